@@ -1,0 +1,22 @@
+"""Does this data look like the data I expected?
+
+Importing the package adds `.surprise` to DataFrame and Series, and `psi` to pandera's `Check`.
+The caller is always the data you observed, and `other` is what you expected.
+
+Examples
+--------
+>>> last_month = pd.Series(["S"] * 1 + ["M"] * 95 + ["L"] * 4)
+>>> today = pd.Series(["S"] * 5 + ["M"] * 85 + ["L"] * 10)
+>>> round(today.surprise.psi(last_month), 4)
+0.1305
+"""
+
+from . import _accessor, checks
+from ._compare.calls import compare
+from ._reference.profile import Profile
+from ._report.report import DriftError, Report
+
+__version__ = "0.1.0"
+__all__ = ["DriftError", "Profile", "Report", "__version__", "checks", "compare"]
+
+_accessor.register()

@@ -1,0 +1,282 @@
+"""The `.surprise` accessor. It keeps no state, and a Series is a frame of one column."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from ._compare import calls
+from ._compare.rows import Surprise
+from ._models import baselines, fitting, ranking
+from ._reference.options import read_base
+from ._reference.profile import Profile
+from ._report.report import DriftError, Report
+from ._values import mistakes
+from ._values.read import read
+
+Threshold = float | Mapping[Any, float] | None
+
+
+class Drift:
+    """The methods that need only counts, and so serve Dask too.
+
+    The caller is the data you observed and `other` is what you expected: a DataFrame or Series of
+    rows, a Profile, a table `{value: number}`, a `scipy.stats` distribution, or a dict of these by
+    column. `pdsurprise.compare` describes the options. A Series takes no `cols`.
+
+    A measure is a float for one column and a Series for a list. With `by` or `over` it gains a
+    row for each segment or slice.
+    """
+
+    def __init__(self, data: Any) -> None:
+        self._data = data
+
+    def psi(
+        self, other: Any, cols: Any = None, *, bins: Any = None, by: Any = None, over: Any = None
+    ) -> Any:
+        """The population stability index: the sum over bins of (p - q) log(p / q).
+
+        Examples
+        --------
+        >>> round(pd.Series(range(51, 1051)).surprise.psi(pd.Series(range(1, 1001))), 4)
+        0.0549
+        """
+        return calls.measure("psi", self._data, other, cols, bins=bins, by=by, over=over)
+
+    def kl(
+        self,
+        other: Any,
+        cols: Any = None,
+        *,
+        bins: Any = None,
+        by: Any = None,
+        over: Any = None,
+        base: float | None = None,
+    ) -> Any:
+        """KL(caller || other), the excess surprise: the sum over bins of p log(p / q).
+
+        Examples
+        --------
+        >>> coin = pd.Series(["heads"] * 9 + ["tails"])
+        >>> round(coin.surprise.kl({"heads": 0.5, "tails": 0.5}), 4)
+        0.3681
+        """
+        return calls.measure("kl", self._data, other, cols, bins=bins, by=by, over=over, base=base)
+
+    def js(
+        self,
+        other: Any,
+        cols: Any = None,
+        *,
+        bins: Any = None,
+        by: Any = None,
+        over: Any = None,
+        base: float | None = None,
+    ) -> Any:
+        """The Jensen-Shannon divergence, not its square root: from 0 to log 2.
+
+        Examples
+        --------
+        >>> pd.Series(["a"]).surprise.js(pd.Series(["b"]), base=2)
+        1.0
+        """
+        return calls.measure("js", self._data, other, cols, bins=bins, by=by, over=over, base=base)
+
+    def compare(
+        self,
+        other: Any,
+        cols: Any = None,
+        *,
+        bins: Any = None,
+        threshold: Threshold = None,
+        alpha: float | None = None,
+        by: Any = None,
+        over: Any = None,
+    ) -> Report:
+        """A Report with each column's scores, verdict and bins.
+
+        Examples
+        --------
+        >>> pd.Series(["a"] * 90 + ["b"] * 10).surprise.compare({"a": 50, "b": 50}).passed
+        False
+        """
+        return calls.compare(
+            self._data, other, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over
+        )
+
+    def check(
+        self,
+        other: Any,
+        cols: Any = None,
+        *,
+        bins: Any = None,
+        threshold: Threshold = None,
+        alpha: float | None = None,
+        by: Any = None,
+        over: Any = None,
+    ) -> Any:
+        """The caller itself if nothing drifted, so that a chain goes on; else a DriftError.
+
+        Examples
+        --------
+        >>> sizes = pd.Series(["a"] * 52 + ["b"] * 48)
+        >>> sizes.surprise.check({"a": 50, "b": 50}) is sizes
+        True
+        """
+        __tracebackhide__ = True  # pytest shows the caller's line and the message
+        report = self.compare(
+            other, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over
+        )
+        if not report.passed:
+            raise DriftError(report)
+        return self._data
+
+    def profile(self, cols: Any = None, *, bins: Any = None, by: Any = None) -> Profile:
+        """The caller as a reference without its rows, which can be saved.
+
+        Examples
+        --------
+        >>> pd.Series([1.5, 2.5, None], name="price").surprise.profile()
+        Profile of 3 rows, 1 column
+          price  numbers, 33.3% missing
+        """
+        return calls.profile(self._data, cols, bins=bins, by=by)
+
+
+class FrameAccessor(Drift):
+    __doc__ = Drift.__doc__
+
+    def entropy(
+        self,
+        cols: Any = None,
+        *,
+        bins: Any = None,
+        by: Any = None,
+        over: Any = None,
+        base: float | None = None,
+    ) -> Any:
+        """The average surprise under the data's own distribution. A null counts as a value.
+
+        Examples
+        --------
+        >>> pd.Series(["a", "b", "c", "d"]).surprise.entropy(base=2)
+        2.0
+        """
+        return Surprise(self._data, None, cols, bins=bins, by=by, over=over, base=base).mean(
+            "entropy"
+        )
+
+    def cross_entropy(
+        self,
+        other: Any,
+        cols: Any = None,
+        *,
+        bins: Any = None,
+        by: Any = None,
+        over: Any = None,
+        base: float | None = None,
+    ) -> Any:
+        """The average surprise under `other`: the mean of `rows(other)`.
+
+        Examples
+        --------
+        >>> pd.Series(["a", "b"]).surprise.cross_entropy({"a": 0.5, "b": 0.25, "c": 0.25}, base=2)
+        1.5
+        """
+        if other is None:
+            raise TypeError("cross_entropy needs a reference. Without one, it is the entropy.")
+        surprise = Surprise(self._data, other, cols, bins=bins, by=by, over=over, base=base)
+        return surprise.mean("cross_entropy")
+
+    def rows(
+        self,
+        other: Any = None,
+        cols: Any = None,
+        *,
+        bins: Any = None,
+        by: Any = None,
+        base: float | None = None,
+    ) -> Any:
+        """Each row's surprise, -log q(value), under `other` or else the data's own distribution.
+
+        Examples
+        --------
+        >>> pd.Series(["a", "a", "b", "c"]).surprise.rows(base=2).tolist()
+        [1.0, 1.0, 2.0, 2.0]
+        """
+        return Surprise(self._data, other, cols, bins=bins, by=by, base=base).rows()
+
+    def rank_models(
+        self,
+        models: Mapping[Any, Any],
+        cols: Any = None,
+        *,
+        bins: Any = None,
+        by: Any = None,
+        base: float | None = None,
+    ) -> pd.DataFrame:
+        """Samples, tables and distributions by name, least KL first. Nulls are left out.
+
+        `worse_than` lists the baselines that a model loses to by more than noise.
+
+        Examples
+        --------
+        >>> coin = pd.Series(["heads"] * 90 + ["tails"] * 10)
+        >>> models = {"near": {"heads": 0.8, "tails": 0.2}, "off": {"heads": 0.2, "tails": 0.8}}
+        >>> coin.surprise.rank_models(models)["worse_than"].to_dict()
+        {'near': [], 'off': ['uniform']}
+        """
+        return ranking.rank_models(self._data, models, cols, bins=bins, by=by, base=base)
+
+
+class SeriesAccessor(FrameAccessor):
+    __doc__ = Drift.__doc__
+
+    def baselines(self, *, base: float | None = None) -> "pd.Series[float]":
+        """The average surprise under each naive model that suits the values. Nulls are left out.
+
+        Examples
+        --------
+        >>> pd.Series(["a", "a", "a", "b"]).surprise.baselines(base=2).to_dict()
+        {'uniform': 1.0}
+        """
+        unit = read_base(base)
+        with self._naming():
+            found = baselines.baselines(read(self._data).without_nulls())
+        return pd.Series(
+            {name: each.surprise / unit for name, each in found.items()}, name="cross_entropy"
+        )
+
+    def fit(self, family: Any, **fixed: float) -> Any:
+        """The frozen distribution of a `scipy.stats` family with the least cross-entropy.
+
+        Keywords fix parameters. Nulls are left out, and a fit that fails is a ValueError.
+
+        Examples
+        --------
+        >>> pd.Series([2, 3, 4]).surprise.fit(stats.binom, n=12).args
+        (12, 0.25)
+        """
+        with self._naming():
+            return fitting.fit(fitting.sample_of(read(self._data)), family, fixed)
+
+    def diagnose(self, model: Any, *, base: float | None = None) -> "pd.Series[float]":
+        """A distribution's KL, split between its family and its parameters. Nulls are left out.
+
+        Examples
+        --------
+        >>> pd.Series([1] * 9 + [0]).surprise.diagnose(stats.bernoulli(0.5)).round(3).to_dict()
+        {'total': 0.368, 'family': 0.0, 'parameters': 0.368}
+        """
+        unit = read_base(base)
+        with self._naming():
+            return fitting.diagnose(read(self._data), model) / unit
+
+    def _naming(self) -> Any:
+        mistakes.refuse_tables(self._data)
+        return mistakes.naming(self._data.name)
+
+
+def register() -> None:
+    pd.api.extensions.register_dataframe_accessor("surprise")(FrameAccessor)
+    pd.api.extensions.register_series_accessor("surprise")(SeriesAccessor)

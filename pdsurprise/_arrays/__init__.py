@@ -1,0 +1,1 @@
+"""Counting, selection and formulas on plain arrays."""

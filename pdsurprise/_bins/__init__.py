@@ -1,0 +1,1 @@
+"""Fit bins, count values into them and name them."""

@@ -1,0 +1,1 @@
+"""From columns, segments and slices to scores and a Report."""

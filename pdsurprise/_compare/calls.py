@@ -1,0 +1,111 @@
+"""The calls behind every door: measures, reports and profiles."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from .._reference.expected import Expected
+from .._reference.options import is_one_name, read_base
+from .._reference.profile import Profile
+from .._report.report import Report
+from .._report.verdict import Rule, judge, score
+from .._values import mistakes
+from .counting import Over, read_over
+from .layout import Layout
+from .resolve import keep, resolve
+from .sources import Source, as_source
+
+Data = pd.DataFrame | pd.Series
+
+
+def expect(
+    observed: Any, reference: Any, cols: Any, over: Any, **options: Any
+) -> tuple[Source, Expected, Over | None]:
+    """The arguments of a call, checked, with the reference fitted."""
+    mistakes.refuse_tables(observed, reference)
+    slices = read_over(over)
+    source = as_source(observed)
+    expected = resolve(reference, source, cols, over=[slices.name] if slices else [], **options)
+    columns = {name: column.as_compared() for name, column in expected.columns.items()}
+    return source, replace(expected, columns=columns), slices
+
+
+def compare(
+    observed: "Data | Iterable[pd.DataFrame] | Mapping[Any, float]",
+    reference: object,
+    cols: object = None,
+    *,
+    bins: object = None,
+    threshold: float | Mapping[Any, float] | None = None,
+    alpha: float | None = None,
+    by: object = None,
+    over: object = None,
+) -> Report:
+    """Compare the data you observed with the data you expected.
+
+    Parameters
+    ----------
+    observed
+        A DataFrame or Series; an iterable of frames, such as `pd.read_csv(..., chunksize=...)`,
+        which is read once; or a table `{value: count or probability}`.
+    reference
+        A DataFrame or Series of rows, a Profile, a table, a `scipy.stats` distribution, or a dict
+        of these by column.
+    cols
+        A column or a list of them. By default the reference's columns, less the keys of `by` and
+        `over`; dates are then compared only by their share of nulls.
+    bins
+        A number of quantile bins, a list of edges, "values" to treat numbers as labels, or a dict
+        of these by column. By default deciles, with a bin for each common value.
+    threshold
+        The PSI above which a column fails, or a dict by column. By default a column fails when
+        its PSI is above 0.25 and that is beyond chance.
+    alpha
+        The significance level of "beyond chance", 0.001 by default. Giving it adds that guard to
+        your own threshold too.
+    by
+        Keys of segments. Each segment meets the same segment of the reference.
+    over
+        A key or a `pd.Grouper` that slices the observed data. Each slice meets the whole reference.
+
+    Examples
+    --------
+    >>> report = pdsurprise.compare({"a": 40, "b": 40, "c": 20}, {"a": 50, "b": 50})
+    >>> report.passed, round(float(report.table["psi"].iloc[0]), 3)
+    (False, 0.764)
+    """
+    rule = Rule.of(threshold, alpha)
+    source, expected, slices = expect(observed, reference, cols, over, bins=bins, by=by)
+    rule.require_known(expected)
+    layout = Layout(expected, slices, source.count(expected, slices))
+    return Report(judge(layout.verdict_cells(), layout.levels, rule, sliced=slices is not None))
+
+
+def measure(
+    name: Literal["psi", "kl", "js"],
+    observed: Any,
+    reference: Any,
+    cols: Any,
+    *,
+    over: Any,
+    base: Any = None,
+    **options: Any,
+) -> Any:
+    unit = read_base(base)
+    source, expected, slices = expect(observed, reference, cols, over, **options)
+    layout = Layout(expected, slices, source.count(expected, slices))
+    pairs = [cell.pair for cell in layout.cells()]
+    scores = score([pair for pair in pairs if pair])
+    results = np.full(len(pairs), np.nan)
+    results[[pair is not None for pair in pairs]] = getattr(scores, name)() / unit
+    return layout.shape(results, one_column=source.is_series or is_one_name(cols), name=name)
+
+
+def profile(data: Any, cols: Any, *, bins: Any, by: Any) -> Profile:
+    mistakes.refuse_tables(data)
+    if cols is not None and as_source(data).is_series:
+        raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
+    return Profile(keep(data, cols, bins=bins, by=by, detail=True))

@@ -1,0 +1,1 @@
+"""Baselines, fits and the ranking of models."""

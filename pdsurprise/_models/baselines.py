@@ -1,0 +1,63 @@
+"""Naive models, which give a cross-entropy its scale."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._bins.grid import Grid
+from .._reference.sample import fit_sample
+from .._values import scalars
+from .._values.values import Values, is_numeric
+from .fitting import sample_of
+
+
+class Baseline(NamedTuple):
+    surprise: float
+    """The data's average surprise under it, in nats."""
+    model: Any
+    """A scipy distribution, or a table of probabilities."""
+
+
+def baselines(values: Values) -> dict[str, Baseline]:
+    """The naive models that suit these values, which hold no nulls."""
+    from scipy import stats
+
+    if values.example() is None:
+        raise ValueError("it has no values, only nulls or no rows at all.")
+    if not is_numeric(values):
+        return {"uniform": _over_values(values)}
+    numbers = values.as_numbers()
+    x = sample_of(replace(numbers, kind=scalars.NUMBER)) * (
+        numbers.scale / scalars.unit(numbers.kind)
+    )
+    low, high, mean = float(x.min()), float(x.max()), float(x.mean())
+    if np.isin(x, (low, high)).all():  # a constant or a flag
+        return {"uniform": _over_values(values)}
+
+    whole = numbers.is_whole()
+    grid = None if whole else fit_sample(values, detail=True).detail
+    if whole:
+        found = {
+            "uniform": Baseline(math.log(high - low + 1), stats.uniform(low - 0.5, high - low + 1))
+        }
+    elif isinstance(grid, Grid) and not grid.edges:  # each value has its own bin
+        found = {"uniform": _over_values(values)}
+    else:
+        found = {"uniform": Baseline(math.log(high - low), stats.uniform(low, high - low))}
+    if low >= 0 and not scalars.is_date(numbers.kind):
+        found["exponential"] = Baseline(math.log(mean) + 1, stats.expon(scale=mean))
+    sigma = float(x.std())
+    found["gaussian"] = Baseline(
+        (1 + math.log(2 * math.pi * sigma**2)) / 2, stats.norm(mean, sigma)
+    )
+    if whole and low >= 0:
+        poisson = stats.poisson(mean)
+        found["poisson"] = Baseline(-float(poisson.logpmf(x).mean()), poisson)
+    return found
+
+
+def _over_values(values: Values) -> Baseline:
+    labels = values.as_labels().labels
+    return Baseline(math.log(len(labels)), dict.fromkeys(labels, 1 / len(labels)))

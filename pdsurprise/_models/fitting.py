@@ -1,0 +1,162 @@
+"""The member of a family that fits best, and how much of a model's KL that would save."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays.kernels import Array
+from .._reference.distribution import (
+    Distribution,
+    Model,
+    classic_family,
+    is_distribution,
+    is_family,
+    real_numbers,
+    shape_names,
+)
+from .._report.verdict import score
+from .._values import scalars
+from .._values.values import Values
+
+
+def sample_of(values: Values) -> Array:
+    """The rows that are not null, as floats."""
+    numbers = real_numbers(values)
+    x = numbers.present().astype(np.float64)
+    if numbers.weights is not None:
+        x = x.repeat(numbers.weights)
+    if not len(x):
+        raise ValueError("it has no values to fit, only nulls or no rows at all.")
+    if not np.isfinite(x).all():
+        raise ValueError("it holds infinite values, which no model describes. Drop them first.")
+    return x
+
+
+def fit(x: Array, family: Any, fixed: dict[str, Any]) -> Any:
+    """The frozen distribution of the greatest likelihood."""
+    family = classic_family(family.__name__) if isinstance(family, type) else family
+    if not is_family(family):
+        raise TypeError(
+            "family must be a scipy.stats family without its parameters, such as stats.gamma."
+        )
+    discrete = hasattr(family, "pmf")
+    names = [*shape_names(family), "loc", *([] if discrete else ["scale"])]
+    if unknown := [name for name in fixed if name not in names]:
+        raise TypeError(f"{family.name} has the parameters {', '.join(names)}; got {unknown[0]}=.")
+    if discrete and (x % 1).any():
+        raise ValueError(
+            f"{family.name} describes whole numbers, but the data holds {x[x % 1 > 0][0]:g}. "
+            "Round the data, or fit a continuous family."
+        )
+
+    with np.errstate(all="ignore"):
+        found = _closed_form(x, family.name, fixed)
+        if found is None and not set(names) <= set(fixed):
+            found = (
+                _search(x, family, names, fixed)
+                if discrete
+                else _ask_scipy(x, family, names, fixed)
+            )
+        found = {**(found or {}), **fixed}
+        shapes = [found.pop(name) for name in shape_names(family)]
+        place = [] if discrete else [found.pop("loc", 0.0), found.pop("scale", 1.0)]
+        frozen = family(*shapes, *place, **found)
+        likelihoods = frozen.logpmf(x) if discrete else frozen.logpdf(x)
+    if not np.isfinite(likelihoods).all():
+        raise _failure(
+            family, f"its likelihood is not finite at {x[~np.isfinite(likelihoods)][0]:g}"
+        )
+    return frozen
+
+
+def _failure(family: Any, cause: str) -> ValueError:
+    return ValueError(
+        f"the fit of {family.name} failed: {cause}. Fix a parameter, as in loc=0, or try another "
+        "family."
+    )
+
+
+def _closed_form(x: Array, name: str, fixed: dict[str, Any]) -> dict[str, Any] | None:
+    if name == "norm":
+        mean = fixed.get("loc", float(x.mean()))
+        if "scale" not in fixed and x.min() == x.max() == fixed.get("loc", x[0]):
+            raise ValueError("every value is the same, so a Gaussian has no width to fit.")
+        return {"loc": mean, "scale": math.sqrt(np.mean((x - mean) ** 2))}
+    if name not in ("expon", "poisson", "bernoulli", "binom"):
+        return None
+    if name == "binom" and "n" not in fixed:
+        raise TypeError("a binomial's number of trials can't be fitted. Give it, as in n=12.")
+    start = fixed.get("loc", 0)
+    trials = {"bernoulli": 1, "binom": fixed.get("n")}.get(name) or math.inf
+    if x.min() < start or x.max() > start + trials:
+        span = f"from {start:g} " + ("up" if trials == math.inf else f"to {start + trials:g}")
+        outlier = float(x.min() if x.min() < start else x.max())
+        raise ValueError(
+            f"{name} describes values {span}, but the data holds "
+            f"{'the negative number ' * (outlier < 0)}{outlier:g}. Leave such rows out, or try "
+            "another family."
+        )
+    mean = float(x.mean()) - start
+    if name == "expon":
+        return {"scale": mean}
+    return {"mu": mean} if name == "poisson" else {"p": mean / trials}
+
+
+def _ask_scipy(x: Array, family: Any, names: list[str], fixed: dict[str, Any]) -> dict[str, Any]:
+    if x.min() == x.max():
+        raise _failure(family, "every value is the same")
+    try:
+        found = family.fit(x, **{f"f{name}": value for name, value in fixed.items()})
+    except (ValueError, RuntimeError) as error:
+        raise _failure(family, str(error).rstrip(".")) from None
+    return dict(zip(names, map(float, found), strict=True))
+
+
+def _search(x: Array, family: Any, names: list[str], fixed: dict[str, Any]) -> dict[str, Any]:
+    """Discrete families have no `fit` of their own, and `stats.fit` needs bounds."""
+    from scipy import optimize, stats
+
+    values, counts = np.unique(x, return_counts=True)
+    reach = 10.0 * max(100, np.abs(values).max())
+    bounds = dict.fromkeys(names[:-1], (-reach, reach))
+    bounds |= {name: (value, value) for name, value in ({"loc": 0} | fixed).items()}
+
+    def cost(parameters: Array) -> float:  # each value once, however many rows hold it
+        logs = family.logpmf(values, *parameters)
+        possible = np.isfinite(logs)
+        return float(1e6 * np.sum(~possible) - counts[possible] @ logs[possible] / len(x))
+
+    def search(_: object, **limits: Any) -> Any:
+        return optimize.differential_evolution(cost, **limits, tol=1e-10, polish=False, rng=0)
+
+    try:
+        result = stats.fit(family, values, bounds, optimizer=search)
+    except ValueError as error:
+        raise _failure(family, str(error).rstrip(".")) from None
+    found = dict(zip(names, map(scalars.canonical, result.params), strict=True))
+    if any(abs(found[name]) >= 0.999 * reach for name in names if name not in fixed):
+        raise _failure(family, "a parameter grows without limit")
+    return found
+
+
+def diagnose(values: Values, model: Any) -> "pd.Series[float]":
+    found = Distribution(model).parameters() if is_distribution(model) else None
+    if found is None:
+        raise TypeError(
+            "model must be a scipy.stats distribution of a named family, such as "
+            f"stats.poisson(4); got {type(model).__name__}."
+        )
+    family, given = found
+    x, distribution = sample_of(values), Distribution(model)
+    # The trials of a binomial, and where a count or a wait starts, define the family.
+    kept = {"n"} if family.name == "binom" else set()
+    kept |= {"loc"} if distribution.discrete or family.name == "expon" else set()
+    best = fit(x, family, {name: value for name, value in given.items() if name in kept})
+
+    models = Model(distribution), Model(Distribution(best))
+    total, least = score([each.pair(each.tally(values.without_nulls())) for each in models]).kl()
+    # The fit is best on the rows. On bins, a model that is as good can come out a hair better.
+    least = min(least, total)
+    return pd.Series({"total": total, "family": least, "parameters": total - least}, name="kl")

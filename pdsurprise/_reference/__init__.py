@@ -1,0 +1,1 @@
+"""What was expected: bins and counts from rows, a table or a distribution."""

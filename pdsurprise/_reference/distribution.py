@@ -1,0 +1,194 @@
+"""A `scipy.stats` distribution as a reference, through one face for its two interfaces."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from .._arrays.kernels import FEW, Array
+from .._arrays.measures import Counts
+from .._bins.numbers import DEFAULT_BINS, NumberBins, given_edges
+from .._bins.tally import MISSING, UNSEEN, Bin, NamedBins, Tally, commonest
+from .._values import scalars
+from .._values.scalars import BOOLEAN, NUMBER
+from .._values.values import Labels, Numbers, Values
+from .sample import Pair, Spec
+
+_TINY = sys.float_info.min  # a possible value whose probability underflows is not impossible
+_FEW_UNSEEN_ROWS = 3
+
+# scipy's newer classes: the classic family of each, and its parameters from theirs.
+_CLASSIC: dict[str, tuple[str, Any]] = {
+    "StandardNormal": ("norm", lambda d: {}),
+    "Normal": ("norm", lambda d: {"loc": d.mu, "scale": d.sigma}),
+    "Uniform": ("uniform", lambda d: {"loc": d.a, "scale": d.b - d.a}),
+    "Logistic": ("logistic", lambda d: {}),
+    "Binomial": ("binom", lambda d: {"n": d.n, "p": d.p}),
+}
+
+
+def is_family(other: object) -> bool:
+    stats = sys.modules.get("scipy.stats")  # whoever holds a distribution has imported it
+    return stats is not None and isinstance(other, stats.rv_continuous | stats.rv_discrete)
+
+
+def is_distribution(other: object) -> bool:
+    kind = type(other)
+    new_style = hasattr(kind, "icdf") and hasattr(kind, "ccdf")
+    frozen = kind.__module__.startswith("scipy.stats") and is_family(getattr(other, "dist", None))
+    return new_style or frozen or is_family(other)
+
+
+def classic_family(name: str) -> Any:
+    """The classic family behind one of scipy's newer classes, or None."""
+    from scipy import stats
+
+    return getattr(stats, _CLASSIC[name][0]) if name in _CLASSIC else None
+
+
+def shape_names(family: Any) -> list[str]:
+    return family.shapes.replace(",", " ").split() if family.shapes else []
+
+
+def real_numbers(values: Values) -> Numbers:
+    """The values as plain numbers, which are all that a distribution describes."""
+    if values.kind not in (NUMBER, BOOLEAN) and values.example() is not None:
+        way = "Use a sample or a table as the model"
+        if values.kind == scalars.DURATION:
+            way = "Turn them into numbers with .dt.total_seconds()"
+        elif values.kind in (scalars.TEXT, scalars.MIXED):
+            way += ", or convert the text with pd.to_numeric"
+        raise TypeError(
+            f"a distribution describes numbers, but the data holds "
+            f"{scalars.in_words(str(values.kind))}, such as {scalars.quote(values.example())}. "
+            f"{way}."
+        )
+    return values.as_numbers()
+
+
+class Distribution:
+    """One distribution of one variable."""
+
+    def __init__(self, model: Any) -> None:
+        if is_family(model):
+            if model.numargs:
+                raise TypeError(
+                    f"stats.{model.name} is a family. Give it its parameters ({model.shapes}), "
+                    "or find them with .surprise.fit."
+                )
+            model = model()
+        self.model = model
+        self._new_style = hasattr(model, "icdf")
+        origin = type(model if self._new_style else model.dist)
+        self.discrete = any(
+            parent.__name__ in ("rv_discrete", "DiscreteDistribution") for parent in origin.__mro__
+        )
+        low, high = model.support()
+        if np.ndim(low) or np.isnan(low) or np.isnan(high):
+            raise ValueError(
+                "The distribution's parameters must be single numbers that its family allows; "
+                f"with these its support is {low} to {high}."
+            )
+
+    def parameters(self) -> tuple[Any, dict[str, float]] | None:
+        """The classic family and its parameters by name, if there is such a family."""
+        model = self.model
+        if not self._new_style:
+            names = [*shape_names(model.dist), "loc", "scale"]
+            family, given = model.dist, {**dict(zip(names, model.args, strict=False)), **model.kwds}
+        elif family := classic_family(type(model).__name__):
+            given = _CLASSIC[type(model).__name__][1](model)
+        else:
+            return None
+        return family, {name: scalars.canonical(float(value)) for name, value in given.items()}
+
+    def surprise(self, x: Array) -> Array:
+        """Minus the log of the probability, or of the density."""
+        x = x.astype(np.float64)
+        possible = np.isfinite(x)
+        if self.discrete and self._new_style:
+            possible &= np.floor(x) == x
+        result = np.full(len(x), np.inf)
+        with np.errstate(all="ignore"):
+            log = self.model.logpmf if self.discrete else self.model.logpdf
+            result[possible] = -log(x[possible])
+        return result
+
+    def mass(self, low: Array, high: Array) -> Array:
+        """The probability of each (low, high], taken from the nearer tail to keep its digits."""
+        model = self.model
+        if self.discrete and self._new_style:
+            low, high = np.floor(low), np.floor(high)
+        above = model.ccdf if self._new_style else model.sf
+        with np.errstate(all="ignore"):
+            before = model.cdf(low)
+            mass = np.where(before > 0.5, above(low) - above(high), model.cdf(high) - before)
+        least, most = model.support()
+        if not self.discrete:
+            mass = np.where((low < high) & (low < most) & (high > least), mass + _TINY, 0)
+        return np.asarray(np.maximum(mass, 0.0))
+
+    def shares(self, bins: NumberBins) -> Array:
+        """The probability of each bin but that of nulls."""
+        cuts = [math.nextafter(at, -math.inf) if above else at for at, above in bins.cuts]
+        places = np.array([-np.inf, *cuts, np.inf], dtype=np.float64) / scalars.unit(bins.kind)
+        return self.mass(places[:-1], places[1:])
+
+    def quantiles(self, parts: int) -> list[Any]:
+        inverse = self.model.icdf if self._new_style else self.model.ppf
+        edges = np.unique(inverse(np.arange(1, parts) / parts))
+        return [scalars.canonical(edge) for edge in edges[np.isfinite(edges)].tolist()]
+
+
+class Model:
+    """A distribution with its bins: quantiles, then impossible values, then nulls."""
+
+    def __init__(self, distribution: Distribution, spec: Spec = None) -> None:
+        if spec == "values" and not distribution.discrete:
+            raise ValueError(
+                "bins='values' needs a discrete distribution: a continuous one gives each value "
+                "a probability of 0. Pass a number of bins, or edges."
+            )
+        self.distribution = distribution
+        self._by_value = distribution.discrete and spec in (None, "values")
+        parts = spec if isinstance(spec, int) else DEFAULT_BINS
+        edges = spec if isinstance(spec, tuple) else distribution.quantiles(parts)
+        self.bins = given_edges(edges, NUMBER, None)
+        self._shares = [*distribution.shares(self.bins).tolist(), 0.0, 0.0]
+
+    def tally(self, values: Values) -> Tally:
+        if self.distribution.discrete and values.kind == NUMBER:
+            values = values.as_labels()  # to ask for each value's probability only once
+        numbers = real_numbers(values)
+        present = numbers.present()
+        if self.distribution.discrete:
+            possible = self.distribution.surprise(present) < np.inf
+        else:  # a density can be 0, or underflow, at a possible value
+            low, high = self.distribution.model.support()
+            possible = (present >= low) & (present <= high) & (abs(present) < np.inf)
+        weights = np.ones(len(present), np.int64) if numbers.weights is None else numbers.weights
+        kept = Numbers(NUMBER, present[possible])
+        kept.weights = None if numbers.weights is None else weights[possible]
+        nulls = numbers.nulls + (len(numbers.array) - len(present))
+        counts = [*self.bins.count(kept).counts[:-1], weights[~possible].sum().item(), nulls]
+        if self._by_value and isinstance(values, Labels):
+            return Tally(counts, commonest(values, np.arange(len(values.labels))))
+        return Tally(counts)
+
+    def pair(self, tally: Tally, *, exact: bool = False) -> Pair:
+        names = [*self.bins.describe()[:-1], Bin("impossible values", UNSEEN), MISSING]
+        binned = Pair(NamedBins(names), Counts(tally.counts, exact), Counts(self._shares, True))
+        if not tally.strays or len(tally.strays) > FEW:
+            return binned
+
+        seen = sorted(tally.strays)
+        surprise = self.distribution.surprise(np.array(seen, dtype=np.float64))
+        shares = np.where(surprise < np.inf, np.maximum(np.exp(-surprise), _TINY), 0.0).tolist()
+        rest = 1 - math.fsum(shares)
+        rest = rest if rest > 1e-14 else 0.0
+        observed = Counts([*(tally.strays[value] for value in seen), 0, tally.counts[-1]], exact)
+        names = [*(Bin(f"= {scalars.show(value)}") for value in seen), Bin("other values"), MISSING]
+        # Bins that the data chose always look too full, unless they hold nearly all the mass.
+        test = binned if rest * observed.rows > _FEW_UNSEEN_ROWS else None
+        return Pair(NamedBins(names), observed, Counts([*shares, rest, 0.0], True), None, test)

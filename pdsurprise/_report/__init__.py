@@ -1,0 +1,1 @@
+"""Verdicts on pairs of counts, and their text, page and plots."""

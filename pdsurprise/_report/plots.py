@@ -1,0 +1,217 @@
+"""A report's pictures. This module is imported only when one is asked for."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps, dates, font_manager
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from .._values import scalars
+from . import summary
+from .verdict import ALL, Finding, Findings
+
+# From Okabe and Ito's palette for colour-blind readers.
+_BLUE, _VERMILION, _GREY = "#0072B2", "#D55E00", "#B0B0B0"
+_LINES = (_VERMILION, _BLUE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+_MARKERS = "osD^vP"
+_MOST_BARS = 30
+_MOST_HEAT_COLUMNS = 15
+_LONGEST = 44
+
+
+def overview(findings: Findings, ax: Axes | None) -> Axes:
+    if not findings.levels or not any(finding.pair for finding in findings.worst_first):
+        return _by_column(findings, ax)
+    return _through_time(findings, ax) if findings.sliced else _by_segment(findings, ax)
+
+
+def _axes(ax: Axes | None, height: float, width: float = 8) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _label(words: str, longest: int = _LONGEST) -> str:
+    """Text that is drawn as it reads: never as maths, and with no glyph that the fonts lack."""
+    if not words.isascii():
+        families = font_manager.FontProperties().get_family()
+        paths = (font_manager.findfont(font_manager.FontProperties([name])) for name in families)
+        fonts = [font_manager.get_font(path) for path in paths]
+        words = "".join(
+            char if any(font.get_char_index(ord(char)) for font in fonts) else ascii(char)[1:-1]
+            for char in words
+        )
+    if len(words) > longest:
+        words = f"{words[: longest - 15]}...{words[-12:]}"
+    return words.replace("$", r"\$")
+
+
+def _title(ax: Axes, words: str, shown: int = 0, total: int = 0, what: str = "") -> None:
+    rest = f" ({what.format(shown=shown, total=total)})" if shown < total else ""
+    ax.set_title(words + rest, loc="left")
+
+
+def _legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def _ceiling(found: Sequence[Finding]) -> float:
+    """Where an infinite score is drawn: a little past every finite score and threshold."""
+    finite = [x for finding in found for x in (finding.psi, finding.threshold) if math.isfinite(x)]
+    return 1.15 * (max(finite, default=0) or 1)
+
+
+def _by_column(findings: Findings, ax: Axes | None) -> Axes:
+    shown = findings.worst_first[:_MOST_BARS]
+    ax = _axes(ax, 1.4 + 0.27 * len(shown))
+    top, places = _ceiling(shown), np.arange(len(shown))
+    lengths = [min(finding.psi, top) if finding.pair else 0 for finding in shown]
+    colours = [_BLUE if finding.passed else _VERMILION for finding in shown]
+    ax.barh(places, lengths, 0.7, color=colours)
+    limits = np.array([finding.threshold for finding in shown])
+    ax.vlines(np.minimum(limits, 2 * top), places - 0.5, places + 0.5, ax.xaxis.label.get_color())
+    for place, length, finding in zip(places.tolist(), lengths, shown, strict=True):
+        words = summary.decimal(finding.psi, 2) if finding.pair else finding.note
+        if finding.passed and finding.psi > finding.threshold:
+            words += " (chance)"
+        beside = length if not 0 <= finding.threshold - length < top / 10 else finding.threshold
+        ax.text(beside + top / 100, place, words, va="center", fontsize="small")
+    ax.set_yticks(places, [_label(summary.title(findings, finding)) for finding in shown])
+    ax.set(xlim=(0, 1.1 * top), ylim=(len(shown) - 0.5, -0.5), xlabel="PSI")
+    mark = Line2D([], [], color=ax.xaxis.label.get_color(), marker="|", ms=12, mew=1.5, ls="")
+    handles = [Patch(color=_VERMILION), Patch(color=_BLUE), mark]
+    _legend(ax, handles, ["fails", "passes", "threshold"])
+    _title(ax, summary.headline(findings), len(shown), len(findings.worst_first), "worst {shown}")
+    return ax
+
+
+def _through_time(findings: Findings, ax: Axes | None) -> Axes:
+    slices = list(dict.fromkeys(key[-1] for key in findings.keys if key[-1] is not None))
+    lines: dict[Hashable, dict[Any, Finding]] = {}
+    for finding in findings.worst_first:
+        lines.setdefault((finding.key[:-1], finding.column), {})[finding.key[-1]] = finding
+    shown = list(lines.values())[: len(_LINES)]
+    ax = _axes(ax, 4, 9)
+    x = _time_axis(ax, slices)
+    top = _ceiling([finding for line in shown for finding in line.values()])
+
+    handles, labels, ink = [], [], ax.xaxis.label.get_color()
+    for line, colour, marker in zip(shown, _LINES, _MARKERS, strict=False):
+        found = [line.get(part) for part in slices]
+        y = np.minimum([finding.psi if finding else np.nan for finding in found], top)
+        size = 3.5 if len(slices) <= 60 else 1.5
+        handles += ax.plot(x, y, color=colour, marker=marker, ms=size, lw=1.3)
+        failed = np.array([bool(finding and not finding.passed) for finding in found], dtype=bool)
+        # A segment that fails for having no rows is ringed on the axis.
+        ax.plot(x[failed], np.nan_to_num(y[failed]), "o", ms=8, mfc="none", mec=ink, clip_on=False)
+        first = next(iter(line.values()))
+        labels.append(_label(summary.title(findings, first._replace(key=(*first.key[:-1], ALL)))))
+    for limit in {finding.threshold for line in shown for finding in line.values()} - {math.inf}:
+        ax.axhline(limit, color=ink, ls="--", lw=0.9)
+    if any(finding.psi == math.inf for line in shown for finding in line.values()):
+        ax.text(0, top, " inf", transform=ax.get_yaxis_transform(), va="bottom")
+    handles += [
+        Line2D([], [], color=ink, ls="--", lw=0.9),
+        Line2D([], [], marker="o", ms=8, mfc="none", mec=ink, ls=""),
+    ]
+    _legend(ax, handles, [*labels, "threshold", "fails"])
+    level = findings.levels[-1]
+    ax.set(
+        ylim=(0, 1.06 * top),
+        ylabel="PSI",
+        xlabel="" if level is None else _label(scalars.show(level)),
+    )
+    _title(ax, summary.headline(findings), len(shown), len(lines), "worst {shown} of {total} lines")
+    return ax
+
+
+def _time_axis(ax: Axes, slices: list[Any]) -> Any:
+    """The slices' places on the axis, which is given suitable ticks."""
+    kind = scalars.common_kind(map(scalars.kind_of, slices))
+    if kind in (scalars.TIMESTAMP, scalars.INSTANT):
+        locator = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        return pd.DatetimeIndex([stamp.tz_localize(None) for stamp in slices]).to_numpy()
+    if kind == scalars.NUMBER:
+        return np.array(slices, dtype=np.float64)
+    places, step = np.arange(len(slices)), len(slices) // 15 + 1
+    names = [_label(scalars.show(part), 24) for part in slices[::step]]
+    ax.set_xticks(places[::step], names, rotation=30, ha="right")
+    return places
+
+
+def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
+    found = [f for f in findings.worst_first if not summary.is_all(f.key[0])]
+    keys = list(dict.fromkeys(finding.key for finding in found))
+    names = list(dict.fromkeys(finding.column for finding in found))
+    rows = {key: at for at, key in enumerate(keys[:_MOST_BARS])}
+    columns = {name: at for at, name in enumerate(names[:_MOST_HEAT_COLUMNS])}
+    shown = [f for f in found if f.key in rows and f.column in columns]
+    ax = _axes(ax, 2.2 + 0.3 * len(rows), max(7, 3.5 + 0.7 * len(columns)))
+    shade, colours = Normalize(0, _ceiling(shown) / 1.15, clip=True), colormaps["Blues"]
+
+    grid = np.full((len(rows), len(columns)), np.nan)
+    for finding in shown:
+        y, x = rows[finding.key], columns[finding.column]
+        grid[y, x] = min(finding.psi, shade.vmax or 1)
+        words = (
+            summary.decimal(finding.psi, 2) if finding.pair else "new" if finding.rows else "absent"
+        )
+        ink = "white" if finding.pair and shade(grid[y, x]) > 0.55 else "black"
+        box = {"boxstyle": "round,pad=0.2", "fc": "#B84A00", "ec": "white"}
+        style: Any = (
+            {"color": ink} if finding.passed else {"color": "white", "bbox": box, "weight": "bold"}
+        )
+        ax.text(x, y, words, ha="center", va="center", fontsize="small", **style)
+    image = ax.imshow(grid, colours.with_extremes(bad="#DDDDDD"), shade, aspect="auto")
+    ax.figure.colorbar(image, ax=ax, label="PSI (failures are boxed)")
+    ax.set_yticks(range(len(rows)), [_label(scalars.show(key)) for key in rows])
+    labels = [_label(scalars.show_name(name), 28) for name in columns]
+    ax.set_xticks(range(len(columns)), labels, rotation=30, ha="right")
+    ax.set_ylabel(_label(scalars.show(tuple(findings.levels))))
+    mix = next((f for f in findings.worst_first if summary.is_all(f.key[0])), None)
+    if mix:
+        verdict = "passes" if mix.passed else "FAILS"
+        ax.set_xlabel(f"The mix of the segments {verdict}, with PSI {summary.decimal(mix.psi, 2)}")
+    _title(ax, summary.headline(findings), len(shown), len(found), "worst {shown}")
+    return ax
+
+
+def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
+    name = _label(summary.title(findings, finding), 56)
+    if finding.pair is None:
+        raise ValueError(f"{summary.title(findings, finding)} has no bins: {finding.note}.")
+    rows = summary.bin_rows(findings, finding)
+    shown, moved = summary.most_telling(rows, _MOST_BARS), summary.movers(rows)
+    ax = _axes(ax, 1.5 + 0.32 * len(shown))
+    places = np.arange(len(shown))
+    top = max(max(row.before, row.after) for row in shown) or 1
+    ax.barh(places - 0.2, [row.before for row in shown], 0.4, color=_GREY)
+    colours = [_VERMILION if row in moved else _BLUE for row in shown]
+    ax.barh(places + 0.2, [row.after for row in shown], 0.4, color=colours)
+    ax.set_yticks(places, [_label(summary.bin_label(finding, row)) for row in shown])
+    for place, row, tick in zip(places.tolist(), shown, ax.get_yticklabels(), strict=True):
+        if row in moved:
+            tick.set_fontweight("bold")
+            words = f"PSI {row.psi:.2g}" if row.psi < 0.1 else f"PSI {row.psi:.2f}"
+            ax.text(max(row.before, row.after) + top / 60, place, words, va="center", size="small")
+    ax.set(xlim=(0, 1.2 * top), ylim=(len(shown) - 0.4, -0.6), xlabel="share of rows")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    handles = [Patch(color=colour) for colour in (_GREY, _BLUE, _VERMILION)]
+    _legend(ax, handles, ["reference", "observed", "observed,\nmoved most"])
+    verdict = (
+        f"{name}: PSI {summary.decimal(finding.psi, 2)}, {'passes' if finding.passed else 'fails'}"
+    )
+    _title(ax, verdict, len(shown), len(rows), "{shown} of {total} bins")
+    return ax

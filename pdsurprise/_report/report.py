@@ -1,0 +1,229 @@
+"""The result of a comparison, and the error that carries one."""
+
+import math
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, final
+
+import pandas as pd
+
+from .._values import mistakes, scalars
+from .._values.frames import make_index
+from . import page, summary, text
+from .verdict import Finding, Findings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FIELDS = ("psi", "threshold", "p_value", "passed", "kl", "js", "rows", "reference_rows", "note")
+_BIN_FIELDS = ("reference_count", "observed_count", "reference_share", "observed_share", "psi")
+
+
+class _Unset:
+    """The default of an argument for which None is a value, as it is for a column or a key."""
+
+    def __repr__(self) -> str:
+        return "..."
+
+
+_UNSET: Any = _Unset()
+
+
+@final
+class Report:
+    """What `compare` found. Print it, show it in a notebook, or read its parts.
+
+    Examples
+    --------
+    >>> today = pd.Series(["a"] * 35 + ["b"] * 35 + [None] * 30, name="size")
+    >>> print(today.surprise.compare({"a": 50, "b": 50}))
+    Drift in 1 of 1 column
+    <BLANKLINE>
+    column    psi  threshold  p_value  rows  verdict
+    size    1.315       0.25  6.5e-11   100     FAIL
+    <BLANKLINE>
+    size: PSI 1.31 > 0.25 (100 rows against 100); missing 0% -> 30.0%; a 50.0% -> 35.0%;
+        b 50.0% -> 35.0%
+    """
+
+    __slots__ = ("_findings",)
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+
+    @property
+    def passed(self) -> bool:
+        """Whether every column passed, in every segment and slice.
+
+        Examples
+        --------
+        >>> pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).passed
+        True
+        """
+        return not self._findings.failures
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each column, worst first. Segments and slices come first in its index.
+
+        Examples
+        --------
+        >>> list(pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).table)
+        ['psi', 'threshold', 'p_value', 'passed', 'kl', 'js', 'rows', 'reference_rows', 'note']
+        """
+        found = self._findings.worst_first
+        index = make_index([(*f.key, f.column) for f in found], [*self._findings.levels, "column"])
+        return pd.DataFrame({name: [getattr(f, name) for f in found] for name in _FIELDS}, index)
+
+    def bins(self, column: Hashable = _UNSET) -> pd.DataFrame:
+        """A column's bins, with the shares that PSI used and its terms, which sum to it.
+
+        A report on one column needs no `column`. Segments and slices come first in the index.
+
+        Examples
+        --------
+        >>> bins = pdsurprise.compare({"a": 40, "b": 40, "c": 20}, {"a": 50, "b": 50}).bins()
+        >>> bins["reference_share"].to_dict()
+        {'a': 0.5, 'b': 0.5, 'unseen labels': 0.005}
+        """
+        findings = self._findings
+        by_key = {finding.key: finding for finding in self._of_column(column)}
+        rows = [
+            ((*key, row.name), [getattr(row, name) for name in _BIN_FIELDS])
+            for key in findings.keys
+            if key in by_key
+            for row in summary.bin_rows(findings, by_key[key])
+        ]
+        index = make_index([key for key, _ in rows], [*findings.levels, "bin"])
+        return pd.DataFrame([row for _, row in rows], index, list(_BIN_FIELDS))
+
+    def _of_column(self, column: Hashable) -> list[Finding]:
+        found = self._findings.worst_first
+        names = list(dict.fromkeys(finding.column for finding in found))
+        if column is _UNSET:
+            if len(names) > 1:
+                raise TypeError(f"Name one of the report's columns. {mistakes.suggest('', names)}")
+            column = names[0]
+        if column not in names:
+            hint = mistakes.suggest(column, names)
+            raise KeyError(f"The report has no column {scalars.quote(column)}. {hint}")
+        return [finding for finding in found if finding.column == column]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as data for strict JSON: NaN becomes None, and infinity the text "inf".
+
+        Examples
+        --------
+        >>> data = pdsurprise.compare({"ok": 5, "bad": 5}, {"ok": 1.0}).to_dict()
+        >>> data["passed"], data["results"][0]["psi"]
+        (False, 'inf')
+        """
+        findings = self._findings
+        results = [
+            {
+                "column": _plain(finding.column),
+                "key": _plain(finding.key),
+                **{name: _plain(getattr(finding, name)) for name in _FIELDS},
+                "message": text.line(findings, finding),
+                "bins": [
+                    {"bin": row.name, **{name: _plain(getattr(row, name)) for name in _BIN_FIELDS}}
+                    for row in summary.bin_rows(findings, finding)
+                ],
+            }
+            for finding in findings.worst_first
+        ]
+        return {"passed": self.passed, "keys": _plain(tuple(findings.levels)), "results": results}
+
+    def plot(
+        self, column: Hashable = _UNSET, *, key: object = _UNSET, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the PSI of every column or, given one, its bins side by side. Needs matplotlib.
+
+        With `over` the overview is PSI through time, and with `by` a heat map. `key` then says
+        which segment or slice of a column to draw; by default, the worst.
+
+        Examples
+        --------
+        >>> report = pd.Series(["a", "b"], name="size").surprise.compare({"a": 50, "b": 50})
+        >>> report.plot("size").get_xlabel()
+        'share of rows'
+        """
+        try:
+            from . import plots
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(
+                "Plots need matplotlib: install pdsurprise's extra 'plot', as in "
+                "pip install '.[plot]' in a clone.",
+                name=error.name,
+            ) from error
+        if column is _UNSET and key is _UNSET:
+            return plots.overview(self._findings, ax)
+        found = self._of_column(column)
+        if key is not _UNSET:
+            wanted = key if isinstance(key, tuple) else (key,)
+            found = [f for f in found if len(f.key) == len(wanted) and all(map(_is, f.key, wanted))]
+            if not found:
+                raise KeyError(f"The report has no segment or slice {key!r}. See its .table.")
+        return plots.bins(self._findings, next((f for f in found if f.pair), found[0]), ax)
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the page that a notebook shows as one file, with no scripts and no links.
+
+        Examples
+        --------
+        >>> pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).to_html("report.html")
+        """
+        Path(path).write_text(page.document(self._findings), encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self._findings)
+
+    def __repr__(self) -> str:
+        return text.report(self._findings)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("A Report is neither true nor false. Ask for report.passed.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Report, (self._findings,)
+
+
+def findings_of(report: Report) -> Findings:
+    return report._findings
+
+
+def _is(label: Any, wanted: Any) -> bool:
+    """Whether a key is the one wanted, which may be written as the report shows it."""
+    wanted = scalars.canonical(wanted)
+    return bool(label == wanted) or (isinstance(wanted, str) and scalars.show(label) == wanted)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_plain(part) for part in value]
+    if isinstance(value, float):
+        return None if math.isnan(value) else value if math.isfinite(value) else str(value)
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+class DriftError(AssertionError):
+    """Raised by `check` when data has drifted. Its `report` has the details.
+
+    Examples
+    --------
+    >>> try:
+    ...     pd.Series(["bad"] * 10, name="status").surprise.check({"ok": 1.0})
+    ... except pdsurprise.DriftError as error:
+    ...     print(error.report.table["psi"].to_dict())
+    {'status': inf}
+    """
+
+    __module__ = "pdsurprise"
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(text.message(findings_of(report)))
+        self.report = report
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.report,), self.__dict__

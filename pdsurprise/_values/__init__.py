@@ -1,0 +1,1 @@
+"""From pandas columns to plain values. The only layer that knows dtypes."""

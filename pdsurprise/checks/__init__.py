@@ -1,0 +1,50 @@
+"""Drift checks for pandera. Importing pdsurprise also registers `pa.Check.psi`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pandera.api.checks import Check
+
+from ._check import PsiCheck
+from ._guard import Guard
+
+__all__ = ["psi"]
+
+
+def psi(
+    reference: Any,
+    threshold: float | Mapping[Any, float] | None = None,
+    *,
+    cols: Any = None,
+    bins: Any = None,
+    alpha: float | None = None,
+    by: Any = None,
+    over: Any = None,
+    **options: Any,
+) -> Check:
+    """A check that fails when data has drifted from `reference`, on a column, index or frame.
+
+    The reference is binned here, once, and its rows aren't kept. The arguments are those of
+    `pdsurprise.compare`. `options` are pandera's: `name`, `error`, `title`, `description`,
+    `raise_warning` and `n_failure_cases`. Nulls always count.
+
+    Examples
+    --------
+    >>> import pandera.pandas as pa
+    >>> sizes = pd.Series(["S"] * 50 + ["L"] * 50)
+    >>> schema = pa.DataFrameSchema({"size": pa.Column(checks=pdsurprise.checks.psi(sizes, 0.2))})
+    >>> try:
+    ...     schema.validate(pd.DataFrame({"size": ["S"] * 90 + ["L"] * 10}), lazy=True)
+    ... except pa.errors.SchemaErrors as errors:
+    ...     print(errors.failure_cases["failure_case"].item())
+    size: PSI 0.879 > 0.2 (100 rows against 100); L 50.0% -> 10.0%; S 50.0% -> 90.0%
+    """
+    if Guard.is_saved(reference):
+        return PsiCheck(Guard.from_dict(reference), **options)
+    guard = Guard.fit(
+        reference, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over
+    )
+    return PsiCheck(guard, **options)
+
+
+Check.REGISTERED_CUSTOM_CHECKS["psi"] = psi

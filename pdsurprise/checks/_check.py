@@ -1,0 +1,141 @@
+"""Everything that leans on pandera's internals. A test holds each assumption."""
+
+from collections.abc import Hashable
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from pandera.api.base.checks import CheckResult
+from pandera.api.checks import Check
+from pandera.api.pandas.container import DataFrameSchema
+from pandera.errors import SchemaError, SchemaErrorReason, SchemaErrors
+
+from ._guard import Guard
+
+_OPTIONS = ("name", "error", "title", "description", "raise_warning", "n_failure_cases")
+
+
+def psi() -> NoReturn:
+    """pandera wants a function to name and hash a check by. `PsiCheck.__call__` does the work."""
+    raise TypeError("Call the check, not its function.")
+
+
+class PsiCheck(Check):
+    """A check that reports what it measured, which a function that returns a bool cannot."""
+
+    def __init__(self, guard: Guard, **options: Any) -> None:
+        options.pop("ignore_na", None)  # `Field` passes True on its own
+        for name in options.keys() - _OPTIONS:
+            if options[name]:
+                way = " Use by= for segments." if name in ("groupby", "groups") else ""
+                raise TypeError(f"A psi check takes {', '.join(_OPTIONS)}; got {name}=.{way}")
+        self._guard = guard
+        super().__init__(psi, **options)
+
+    @property
+    def registry_name(self) -> str:
+        return "psi"
+
+    @property
+    def ignore_na(self) -> bool:
+        """Always False, whatever a model or a file sets: missing values are drift too."""
+        return False
+
+    @ignore_na.setter
+    def ignore_na(self, value: bool) -> None:
+        pass
+
+    @property
+    def statistics(self) -> dict[str, Any]:
+        """What YAML and JSON keep, made anew each time because pandera writes into it.
+
+        It is nested, since pandera casts top-level values to the column's dtype. A statistic
+        called "name" forces the list form, which can't be loaded without pdsurprise; the flat
+        form would be dropped without a word.
+        """
+        if "statistics_args" not in vars(self):  # Check.__init__ reads only the keys
+            return {"name": "psi", "reference": None}
+        return {"name": "psi", "reference": self._guard.to_dict()}
+
+    @statistics.setter
+    def statistics(self, value: object) -> None:
+        pass
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, PsiCheck):
+            return False
+        same = all(getattr(self, name) == getattr(other, name) for name in _OPTIONS)
+        return same and (self._guard is other._guard or self.statistics == other.statistics)
+
+    __hash__ = Check.__hash__
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "PsiCheck":
+        # pandera copies schemas freely, and the guard never changes.
+        twin = object.__new__(PsiCheck)
+        vars(twin).update(vars(self))
+        return twin
+
+    def __call__(self, check_obj: Any, column: Hashable = None) -> CheckResult:
+        if not isinstance(check_obj, pd.DataFrame | pd.Series):
+            raise TypeError(_Unswallowable(type(check_obj)))
+        failures = self._guard.failures(check_obj, column)
+        if not failures:
+            return CheckResult(True, True, check_obj, None)
+        columns = pd.Series(list(failures), dtype=object)
+        cases = pd.DataFrame(
+            {"column": columns, "failure_case": list(failures.values()), "index": None}
+        )
+        if self.n_failure_cases is not None:
+            cases = cases.head(max(self.n_failure_cases, 1))
+        return CheckResult(_NoRowsToDrop.of(self, cases), False, check_obj, cases)
+
+
+class _NoRowsToDrop(pd.Series):
+    """The mask of a failed check, which raises the failure if it is used to drop rows.
+
+    Under `drop_invalid_rows=True` pandera drops the rows that a mask marks and forgets the error.
+    Drift is no row's fault, so that would pass in silence, or drop them all.
+    """
+
+    _metadata = ["_name", "failure"]  # noqa: RUF012 - pandas' own way to declare attributes
+    failure: tuple[Check, pd.DataFrame]
+
+    @classmethod
+    def of(cls, check: Check, cases: pd.DataFrame) -> "_NoRowsToDrop":
+        mask: Any = cls(np.zeros(len(cases), dtype=bool))
+        mask.failure = check, cases
+        return mask  # type: ignore[no-any-return]
+
+    def astype(self, *args: Any, **kwargs: Any) -> NoReturn:
+        check, cases = self.failure
+        schema, nothing = DataFrameSchema(), pd.DataFrame()
+        error = SchemaError(  # type: ignore[no-untyped-call]
+            schema,
+            nothing,
+            f"Drift can't be mended by dropping rows. {' | '.join(cases['failure_case'])}",
+            failure_cases=cases,
+            check=check,
+            check_output=self,
+            reason_code=SchemaErrorReason.DATAFRAME_CHECK,
+        )
+        raise SchemaErrors(schema, [error], nothing)
+
+
+class _Unswallowable:
+    """The argument of an error that must reach the user: it raises when pandera formats it.
+
+    pandera turns any exception in a check into a failure, and its other backends discard such a
+    failure under `drop_invalid_rows=True`.
+    """
+
+    def __init__(self, kind: type) -> None:
+        self._message = (
+            f"A psi check needs pandas data, and pandera gave it a {kind.__module__}."
+            f"{kind.__name__}. Validate a pandas frame, without PANDERA_USE_NARWHALS_BACKEND."
+        )
+
+    def __str__(self) -> str:
+        return self._message
+
+    def __format__(self, spec: str) -> NoReturn:
+        raise TypeError(self._message) from None

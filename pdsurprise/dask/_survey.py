@@ -1,0 +1,185 @@
+"""What a worker learns of a reference from one partition, and how those findings merge."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._bins.labels import OWN_BINS, Census
+from .._reference.codec import decode, encode
+from .._reference.sample import Spec, wants_numbers
+from .._values import groups, mistakes, scalars
+from .._values.frames import Frame
+from .._values.groups import Key
+from .._values.values import Labels, Values, is_numeric
+from ._sketch import FINITE, Range, Window, look
+
+Unit = tuple[Hashable, Key]
+"""A column in a segment."""
+
+_POINTS = 1 << 18  # in all the sketches of one column that a task returns
+_LEAST_POINTS, _MOST_POINTS = 256, 4096
+_LISTED = 20 * OWN_BINS  # labels up to which partitions send their counts as they are
+
+
+def _points(sketches: int) -> int:
+    return min(max(_POINTS // max(sketches, 1), _LEAST_POINTS), _MOST_POINTS)
+
+
+def _units(
+    data: Any, names: Sequence[Hashable], by: Sequence[Hashable]
+) -> Iterator[tuple[Unit, Values]]:
+    frame = Frame(data, "reference")
+    found = groups.segments(frame, by)
+    for name in names:
+        series = frame.column(name)
+        with mistakes.naming(name):
+            values = found.read(series)
+        yield from (((name, key), part) for key, part in found.split(values) if part.rows)
+
+
+class Survey(NamedTuple):
+    """The first look at a unit: enough to choose its kind of bins, and often to fit them."""
+
+    rows: int
+    present: int
+    kind: str | None = None
+    zone: str | None = None
+    numeric: bool = True
+    whole: bool = True
+    window: Window | None = None
+    labels: Counter[Any] | None = None
+    """The count of every label, unless there are many or the values were taken as numbers."""
+
+
+def survey(data: Any, specs: Mapping[Hashable, Spec], by: Sequence[Hashable]) -> dict[Unit, Survey]:
+    found = {}
+    units = list(_units(data, list(specs), by))
+    points = _points(len(units) // len(specs))
+    for unit, values in units:
+        if values.example() is None:
+            found[unit] = Survey(int(values.rows), 0)
+            continue
+        numeric = is_numeric(values)
+        first = Survey(
+            int(values.rows), int(values.without_nulls().rows), values.kind, numeric=numeric
+        )
+        with mistakes.naming(unit[0]):
+            as_numbers = wants_numbers(values.kind, specs[unit[0]], numeric=numeric)
+        if as_numbers or values.kind == scalars.BOOLEAN:  # another partition may hold 0.5
+            numbers = values.as_numbers()
+            window = look(numbers, [FINITE], points)[0]
+            first = first._replace(zone=numbers.zone, whole=numbers.is_whole(), window=window)
+        if not as_numbers and len((labels := values.as_labels()).labels) <= _LISTED:
+            counts = dict(zip(labels.labels, labels.counts.tolist(), strict=True))
+            first = first._replace(labels=Counter(counts))
+        found[unit] = first
+    return found
+
+
+def _gather(parts: Sequence[Mapping[Unit, Any]]) -> dict[Unit, list[Any]]:
+    gathered: dict[Unit, list[Any]] = {}
+    for part in parts:
+        for unit, finding in part.items():
+            gathered.setdefault(unit, []).append(finding)
+    return gathered
+
+
+def merge_surveys(
+    parts: Sequence[dict[Unit, Survey]], by: Sequence[Hashable]
+) -> dict[Unit, Survey]:
+    gathered, merged = _gather(parts), {}
+    segments = len({key for _, key in gathered})
+    groups.limit_segments(segments, by)
+    for unit, every in gathered.items():
+        some: list[Survey] = [each for each in every if each.present]
+        kind = scalars.common_kind(each.kind for each in some)
+        windows = [each.window for each in some if each.window]
+        lists = [each.labels for each in some if each.labels]
+        labels = sum(lists, Counter()) if len(lists) == len(some) else None
+        usable = windows and len(windows) == len(some) and scalars.has_order(kind)
+        merged[unit] = Survey(
+            sum(each.rows for each in every),
+            sum(each.present for each in some),
+            kind,
+            next((each.zone for each in some), None),
+            bool(usable) and any(each.numeric for each in some),
+            all(each.whole for each in some),
+            Window.merge(windows, _points(segments)) if usable else None,
+            labels if labels is None or len(labels) <= _LISTED else None,
+        )
+    return merged
+
+
+def windows(
+    data: Any, ranges: Mapping[Unit, list[Range]], by: Sequence[Hashable]
+) -> dict[Unit, list[Window]]:
+    """One partition's windows on the ranges that are still open."""
+    points = _points(sum(map(len, ranges.values())))
+    names = list(dict.fromkeys(name for name, _ in ranges))
+    return {
+        unit: look(values.as_numbers(), ranges[unit], points)
+        for unit, values in _units(data, names, by)
+        if unit in ranges and values.example() is not None
+    }
+
+
+def merge_windows(parts: Sequence[dict[Unit, list[Window]]]) -> dict[Unit, list[Window]]:
+    gathered = _gather(parts)
+    points = _points(sum(len(lists[0]) for lists in gathered.values()))
+    return {
+        unit: [Window.merge(same, points) for same in zip(*lists, strict=True)]
+        for unit, lists in gathered.items()
+    }
+
+
+def label_counts(data: Any, units: Sequence[Unit], by: Sequence[Hashable]) -> pd.DataFrame:
+    """The counts of one partition's labels as a frame, for Dask to shuffle by label."""
+    places = {unit: place for place, unit in enumerate(units)}
+    frames = [label_frame(0, [], [], False)]
+    for unit, values in _units(data, list(dict.fromkeys(name for name, _ in units)), by):
+        if unit in places:
+            labels = values.as_labels()
+            if labels.kind == scalars.TEXT:
+                frames.append(label_frame(places[unit], labels.labels, labels.counts, False))
+                continue
+            words = [
+                x if isinstance(x, str) else json.dumps(encode(_plain(x))) for x in labels.labels
+            ]
+            encoded = [not isinstance(label, str) for label in labels.labels]
+            frames.append(label_frame(places[unit], words, labels.counts, encoded))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _plain(label: Any) -> Any:
+    return int(label) if isinstance(label, bool) else label  # True and 1 must meet
+
+
+def label_frame(place: int, words: list[str], counts: Any, encoded: Any) -> pd.DataFrame:
+    columns = {
+        "label": pd.array(words, dtype="string[pyarrow]"),
+        "rows": np.array(counts, np.int64),
+    }
+    return pd.DataFrame({**columns, "unit": place, "encoded": np.array(encoded, bool)})
+
+
+def take_census(counts: pd.DataFrame, units: Sequence[Unit]) -> dict[Unit, Census]:
+    """The census of a shuffled partition, which holds all the counts of its labels."""
+    totals = counts.groupby(["unit", "encoded", "label"], sort=False, as_index=False)["rows"].sum()
+    found = {}
+    for _, part in totals.groupby("unit"):
+        labels = part["label"].tolist()
+        for at in part["encoded"].to_numpy().nonzero()[0]:
+            labels[at] = decode(json.loads(labels[at]))
+        found[units[part["unit"].iloc[0]]] = Census.of(
+            Labels(None, labels, part["rows"].to_numpy())
+        )
+    return found
+
+
+def merge_censuses(parts: Sequence[dict[Unit, Census]]) -> dict[Unit, Census]:
+    return {unit: reduce(Census.merge, every) for unit, every in _gather(parts).items()}

@@ -1,0 +1,40 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import pdsurprise  # noqa: F401 - registers the accessor
+
+os.environ["MPLBACKEND"] = "Agg"
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", 100)),
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(20130208)
+
+
+@pytest.fixture(scope="session")
+def flights():
+    from flights import load
+
+    return load()
+
+
+@pytest.fixture(scope="session")
+def january(flights):
+    return flights[flights["month"] == 1]
+
+
+@pytest.fixture(scope="session")
+def blizzard(flights):
+    return flights[flights["date"] == "2013-02-08"]

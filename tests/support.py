@@ -1,0 +1,90 @@
+"""Data and strategies that several test modules share."""
+
+import datetime as dt
+import importlib.util
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import strategies as st
+
+ROOT = Path(__file__).parent.parent
+HAS_ARROW = importlib.util.find_spec("pyarrow") is not None
+needs_arrow = pytest.mark.skipif(not HAS_ARROW, reason="pyarrow is not installed")
+
+HISTORY = {"S": 5, "M": 85, "L": 10}
+LOGISTIC = {"S": 1, "M": 95, "L": 4}
+SVM = {"S": 5, "M": 20, "L": 75}
+WELDON = dict(enumerate([185, 1149, 3265, 5475, 6114, 5194, 3067, 1331, 403, 105, 14, 4, 0]))
+
+
+def rows(counts, **options):
+    return pd.Series([value for value, count in counts.items() for _ in range(count)], **options)
+
+
+def shares(counts):
+    return {value: count / sum(counts.values()) for value, count in counts.items()}
+
+
+def psi_by_hand(p, q):
+    p, q = np.array(p), np.array(q)
+    return float(np.sum((p - q) * np.log(p / q)))
+
+
+def columns_of(elements, dtype, min_size=1):
+    """Columns with ties, nulls and whatever else `elements` gives."""
+    pools = st.lists(elements, min_size=1, max_size=70)
+    values = pools.flatmap(
+        lambda pool: st.lists(st.sampled_from([*pool, None]), min_size=min_size, max_size=150)
+    )
+    return values.map(lambda some: pd.Series(some, dtype=dtype, name="x"))
+
+
+FLOATS = columns_of(st.floats(), float)
+LABELS = columns_of(st.text(max_size=3), object)
+KINDS = [
+    FLOATS,
+    LABELS,
+    columns_of(st.integers(-(2**63), 2**63 - 1), "Int64"),
+    columns_of(st.integers(0, 6), "Int8"),
+    columns_of(st.integers(-(2**70), 2**70) | st.floats(-9, 9), object),
+    columns_of(st.booleans(), "boolean"),
+    columns_of(st.datetimes(), "datetime64[us]"),
+]
+COLUMNS = st.one_of(KINDS)
+PAIRS = st.one_of([st.tuples(kind, kind) for kind in KINDS])
+
+
+def zoo(rng, size):
+    """A frame with a column of nearly every kind."""
+    small = rng.integers(0, 5, size)
+    stamps = pd.Series(
+        pd.Timestamp("2024-03-01") + pd.to_timedelta(rng.integers(0, 10**7, size), "s")
+    )
+    return pd.DataFrame(
+        {
+            "float": np.where(small == 0, np.nan, rng.normal(size=size)),
+            "wild": rng.choice([np.inf, -np.inf, 1.7e308, -1.7e308, 0.1, 5e-324], size),
+            "zeros": rng.exponential(size=size) * (small == 1),
+            "price": rng.choice([9.99, 19.99, 0.3], size),
+            "big": pd.Series(2**62 + rng.integers(0, 900, size), dtype="Int64").mask(small == 2),
+            "unsigned": rng.integers(0, 900, size).astype("uint64") + np.uint64(2**63),
+            "flag": small > 1,
+            "text": rng.choice(["café", "東京", "", "a\nb", "missing", None], size),
+            "zipf": [f"w{k}" for k in rng.zipf(1.3, size)],
+            "id": [f"user{k}@example.com" for k in rng.integers(0, 10**12, size)],
+            "mixed": pd.Series([[1, "1", 2.5, b"x", (1, "a")][k] for k in small], dtype=object),
+            "category": pd.Categorical(small * 10),
+            "decimal": [Decimal(int(k)) / 4 for k in rng.integers(0, 400, size)],
+            "stamp": stamps.mask(small == 3),
+            "zoned": stamps.dt.tz_localize("UTC").dt.tz_convert("America/New_York"),
+            "date": stamps.dt.date,
+            "time": [dt.time(int(k), 30) for k in small],
+            "duration": pd.to_timedelta(rng.exponential(60, size), "s"),
+            "period": stamps.dt.to_period("W"),
+            "interval": pd.arrays.IntervalArray.from_arrays(small, small + 1.5),
+            "nothing": np.nan,
+        }
+    )

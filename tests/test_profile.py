@@ -1,0 +1,276 @@
+import copy
+import datetime as dt
+import json
+import os
+import pickle
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import PAIRS, ROOT, psi_by_hand, rows, zoo
+
+import pdsurprise
+from pdsurprise import Profile
+
+FIXTURE = ROOT / "tests" / "data" / "profile-v1.json"
+
+
+def reloaded(profile):
+    return Profile.from_dict(json.loads(json.dumps(profile.to_dict(), allow_nan=False)))
+
+
+@pytest.mark.parametrize("by", [None, "flag", ["text", "period"]])
+def test_a_saved_profile_gives_exactly_the_numbers_of_its_rows(rng, tmp_path, by):
+    reference, observed = zoo(rng, 1500), zoo(rng, 600)
+    profile = reference.surprise.profile(by=by)
+    profile.save(tmp_path / "zoo.json")
+    loaded = Profile.load(tmp_path / "zoo.json")
+    assert loaded == profile == pickle.loads(pickle.dumps(profile))
+    assert hash(loaded) == hash(profile)
+    for cols in (None, ["stamp", "zoned", "date", "id"]):
+        expected = observed.surprise.compare(reference, cols, by=by).table
+        for options in ({}, {"by": by}):
+            found = observed.surprise.compare(loaded, cols, **options).table
+            pd.testing.assert_frame_equal(found, expected, check_exact=True)
+        pd.testing.assert_frame_equal(
+            observed.surprise.rows(loaded, cols),
+            observed.surprise.rows(reference, cols, by=by),
+            check_exact=True,
+        )
+
+
+@given(PAIRS, st.sampled_from([None, 3, "values"]))
+def test_any_column_survives_json(pair, bins):
+    observed, reference = (side.to_frame() for side in pair)
+    profile = reloaded(reference.surprise.profile("x", bins=bins))
+    assert observed.surprise.psi(profile, "x") == observed.surprise.psi(reference, "x", bins=bins)
+    assert observed.surprise.rows(profile).equals(
+        observed.surprise.rows(reference, ["x"], bins=bins)
+    )
+
+
+def test_names_come_back_exactly():
+    names = [
+        0,
+        2.5,
+        True,
+        None,
+        "0",
+        "é\ud800",
+        (1, ("a", 2**70)),
+        b"x",
+        -np.inf,
+        dt.date(2024, 1, 2),
+    ]
+    names += [pd.Timestamp("2024-01-01 00:00:00.000000001", tz="Asia/Kolkata"), pd.Period("2024Q1")]
+    frame = pd.DataFrame(
+        [range(len(names))], columns=pd.Index(names, dtype=object, tupleize_cols=False)
+    )
+    from pdsurprise._reference.profile import contents
+
+    assert repr(list(contents(reloaded(frame.surprise.profile())).columns)) == repr(names)
+
+
+def test_the_same_data_gives_the_same_readable_bytes(rng, tmp_path):
+    frame = zoo(rng, 800)
+    frame.surprise.profile(by="flag").save(tmp_path / "a")
+    frame.sample(frac=1, random_state=1).surprise.profile(by="flag").save(tmp_path / "b")
+    text = (tmp_path / "a").read_text("utf-8")
+    assert text == (tmp_path / "b").read_text("utf-8")
+    assert "東京" in text
+    assert json.loads(text, parse_constant=pytest.fail)["version"] == 1
+
+
+def test_a_profile_cannot_be_changed():
+    profile = rows({"a": 2}).surprise.profile()
+    with pytest.raises(AttributeError):
+        profile.anything = 1
+    data = profile.to_dict()
+    twin = Profile.from_dict(data)
+    data["columns"][0]["references"][0]["counts"][0] = 99
+    assert profile == twin != rows({"a": 3}).surprise.profile()
+
+
+def test_bins_and_segments_are_fixed(january):
+    profile = january.surprise.profile(["distance"], bins=4)
+    assert january.surprise.psi(profile, "distance", bins=4) == 0
+    with pytest.raises(ValueError, match=r"bins are fixed: 'distance' was made with bins=4"):
+        january.surprise.psi(profile, bins=5)
+    with pytest.raises(ValueError, match="segments are fixed"):
+        january.surprise.psi(profile, by="origin")
+
+
+def test_the_flights_profile_is_small(flights, tmp_path):
+    flights.drop(columns="date").surprise.profile().save(tmp_path / "flights.json")
+    assert (tmp_path / "flights.json").stat().st_size < 100_000
+
+
+@pytest.mark.parametrize("by", [None, "shop"])
+def test_no_rare_label_is_stored_even_from_a_small_segment(by):
+    emails = [f"user{k}@example.com" for k in range(300)]
+    frame = pd.DataFrame({"email": [*emails, *["n/a"] * 25], "shop": np.arange(325) // 9})
+    text = json.dumps(frame.surprise.profile(by=by).to_dict())
+    assert "example.com" not in text
+    assert "n/a" in text
+    check = pdsurprise.checks.psi({"email": frame}, by=by)
+    assert b"example.com" not in pickle.dumps(check)
+
+
+def test_a_failed_save_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
+    path, first = tmp_path / "p.json", rows({"a": 2}).surprise.profile()
+    first.save(path)
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space.*p\.json"):
+        rows({"b": 2}).surprise.profile().save(path)
+    assert Profile.load(path) == first
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:400], "truncated"),
+        (lambda text: "", "truncated"),
+        (lambda text: '{"a": 1}', "not a profile"),
+        (lambda text: "[" * 100_000, "recursion"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "version is 2, newer"),
+        (
+            lambda text: text.replace('"counts": [0, 10,', '"counts": [0, -10,'),
+            "'x', a count is negative",
+        ),
+        (
+            lambda text: text.replace('"edges": [9, 19,', '"edges": [19, 9,'),
+            "'x', the edges are not sorted",
+        ),
+        (lambda text: text.replace('"counts": [0, 10,', '"counts": [0, 11,'), "disagree"),
+        (lambda text: text.replace('"edges": [9,', '"edges": [NaN,'), "not a value"),
+        (
+            lambda text: text.replace('"zone": null', '"zone": "dateutil//etc/passwd"'),
+            "not a time zone",
+        ),
+    ],
+)
+def test_a_damaged_file_is_refused_by_name(tmp_path, damage, cause):
+    path = tmp_path / "quarter.json"
+    pd.Series(range(100), name="x").surprise.profile().save(path)
+    path.write_text(damage(path.read_text()))
+    with pytest.raises(ValueError, match=rf"quarter\.json.*{cause}"):
+        Profile.load(path)
+
+
+def test_a_pickle_is_never_loaded(tmp_path):
+    (tmp_path / "p").write_bytes(pickle.dumps(rows({"a": 2}).surprise.profile()))
+    with pytest.raises(ValueError, match="not JSON"):
+        Profile.load(tmp_path / "p")
+
+
+def fixture_rows():
+    """The rows behind the fixture, which was saved with by="shop"."""
+    k = pd.Series(range(125))
+    stamps = pd.Timestamp("2024-01-01", tz="Europe/Paris") + pd.to_timedelta(k, "h")
+    return pd.DataFrame(
+        {
+            "shop": ["Zürich"] * 120 + [None] * 5,
+            "size": ["S"] * 60 + ["L"] * 65,
+            "price": [9.99] * 20 + [np.inf, np.nan] + [*np.arange(103) / 4],
+            7: 2**60 + k,
+            "id": [f"c{n}" for n in k],
+            "at": stamps,
+            "wait": pd.to_timedelta(k, "s"),
+            "none": None,
+        }
+    )
+
+
+def test_a_version_1_file_still_opens_whole():
+    profile, reference = Profile.load(FIXTURE), fixture_rows()
+    assert profile == reference.surprise.profile(by="shop")
+    observed = reference.assign(size=["S"] * 90 + ["L"] * 35)
+    psi = observed.surprise.psi(profile)
+    assert psi.loc["Zürich", "size"] == pytest.approx(psi_by_hand([0.75, 0.25], [0.5, 0.5]))
+    assert (psi.drop(columns="size") == 0).all(axis=None)
+
+
+def places(data, path=()):
+    yield path
+    if isinstance(data, dict | list):
+        for key in list(data if isinstance(data, dict) else range(len(data)))[
+            : 99 if isinstance(data, dict) else 9
+        ]:
+            yield from places(data[key], (*path, key))
+
+
+@cache
+def victims():
+    frame = zoo(np.random.default_rng(1), 60)
+    found = [(frame[[name]], frame.surprise.profile([name]).to_dict()) for name in frame]
+    found += [
+        (frame, frame.surprise.profile(n, bins="values").to_dict())
+        for n in ("zoned", "period", "duration")
+    ]
+    found += [(fixture_rows(), json.loads(FIXTURE.read_bytes()))] * 5
+    return [(rows, data, list(places(data))[1:]) for rows, data in found]
+
+
+WORDS = [
+    "text",
+    "number",
+    "instant",
+    "period[D]",
+    "period[x]",
+    "labels",
+    "missing",
+    "values",
+    "UTC",
+]
+TAGS = ["int", "float", "tuple", "timestamp", "period", "interval", "nanoseconds", "sha256", "date"]
+JUNK = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-3, 70)
+    | st.sampled_from([10**400, 2**64, *WORDS])
+    | st.floats()
+    | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(TAGS), inner, max_size=1)
+    ),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=settings().max_examples * 10)
+@given(st.data())
+def test_a_mutated_profile_is_consistent_or_clearly_refused(draw):
+    frame, data, paths = draw.draw(st.sampled_from(victims()))
+    data = copy.deepcopy(data)
+    *path, last = draw.draw(st.sampled_from(paths))
+    parent = data
+    for key in path:
+        parent = parent[key]
+    if draw.draw(st.integers(0, 4)):
+        parent[last] = draw.draw(JUNK)
+    else:
+        del parent[last]
+
+    try:
+        profile = Profile.from_dict(data)
+    except ValueError as error:
+        assert str(error).startswith("Can't read this profile: ")  # noqa: PT017
+        return
+    assert reloaded(profile) == profile
+    assert repr(profile).startswith("Profile of")
+    try:
+        report = frame.surprise.compare(profile)
+    except (KeyError, TypeError) as error:  # the mutation renamed a column or changed its kind
+        assert "has no column" in str(error) or "but the reference holds" in str(error)  # noqa: PT017
+        return
+    assert not (report.table["psi"] < 0).any()
+    assert json.dumps(report.to_dict(), allow_nan=False)
+    assert not np.isinf(frame.surprise.rows(profile)).any(axis=None)
