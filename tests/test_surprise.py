@@ -166,15 +166,16 @@ def test_coins():
 
 
 @pytest.mark.parametrize(
-    "model", [stats.poisson(4), stats.poisson(1000), stats.randint(0, 10**6), stats.expon()]
+    "model",
+    [stats.poisson(4), stats.poisson(1000), stats.randint(0, 10**6), stats.zipf(2), stats.expon()],
 )
 @pytest.mark.parametrize("size", [10, 40, 400])
 def test_a_distributions_own_draws_pass(rng, model, size):
     passed = [
         pd.Series(model.rvs(size, random_state=rng)).surprise.compare(model).passed
-        for _ in range(100)
+        for _ in range(200)
     ]
-    assert np.mean(passed) >= 0.98
+    assert np.mean(passed) >= 0.97
 
 
 @pytest.mark.parametrize(

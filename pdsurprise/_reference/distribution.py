@@ -189,6 +189,19 @@ class Model:
         rest = rest if rest > 1e-14 else 0.0
         observed = Counts([*(tally.strays[value] for value in seen), 0, tally.counts[-1]], exact)
         names = [*(Bin(f"= {scalars.show(value)}") for value in seen), Bin("other values"), MISSING]
+        by_value = Pair(NamedBins(names), observed, Counts([*shares, rest, 0.0], True))
         # Bins that the data chose always look too full, unless they hold nearly all the mass.
-        test = binned if rest * observed.rows > _FEW_UNSEEN_ROWS else None
-        return Pair(NamedBins(names), observed, Counts([*shares, rest, 0.0], True), None, test)
+        chosen = rest * observed.rows > _FEW_UNSEEN_ROWS
+        return by_value._replace(test=binned if chosen else _without_rare(by_value))
+
+
+def _without_rare(pair: Pair) -> Pair:
+    """Move possible values that expect under one row to "other values", whose mass they share."""
+    observed, shares = np.array(pair.observed.by_bin), np.array(pair.reference.by_bin)
+    rare = ((shares > 0) & (shares * pair.observed.rows < 1))[:-2].nonzero()[0]
+    for side in (observed, shares):
+        side[-2] += side[rare].sum()
+        side[rare] = 0
+    return Pair(
+        pair.bins, Counts(observed.tolist(), pair.observed.exact), Counts(shares.tolist(), True)
+    )
