@@ -25,6 +25,7 @@ def reloaded(profile):
 @pytest.mark.parametrize("by", [None, "flag", ["text", "period"]])
 def test_a_saved_profile_gives_exactly_the_numbers_of_its_rows(rng, tmp_path, by):
     reference, observed = zoo(rng, 1500), zoo(rng, 600)
+    reference = pd.concat([reference, observed])
     profile = reference.surprise.profile(by=by)
     profile.save(tmp_path / "zoo.json")
     loaded = Profile.load(tmp_path / "zoo.json")

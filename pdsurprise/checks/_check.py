@@ -26,9 +26,8 @@ class PsiCheck(Check):
     def __init__(self, guard: Guard, **options: Any) -> None:
         options.pop("ignore_na", None)  # `Field` passes True on its own
         for name in options.keys() - _OPTIONS:
-            if options[name]:
-                way = " Use by= for segments." if name in ("groupby", "groups") else ""
-                raise TypeError(f"A psi check takes {', '.join(_OPTIONS)}; got {name}=.{way}")
+            way = " Use by= for segments." if name in ("groupby", "groups") else ""
+            raise TypeError(f"A psi check takes {', '.join(_OPTIONS)}; got {name}=.{way}")
         self._guard = guard
         super().__init__(psi, **options)
 
