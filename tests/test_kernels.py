@@ -68,6 +68,14 @@ def test_selection_and_counting_equal_sort_and_search(shape, case):
     np.testing.assert_array_equal(values, before)
 
 
+@pytest.mark.parametrize("size", [0, 9, 600_001])
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+def test_codes_are_counted(rng, size, dtype):
+    codes = rng.integers(-1, 127, 2 * size).astype(dtype)[::2]
+    expected = [np.sum(codes == code) for code in range(-1, 127)]
+    assert kernels.count_codes(codes, 127).tolist() == expected
+
+
 def thread_names():
     return set(threads.across(lambda _: threading.current_thread().name, range(20), 10**6))
 

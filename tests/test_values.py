@@ -155,6 +155,21 @@ def test_objects_that_stand_for_a_value_equal_it():
     assert pd.Series([colour.RED, token]).surprise.psi(pd.Series(["red", str(token)])) == 0
 
 
+@pytest.mark.parametrize("odd", [b"a", 1, "\ud800", pd.Timestamp("2024-01-01")])
+def test_an_odd_cell_deep_in_a_column_of_text_stays_itself(odd):
+    column = pd.Series(["a"] * 500 + [odd, None], dtype=object)
+    assert column.surprise.compare(column).bins()["observed_count"].tolist() == [500, 1, 1]
+
+
+def test_equal_cells_are_one_label_whether_or_not_they_are_one_object():
+    cells = ["ab", "".join(["a", "b"]), "c", None, np.nan]
+    column = pd.Series(cells * 1001, dtype=object)
+    assert column.surprise.compare(column).bins()["observed_count"].tolist() == [2002, 1001, 2002]
+    assert column.surprise.rows().tolist() == pytest.approx(
+        -np.log([0.4, 0.4, 0.2, 0.4, 0.4] * 1001)
+    )
+
+
 def test_an_object_column_of_text_and_numbers_is_labels():
     mixed = pd.Series(["a", 1, 2.5, 1.0, Decimal(1)])
     counts = mixed.surprise.compare(mixed).bins()["observed_count"]
@@ -222,8 +237,9 @@ def test_a_repeated_name_is_refused_only_if_compared():
 
 
 @pytest.mark.parametrize("cell", [[1], {"a": 1}, 1j, np.arange(2), object(), {1}])
-def test_cells_that_are_neither_numbers_nor_labels(cell):
-    frame = pd.DataFrame({"tags": [cell, cell]})
+@pytest.mark.parametrize("size", [2, 5000])
+def test_cells_that_are_neither_numbers_nor_labels(cell, size):
+    frame = pd.DataFrame({"tags": [cell] * size})
     for call in (lambda: frame.surprise.psi(frame), frame.surprise.rows):
         with pytest.raises(TypeError, match=r"'tags'.*cols="):
             call()

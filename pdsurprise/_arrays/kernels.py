@@ -14,7 +14,10 @@ Ranks = Callable[[int], Array]
 FEW = 50
 """A ladder lists every value when there are at most this many."""
 
-_BLOCK = 1 << 16  # values at a time: a block and its temporaries stay in the CPU's cache
+# Values at a time. A block stays in the CPU's cache, yet takes long enough that threads seldom
+# wait for the GIL between calls into numpy.
+_BLOCK = 1 << 18
+_SHORT = 1 << 15  # up to here, sorting everything is the fastest selection
 _BUCKETS = 1 << 12
 _WIDE = {"f": np.dtype(np.float64), "i": np.dtype(np.int64), "u": np.dtype(np.uint64)}
 
@@ -51,12 +54,24 @@ def count_upto(values: Array, limits: Array) -> Array:
     """How many values are at most each limit. NaN is never counted."""
     total = np.zeros(len(limits), dtype=np.int64)
     for block in _blocks(values):
-        # Costs in comparisons of one value: a call into numpy 6,000, sorting 40 a value.
-        if len(limits) * (6000 + len(block)) > 40 * len(block):
+        # Costs in comparisons of one value: a call into numpy 10,000, sorting 40 a value.
+        if len(limits) * (10_000 + len(block)) > 40 * len(block):
             total += np.sort(block).searchsorted(limits, "right")
         else:
             total += np.array([np.count_nonzero(block <= limit) for limit in limits], np.int64)
     return total
+
+
+def count_codes(codes: Array, size: int) -> Array:
+    """How many codes are -1, and then each of 0 to size - 1."""
+    if codes.itemsize > 1 or len(codes) < _BLOCK:
+        return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)
+    # Counting bytes two at a time halves the work: each pair is a cell of a 256 x 256 table.
+    even = np.ascontiguousarray(codes[: len(codes) // 2 * 2]).view(np.uint16)
+    table = sum(np.bincount(block.view(np.intp), minlength=1 << 16) for block in _blocks(even))
+    pairs = np.reshape(table, (256, 256))
+    counts = np.roll(pairs.sum(axis=0) + pairs.sum(axis=1), 1)[: size + 1]
+    return np.asarray(counts + count_codes(codes[2 * len(even) :], size))
 
 
 def select(values: Array, ranks: Ranks) -> Ladder:
@@ -73,9 +88,10 @@ def select(values: Array, ranks: Ranks) -> Ladder:
         return Ladder(0, [], [], [], True, low, high)
 
     wanted = ranks(size)
-    narrowed = _narrow(values, wanted) if size > _BLOCK and values.dtype != object else None
+    narrowed = _narrow(values, wanted) if size > _SHORT and values.dtype != object else None
     if narrowed is None:
-        ordered = np.sort(values)
+        # For the smallest integers, the stable sort is a radix sort.
+        ordered = np.sort(values, kind="stable" if values.itemsize <= 2 else None)
         changes = ordered[1:] != ordered[:-1]
         if np.count_nonzero(changes) < FEW:
             below = [0, *(changes.nonzero()[0] + 1).tolist()]

@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 _VARIABLE = "PDSURPRISE_THREADS"
 _MOST = 8  # each thread holds a column's temporaries, and they share the memory's bandwidth
-_LONG = 8_000  # on shorter arrays, threads spend their time waiting for the GIL
+_LONG = 30_000  # on shorter arrays, threads spend their time waiting for the GIL
 
 
 def thread_limit() -> int:

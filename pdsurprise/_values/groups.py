@@ -10,7 +10,7 @@ from .._arrays.kernels import Array
 from . import mistakes, scalars
 from .frames import Frame
 from .read import read
-from .values import Labels, Values
+from .values import Labels, Values, compact
 
 Key = tuple[Any, ...]
 """A group's canonical value for each key, with None for a null. The whole frame's is ()."""
@@ -86,7 +86,7 @@ class Groups:
         for key in keys:
             assert key.codes is not None
             labels = [None, *key.labels]
-            codes, used = pd.factorize(codes * len(labels) + (key.codes + 1))
+            used, codes = compact(codes * len(labels) + key.codes + 1, len(self.keys) * len(labels))
             limit_groups(len(used))
             places = (divmod(code, len(labels)) for code in used.tolist())
             self.keys = [(*self.keys[group], labels[label]) for group, label in places]

@@ -2,8 +2,7 @@
 
 import math
 import numbers
-from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -16,7 +15,7 @@ from .scalars import BOOLEAN, DURATION, INSTANT, NANOSECONDS, NUMBER, PERIOD, TE
 from .values import Labels, Numbers, Values
 
 _NAT = np.iinfo(np.int64).min
-_SHORT = 10_000  # below this, pandas' value_counts costs more to call than to run
+_SAMPLE = 1000  # cells that tell how a column of objects is best counted
 _ROUNDING = 1e-6  # how far from 1 probabilities may sum: float32 shares get this close
 
 
@@ -26,7 +25,7 @@ def read(column: "pd.Series[Any]", *, per_row: bool = False) -> Values:
     if isinstance(dtype, np.dtype):
         return _from_numpy(column.to_numpy(), per_row)
     if isinstance(dtype, pd.CategoricalDtype):
-        return _from_categories(column.array)
+        return _from_categories(column.array, per_row)
     if isinstance(dtype, pd.SparseDtype):
         return _from_numpy(np.asarray(column.array), per_row)
     if isinstance(dtype, pd.DatetimeTZDtype):
@@ -123,9 +122,9 @@ def _from_arrow_text(array: Any, per_row: bool) -> Labels:
     return Labels(TEXT if labels else None, labels, counts, chunks.null_count)
 
 
-def _from_categories(array: Any) -> Labels:
-    codes = array.codes.astype(np.intp)
-    values = Labels.of_codes(None, array.categories.tolist(), codes)
+def _from_categories(array: Any, per_row: bool) -> Labels:
+    values = Labels.of_codes(None, array.categories.tolist(), array.codes)
+    codes = array.codes.astype(np.intp) if per_row else None
     values = _tidy(values.labels, values.counts, codes, values.nulls)
     values.categorical = True
     return values
@@ -135,24 +134,35 @@ def _from_objects(array: Array, per_row: bool) -> Values:
     inferred = pd.api.types.infer_dtype(array[:100])
     if inferred == "floating" and pd.api.types.infer_dtype(array) == "floating":
         return Numbers(NUMBER, np.where(pd.isna(array), np.nan, array).astype(np.float64))
+    if len(array) > _SAMPLE and len(set(map(id, array[:: len(array) // _SAMPLE]))) < _SAMPLE / 2:
+        # Readers reuse one object for equal cells, and its address counts faster than its text.
+        codes, addresses = pd.factorize(np.frombuffer(array.tobytes(), np.intp), size_hint=_SAMPLE)
+        holders = np.empty(len(addresses), np.intp)
+        holders[codes] = np.arange(len(codes))
+        return _merge(array[holders].tolist(), np.bincount(codes), codes if per_row else None)
+    if not per_row and pd.api.types.infer_dtype(array) == "string":
+        counts = pd.Series(array, dtype=object, copy=False).value_counts(sort=False, dropna=False)
+        return _tidy(counts.index.tolist(), counts.to_numpy(), None)
+    # Not pd.factorize, which takes "a\0b" and "a\0c" for one label.
+    places: dict[Any, int] = {}
     try:
-        if per_row:
-            places: dict[Any, int] = {}
-            codes = np.fromiter((places.setdefault(x, len(places)) for x in array), np.intp)
-            return _tidy(list(places), np.bincount(codes, minlength=len(places)), codes)
-        counter = Counter(array)
-        return _tidy(list(counter), np.fromiter(counter.values(), np.int64), None)
+        codes = np.fromiter((places.setdefault(x, len(places)) for x in array), np.intp)
     except TypeError:
         for cell in array:
-            if not isinstance(cell, Hashable):
-                raise scalars.unsupported(cell) from None
+            scalars.canonical(cell)  # raises, naming the cell that can't be hashed
         raise
+    return _tidy(list(places), np.bincount(codes), codes if per_row else None)
 
 
 def _tidy(raw: list[Any], counts: Array, codes: Array | None, nulls: float = 0) -> Labels:
-    """Labels from raw values, some of which may be null, unused or equal to another."""
+    """Labels from distinct raw values, which need no work if all are text in use."""
     if set(map(type, raw)) == {str} and counts.all():
         return Labels(TEXT, raw, counts, nulls, codes)
+    return _merge(raw, counts, codes, nulls)
+
+
+def _merge(raw: list[Any], counts: Array, codes: Array | None, nulls: float = 0) -> Labels:
+    """Labels from raw values, some of which may be null, unused or equal to another."""
     places: dict[Any, int] = {None: -1}
     moves = np.array(
         [

@@ -4,7 +4,7 @@ import datetime as dt
 import math
 import numbers
 import sys
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -56,7 +56,7 @@ def canonical(value: Any) -> Any:
         return None
     # Objects that stand for their text: UUIDs, paths, addresses, numpy's strings.
     has_text = any("__str__" in vars(parent) for parent in type(value).__mro__[:-1])
-    if has_text and not isinstance(value, numbers.Complex):
+    if has_text and isinstance(value, Hashable) and not isinstance(value, numbers.Complex):
         return str(value)
     raise unsupported(value)
 

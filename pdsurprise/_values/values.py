@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays.kernels import Array
+from .._arrays.kernels import Array, count_codes
 from . import scalars
 from .scalars import BOOLEAN, MIXED, NUMBER, Number
 
@@ -46,7 +46,8 @@ class Numbers:
         return np.ones(len(self.array), dtype=bool) if self.valid is None else self.valid
 
     def present(self) -> Array:
-        return self.array.compress(self.is_present())
+        is_present = self.is_present()
+        return self.array if is_present.all() else self.array.compress(is_present)
 
     def example(self) -> Any:
         """A value, or None if there are only nulls."""
@@ -73,6 +74,8 @@ class Numbers:
 
     def expand(self, results: Array, null: float) -> Array:
         """One result a row, from a result for each of `present()` and one for nulls."""
+        if len(results) == len(self.array):
+            return results
         rows = np.full(len(self.array), null, dtype=results.dtype)
         rows[self.is_present()] = results
         return rows
@@ -104,7 +107,7 @@ class Labels:
 
     @classmethod
     def of_codes(cls, kind: str | None, labels: list[Any], codes: Array) -> "Labels":
-        counts = np.bincount(codes + 1, minlength=len(labels) + 1)
+        counts = count_codes(codes, len(labels))
         return cls(kind, labels, counts[1:], int(counts[0]), codes)
 
     @property
@@ -137,7 +140,7 @@ class Labels:
         assert self.codes is not None
         codes = self.codes.take(order)
         for start, stop in pairwise(bounds):
-            used, part = _compact(codes[start:stop], len(self.labels))
+            used, part = compact(codes[start:stop], len(self.labels))
             labels = [self.labels[code] for code in used.tolist()]
             kind = self.kind
             if kind in (MIXED, NUMBER) or not labels:
@@ -154,7 +157,7 @@ class Labels:
 Values = Numbers | Labels
 
 
-def _compact(codes: Array, size: int) -> tuple[Array, Array]:
+def compact(codes: Array, size: int) -> tuple[Array, Array]:
     """The codes in use, and the rows coded by their place among those."""
     if size > 8 * len(codes):  # a table of every label would cost more than sorting the rows
         used, part = np.unique(np.append(codes, -1), return_inverse=True)

@@ -1,0 +1,264 @@
+"""Time pdsurprise beside the usual snippet and feature-engine, in one run.
+
+    python benchmarks/speed.py [word ...]
+
+Words choose the rows whose names hold them. Each time is the best of several rounds, in which the
+contestants take turns. Memory is the peak that tracemalloc sees beyond the inputs.
+"""
+
+import importlib.util
+import os
+import platform
+import sys
+import time
+import tracemalloc
+import warnings
+
+import numpy as np
+import pandas as pd
+import pandera.pandas as pa
+
+import pdsurprise
+
+MILLION = 1_000_000
+DAILY = pd.Grouper(key="day", freq="D")
+rng = np.random.default_rng(0)
+
+
+def snippet(observed, reference, bins=10):
+    """The PSI that people paste, without its usual slow habits and with nulls dropped once."""
+    scores = {}
+    for name in reference.columns:
+        new, old = observed[name], reference[name]
+        if old.dtype.kind in "fiu":
+            new, old = (side.dropna() if side.hasnans else side for side in (new, old))
+            new, old = new.to_numpy(), old.to_numpy()
+            edges = np.unique(np.quantile(old, np.linspace(0, 1, bins + 1)))
+            edges = np.concatenate([[-np.inf], edges[1:-1], [np.inf]])
+            p, q = np.histogram(new, edges)[0] / len(new), np.histogram(old, edges)[0] / len(old)
+        else:
+            p, q = (side.value_counts(normalize=True, sort=False) for side in (new, old))
+            p, q = (side.to_numpy(float) for side in p.align(q, fill_value=0))
+        p, q = np.maximum(p, 1e-4), np.maximum(q, 1e-4)
+        scores[name] = np.sum((p - q) * np.log(p / q))
+    return scores
+
+
+def feature_engine(observed, reference):
+    """It splits one frame in two, so joining the sides is left out of its time."""
+    from feature_engine.selection import DropHighPSIFeatures
+
+    both = pd.concat([reference, observed], ignore_index=True)
+    selector = DropHighPSIFeatures(strategy="equal_frequency", variables="all", threshold=99)
+
+    def fit():
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            selector.fit(both)
+
+    return fit
+
+
+def labels(rows):
+    return pd.Series([f"label_{k}" for k in range(50)]).take(rng.integers(0, 50, rows)).array
+
+
+def mixed(rows, columns=20):
+    """Four floats to each column of text."""
+    data = {f"c{k}": labels(rows) if k % 5 == 4 else rng.normal(size=rows) for k in range(columns)}
+    return pd.DataFrame(data, copy=False)
+
+
+def plain(make, peer=False, **options):
+    def build():
+        observed, reference = make(), make()
+        calls = {
+            "ours": lambda: observed.surprise.psi(reference, **options),
+            "snippet": lambda: snippet(observed, reference, **options),
+        }
+        if peer and importlib.util.find_spec("feature_engine"):
+            calls["feature-engine"] = feature_engine(observed, reference)
+        return observed, calls
+
+    return build
+
+
+def against_profile():
+    observed, reference = mixed(MILLION), mixed(MILLION)
+    profile = reference.surprise.profile()
+    return observed, {
+        "ours": lambda: observed.surprise.psi(profile),
+        "snippet": lambda: snippet(observed, reference),
+    }
+
+
+def in_pandera():
+    observed, profile = mixed(MILLION), mixed(MILLION).surprise.profile()
+    check = pdsurprise.checks.psi(profile)
+    schema, idle = (
+        pa.DataFrameSchema(checks=check),
+        pa.DataFrameSchema(checks=pa.Check(lambda _: True)),
+    )
+    # In place, because pandera's copy of the frame costs more than the check, and varies more.
+    return observed, {
+        "ours": lambda: schema.validate(observed, inplace=True),
+        "pandera alone": lambda: idle.validate(observed, inplace=True),
+        "the Profile call": lambda: observed.surprise.psi(profile),
+    }
+
+
+def by_segment():
+    observed, reference = (
+        mixed(MILLION, 5).assign(store=rng.integers(0, 1000, MILLION)) for _ in "ab"
+    )
+    names = reference.columns[:-1]
+
+    def loop():
+        theirs = dict(iter(reference[names].groupby(reference["store"])))
+        return {key: snippet(part, theirs[key]) for key, part in observed.groupby("store")}
+
+    return observed, {"ours": lambda: observed.surprise.psi(reference, by="store"), "snippet": loop}
+
+
+def over_days():
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 365, MILLION), "D")
+    observed, reference = mixed(MILLION, 5).assign(day=days), mixed(MILLION, 5)
+
+    def loop():
+        """Fairly, it bins the reference once and not once a day."""
+        floats = reference.columns[:4]
+        edges = {name: np.quantile(reference[name], np.linspace(0, 1, 11)) for name in floats}
+        for cuts in edges.values():
+            cuts[[0, -1]] = -np.inf, np.inf
+        shares = {name: np.histogram(reference[name], edges[name])[0] / MILLION for name in floats}
+        words = reference["c4"].value_counts(normalize=True, sort=False)
+        scores = []
+        for _, part in observed.groupby(DAILY):
+            pairs = [(np.histogram(part[x], edges[x])[0] / len(part), shares[x]) for x in floats]
+            both = part["c4"].value_counts(normalize=True, sort=False).align(words, fill_value=0)
+            for p, q in [*pairs, [side.to_numpy() for side in both]]:
+                p, q = np.maximum(p, 1e-4), np.maximum(q, 1e-4)
+                scores.append(np.sum((p - q) * np.log(p / q)))
+        return scores
+
+    return observed, {
+        "ours": lambda: observed.surprise.psi(reference, over=DAILY),
+        "snippet": lambda: [snippet(part, reference) for _, part in observed.groupby(DAILY)],
+        "a loop that bins once": loop,
+    }
+
+
+def ten_million():
+    observed, reference = mixed(10 * MILLION), mixed(10 * MILLION)
+    small = mixed(MILLION), mixed(MILLION)
+    return observed, {
+        "ours": lambda: observed.surprise.psi(reference),
+        "1M rows": lambda: small[0].surprise.psi(small[1]),
+    }
+
+
+def four(column):
+    return plain(lambda: pd.DataFrame({f"c{k}": column() for k in range(4)}))
+
+
+def normal():
+    return pd.Series(rng.normal(size=MILLION))
+
+
+def holed(column):
+    return column.mask(rng.random(MILLION) < 0.3)
+
+
+def integers():
+    return pd.Series(rng.integers(0, 100_000, MILLION))
+
+
+def object_strings():
+    """Each cell its own string, as from a database driver."""
+    return pd.Series([f"label_{k}" for k in rng.integers(0, 50, MILLION).tolist()], dtype=object)
+
+
+def ids():
+    return pd.DataFrame({"id": [f"id-{k:x}" for k in rng.integers(0, 2**60, MILLION).tolist()]})
+
+
+CASES = {
+    "1M x 20": plain(lambda: mixed(MILLION), peer=True),
+    "1M x 20, against a Profile": against_profile,
+    "1,000 x 20": plain(lambda: mixed(1000), peer=True),
+    "1M x 20, in pandera": in_pandera,
+    "10,000 x 2,000": plain(lambda: mixed(10_000, 2000)),
+    "1M x 5, by 1,000 segments": by_segment,
+    "1M x 5, over 365 days": over_days,
+    "10M x 20": ten_million,
+    "30% nulls": four(lambda: holed(normal())),
+    "mostly zeros": four(lambda: normal().where(rng.random(MILLION) < 0.05, 0)),
+    "heavy tails": four(lambda: np.exp(4 * normal())),
+    "sorted": four(lambda: np.sort(normal())),
+    "integers": four(integers),
+    "small integers": four(lambda: (integers() % 12).astype("int8")),
+    "float32": four(lambda: normal().astype("float32")),
+    "nullable Float64": four(lambda: holed(normal().astype("Float64"))),
+    "nullable Int64": four(lambda: holed(integers().astype("Int64"))),
+    "Arrow doubles": four(lambda: holed(normal().astype("double[pyarrow]"))),
+    "Arrow integers": four(lambda: holed(integers().astype("int64[pyarrow]"))),
+    "booleans": four(lambda: normal() > 0),
+    "text": four(lambda: labels(MILLION)),
+    "object strings": four(object_strings),
+    "shared object strings": four(
+        lambda: pd.Series(labels(MILLION)).astype("category").astype(object)
+    ),
+    "categories": four(lambda: pd.Categorical(labels(MILLION))),
+    "a million unique IDs": plain(ids),
+    "one row-major array": plain(lambda: pd.DataFrame(rng.normal(size=(MILLION, 16)), copy=False)),
+    "bins=1000": plain(lambda: mixed(MILLION, 4), bins=1000),
+}
+
+
+def best_times(calls, seconds=3):
+    best, spent = dict.fromkeys(calls, np.inf), dict.fromkeys(calls, 0.0)
+    for turn in range(200):
+        for name, call in calls.items():
+            if spent[name] < seconds or (turn < 3 and spent[name] < 4 * seconds):
+                start = time.perf_counter()
+                call()
+                took = time.perf_counter() - start
+                best[name], spent[name] = min(best[name], took), spent[name] + took
+    return best
+
+
+def peak_megabytes(call):
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def main(words):
+    print(
+        f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, "
+        f"numpy {np.__version__}, pandas {pd.__version__}\n"
+    )
+    print("| Work | pdsurprise | Extra memory | One side | Others, as multiples of that time |")
+    print("|---|--:|--:|--:|---|")
+    for name, build in CASES.items():
+        if words and not any(word in name for word in words):
+            continue
+        observed, calls = build()
+        times = best_times(calls)
+        ours = times.pop("ours")
+        others = ", ".join(
+            f"{who} {took / ours:,.{1 if took > 2 * ours else 3 if took < ours / 5 else 2}f}x"
+            + (f" ({peak_megabytes(calls[who]):,.0f} MB)" if name == "1M x 20" else "")
+            for who, took in times.items()
+        )
+        memory, size = peak_megabytes(calls["ours"]), observed.memory_usage(deep=True).sum() / 1e6
+        print(
+            f"| {name} | {ours * 1000:,.1f} ms | {memory:,.1f} MB | {size:,.1f} MB | {others} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
