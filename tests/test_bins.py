@@ -26,8 +26,8 @@ def test_far_bins_start_as_far_out_as_the_median_is_in():
     counts = table["observed_count"]
     assert counts[counts > 0].to_dict() == {
         "< -50 (far)": 1,
-        "[-50, 10]": 1,
-        "(90, 150]": 1,
+        "<= 10": 1,
+        "> 90": 1,
         "> 150 (far)": 2,
     }
 

@@ -104,19 +104,21 @@ class NumberBins:
         if not self.sharp:
             return [Bin("any value"), MISSING]
         shown = self._edge_names()
-        (first, first_above), (last, _) = self.sharp[0], self.sharp[-1]
-        low, high = f"{'<' if first_above else '<='} {shown[first]}", f"> {shown[last]}"
+        under = [f"{'<' if above else '<='} {shown[edge]}" for edge, above in self.sharp]
+        over = [f"{'>=' if above else '>'} {shown[edge]}" for edge, above in self.sharp]
         inner = [
-            Bin(
-                f"= {shown[a]}"
-                if a == b
-                else f"{'(['[a_above]}{shown[a]}, {shown[b]}{'])'[b_above]}"
-            )
+            f"= {shown[a]}" if a == b else f"{'(['[a_above]}{shown[a]}, {shown[b]}{'])'[b_above]}"
             for (a, a_above), (b, b_above) in pairwise(self.sharp)
         ]
-        if self.far:
-            return [Bin(f"{low} (far)", FAR), *inner, Bin(f"{high} (far)", FAR), MISSING]
-        return [Bin(low), *inner, Bin(high), MISSING]
+        if not self.far:
+            return [*map(Bin, [under[0], *inner, over[-1]]), MISSING]
+        # No data need lie near a far edge, so "<= 48" says more than "[-67, 48]".
+        if self.edges and self.far[0] < self.edges[0]:
+            inner[0] = under[1]
+        if self.edges and self.far[1] > self.edges[-1]:
+            inner[-1] = over[-2]
+        low, high = Bin(f"{under[0]} (far)", FAR), Bin(f"{over[-1]} (far)", FAR)
+        return [low, *map(Bin, inner), high, MISSING]
 
     def _edge_names(self) -> dict[Number, str]:
         """Each edge in as few digits as tell it from the others."""

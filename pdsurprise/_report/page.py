@@ -7,8 +7,8 @@ from . import summary, text
 from .summary import BinRow
 from .verdict import Finding, Findings
 
-_MOST_ROWS = 200
-_MOST_CHARTS = 40
+_MOST_COLUMNS = 500
+_MOST_COMPARISONS = 40  # with segments or slices
 _MOST_BINS = 30
 _OPEN_CHARTS = 5
 
@@ -25,9 +25,13 @@ color:inherit;font:inherit;font-variant-numeric:tabular-nums}
 .pdsurprise table tr{background:none}
 .pdsurprise table th,.pdsurprise table td{padding:.22em .6em;text-align:right;white-space:nowrap;
 border:0;border-bottom:1px solid #8884;vertical-align:middle}
-.pdsurprise table th{font-weight:600;border-bottom-color:#888}
-.pdsurprise table .pds-words{text-align:left;white-space:normal;min-width:7em}
-.pdsurprise table .pds-chart{width:28%;min-width:8em;text-align:left}
+.pdsurprise table th{font-weight:600;white-space:normal;overflow-wrap:normal;vertical-align:bottom;
+border-bottom-color:#888}
+.pdsurprise table .pds-words{text-align:left;white-space:normal;width:32%;min-width:9em}
+.pdsurprise table .pds-chart{width:26%;min-width:7em;text-align:left}
+.pdsurprise table tr.pds-noted td{border:0}
+.pdsurprise table td.pds-note{text-align:left;white-space:normal;padding:0 .6em .3em 1.6em;
+opacity:.8}
 .pdsurprise table tr.pds-moved{background:#e0670f1c;font-weight:600}
 .pdsurprise svg{display:block;width:100%;height:16px;overflow:visible}
 .pdsurprise .pds-tag{padding:.05em .5em;border-radius:.3em;background:#8883;font-size:.85em}
@@ -46,29 +50,28 @@ def document(findings: Findings) -> str:
         '<meta name="viewport" content="width=device-width,initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
         f"<title>{summary.headline(findings)}</title></head>\n"
-        f'<body style="margin:1.5em auto;padding:0 1em;max-width:55em">{fragment(findings)}'
+        f'<body style="margin:1.5em auto;padding:0 1em;max-width:56em">{fragment(findings)}'
         "</body></html>\n"
     )
 
 
 def fragment(findings: Findings) -> str:
     found = findings.worst_first
-    measured = [finding for finding in found if finding.pair]
+    shown = found[: _MOST_COMPARISONS if findings.levels else _MOST_COLUMNS]
     parts = [
         f'<div class="pdsurprise"><style>{_STYLE}</style>',
         f'<div class="pds-verdict{" pds-bad" * bool(findings.failures)}">'
         f"{summary.headline(findings)}</div>",
-        _overview(findings),
-        _more(len(found) - _MOST_ROWS, "more in report.table"),
+        _overview(findings, shown),
+        _more(len(found) - len(shown), "more in report.table"),
         *(
             _detail(
                 findings,
                 finding,
                 is_open=len(found) == 1 or (at < _OPEN_CHARTS and not finding.passed),
             )
-            for at, finding in enumerate(measured[:_MOST_CHARTS])
+            for at, finding in enumerate(finding for finding in shown if finding.pair)
         ),
-        _more(len(measured) - _MOST_CHARTS, "more in report.bins(column)"),
         "</div>",
     ]
     return "\n".join(filter(None, parts))
@@ -102,11 +105,9 @@ def _table(head: str, rows: list[str]) -> str:
     )
 
 
-def _overview(findings: Findings) -> str:
-    shown = findings.worst_first[:_MOST_ROWS]
+def _overview(findings: Findings, shown: list[Finding]) -> str:
     finite = [x for f in shown for x in (f.psi, f.threshold * 1.25) if math.isfinite(x)]
     full = max(finite, default=0) or 1
-    has_notes = any(finding.note for finding in shown)
     rows = []
     for finding in shown:
         chart = ""
@@ -124,17 +125,18 @@ def _overview(findings: Findings) -> str:
             summary.count(finding.rows),
             _tag(finding),
         )
+        start = '<tr class="pds-noted">' if finding.note else "<tr>"
         rows.append(
-            f'<tr><td class="pds-words">{_text(summary.title(findings, finding))}'
+            f'{start}<td class="pds-words">{_text(summary.title(findings, finding))}'
             f'<td class="pds-chart">{chart}<td>{"<td>".join(numbers)}'
-            + f'<td class="pds-words">{_text(finding.note)}'
-            * has_notes
         )
+        if finding.note:
+            rows.append(f'<tr><td class="pds-note" colspan="7">{_text(finding.note)}')
     head = (
         '<th class="pds-words">column<th class="pds-chart">PSI against its threshold'
-        "<th>PSI<th>threshold<th>p-value<th>rows<th>verdict"
+        "<th>PSI<th>threshold<th>p&#8209;value<th>rows<th>verdict"
     )
-    return _table(head + '<th class="pds-words">note' * has_notes, rows)
+    return _table(head, rows)
 
 
 def _detail(findings: Findings, finding: Finding, *, is_open: bool) -> str:
@@ -144,7 +146,7 @@ def _detail(findings: Findings, finding: Finding, *, is_open: bool) -> str:
     full = max(max(row.before, row.after) for row in shown) or 1
     head = (
         '<th class="pds-words">bin<th class="pds-chart">'
-        f'<span class="pds-key" style="background:{_REFERENCE}"></span>reference &nbsp;'
+        f'<span class="pds-key" style="background:{_REFERENCE}"></span>reference<br>'
         f'<span class="pds-key" style="background:{_OBSERVED}"></span>observed'
         "<th>reference<th>observed<th>reference rows<th>observed rows<th>PSI"
     )

@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
 from .._values import scalars
 from . import summary
@@ -45,7 +44,7 @@ def _label(words: str, longest: int = _LONGEST) -> str:
     """Text that is drawn as it reads: never as maths, and with no glyph that the fonts lack."""
     if not words.isascii():
         families = font_manager.FontProperties().get_family()
-        paths = (font_manager.findfont(font_manager.FontProperties([name])) for name in families)
+        paths = (font_manager.findfont(font_manager.FontProperties(family=[x])) for x in families)
         fonts = [font_manager.get_font(path) for path in paths]
         words = "".join(
             char if any(font.get_char_index(ord(char)) for font in fonts) else ascii(char)[1:-1]
@@ -65,6 +64,10 @@ def _legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
     ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
+def _score(psi: float) -> str:
+    return f"{psi:.2g}" if psi < 0.1 else f"{psi:.2f}"
+
+
 def _ceiling(found: Sequence[Finding]) -> float:
     """Where an infinite score is drawn: a little past every finite score and threshold."""
     finite = [x for finding in found for x in (finding.psi, finding.threshold) if math.isfinite(x)]
@@ -77,7 +80,9 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     top, places = _ceiling(shown), np.arange(len(shown))
     lengths = [min(finding.psi, top) if finding.pair else 0 for finding in shown]
     colours = [_BLUE if finding.passed else _VERMILION for finding in shown]
-    ax.barh(places, lengths, 0.7, color=colours)
+    for bar, finding in zip(ax.barh(places, lengths, 0.7, color=colours), shown, strict=True):
+        if finding.psi == math.inf:  # its length means nothing
+            bar.set(hatch="//", edgecolor="white")
     limits = np.array([finding.threshold for finding in shown])
     ax.vlines(np.minimum(limits, 2 * top), places - 0.5, places + 0.5, ax.xaxis.label.get_color())
     for place, length, finding in zip(places.tolist(), lengths, shown, strict=True):
@@ -105,15 +110,18 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
     x = _time_axis(ax, slices)
     top = _ceiling([finding for line in shown for finding in line.values()])
 
-    handles, labels, ink = [], [], ax.xaxis.label.get_color()
+    handles: list[Line2D] = []
+    labels, ink = [], ax.xaxis.label.get_color()
+    scale = 1 if len(slices) <= 60 else 0.35
     for line, colour, marker in zip(shown, _LINES, _MARKERS, strict=False):
         found = [line.get(part) for part in slices]
         y = np.minimum([finding.psi if finding else np.nan for finding in found], top)
-        size = 3.5 if len(slices) <= 60 else 1.5
-        handles += ax.plot(x, y, color=colour, marker=marker, ms=size, lw=1.3)
+        style: Any = {"color": colour, "zorder": 2.4 - len(handles) / 100}  # the worst on top
+        handles += ax.plot(x, y, marker=marker, ms=3.5 * scale, lw=1.3 * scale**0.5, **style)
         failed = np.array([bool(finding and not finding.passed) for finding in found], dtype=bool)
         # A segment that fails for having no rows is ringed on the axis.
-        ax.plot(x[failed], np.nan_to_num(y[failed]), "o", ms=8, mfc="none", mec=ink, clip_on=False)
+        ring = {"ms": 7 * scale**0.7, "mec": ink, "mew": scale**0.7, "clip_on": False}
+        ax.plot(x[failed], np.nan_to_num(y[failed]), "o", **ring, **style)
         first = next(iter(line.values()))
         labels.append(_label(summary.title(findings, first._replace(key=(*first.key[:-1], ALL)))))
     for limit in {finding.threshold for line in shown for finding in line.values()} - {math.inf}:
@@ -122,15 +130,13 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
         ax.text(0, top, " inf", transform=ax.get_yaxis_transform(), va="bottom")
     handles += [
         Line2D([], [], color=ink, ls="--", lw=0.9),
-        Line2D([], [], marker="o", ms=8, mfc="none", mec=ink, ls=""),
+        Line2D([], [], marker="o", ms=7, mfc="none", mec=ink, ls=""),
     ]
     _legend(ax, handles, [*labels, "threshold", "fails"])
     level = findings.levels[-1]
-    ax.set(
-        ylim=(0, 1.06 * top),
-        ylabel="PSI",
-        xlabel="" if level is None else _label(scalars.show(level)),
-    )
+    span = [scalars.show(part) for part in slices[:1] + slices[1:][-1:]]
+    name = "" if level is None else f"{scalars.show(level)}, "
+    ax.set(ylim=(0, 1.06 * top), ylabel="PSI", xlabel=_label(name + " to ".join(span), 80))
     _title(ax, summary.headline(findings), len(shown), len(lines), "worst {shown} of {total} lines")
     return ax
 
@@ -141,13 +147,14 @@ def _time_axis(ax: Axes, slices: list[Any]) -> Any:
     if kind in (scalars.TIMESTAMP, scalars.INSTANT):
         locator = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        names: Any = dates.ConciseDateFormatter
+        ax.xaxis.set_major_formatter(names(locator, show_offset=False))
         return pd.DatetimeIndex([stamp.tz_localize(None) for stamp in slices]).to_numpy()
     if kind == scalars.NUMBER:
         return np.array(slices, dtype=np.float64)
     places, step = np.arange(len(slices)), len(slices) // 15 + 1
-    names = [_label(scalars.show(part), 24) for part in slices[::step]]
-    ax.set_xticks(places[::step], names, rotation=30, ha="right")
+    labels = [_label(scalars.show(part), 24) for part in slices[::step]]
+    ax.set_xticks(places[::step], labels, rotation=30, ha="right")
     return places
 
 
@@ -198,20 +205,19 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
     places = np.arange(len(shown))
     top = max(max(row.before, row.after) for row in shown) or 1
     ax.barh(places - 0.2, [row.before for row in shown], 0.4, color=_GREY)
-    colours = [_VERMILION if row in moved else _BLUE for row in shown]
+    colours = [_VERMILION if row in moved and not finding.passed else _BLUE for row in shown]
     ax.barh(places + 0.2, [row.after for row in shown], 0.4, color=colours)
     ax.set_yticks(places, [_label(summary.bin_label(finding, row)) for row in shown])
     for place, row, tick in zip(places.tolist(), shown, ax.get_yticklabels(), strict=True):
         if row in moved:
             tick.set_fontweight("bold")
-            words = f"PSI {row.psi:.2g}" if row.psi < 0.1 else f"PSI {row.psi:.2f}"
+            words = f"PSI {_score(row.psi)}"
             ax.text(max(row.before, row.after) + top / 60, place, words, va="center", size="small")
     ax.set(xlim=(0, 1.2 * top), ylim=(len(shown) - 0.4, -0.6), xlabel="share of rows")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    handles = [Patch(color=colour) for colour in (_GREY, _BLUE, _VERMILION)]
-    _legend(ax, handles, ["reference", "observed", "observed,\nmoved most"])
-    verdict = (
-        f"{name}: PSI {summary.decimal(finding.psi, 2)}, {'passes' if finding.passed else 'fails'}"
-    )
-    _title(ax, verdict, len(shown), len(rows), "{shown} of {total} bins")
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%" * int(share < 1.001))
+    keys = {_GREY: "reference", _BLUE: "observed", _VERMILION: "observed,\nmoved most"}
+    used = [colour for colour in keys if colour in (_GREY, *colours)]
+    _legend(ax, [Patch(color=colour) for colour in used], [keys[colour] for colour in used])
+    verdict = f"{name}: PSI {_score(finding.psi)}, {'passes' if finding.passed else 'fails'}"
+    _title(ax, verdict, len(shown), len(rows), "worst {shown} of {total} bins")
     return ax

@@ -22,6 +22,7 @@ def explain(findings: Findings, finding: Finding) -> list[str]:
     clauses = [f"PSI {_psi(finding)} {sign} {finding.threshold:g}{_sizes(finding)}"]
     for row in summary.movers(summary.bin_rows(findings, finding)):
         name = summary.bin_label(finding, row)
+        name += ":" * name[-1:].isdigit()  # or two numbers would run together
         clauses.append(f"{name} {summary.percent(row.before)} -> {summary.percent(row.after)}")
     return [*clauses, *filter(None, (summary.hint(finding), finding.note))]
 

@@ -128,7 +128,7 @@ def judge(
             )
             continue
         place, (psi, p_value, kl, js) = next(measured)
-        notes = [note, "dates: only the share of nulls is compared" * nulls_only]
+        notes = [note, "dates move on, so only the share of nulls is compared" * nulls_only]
         passed = psi <= threshold
         if not passed and p_value >= level:
             passed = guarded
