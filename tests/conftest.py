@@ -25,7 +25,7 @@ def rng():
 
 @pytest.fixture(scope="session")
 def flights():
-    from flights import load
+    from examples.flights import load
 
     return load()
 

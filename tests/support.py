@@ -88,3 +88,31 @@ def zoo(rng, size):
             "nothing": np.nan,
         }
     )
+
+
+AWKWARD = [
+    "<script>alert(1)</script>",
+    '"><img src=x onerror=alert(1)>',
+    "$x^$",
+    r"\(a\) $\nope$",
+    'it\'s "quoted"',
+    "two\nlines",
+    "שלום עולם",
+    "\u202eoverride",
+    "🙂 東京",
+    "\ud800",
+    "{0} %s",
+    "x" * 500,
+]
+
+
+def awkward_report(**options):
+    """A failure in each column, with those texts as column names, labels and segments."""
+
+    def frame(labels):
+        cells = pd.Series(labels * 40, dtype=object)
+        table = pd.concat([cells] * (len(AWKWARD) + 1), axis=1)
+        return table.set_axis(pd.Index([*AWKWARD, "key"], dtype=object), axis=1)
+
+    observed, reference = frame(AWKWARD + AWKWARD[:3] * 9), frame(AWKWARD[1:])
+    return observed.surprise.compare(reference, **options)

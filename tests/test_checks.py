@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 import pytest
-from flights import COLUMNS
 from pandera.errors import SchemaError, SchemaErrors, SchemaWarning
 from pandera.typing import DataFrame
 from scipy import stats
 from support import zoo
 
 import pdsurprise
+from examples.flights import COLUMNS
 from pdsurprise.checks import psi
 
 REFERENCE = pd.DataFrame({"x": np.arange(1000.0), "y": ["a", "b"] * 500})

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from flights import COLUMNS
 from support import psi_by_hand, zoo
 
 import pdsurprise
+from examples.flights import COLUMNS
 
 DAILY = pd.Grouper(key="date", freq="D")
 

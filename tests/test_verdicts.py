@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from flights import COLUMNS
 from support import rows
 
 import pdsurprise
+from examples.flights import COLUMNS
 
 N = 20_000
 

@@ -150,7 +150,7 @@ def _time_axis(ax: Axes, slices: list[Any]) -> Any:
         names: Any = dates.ConciseDateFormatter
         ax.xaxis.set_major_formatter(names(locator, show_offset=False))
         return pd.DatetimeIndex([stamp.tz_localize(None) for stamp in slices]).to_numpy()
-    if kind == scalars.NUMBER:
+    if kind == scalars.NUMBER and max(map(abs, slices)) < 2**53:
         return np.array(slices, dtype=np.float64)
     places, step = np.arange(len(slices)), len(slices) // 15 + 1
     labels = [_label(scalars.show(part), 24) for part in slices[::step]]

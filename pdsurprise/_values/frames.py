@@ -68,16 +68,20 @@ class Frame:
 def column_index(names: Sequence[Hashable]) -> "pd.Index[Any]":
     """Column names as a frame holds them: tuples of one length make a MultiIndex."""
     lengths = {len(name) if isinstance(name, tuple) else 0 for name in names}
-    return pd.Index(names, tupleize_cols=len(lengths) == 1)
+    return pd.Index(names) if len(lengths) == 1 and 0 not in lengths else _index(names)
+
+
+def _index(labels: Sequence[Any], name: Hashable = None) -> "pd.Index[Any]":
+    # Beside floats or NaN, large integers would be rounded; and Arrow refuses lone surrogates.
+    mixed = {int, float} <= set(map(type, labels))
+    odd = any(isinstance(label, str) and not label.isprintable() for label in labels)
+    return pd.Index(labels, name=name, dtype=object if mixed or odd else None, tupleize_cols=False)
 
 
 def make_index(keys: Sequence[Sequence[Any]], names: Sequence[Hashable]) -> "pd.Index[Any]":
     """An index with a level for each name, from keys in which None is a null."""
-    levels = []
-    for level, name in enumerate(names):
-        labels = [np.nan if key[level] is None else key[level] for key in keys]
-        # Beside NaN, integers would become floats, which round the large ones.
-        mixed = {int, float} <= set(map(type, labels))
-        dtype = object if mixed else None
-        levels.append(pd.Index(labels, name=name, dtype=dtype, tupleize_cols=False))
+    levels = [
+        _index([np.nan if key[level] is None else key[level] for key in keys], name)
+        for level, name in enumerate(names)
+    ]
     return levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)

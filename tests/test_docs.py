@@ -1,0 +1,89 @@
+"""The manual, the docstrings and the examples run, and print what they say."""
+
+import doctest
+import importlib
+import importlib.util
+import inspect
+import os
+import re
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from scipy import stats
+from support import ROOT
+
+import pdsurprise
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SNIPPET = re.compile(r"```python\n(.*?)```(?:\s*```text\n(.*?)```)?", re.S)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+
+
+def lacks_an_extra(code):
+    needs = {"dask": "dask", ".plot(": "matplotlib"}
+    return any(word in code and not importlib.util.find_spec(needs[word]) for word in needs)
+
+
+def lines(text):
+    return [line.rstrip() for line in text.rstrip().splitlines()]
+
+
+def public_objects():
+    found = {"pdsurprise.compare": pdsurprise.compare, "checks.psi": pdsurprise.checks.psi}
+    classes = (pdsurprise.Report, pdsurprise.Profile, pdsurprise.DriftError)
+    found |= {kind.__name__: kind for kind in classes}
+    owners = {"Report": classes[0], "Profile": classes[1], "surprise": pd.Series.surprise}
+    for prefix, owner in owners.items():
+        found |= {f"{prefix}.{x}": getattr(owner, x) for x in dir(owner) if not x.startswith("_")}
+    return found
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_snippets_print_what_the_page_shows(page, capsys):
+    """A page is one program, and a text block right after a snippet is its output."""
+    names = {"__name__": __name__}
+    for code, output in SNIPPET.findall(page.read_text(encoding="utf-8")):
+        if not lacks_an_extra(code):
+            exec(compile(code, page.name, "exec"), names)
+            assert lines(capsys.readouterr().out) == lines(output)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("name", [*public_objects(), "pdsurprise", "pdsurprise.dask"])
+def test_a_public_name_is_listed_and_its_example_runs(name):
+    assert name in (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    text = inspect.getdoc(public_objects().get(name) or pytest.importorskip(name))
+    if lacks_an_extra(text):
+        pytest.skip("its extra is not installed")
+    names = {"pd": pd, "pdsurprise": pdsurprise, "stats": stats}
+    failed, tried = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(text, names, name, None, 0)
+    )
+    assert tried
+    assert not failed
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_an_example_prints_what_the_manual_shows(path):
+    if lacks_an_extra(path.name):
+        pytest.skip("its extra is not installed")
+    shown = re.compile(rf"```console\n\$ [^\n]*examples/{path.name}\n(.*?)```", re.S)
+    (expected,) = (x for page in PAGES for x in shown.findall(page.read_text(encoding="utf-8")))
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run([sys.executable, path], capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stderr
+    assert lines(done.stdout) == lines(expected)

@@ -1,0 +1,122 @@
+import io
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import awkward_report, rows, zoo
+
+import pdsurprise
+
+matplotlib = pytest.importorskip("matplotlib")
+from matplotlib import pyplot  # noqa: E402
+from matplotlib.figure import Figure  # noqa: E402
+
+COLUMNS = ["origin", "dep_delay", "arr_delay"]
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
+
+
+def drawn(ax):
+    """Drawing is what parses maths and looks up glyphs, and any warning there is an error."""
+    ax.figure.savefig(io.BytesIO(), format="png", dpi=50)
+    return ax
+
+
+def names(labels):
+    return [label.get_text() for label in labels]
+
+
+def widths(ax):
+    return [bar.get_width() for bar in ax.patches]
+
+
+def test_columns_are_drawn_worst_first_against_the_threshold(january, blizzard):
+    ax = drawn(blizzard.surprise.compare(january, COLUMNS).plot())
+    assert names(ax.get_yticklabels()) == ["arr_delay", "dep_delay", "origin"]
+    assert ax.yaxis_inverted()
+    assert widths(ax)[:2] == pytest.approx([2.356, 2.087], abs=1e-3)
+    assert {line[0, 0] for line in ax.collections[0].get_segments()} == {0.25}
+    first, second, third = (bar.get_facecolor() for bar in ax.patches)
+    assert first == second != third
+
+
+def test_a_column_shows_both_sides_and_marks_what_moved():
+    observed = rows({"a": 30, "b": 30, "c": 10, "new": 20, None: 10})
+    ax = drawn(observed.surprise.compare({"a": 50, "b": 40, "c": 10}).plot(None))
+    ticks = ax.get_yticklabels()
+    assert names(ticks) == ["a", "b", "c", "unseen labels ('new')", "missing"]
+    assert widths(ax) == pytest.approx([0.5, 0.4, 0.1, 0, 0, 0.3, 0.3, 0.1, 0.2, 0.1])
+    assert [tick.get_fontweight() == "bold" for tick in ticks] == [True, False, False, True, True]
+
+
+def test_far_and_null_bins_show_among_a_thousand(rng):
+    observed = pd.Series([*rng.normal(1, size=5000), 1e9, None], name="x")
+    report = observed.surprise.compare(pd.Series(rng.normal(size=5000)), bins=1000)
+    *_, far, missing = names(drawn(report.plot("x")).get_yticklabels())
+    assert far.endswith("(far)")
+    assert missing == "missing"
+
+
+def test_slices_are_drawn_through_time(flights, january):
+    february = flights[flights["month"] == 2]
+    report = february.surprise.compare(january, COLUMNS, over=pd.Grouper(key="date", freq="D"))
+    ax = drawn(report.plot())
+    days, scores = ax.lines[0].get_data()
+    assert names(ax.get_legend().get_texts())[0] == "dep_delay"
+    assert (days[7], scores[7]) == (np.datetime64("2013-02-08"), pytest.approx(2.087, abs=1e-3))
+    assert "2013-02-09" in report.plot("dep_delay").get_title("left")
+    assert "PSI 2.09" in report.plot("dep_delay", key="2013-02-08").get_title("left")
+    with pytest.raises(KeyError, match="no segment or slice '2014-01-01'"):
+        report.plot("dep_delay", key="2014-01-01")
+
+
+def test_segments_are_a_heat_map(january, blizzard):
+    ax = drawn(blizzard.surprise.compare(january, COLUMNS, by="carrier").plot())
+    row = names(ax.get_yticklabels()).index("UA")
+    column = names(ax.get_xticklabels()).index("dep_delay")
+    split = (side.loc[side["carrier"] == "UA", "dep_delay"] for side in (blizzard, january))
+    assert ax.images[0].get_array()[row, column] == pdsurprise.compare(*split).table["psi"].item()
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "key"}, {"over": "key"}])
+def test_awkward_text_is_drawn_as_text_on_the_given_axes(options):
+    report, settings = awkward_report(**options), dict(matplotlib.rcParams)
+    for column in ((), ("$x^$",)):
+        ax = Figure().subplots()
+        assert drawn(report.plot(*column, ax=ax)) is ax
+    assert r"\$x^\$" in ax.get_title("left")
+    assert not pyplot.get_fignums()
+    assert dict(matplotlib.rcParams) == settings
+
+
+@pytest.mark.parametrize("key", ["flag", "text", "period", "zoned", "wild", "nothing", "interval"])
+def test_keys_of_every_kind_can_be_drawn(rng, key):
+    observed, reference = zoo(rng, 60), zoo(rng, 60)
+    for options in ({"by": key}, {"over": key}):
+        ax = drawn(observed.surprise.compare(reference, "float", **options).plot())
+        assert "comparison" in ax.get_title("left")
+
+
+def test_200_long_names_stay_legible(rng):
+    reference = pd.DataFrame(rng.normal(size=(100, 200))).add_prefix("long_name_" * 9)
+    ax = drawn((reference + 9).surprise.compare(reference).plot())
+    boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
+    assert not any(upper.overlaps(lower) for upper, lower in pairwise(boxes))
+    assert len(set(names(ax.get_yticklabels()))) == 30
+    assert ax.get_title("left") == "Drift in 200 of 200 columns (worst 30)"
+    assert ax.get_position().width > 0.3
+
+
+def test_scores_that_are_infinite_or_absent_are_written_out():
+    ax = drawn(pdsurprise.compare({"ok": 5, "bad": 5}, {"ok": 1.0}).plot())
+    assert names(ax.texts) == ["inf"]
+    assert 0.25 < widths(ax)[0] < ax.get_xlim()[1]
+    empty = pd.Series([], dtype=float, name="x").surprise.compare(pd.Series([1.0]))
+    assert names(drawn(empty.plot()).texts) == ["no rows"]
+    with pytest.raises(ValueError, match="x has no bins: no rows"):
+        empty.plot("x")
