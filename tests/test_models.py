@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from support import HISTORY, LOGISTIC, SVM, WELDON, rows, shares
 
+from examples.flights import load
+
 
 def test_baselines_are_the_average_surprise_of_the_naive_models(rng):
     x = pd.Series(rng.gamma(2, size=500))
@@ -251,3 +253,53 @@ def test_bad_models_are_named(rng):
             data.surprise.rank_models({"m": model}, "size")
     with pytest.raises(ValueError, match="models must be a dict"):
         data.surprise.rank_models([data])
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        stats.t(3, 1e6, 1e3),
+        stats.chi2(30, 500, 120),
+        stats.genextreme(0.1, 4000, 700),
+        stats.lognorm(0.5, -3, 1e-4),
+        stats.weibull_min(2, 1e4, 50),
+        stats.zipf(1.5),
+        stats.nbinom(0.4, 0.05),
+    ],
+    ids=lambda truth: truth.dist.name,
+)
+def test_a_fit_is_at_least_as_likely_as_the_truth(rng, truth):
+    x = pd.Series(truth.rvs(3000, random_state=rng))
+    log = "logpmf" if hasattr(truth.dist, "pmf") else "logpdf"
+    assert getattr(x.surprise.fit(truth.dist), log)(x).sum() >= getattr(truth, log)(x).sum()
+
+
+def test_a_spike_on_a_repeated_minimum_is_no_fit():
+    x = load("weather.csv")["wind_speed"].dropna()
+    for family in (stats.gamma, stats.lognorm):
+        assert x.surprise.cross_entropy(x.surprise.fit(family)) == pytest.approx(3.1, abs=0.1)
+
+
+def test_a_wrong_location_or_width_is_blamed_on_the_parameters(rng, january):
+    x = pd.Series(stats.t(3, 1e6, 1e3).rvs(3000, random_state=rng))
+    found = x.surprise.diagnose(stats.t(3, 1e6 + 3000, 1e3))
+    assert found["family"] < 0.01 < 1 < found["parameters"]
+    assert january["dep_delay"].surprise.diagnose(stats.norm(0, 10))["parameters"] > 0.5
+
+
+def test_a_models_score_does_not_depend_on_its_rivals(rng):
+    def draw(shift):
+        x = np.append(rng.normal(size=900), rng.normal(shift, size=100))
+        return pd.DataFrame({"g": ["a"] * 900 + ["b"] * 100, "x": x})
+
+    data, models = draw(5), {"good": draw(5), "bad": draw(0)}
+    alone = data.surprise.rank_models(models, by="g")
+    beside = data.surprise.rank_models({**models, "small": models["good"][:90]}, by="g")
+    pd.testing.assert_frame_equal(beside.drop("small"), alone)
+    assert 0.1 < beside.loc["small", "kl"] < np.inf
+
+
+def test_a_tiny_sample_gains_nothing_from_its_empty_bins(rng):
+    models = {"constant": pd.Series([0.0]), "far": pd.Series([1e3] * 5), "near": stats.norm(1.5)}
+    ranking = pd.Series(rng.normal(size=20_000)).surprise.rank_models(models)
+    assert ranking.index[0] == "near"

@@ -275,3 +275,18 @@ def test_a_mutated_profile_is_consistent_or_clearly_refused(draw):
     assert not (report.table["psi"] < 0).any()
     assert json.dumps(report.to_dict(), allow_nan=False)
     assert not np.isinf(frame.surprise.rows(profile)).any(axis=None)
+
+
+@pytest.mark.parametrize("count", [10, 19, 49])
+@pytest.mark.parametrize("blank", ["", None])
+def test_a_few_addresses_in_a_mostly_blank_column_are_not_stored(count, blank):
+    column = pd.Series([f"user{k}@example.com" for k in range(count)] + [blank] * 1000)
+    profile = column.surprise.profile()
+    assert "@" not in json.dumps(profile.to_dict())
+    assert column[5:].surprise.psi(reloaded(profile)) == column[5:].surprise.psi(column) > 0
+
+
+def test_a_profiles_dict_is_not_taken_for_references_by_column():
+    column = pd.Series([1.5, 2.5])
+    with pytest.raises(TypeError, match=r"Profile\.from_dict"):
+        column.surprise.psi(column.surprise.profile().to_dict())

@@ -203,3 +203,20 @@ def test_what_a_distribution_cannot_describe():
     for model in (stats.norm(0, -1), stats.norm([0, 1])):
         with pytest.raises(ValueError, match="parameters must be single numbers"):
             pd.Series([1]).surprise.kl(model)
+
+
+@pytest.mark.parametrize("model", [stats.lognorm(1), stats.norm(5), stats.poisson(1000)])
+def test_a_distribution_has_far_bins_that_a_lone_outlier_does_not_open(rng, model):
+    draws = pd.Series(model.rvs(20_000, random_state=rng))
+    report = draws.where(draws <= draws.quantile(0.9), draws * 1000).surprise.compare(model)
+    assert not report.passed
+    assert "(far) <0.1% -> " in str(report)
+    assert pd.Series([*draws[:19], 10**6]).surprise.compare(model, bins=10).passed
+
+
+def test_rounding_to_whole_numbers_is_drift_only_from_a_narrow_distribution(rng):
+    rounded = pd.Series(rng.normal(10, 2, 5000).round())
+    assert rounded.surprise.psi(stats.norm(10, 2)) < 0.01
+    assert rounded.surprise.diagnose(stats.norm(10, 2))["family"] < 0.01
+    assert not (rounded + 2).surprise.compare(stats.norm(10, 2)).passed
+    assert not pd.Series(rng.random(5000).round()).surprise.compare(stats.uniform()).passed

@@ -205,6 +205,54 @@ def test_numbers_read_as_text_on_both_sides_do_not_pass_as_ids(rng):
     assert reference.surprise.psi(reference, bins="values") == 0
 
 
+@pytest.mark.parametrize(
+    "spell",
+    [
+        *(form.format for form in ("{:e}", "{:.2f} EUR", "USD {:.2f}", "{:.1f}kg", "({:.2f})")),
+        lambda x: f"{x * 100:,.2f}".replace(",", "\u202f").replace(".", ","),
+        lambda x: f"{x / 1e5:.6f}".removeprefix("0"),
+        lambda x: str(pd.Timedelta(seconds=x)),
+        lambda x: "-" if x < 20 else str(round(x)),
+        lambda x: "ERR" if x < 20 else x,
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_measurements_left_as_labels_are_refused_in_any_spelling_and_order(rng, spell, order):
+    reference = pd.Series([spell(x) for x in np.sort(rng.lognormal(5, 1, 3000))[::order]])
+    with pytest.raises(TypeError, match=r"text that looks like .*bins='values'"):
+        reference.surprise.profile()
+
+
+@pytest.mark.parametrize("form", ["{}", "{:06}", "E{}.1", "10.0.{}.7", "v{}.2", "{}-B"])
+def test_codes_are_not_taken_for_measurements(form):
+    codes = pd.Series([form.format(k) for k in range(300)])
+    assert codes.surprise.psi(codes) == 0
+
+
+def test_many_fractions_are_numbers_even_as_categories(rng):
+    reference = pd.Series(rng.lognormal(5, 1, 3000).round(2))
+    shifted = reference * 50
+    assert shifted.surprise.psi(reference.astype("category")) == shifted.surprise.psi(reference) > 1
+
+
+@pytest.mark.parametrize(
+    ("observed", "reference", "words"),
+    [
+        (["39.02", "-", "41"], [39.5], r"such as '-'.*na_values="),
+        (["Yes", "No"], [True], "true_values="),
+        ([b"a"], ["a"], r"\.str\.decode"),
+    ],
+)
+def test_the_way_out_suits_the_kinds(observed, reference, words):
+    with pytest.raises(TypeError, match=words):
+        pd.Series(observed).surprise.psi(pd.Series(reference))
+
+
+def test_twins_that_print_alike_are_spelt_out():
+    report = pdsurprise.compare({"Zu\u0308rich": 50}, {"Z\u00fcrich": 50})
+    assert r"Zu\u0308rich" in str(report)
+
+
 @pytest.mark.parametrize("dtype", [float, object, "datetime64[ns]"])
 @pytest.mark.parametrize("value", ["a", 1.5, True, pd.Timestamp("2024-01-01")])
 def test_an_all_null_side_is_drift_not_a_dtype_error(value, dtype):

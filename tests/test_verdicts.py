@@ -201,3 +201,38 @@ def test_damaged_tail_numbers_fail_and_the_message_names_the_damage(january, rng
         tails.str.lower().surprise.check(tails)
     with pytest.raises(pdsurprise.DriftError, match=r"rare labels \d+/10 \('UNKNOWN'\)"):
         replaced(rng, tails, 0.3, "UNKNOWN").surprise.check(tails)
+
+
+def test_one_flooding_label_is_not_excused_by_a_tail_of_singletons():
+    reference = pd.Series(["ok"] * 60 + [f"z{k}" for k in range(40)])
+    report = pd.Series(["ok"] * 60 + ["ERROR"] * 40).surprise.compare(reference)
+    assert not report.passed
+    assert "'ERROR'" in str(report)
+
+
+def test_new_labels_are_named_even_where_good_turing_expects_them():
+    reference = pd.Series(["ok"] * 85 + [f"z{k}" for k in range(15)])
+    report = pdsurprise.compare({"ok": 850, "ERROR": 150}, reference)
+    assert "unseen labels ('ERROR') 0% -> 15.0%" in str(report)
+
+
+def test_fresh_ids_in_a_mostly_blank_column_pass():
+    reference = pd.Series([f"old{k}" for k in range(30)] + [""] * 70)
+    assert (
+        pd.Series([f"new{k}" for k in range(300)] + [""] * 700).surprise.compare(reference).passed
+    )
+
+
+def test_a_report_says_what_it_cannot_see_in_ids_and_when_to_leave_them_out():
+    old, new = (pd.Series([f"{age}{k}" for k in range(2000)]) for age in ("old", "new"))
+    assert "only nulls and labels that become common" in str(new.surprise.compare(old))
+    report = new.repeat(25).surprise.compare(old.repeat(25))
+    assert "new or rare labels 50.0% -> 100%: if these are IDs" in str(report)
+
+
+def test_rounding_noise_around_whole_values_is_not_drift():
+    prices = pd.Series([299_999.99, 449_999.99] * 500)
+    assert prices.surprise.psi(prices.astype("float32")) == 0
+    angles = pd.Series(np.arange(0, 360, 10).repeat(30))
+    assert np.degrees(np.radians(angles)).surprise.psi(angles) == 0
+    assert not (angles + 0.01).surprise.compare(angles).passed

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays.kernels import Array
-from .._values import mistakes, scalars
+from .._values import mistakes, scalars, spelling
 from .._values.values import Labels, Values
 from .tally import MISSING, POOL, UNSEEN, Bin, Tally, commonest
 
@@ -19,12 +19,12 @@ OWN_BINS = 50
 MOST_KEPT = 1000
 KEPT_ROWS = 20
 POOL_BINS = 10
-_EXAMPLES = 100
+_MANY_SINGLES = 20
 
 
 @dataclass(frozen=True, slots=True)
 class Digest:
-    """A label that can be recognised but not read."""
+    """A label that can be recognised, and so guessed, but not read."""
 
     hex: str
 
@@ -58,7 +58,7 @@ class Census(NamedTuple):
             common = ((labels[at], counts[at].item()) for at in (counts >= least).nonzero()[0])
         singles = int(np.count_nonzero(counts == 1))
         ranked = _ranked(common)[: None if whole else MOST_KEPT]
-        return cls(ranked, len(labels), singles, counts.sum().item(), labels[:_EXAMPLES])
+        return cls(ranked, len(labels), singles, counts.sum().item(), spelling.examples(labels))
 
     def merge(self, other: "Census") -> "Census":
         return Census(
@@ -66,12 +66,13 @@ class Census(NamedTuple):
             self.distinct + other.distinct,
             self.singles + other.singles,
             self.rows + other.rows,
-            (self.examples + other.examples)[:_EXAMPLES],
+            spelling.examples(self.examples + other.examples),
         )
 
     @property
     def is_many(self) -> bool:
-        return self.distinct > OWN_BINS or (self.rows >= KEPT_ROWS and self.singles > self.rows / 2)
+        mostly_singles = self.rows >= KEPT_ROWS and self.singles > self.rows / 2
+        return self.distinct > OWN_BINS or self.singles >= _MANY_SINGLES or mostly_singles
 
     def kept(self) -> list[tuple[Any, float]]:
         return [item for item in self.common if item[1] >= KEPT_ROWS or not self.is_many]
@@ -118,6 +119,10 @@ class LabelBins:
 
     def __len__(self) -> int:
         return self.rest + (POOL_BINS if self.many else 1) + 1
+
+    def rare_share(self, counts: Sequence[float]) -> float:
+        """The share of the rows, nulls aside, whose labels aren't kept."""
+        return sum(counts[self.rest : -1]) / (sum(counts[:-1]) or 1)
 
     def as_labels(self, values: Values) -> Labels:
         """The values as labels, or an error if they are of another kind than the bins."""

@@ -79,12 +79,10 @@ class NumberBins:
         upto.append(len(numbers.array))
         return Tally(list(map(sub, upto[1:], upto)))
 
-    def count_ladder(self, ladder: Ladder, rows: float) -> Sequence[float] | None:
-        """The counts of the very values that the bins were fitted on, if the ladder tells."""
-        if self.loose or not self.far:
-            return None
+    def count_ladder(self, ladder: Ladder, rows: float) -> Sequence[float]:
+        """The counts of the very values that the bins were fitted on, with no edge loose."""
         upto: list[float] = [0]
-        for value, above in self.cuts:
+        for value, above in self.sharp:
             step = bisect_left(ladder.values, value)
             if step == len(ladder.values):
                 finite = ladder.size
@@ -211,6 +209,11 @@ def wanted_ranks(bins: int | None, size: int) -> Array:
     return np.array(sorted({1, (size + 1) // 2, *quantile_ranks(size, bins or DEFAULT_BINS)}))
 
 
+def is_loose(value: Number, kind: str) -> bool:
+    """Whether a repeated value matches within float32 precision. Whole ones never match another."""
+    return kind == NUMBER and bool(value % 1 or 0 < abs(value) < 2**21)
+
+
 def each_value_counts(ladder: Ladder) -> bool:
     """Whether there are so few values, each so common, that each gets a bin by default."""
     distinct = len(ladder.values)
@@ -240,7 +243,7 @@ def fit_numbers(ladder: Ladder, bins: int | None, kind: str, zone: str | None) -
     far = (max(low - (median - low), -_LARGEST), min(high + (high - median), _LARGEST))
 
     repeated = {values[step] for step in (0, *steps, -1) if upto[step] - below[step] > 1}
-    loose = {value for value in own | repeated if value % 1}
+    loose = {value for value in own | repeated if is_loose(value, kind)}
     if loose:
         loose &= {*edges, *far}
     return NumberBins(kind, edges, own, loose, far, zone)

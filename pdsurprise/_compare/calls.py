@@ -14,8 +14,9 @@ from .._report.report import Report
 from .._report.verdict import Rule, judge, score
 from .._values import mistakes
 from .counting import Over, read_over
+from .keeping import keep
 from .layout import Layout
-from .resolve import keep, resolve
+from .resolve import resolve
 from .sources import Source, as_source
 
 Data = pd.DataFrame | pd.Series

@@ -13,7 +13,7 @@ from .._bins.labels import LabelBins
 from .._bins.tally import Tally
 from .._reference.expected import Column, Expected
 from .._reference.options import read_key
-from .._values import groups, mistakes, scalars
+from .._values import groups, mistakes, scalars, spelling
 from .._values.calendar import Calendar
 from .._values.frames import Frame
 from .._values.groups import Groups, Key
@@ -137,7 +137,7 @@ def _as_text(
         labels = dict.fromkeys(known())
         example = next((label for label in labels if isinstance(label, str)), None)
         tallies.doubts[name] = str(mistakes.wrong_kind(values, scalars.TEXT, example))
-        return mistakes.respell(values, labels)
+        return spelling.respell(values, labels)
     return values
 
 
@@ -161,7 +161,8 @@ def join(tallies: Tallies, over: Over | None) -> Tallies:
         if not set(slices) <= set(over.calendar.between(*tallies.span)):
             raise ValueError(
                 "These slices start from the first row, which differs from piece to piece. Fix "
-                "their start, as in pd.Grouper(..., origin='epoch')."
+                "their start, as in pd.Grouper(..., origin='epoch'), and convert time stamps that "
+                "have a zone to UTC. Or use hours, days, weeks or months."
             )
         return tallies
     homes: Labels = over.calendar.slices(pd.DatetimeIndex(slices))

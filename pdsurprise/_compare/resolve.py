@@ -4,12 +4,13 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._bins.labels import KEPT_ROWS, Digest, LabelBins
-from .._reference.distribution import Distribution, Model, is_distribution
+from .._reference.distribution import Distribution, is_distribution
 from .._reference.expected import Column, Expected, Reference
+from .._reference.model import Model
 from .._reference.options import read_by, read_cols, read_specs
 from .._reference.profile import Profile, contents
-from .._reference.sample import Sample, Spec, fit_sample
+from .._reference.sample import Spec, fit_sample
+from .._reference.writer import FORMAT
 from .._values import mistakes, scalars
 from .._values.groups import Key
 from .._values.read import is_table, read_table
@@ -38,6 +39,8 @@ class Other:
         if is_table(other):
             return cls(other, [None], series=True)
         if isinstance(other, Mapping):
+            if isinstance(form := other.get("format"), str) and form == FORMAT:
+                raise TypeError("This dict describes a Profile. Open it with Profile.from_dict.")
             parts = {}
             for name, part in other.items():
                 with mistakes.naming(name):
@@ -171,39 +174,3 @@ def _stored(
                 "Profile again from the rows."
             )
     return columns
-
-
-def keep(reference: Any, cols: Any, *, detail: bool, **options: Any) -> Expected:
-    """A reference fitted for keeping, in a Profile or a check."""
-    expected = resolve(reference, None, cols, detail=detail, **options)
-    if not expected.sizes:
-        return expected
-    other = Other.of(reference)
-    columns = dict(expected.columns)
-    for name, column in columns.items():
-        part = other
-        while isinstance(part.content, dict) and not part.series:
-            part = part.content[name]
-        if isinstance(part.content, Rows) and any(map(_has_rare_labels, column.segments.values())):
-            whole = part.content.fit({name: "values"}, (), detail=False)[0][name][()].bins
-            if isinstance(whole, LabelBins) and whole.many:
-                common = set(whole.labels)
-                hidden = {key: _hide(ref, common) for key, ref in column.segments.items()}
-                columns[name] = replace(column, segments=hidden)
-    return replace(expected, columns=columns)
-
-
-def _has_rare_labels(reference: Reference) -> bool:
-    bins = reference.bins
-    if not isinstance(reference, Sample) or not isinstance(bins, LabelBins) or bins.many:
-        return False
-    return reference.counts[bins.own - 1] < KEPT_ROWS
-
-
-def _hide(reference: Reference, common: Collection[Any]) -> Reference:
-    """A small segment gives each of its IDs a bin. Keep the bins, but not the IDs."""
-    bins = reference.bins
-    if not isinstance(reference, Sample) or not isinstance(bins, LabelBins) or bins.many:
-        return reference
-    labels = [label if label in common else Digest.of(label) for label in bins.labels]
-    return replace(reference, bins=LabelBins(bins.kind, labels, many=False))

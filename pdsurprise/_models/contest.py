@@ -10,8 +10,9 @@ import numpy as np
 from .._arrays.kernels import Array
 from .._arrays.measures import Counts, Scores
 from .._bins.numbers import NumberBins, locate
-from .._reference.distribution import Distribution, Model, real_numbers
+from .._reference.distribution import Distribution, real_numbers
 from .._reference.expected import Reference
+from .._reference.model import Model
 from .._reference.sample import Spec, fit_sample
 from .._reference.surprise import own_surprise, surprise
 from .._report.verdict import DEFAULT_ALPHA
@@ -19,6 +20,7 @@ from .._values.read import read_table
 from .._values.values import Numbers, Values
 from .baselines import baselines
 
+_ENOUGH_DRAWS = 50
 _FITTED_PARAMETERS = 2  # the most that a baseline takes from the data
 
 
@@ -101,7 +103,10 @@ class Contest:
         if isinstance(model, Distribution):
             real_numbers(self._values)
         counts = self._counts(model)
-        scores = Scores([self._observed], [counts])
+        # In a tiny sample half a row is a large share, and filling alone would fit it to the data.
+        weight = 1 if counts.exact else max(_ENOUGH_DRAWS / counts.rows, 1)
+        weighed = Counts([count * weight for count in counts.by_bin], counts.exact)
+        scores = Scores([self._observed] * 2, [weighed, counts])
         kl, beliefs = float(scores.kl()[0]), scores.beliefs(0)
         cross_entropy = self._cross_entropy(model, kl, beliefs)
         if cross_entropy == math.inf:  # a bin can hold an impossible value beside possible ones
@@ -111,7 +116,7 @@ class Contest:
             for name, shares in self._baselines.items()
         }
         return Result(
-            kl, float(scores.psi()[0]), cross_entropy, float(scores.p_value()[0]), margins
+            kl, float(scores.psi()[0]), cross_entropy, float(scores.p_value()[1]), margins
         )
 
     def _cross_entropy(self, model: Draws | Distribution, kl: float, beliefs: Array) -> float:

@@ -9,15 +9,14 @@ import pandas as pd
 from .._arrays.kernels import Array
 from .._reference.distribution import (
     Distribution,
-    Model,
     classic_family,
     is_distribution,
     is_family,
     real_numbers,
     shape_names,
 )
+from .._reference.model import Model
 from .._report.verdict import score
-from .._values import scalars
 from .._values.values import Values
 
 
@@ -34,8 +33,10 @@ def sample_of(values: Values) -> Array:
     return x
 
 
-def fit(x: Array, family: Any, fixed: dict[str, Any]) -> Any:
-    """The frozen distribution of the greatest likelihood."""
+def fit(x: Array, family: Any, fixed: dict[str, Any], hint: dict[str, Any] | None = None) -> Any:
+    """The frozen distribution of the greatest likelihood. `hint` is one more place to start."""
+    from . import search  # it imports scipy.stats
+
     family = classic_family(family.__name__) if isinstance(family, type) else family
     if not is_family(family):
         raise TypeError(
@@ -55,9 +56,9 @@ def fit(x: Array, family: Any, fixed: dict[str, Any]) -> Any:
         found = _closed_form(x, family.name, fixed)
         if found is None and not set(names) <= set(fixed):
             found = (
-                _search(x, family, names, fixed)
+                search.discrete(x, family, fixed)
                 if discrete
-                else _ask_scipy(x, family, names, fixed)
+                else search.continuous(x, family, fixed, hint or {})
             )
         found = {**(found or {}), **fixed}
         shapes = [found.pop(name) for name in shape_names(family)]
@@ -65,17 +66,10 @@ def fit(x: Array, family: Any, fixed: dict[str, Any]) -> Any:
         frozen = family(*shapes, *place, **found)
         likelihoods = frozen.logpmf(x) if discrete else frozen.logpdf(x)
     if not np.isfinite(likelihoods).all():
-        raise _failure(
+        raise search.failure(
             family, f"its likelihood is not finite at {x[~np.isfinite(likelihoods)][0]:g}"
         )
     return frozen
-
-
-def _failure(family: Any, cause: str) -> ValueError:
-    return ValueError(
-        f"the fit of {family.name} failed: {cause}. Fix a parameter, as in loc=0, or try another "
-        "family."
-    )
 
 
 def _closed_form(x: Array, name: str, fixed: dict[str, Any]) -> dict[str, Any] | None:
@@ -104,43 +98,6 @@ def _closed_form(x: Array, name: str, fixed: dict[str, Any]) -> dict[str, Any] |
     return {"mu": mean} if name == "poisson" else {"p": mean / trials}
 
 
-def _ask_scipy(x: Array, family: Any, names: list[str], fixed: dict[str, Any]) -> dict[str, Any]:
-    if x.min() == x.max():
-        raise _failure(family, "every value is the same")
-    try:
-        found = family.fit(x, **{f"f{name}": value for name, value in fixed.items()})
-    except (ValueError, RuntimeError) as error:
-        raise _failure(family, str(error).rstrip(".")) from None
-    return dict(zip(names, map(float, found), strict=True))
-
-
-def _search(x: Array, family: Any, names: list[str], fixed: dict[str, Any]) -> dict[str, Any]:
-    """Discrete families have no `fit` of their own, and `stats.fit` needs bounds."""
-    from scipy import optimize, stats
-
-    values, counts = np.unique(x, return_counts=True)
-    reach = 10.0 * max(100, np.abs(values).max())
-    bounds = dict.fromkeys(names[:-1], (-reach, reach))
-    bounds |= {name: (value, value) for name, value in ({"loc": 0} | fixed).items()}
-
-    def cost(parameters: Array) -> float:  # each value once, however many rows hold it
-        logs = family.logpmf(values, *parameters)
-        possible = np.isfinite(logs)
-        return float(1e6 * np.sum(~possible) - counts[possible] @ logs[possible] / len(x))
-
-    def search(_: object, **limits: Any) -> Any:
-        return optimize.differential_evolution(cost, **limits, tol=1e-10, polish=False, rng=0)
-
-    try:
-        result = stats.fit(family, values, bounds, optimizer=search)
-    except ValueError as error:
-        raise _failure(family, str(error).rstrip(".")) from None
-    found = dict(zip(names, map(scalars.canonical, result.params), strict=True))
-    if any(abs(found[name]) >= 0.999 * reach for name in names if name not in fixed):
-        raise _failure(family, "a parameter grows without limit")
-    return found
-
-
 def diagnose(values: Values, model: Any) -> "pd.Series[float]":
     found = Distribution(model).parameters() if is_distribution(model) else None
     if found is None:
@@ -153,7 +110,7 @@ def diagnose(values: Values, model: Any) -> "pd.Series[float]":
     # The trials of a binomial, and where a count or a wait starts, define the family.
     kept = {"n"} if family.name == "binom" else set()
     kept |= {"loc"} if distribution.discrete or family.name == "expon" else set()
-    best = fit(x, family, {name: value for name, value in given.items() if name in kept})
+    best = fit(x, family, {name: value for name, value in given.items() if name in kept}, given)
 
     models = Model(distribution), Model(Distribution(best))
     total, least = score([each.pair(each.tally(values.without_nulls())) for each in models]).kl()

@@ -34,7 +34,7 @@ class _Model:
         return mistakes.naming(self.name, "Model")
 
     def entrants(self, column: Hashable) -> dict[Key, Entrant]:
-        """The model of a column in each segment that it has; under (), in every segment."""
+        """The model of a column in each segment that it has; under (), in all together."""
         other = self.other
         while isinstance(other.content, dict) and not other.series:
             if column not in other.content:
@@ -57,8 +57,8 @@ class _Model:
                 self._groups[id(frame)] = groups.segments(frame, self._by)
             segments = self._groups[id(frame)]
             with mistakes.naming(column):
-                parts = segments.split(segments.read(frame.column(column)))
-                found = {key: Draws(part) for key, part in parts}
+                values = segments.read(frame.column(column))
+                found = {key: Draws(part) for key, part in [((), values), *segments.split(values)]}
         else:
             raise TypeError("its rows must be in memory. Compute a sample of them first.")
         usable: dict[Key, Entrant] = {
@@ -92,22 +92,22 @@ def rank_models(
             if scalars.is_date(values.kind) and not chosen[0][1]:
                 continue
             parts = {key: part.without_nulls() for key, part in segments.split(values)}
-            if not any(part.rows for part in parts.values()):
+            parts = {key: part for key, part in parts.items() if part.rows}
+            if not (total := sum(part.rows for part in parts.values())):
                 raise ValueError("it has no values to rank models on, only nulls or no rows.")
         entrants = []
         for model in field:
             with model.naming():
                 entrants.append(model.entrants(name))
-        for key, weight in _weights(
-            {key: part.rows for key, part in parts.items()}, entrants
-        ).items():
+        for key, part in parts.items():
+            share = part.rows / total
             with mistakes.naming(name):
-                contest = Contest(parts[key], spec)
+                contest = Contest(part, spec)
             for model, by_segment, found in zip(field, entrants, results, strict=True):
                 with model.naming(), mistakes.naming(name):
-                    found.append((weight, contest.enter(by_segment.get(key) or by_segment.get(()))))
+                    found.append((share, contest.enter(_stand_in(by_segment, key, share))))
     if not results[0]:
-        raise ValueError("There is nothing to rank models on: no segment in common, or only dates.")
+        raise ValueError("There are only dates to rank models on. Name them in cols=.")
 
     table = pd.DataFrame(
         [
@@ -125,18 +125,9 @@ def rank_models(
     return table.sort_values("kl", kind="stable")
 
 
-def _weights(rows: dict[Key, float], entrants: list[dict[Key, Entrant]]) -> dict[Key, float]:
-    """Each segment's share of the rows, less those that some model missed by chance."""
-    total = sum(rows.values())
-    sizes = [
-        (some, sum(each.values.rows for each in some.values() if isinstance(each, Draws)))
-        for some in entrants
-        if () not in some
-    ]
-    kept = {
-        key: count
-        for key, count in rows.items()
-        if count and all(key in some or count / total * size >= MISSED_ROWS for some, size in sizes)
-    }
-    total = sum(kept.values())
-    return {key: count / total for key, count in kept.items()}
+def _stand_in(entrants: dict[Key, Entrant], key: Key, share: float) -> Entrant | None:
+    """A model in a segment. One that it is too small to have reached meets all of its rows."""
+    whole = entrants[()]
+    if key not in entrants and len(entrants) > 1 and isinstance(whole, Draws):
+        return whole if share * whole.values.rows < MISSED_ROWS else None
+    return entrants.get(key, whole)

@@ -1,4 +1,4 @@
-"""A `scipy.stats` distribution as a reference, through one face for its two interfaces."""
+"""One face for the two interfaces of `scipy.stats` distributions."""
 
 import math
 import sys
@@ -6,17 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.kernels import FEW, Array
-from .._arrays.measures import Counts
-from .._bins.numbers import DEFAULT_BINS, NumberBins, given_edges
-from .._bins.tally import MISSING, UNSEEN, Bin, NamedBins, Tally, commonest
+from .._arrays.kernels import Array
+from .._bins.numbers import NumberBins
 from .._values import scalars
 from .._values.scalars import BOOLEAN, NUMBER
-from .._values.values import Labels, Numbers, Values
-from .sample import Pair, Spec
+from .._values.values import Numbers, Values
 
-_TINY = sys.float_info.min  # a possible value whose probability underflows is not impossible
-_FEW_UNSEEN_ROWS = 3
+TINY = sys.float_info.min  # a possible value whose probability underflows is not impossible
 
 # scipy's newer classes: the classic family of each, and its parameters from theirs.
 _CLASSIC: dict[str, tuple[str, Any]] = {
@@ -126,82 +122,15 @@ class Distribution:
             mass = np.where(before > 0.5, above(low) - above(high), model.cdf(high) - before)
         least, most = model.support()
         if not self.discrete:
-            mass = np.where((low < high) & (low < most) & (high > least), mass + _TINY, 0)
+            mass = np.where((low < high) & (low < most) & (high > least), mass + TINY, 0)
         return np.asarray(np.maximum(mass, 0.0))
 
-    def shares(self, bins: NumberBins) -> Array:
-        """The probability of each bin but that of nulls."""
+    def shares(self, bins: NumberBins, *, rounded: bool = False) -> Array:
+        """The probability of each bin but that of nulls, for values that may be `rounded`."""
         cuts = [math.nextafter(at, -math.inf) if above else at for at, above in bins.cuts]
         places = np.array([-np.inf, *cuts, np.inf], dtype=np.float64) / scalars.unit(bins.kind)
+        places = np.floor(places) + 0.5 if rounded else places
         return self.mass(places[:-1], places[1:])
 
-    def quantiles(self, parts: int) -> list[Any]:
-        inverse = self.model.icdf if self._new_style else self.model.ppf
-        edges = np.unique(inverse(np.arange(1, parts) / parts))
-        return [scalars.canonical(edge) for edge in edges[np.isfinite(edges)].tolist()]
-
-
-class Model:
-    """A distribution with its bins: quantiles, then impossible values, then nulls."""
-
-    def __init__(self, distribution: Distribution, spec: Spec = None) -> None:
-        if spec == "values" and not distribution.discrete:
-            raise ValueError(
-                "bins='values' needs a discrete distribution: a continuous one gives each value "
-                "a probability of 0. Pass a number of bins, or edges."
-            )
-        self.distribution = distribution
-        self._by_value = distribution.discrete and spec in (None, "values")
-        parts = spec if isinstance(spec, int) else DEFAULT_BINS
-        edges = spec if isinstance(spec, tuple) else distribution.quantiles(parts)
-        self.bins = given_edges(edges, NUMBER, None)
-        self._shares = [*distribution.shares(self.bins).tolist(), 0.0, 0.0]
-
-    def tally(self, values: Values) -> Tally:
-        if self.distribution.discrete and values.kind == NUMBER:
-            values = values.as_labels()  # to ask for each value's probability only once
-        numbers = real_numbers(values)
-        present = numbers.present()
-        if self.distribution.discrete:
-            possible = self.distribution.surprise(present) < np.inf
-        else:  # a density can be 0, or underflow, at a possible value
-            low, high = self.distribution.model.support()
-            possible = (present >= low) & (present <= high) & (abs(present) < np.inf)
-        weights = np.ones(len(present), np.int64) if numbers.weights is None else numbers.weights
-        kept = Numbers(NUMBER, present[possible])
-        kept.weights = None if numbers.weights is None else weights[possible]
-        nulls = numbers.nulls + (len(numbers.array) - len(present))
-        counts = [*self.bins.count(kept).counts[:-1], weights[~possible].sum().item(), nulls]
-        if self._by_value and isinstance(values, Labels):
-            return Tally(counts, commonest(values, np.arange(len(values.labels))))
-        return Tally(counts)
-
-    def pair(self, tally: Tally, *, exact: bool = False) -> Pair:
-        names = [*self.bins.describe()[:-1], Bin("impossible values", UNSEEN), MISSING]
-        binned = Pair(NamedBins(names), Counts(tally.counts, exact), Counts(self._shares, True))
-        if not tally.strays or len(tally.strays) > FEW:
-            return binned
-
-        seen = sorted(tally.strays)
-        surprise = self.distribution.surprise(np.array(seen, dtype=np.float64))
-        shares = np.where(surprise < np.inf, np.maximum(np.exp(-surprise), _TINY), 0.0).tolist()
-        rest = 1 - math.fsum(shares)
-        rest = rest if rest > 1e-14 else 0.0
-        observed = Counts([*(tally.strays[value] for value in seen), 0, tally.counts[-1]], exact)
-        names = [*(Bin(f"= {scalars.show(value)}") for value in seen), Bin("other values"), MISSING]
-        by_value = Pair(NamedBins(names), observed, Counts([*shares, rest, 0.0], True))
-        # Bins that the data chose always look too full, unless they hold nearly all the mass.
-        chosen = rest * observed.rows > _FEW_UNSEEN_ROWS
-        return by_value._replace(test=binned if chosen else _without_rare(by_value))
-
-
-def _without_rare(pair: Pair) -> Pair:
-    """Move possible values that expect under one row to "other values", whose mass they share."""
-    observed, shares = np.array(pair.observed.by_bin), np.array(pair.reference.by_bin)
-    rare = ((shares > 0) & (shares * pair.observed.rows < 1))[:-2].nonzero()[0]
-    for side in (observed, shares):
-        side[-2] += side[rare].sum()
-        side[rare] = 0
-    return Pair(
-        pair.bins, Counts(observed.tolist(), pair.observed.exact), Counts(shares.tolist(), True)
-    )
+    def quantiles(self, shares: Array) -> Array:
+        return np.asarray((self.model.icdf if self._new_style else self.model.ppf)(shares))

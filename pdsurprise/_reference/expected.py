@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from .._values import scalars
 from .._values.groups import Key
-from .distribution import Model
+from .model import Model
 from .sample import Sample, Spec
 
 Reference = Sample | Model

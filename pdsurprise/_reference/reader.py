@@ -9,14 +9,15 @@ from typing import Any
 
 from .._bins.grid import Grid
 from .._bins.labels import OWN_BINS, Digest, LabelBins
-from .._bins.numbers import NumberBins
+from .._bins.numbers import NumberBins, is_loose
 from .._bins.tally import PresenceBins
 from .._values import mistakes, scalars
 from .._values.groups import MOST_SEGMENTS, Key
 from .._values.scalars import Number
 from .codec import decode, read_time, read_zone
-from .distribution import Distribution, Model, is_family
+from .distribution import Distribution, is_family
 from .expected import Column, Expected, Reference
+from .model import Model
 from .options import read_spec
 from .sample import Pools, Sample, Spec
 from .writer import FORMAT, VERSION
@@ -212,7 +213,7 @@ def _numbers(data: Any, counts: list[Any], exact: bool, for_check: bool) -> Samp
         _require(sorted([*ends, *edges]) == [ends[0], *edges, ends[1]], "the edges are not sorted")
     _require(set(own) <= set(edges), '"own" holds a value that is not an edge')
     _require(set(loose) <= {*edges, *(far or ())}, '"loose" holds a value that is not an edge')
-    _require(all(value % 1 for value in loose), '"loose" holds a whole number')
+    _require(all(is_loose(value, kind) for value in loose), '"loose" holds an exact value')
     bins = NumberBins(kind, edges, set(own), set(loose), far, read_zone(_field(data, "zone")))
     if for_check or not far:
         return Sample(bins, counts, exact)

@@ -14,7 +14,7 @@ from .._bins.grid import Grid, fit_grid, ranks_with_grid
 from .._bins.labels import Census, LabelBins
 from .._bins.numbers import NumberBins, fit_numbers, given_edges, wanted_ranks
 from .._bins.tally import NamedBins, PresenceBins, Tally
-from .._values import mistakes, scalars
+from .._values import scalars, spelling
 from .._values.values import Labels, Numbers, Values, is_numeric
 
 Spec = int | tuple[Any, ...] | Literal["values"] | None
@@ -92,8 +92,8 @@ def ranks_for(spec: int | None, *, detail: bool) -> Ranks:
 
 
 def label_model(census: Census, kind: str, spec: Spec) -> tuple[LabelBins, Pools]:
-    if census.is_many and spec != "values" and kind == scalars.TEXT:
-        mistakes.refuse_numbers_as_text(census.examples)
+    if census.is_many and spec != "values" and kind in (scalars.TEXT, scalars.MIXED):
+        spelling.refuse_measurements(census.examples)
     return _label_model(census.kept(), census.distinct, kind, many=census.is_many)
 
 
@@ -143,7 +143,9 @@ def fit_sample(
         return Sample(PresenceBins(), [0, values.rows], exact)
     whole = numbers.is_whole() if detail and not exact else None
     bins, grid = number_model(ladder, spec, numbers.kind, numbers.zone, whole)
-    counts = None if exact else bins.count_ladder(ladder, numbers.rows)
+    # A loose edge takes in the values around it, which only counting finds, unless all are whole.
+    known = not exact and (not bins.loose or numbers.array.dtype.kind in "iu")
+    counts = bins.count_ladder(ladder, numbers.rows) if known else None
     return Sample(bins, counts or bins.count(numbers).counts, exact, grid)
 
 

@@ -10,11 +10,12 @@ from .._arrays.kernels import Array
 from .._arrays.measures import HALF_ROW
 from .._bins.grid import Grid
 from .._bins.labels import LabelBins
-from .._bins.numbers import NumberBins, locate
+from .._bins.numbers import NumberBins, is_loose, locate
 from .._values import scalars
 from .._values.scalars import Number
 from .._values.values import Labels, Numbers, Values, is_numeric
-from .distribution import Model, real_numbers
+from .distribution import real_numbers
+from .model import Model
 from .sample import Pools, Sample, Spec, fit_sample, wants_numbers
 
 
@@ -96,7 +97,9 @@ def _of_numbers(numbers: Numbers, bins: NumberBins, grid: Grid) -> tuple[Array, 
     present, scale = numbers.present(), numbers.scale
     atoms = dict(zip(grid.atoms, grid.atom_counts, strict=True))
     finite = [value for value in atoms if math.isfinite(value)]
-    cells = NumberBins(bins.kind, finite, set(finite), {value for value in finite if value % 1})
+    cells = NumberBins(
+        bins.kind, finite, set(finite), {x for x in finite if is_loose(x, bins.kind)}
+    )
     held = np.zeros(len(cells))
     held[cells.own_bins()] = [atoms[value] for value in finite]
     weights = held[locate(present, cells.cuts, scale)]

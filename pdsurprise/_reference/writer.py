@@ -10,8 +10,8 @@ from .._values import scalars
 from .._values.groups import in_order
 from .._values.scalars import Number
 from .codec import encode, write_time
-from .distribution import Model
 from .expected import Column, Expected, Reference
+from .model import Model
 from .sample import Pools
 
 FORMAT = "pdsurprise.profile"

@@ -101,7 +101,7 @@ class Report:
     def _of_column(self, column: Hashable) -> list[Finding]:
         found = self._findings.worst_first
         names = list(dict.fromkeys(finding.column for finding in found))
-        if column is _UNSET:
+        if column is _UNSET or (names == [None] and column == scalars.show_name(None)):
             if len(names) > 1:
                 raise TypeError(f"Name one of the report's columns. {mistakes.suggest('', names)}")
             column = names[0]

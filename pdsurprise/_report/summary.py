@@ -1,17 +1,19 @@
 """The facts about a finding that text, JSON, pages and plots all show."""
 
 import math
+import unicodedata
 from typing import Any, NamedTuple
 
 from .._bins.labels import Digest, LabelBins
 from .._bins.numbers import NumberBins
 from .._bins.tally import NULL, POOL, UNSEEN, VALUE
-from .._values import mistakes, scalars
+from .._values import mistakes, scalars, spelling
 from .verdict import ALL, Finding, Findings
 
 _MOVERS = 3
 _LONGEST_NAME = 72
 _NAMED_LABELS = 3
+_CROWD = 20
 
 
 class BinRow(NamedTuple):
@@ -57,9 +59,14 @@ def bin_rows(findings: Findings, finding: Finding) -> list[BinRow]:
 
 
 def movers(rows: list[BinRow]) -> list[BinRow]:
-    """The few bins that carry the most PSI."""
+    """The few bins that carry the most PSI, and new labels if they gained the most rows."""
     ranked = sorted(rows, key=lambda row: (-row.psi, -abs(row.after - row.before)))
-    return [row for row in ranked[:_MOVERS] if row.psi > 0]
+    moved = [row for row in ranked[:_MOVERS] if row.psi > 0]
+    if moved:
+        riser = max(rows, key=lambda row: row.after - row.before)
+        if riser.role == UNSEEN and riser not in moved:  # Good-Turing can spare it any PSI
+            moved[_MOVERS - 1 :] = [riser]
+    return moved
 
 
 def most_telling(rows: list[BinRow], most: int) -> list[BinRow]:
@@ -110,9 +117,18 @@ def hint(finding: Finding) -> str:
     for label in new:
         if mistakes.folded(label) in known:
             twin = known[mistakes.folded(label)]
-            return f"the new label {scalars.quote(label)} resembles {scalars.quote(twin)}"
-    if new and all(map(mistakes.looks_like_date, new)):
+            names = [scalars.quote(label), scalars.quote(twin)]
+            if len({unicodedata.normalize("NFC", name) for name in names}) == 1:  # they print alike
+                names = [ascii(name)[1:-1] for name in names]
+            return "the new label {} resembles {}".format(*names)
+    if new and all(map(spelling.looks_like_date, new)):
         return "these look like dates left as text: use pd.to_datetime, or leave them out of cols="
+    before, after = (pair.bins.rare_share(side.by_bin) for side in (pair.reference, pair.observed))
+    if pair.bins.many and len(new) >= _CROWD and after - before > 0.25:
+        return (
+            f"new or rare labels {percent(before)} -> {percent(after)}: if these are IDs, leave "
+            "them out of cols="
+        )
     return ""
 
 

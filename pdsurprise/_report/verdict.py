@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from .._arrays.kernels import Array
 from .._arrays.measures import Scores
+from .._bins.labels import LabelBins
 from .._reference.expected import Expected
 from .._reference.options import is_real, refusal, require_known
 from .._reference.sample import Pair
@@ -134,6 +135,8 @@ def judge(
             passed = guarded
             lead = "above the threshold, but let through as" if guarded else "this could be"
             notes.append(f"{lead} chance (p = {p_value:.2g})")
+        elif passed and _is_blurred(pair):
+            notes.append("mostly rare labels: only nulls and labels that become common are seen")
         sizes = pair.observed.rows, pair.reference.rows
         note = "; ".join(filter(None, notes))
         findings.append(
@@ -142,6 +145,10 @@ def judge(
 
     keys = list(dict.fromkeys(cell.key for cell in cells))
     return Findings(sorted(findings, key=_badness), levels, scores, keys, sliced)
+
+
+def _is_blurred(pair: Pair) -> bool:
+    return isinstance(pair.bins, LabelBins) and pair.bins.rare_share(pair.reference.by_bin) > 0.9
 
 
 def _badness(finding: Finding) -> tuple[bool, float]:

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Collection, Hashable, Iterator, Sequence
+import unicodedata
+from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -10,14 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import scalars
+from . import scalars, spelling
 from .scalars import BOOLEAN, DURATION, INSTANT, MIXED, NUMBER, TEXT, TIMESTAMP
-from .values import Labels, Values
-
-_NUMBER = re.compile(r"\s*[-+]?[$€£]?\s*(\d{1,3}([ ,.'\u00a0]\d{3})+|\d+)([.,]\d+)?\s*[%€]?\s*")
-_FRACTION = re.compile(r"[.,]\d+\D*$")
-_DATE = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})")
-_TO_NUMBERS = "pd.to_numeric, or read the file with decimal=, thousands= and na_values="
+from .values import Values
 
 
 @contextmanager
@@ -48,41 +44,34 @@ def wrong_kind(values: Values, kind: str, example: Any) -> TypeError:
     kinds = {str(values.kind), kind}
     if kinds == {TIMESTAMP, INSTANT}:
         way = "Give the one side its zone with .dt.tz_localize"
+    elif isinstance(example, bytes) or isinstance(values.example(), bytes):
+        way = "Turn the bytes into text with .str.decode"
     elif kinds.isdisjoint({TEXT, MIXED}):
         way = "Convert one side to the other's kind"
     elif any(map(scalars.is_date, kinds)):
         way = "Convert the text with pd.to_datetime, giving its format="
+    elif BOOLEAN in kinds:
+        way = "Convert the text with .map, or read the file with true_values= and false_values="
     elif DURATION in kinds:
         way = "Convert the text with pd.to_timedelta"
     else:
-        way = f"Convert the text with {_TO_NUMBERS}. If these are codes, read both with dtype=str"
+        way = f"Convert the text with {spelling.TO_NUMBERS}. "
+        way += "If these are codes, read both with dtype=str"
     such = "" if example is None else f", such as {scalars.quote(example)}"
     return TypeError(
         f"the data holds {scalars.in_words(str(values.kind))}, such as "
-        f"{scalars.quote(values.example())}, but the reference holds "
+        f"{scalars.quote(spelling.culprit(values))}, but the reference holds "
         f"{scalars.in_words(kind)}{such}. {way}."
     )
 
 
-def refuse_numbers_as_text(examples: Sequence[Any]) -> None:
-    """Measurements left as text would be pooled like IDs, and pass however far they moved."""
-    numbers = [x for x in examples if isinstance(x, str) and _NUMBER.fullmatch(x)]
-    fractions = [x for x in numbers if _FRACTION.search(x)]
-    if fractions and len(numbers) >= 0.9 * len(examples) and len(fractions) >= 0.1 * len(examples):
-        raise TypeError(
-            f"the reference holds text that looks like numbers, such as "
-            f"{scalars.quote(fractions[0])}, in which a shift can't be seen. Convert it with "
-            f"{_TO_NUMBERS}. If these are codes, pass bins='values' for this column."
-        )
-
-
-def looks_like_date(label: Any) -> bool:
-    return isinstance(label, str) and _DATE.match(label) is not None
-
-
 def folded(label: Any) -> str:
-    """Text that is the same for labels or names that differ only in case or spaces."""
-    return "".join(scalars.text(label).split()).lstrip("\ufeff").casefold()
+    """Text that is the same for labels or names that differ only in case, spaces or encoding."""
+    return (
+        "".join(unicodedata.normalize("NFKC", scalars.text(label)).split())
+        .lstrip("\ufeff")
+        .casefold()
+    )
 
 
 def suggest(name: Hashable, columns: Collection[Hashable]) -> str:
@@ -142,25 +131,3 @@ def _is_value_counts(series: "pd.Series[Any]") -> bool:
     # Rows can be called "count" too. Results come largest first, or are short and re-sorted.
     keyed = index.dtype.kind not in "iuM" or (index.name is not None and index.dtype.kind != "M")
     return bool((np.diff(weights) <= 0).all()) or (keyed and len(index) <= 50)
-
-
-def respell(values: Values, known: Collection[Any]) -> Labels:
-    """The text of a chunk of codes that its reader, seeing only digits, took for numbers."""
-    spellings: dict[Any, list[str]] = {}
-    words = [label for label in known if isinstance(label, str)]
-    numbers: Any = pd.to_numeric(np.array(words, dtype=object), errors="coerce")
-    for word, number in zip(words, numbers.tolist(), strict=True):
-        flag = {"true": True, "false": False}.get(word.lower())
-        value = flag if values.kind == BOOLEAN else int(word) if word.isdecimal() else number
-        spellings.setdefault(value, []).append(word)
-    source = values.as_labels()
-    labels = []
-    for label in source.labels:
-        first, *others = spellings.get(label, [str(label)])
-        if others:
-            raise TypeError(
-                f"a chunk was read as numbers, so its {label} could be {first!r} or "
-                f"{others[0]!r}. Read the column with dtype=str."
-            )
-        labels.append(first)
-    return Labels(TEXT, labels, source.counts, source.nulls, source.codes)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays.kernels import Array
+from .._arrays.kernels import FEW, Array
 from . import scalars
 from .scalars import BOOLEAN, DURATION, INSTANT, NANOSECONDS, NUMBER, PERIOD, TEXT, TIMESTAMP
 from .values import Labels, Numbers, Values
@@ -96,7 +96,7 @@ def _from_arrow(column: "pd.Series[Any]", arrow_type: Any, per_row: bool) -> Val
     if pa.types.is_dictionary(arrow_type):  # decoding also brings out nulls among its values
         plain = pd.Series(pd.arrays.ArrowExtensionArray(chunks.cast(arrow_type.value_type)))
         values = read(plain, per_row=per_row).as_labels()
-        values.categorical = True
+        values.categorical = not pa.types.is_floating(arrow_type.value_type)
         return values
     if pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type):
         return _from_arrow_text(array, per_row)
@@ -126,7 +126,9 @@ def _from_categories(array: Any, per_row: bool) -> Labels:
     values = Labels.of_codes(None, array.categories.tolist(), array.codes)
     codes = array.codes.astype(np.intp) if per_row else None
     values = _tidy(values.labels, values.counts, codes, values.nulls)
-    values.categorical = True
+    # Many fractions are measurements, however they are stored.
+    many = array.categories.dtype.kind == "f" and len(array.categories) > FEW
+    values.categorical = not (many and (np.floor(array.categories) != array.categories).any())
     return values
 
 

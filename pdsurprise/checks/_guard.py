@@ -8,7 +8,8 @@ import pandas as pd
 
 from .._compare.calls import compare
 from .._compare.counting import read_over
-from .._compare.resolve import Other, choose, keep
+from .._compare.keeping import keep
+from .._compare.resolve import Other, choose
 from .._compare.sources import InMemory
 from .._reference import reader, writer
 from .._reference.codec import decode, encode

@@ -1,0 +1,126 @@
+"""Maximum likelihood without a closed form. From a poor start, scipy stops anywhere in silence."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import optimize, stats
+
+from .._arrays.kernels import Array
+from .._reference.distribution import shape_names
+from .._values import scalars
+
+Parameters = dict[str, Any]
+
+_TRIAL_ROWS = 2000
+_SPIKE = 10.0  # nats of density beyond what the data's resolution can show
+
+
+def failure(family: Any, cause: str) -> ValueError:
+    return ValueError(
+        f"the fit of {family.name} failed: {cause}. Fix a parameter, as in loc=0, or try another "
+        "family."
+    )
+
+
+class _Units(NamedTuple):
+    """The origin and the unit in which scipy is shown the data."""
+
+    origin: float = 0.0
+    unit: float = 1.0
+
+    def fit(self, x: Array, family: Any, fixed: Parameters, start: Parameters) -> Parameters:
+        def inward(given: Parameters) -> Parameters:
+            shift = {"loc": self.origin, "scale": 0.0}
+            return {k: (v - shift[k]) / self.unit if k in shift else v for k, v in given.items()}
+
+        guesses = inward(start)
+        shapes = [guesses.pop(name) for name in shape_names(family) if name in guesses]
+        held = {f"f{name}": value for name, value in inward(fixed).items()}
+        with warnings.catch_warnings(action="ignore"):  # the result is judged by its likelihood
+            *shapes, loc, scale = family.fit(
+                (x - self.origin) / self.unit, *shapes, **guesses, **held
+            )
+        place = {"loc": float(loc * self.unit + self.origin), "scale": float(scale * self.unit)}
+        return {**dict(zip(shape_names(family), map(float, shapes), strict=True)), **place, **fixed}
+
+
+def continuous(x: Array, family: Any, fixed: Parameters, hint: Parameters) -> Parameters:
+    """The best of several starts on evenly spaced quantiles, refined on all the rows."""
+    x = np.sort(x)
+    if x[0] == x[-1]:
+        raise failure(family, "every value is the same")
+    trial = x[np.linspace(0, len(x) - 1, min(len(x), _TRIAL_ROWS)).round().astype(np.intp)]
+    gaps = np.diff(x)
+    ceiling = -math.log(gaps[gaps > 0].min())
+    causes = ["its likelihood is not finite, or grows without limit at one value"]
+
+    def cost(rows: Array, found: Parameters) -> float:
+        logs = family.logpdf(rows, **found)
+        spikes = np.maximum(logs - ceiling - _SPIKE, 0).mean()
+        return float(-logs.mean()) if np.isfinite(logs).all() and spikes < 0.1 else math.inf
+
+    def attempt(rows: Array, units: _Units, held: Parameters, start: Parameters) -> Parameters:
+        try:
+            return units.fit(rows, family, held, start)
+        except (ValueError, RuntimeError) as error:
+            causes.append(str(error).rstrip("."))
+            return {}
+
+    def starts() -> Iterator[tuple[_Units, Parameters]]:
+        low, median, high = np.quantile(trial, [0.25, 0.5, 0.75]).tolist()
+        standard = _Units(median, high - low or float(x[-1] - x[0]))
+        yield from ((_Units(), {}), (standard, {}))
+        if hint:
+            yield standard, hint
+        if "loc" not in fixed and shape_names(family) and math.isfinite(family.a):
+            yield standard, attempt(trial, standard, {**fixed, "loc": x[0] - standard.unit / 4}, {})
+
+    best: tuple[float, _Units, Parameters] = (math.inf, _Units(), {})
+    for units, start in starts():
+        found = attempt(trial, units, fixed, start)
+        if found and (value := cost(trial, found)) < best[0] - 1e-7:
+            best = value, units, found
+    _, units, found = best
+    if not found:
+        raise failure(family, causes[-1])
+    refined = attempt(x, units, fixed, found) if len(trial) < len(x) else {}
+    return refined if refined and cost(x, refined) < cost(x, found) else found
+
+
+def discrete(x: Array, family: Any, fixed: Parameters) -> Parameters:
+    """Discrete families have no `fit` of their own, and `stats.fit` needs bounds."""
+    values, counts = np.unique(x, return_counts=True)
+    names, fixed = [*shape_names(family), "loc"], {"loc": 0} | fixed
+
+    def cost(parameters: Any) -> float:  # each value once, however many rows hold it
+        logs = family.logpmf(values, *parameters)
+        possible = np.isfinite(logs)
+        return float(1e6 * np.sum(~possible) - counts[possible] @ logs[possible] / len(x))
+
+    def search(_: object, **limits: Any) -> Any:
+        return optimize.differential_evolution(cost, **limits, tol=1e-10, polish=False, rng=0)
+
+    reach = 10.0 * max(100, np.abs(values).max())
+    if family.name == "nbinom" and list(fixed) == ["loc"] and x.mean() > fixed["loc"]:
+        # stats.fit would try only whole n. At the best fit, p follows from n and the mean.
+        def given(log_n: float) -> list[float]:
+            n = math.exp(log_n)
+            return [n, n / (n + float(x.mean()) - fixed["loc"]), fixed["loc"]]
+
+        span = (-20, math.log(reach))
+        best = given(optimize.minimize_scalar(lambda t: cost(given(t)), bounds=span).x)
+    else:
+        held = {name: (value, value) for name, value in fixed.items()}
+        try:  # an exponent is lost in bounds that are wide enough for a count
+            tries = [dict.fromkeys(names, (-limit, limit)) | held for limit in (10, reach)]
+            fits = [stats.fit(family, values, bounds, optimizer=search) for bounds in tries]
+        except ValueError as error:
+            raise failure(family, str(error).rstrip(".")) from None
+        best = min((list(map(float, each.params)) for each in fits), key=cost)
+    found = dict(zip(names, map(scalars.canonical, best), strict=True))
+    if any(abs(found[name]) >= 0.999 * reach for name in names if name not in fixed):
+        raise failure(family, "a parameter grows without limit")
+    return found
