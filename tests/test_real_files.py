@@ -44,12 +44,12 @@ def test_a_saved_schema_with_segments_tells_july_from_january(weather, tmp_path)
     assert all(f"temp [origin={origin}]: PSI" in message for origin in ("EWR", "JFK", "LGA"))
 
 
-def test_the_sexes_of_each_species_differ_in_mass_but_not_in_island(penguins):
+def test_the_sexes_differ_in_mass_but_not_in_island(penguins):
     males, females = (penguins[penguins["Sex"] == sex] for sex in ("MALE", "FEMALE"))
     table = males.surprise.compare(females, ["Body Mass (g)", "Island"], by="Species").table
-    assert (
-        table.index[~table["passed"]].get_level_values("column").tolist() == ["Body Mass (g)"] * 3
-    )
+    failed = {(species.split()[0], column) for species, column in table.index[~table["passed"]]}
+    assert failed == {("Adelie", "Body Mass (g)"), ("Gentoo", "Body Mass (g)")}
+    assert "let through as chance" in table["note"].iloc[2]  # 34 Chinstraps a side are too few
 
 
 @pytest.mark.parametrize(
