@@ -16,7 +16,7 @@ try:
     import dask.dataframe as dd
     from dask.dataframe.extensions import register_dataframe_accessor, register_series_accessor
 except ImportError as error:
-    raise ImportError(
+    raise ModuleNotFoundError(
         "pdsurprise.dask needs Dask: install pdsurprise's extra 'dask', as in "
         "pip install '.[dask]' in a clone."
     ) from error
