@@ -280,6 +280,12 @@ def test_a_spike_on_a_repeated_minimum_is_no_fit():
         assert x.surprise.cross_entropy(x.surprise.fit(family)) == pytest.approx(3.1, abs=0.1)
 
 
+def test_a_spike_among_continuous_values_is_refused(rng):
+    x = pd.Series(rng.gamma(2, 3, 3000) * (rng.random(3000) > 0.3))
+    with pytest.raises(ValueError, match="grows without limit at one value"):
+        x.surprise.fit(stats.lognorm)
+
+
 def test_a_wrong_location_or_width_is_blamed_on_the_parameters(rng, january):
     x = pd.Series(stats.t(3, 1e6, 1e3).rvs(3000, random_state=rng))
     found = x.surprise.diagnose(stats.t(3, 1e6 + 3000, 1e3))

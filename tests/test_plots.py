@@ -118,5 +118,14 @@ def test_scores_that_are_infinite_or_absent_are_written_out():
     assert 0.25 < widths(ax)[0] < ax.get_xlim()[1]
     empty = pd.Series([], dtype=float, name="x").surprise.compare(pd.Series([1.0]))
     assert names(drawn(empty.plot()).texts) == ["no rows"]
-    with pytest.raises(ValueError, match="x has no bins: no rows"):
-        empty.plot("x")
+    assert drawn(empty.plot("x")).get_title("left") == "x: no rows"
+
+
+def test_through_time_tells_infinite_and_absent_from_finite():
+    observed = pd.DataFrame({"x": ["ok", "bad"] * 40, "g": "a", "day": np.arange(80) // 20})
+    ax = drawn(observed.surprise.compare({"ok": 1.0}, "x", over="day").plot())
+    assert names(ax.get_yticklabels())[-1] == "inf"
+    assert set(ax.lines[0].get_ydata()) == {ax.get_yticks()[-1]}
+    reference = observed.assign(g=["a", "a", "b", "b"] * 20)
+    ax = drawn(observed.surprise.compare(reference, "x", by="g", over="day").plot())
+    assert {"mix of g", "fails: on one side only"} <= set(names(ax.get_legend().get_texts()))

@@ -286,6 +286,13 @@ def test_a_few_addresses_in_a_mostly_blank_column_are_not_stored(count, blank):
     assert column[5:].surprise.psi(reloaded(profile)) == column[5:].surprise.psi(column) > 0
 
 
+def test_a_hidden_label_is_named_when_the_batch_shows_it():
+    reference = pd.Series(["van"] * 800 + [f"rare{k}" for k in range(12)] + ["post"] * 15)
+    report = pdsurprise.compare({"van": 200, "post": 300, "Post": 99}, reference.surprise.profile())
+    assert "('post') 1.8% -> 50.1%" in str(report)
+    assert "'Post' resembles 'post'" in str(report)
+
+
 def test_a_profiles_dict_is_not_taken_for_references_by_column():
     column = pd.Series([1.5, 2.5])
     with pytest.raises(TypeError, match=r"Profile\.from_dict"):

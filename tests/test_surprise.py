@@ -167,7 +167,14 @@ def test_coins():
 
 @pytest.mark.parametrize(
     "model",
-    [stats.poisson(4), stats.poisson(1000), stats.randint(0, 10**6), stats.zipf(2), stats.expon()],
+    [
+        stats.poisson(4),
+        stats.poisson(1000),
+        stats.randint(0, 10**6),
+        stats.zipf(2),
+        stats.vonmises(2),
+        stats.expon(),
+    ],
 )
 @pytest.mark.parametrize("size", [10, 40, 400])
 def test_a_distributions_own_draws_pass(rng, model, size):
@@ -214,8 +221,15 @@ def test_a_distribution_has_far_bins_that_a_lone_outlier_does_not_open(rng, mode
     assert pd.Series([*draws[:19], 10**6]).surprise.compare(model, bins=10).passed
 
 
+def test_a_few_sentinels_are_not_chance_under_a_discrete_distribution(rng):
+    assert (
+        not pd.Series([*rng.poisson(4, 95), *[999] * 5]).surprise.compare(stats.poisson(4)).passed
+    )
+
+
 def test_rounding_to_whole_numbers_is_drift_only_from_a_narrow_distribution(rng):
     rounded = pd.Series(rng.normal(10, 2, 5000).round())
+    rounded[:5] = 10.25
     assert rounded.surprise.psi(stats.norm(10, 2)) < 0.01
     assert rounded.surprise.diagnose(stats.norm(10, 2))["family"] < 0.01
     assert not (rounded + 2).surprise.compare(stats.norm(10, 2)).passed

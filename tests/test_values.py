@@ -208,7 +208,19 @@ def test_numbers_read_as_text_on_both_sides_do_not_pass_as_ids(rng):
 @pytest.mark.parametrize(
     "spell",
     [
-        *(form.format for form in ("{:e}", "{:.2f} EUR", "USD {:.2f}", "{:.1f}kg", "({:.2f})")),
+        *(
+            form.format
+            for form in (
+                "{:e}",
+                "R$ {:.2f}",
+                "{:.2f} kr.",
+                "{:.1f} m2",
+                "{:.2f} EUR",
+                "USD {:.2f}",
+                "{:.1f}kg",
+                "({:.2f})",
+            )
+        ),
         lambda x: f"{x * 100:,.2f}".replace(",", "\u202f").replace(".", ","),
         lambda x: f"{x / 1e5:.6f}".removeprefix("0"),
         lambda x: str(pd.Timedelta(seconds=x)),
@@ -223,16 +235,50 @@ def test_measurements_left_as_labels_are_refused_in_any_spelling_and_order(rng, 
         reference.surprise.profile()
 
 
-@pytest.mark.parametrize("form", ["{}", "{:06}", "E{}.1", "10.0.{}.7", "v{}.2", "{}-B"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{:06}",
+        "9{:04}",
+        "E{}.1",
+        "10.0.{}.7",
+        "v{}.2",
+        "{}B",
+        "415.555.1{:03}",
+        "0{}.16",
+        "+1555{}",
+    ],
+)
 def test_codes_are_not_taken_for_measurements(form):
-    codes = pd.Series([form.format(k) for k in range(300)])
+    codes = pd.Series([*(form.format(k) for k in range(300)), "-"])
     assert codes.surprise.psi(codes) == 0
 
 
-def test_many_fractions_are_numbers_even_as_categories(rng):
+def test_the_word_among_numbers_is_named(rng):
+    with pytest.raises(TypeError, match="beside 'pending'"):
+        pd.Series([*rng.random(3000), "pending"]).surprise.profile()
+
+
+def test_the_order_of_rows_does_not_decide_whether_text_is_numbers(rng):
+    borderline = pd.Series([f"{k}.5" if k % 10 else f"id{k}" for k in range(3000)])
+
+    def is_refused(column):
+        try:
+            column.surprise.profile()
+        except TypeError:
+            return True
+        return False
+
+    assert len({is_refused(borderline.sample(frac=1, random_state=rng)) for _ in range(12)}) == 1
+
+
+def test_fractions_are_numbers_even_as_categories(rng):
     reference = pd.Series(rng.lognormal(5, 1, 3000).round(2))
     shifted = reference * 50
-    assert shifted.surprise.psi(reference.astype("category")) == shifted.surprise.psi(reference) > 1
+    for stored in (reference, reference.astype(object), reference.map(Decimal)):
+        assert (
+            shifted.surprise.psi(stored.astype("category")) == shifted.surprise.psi(reference) > 1
+        )
 
 
 @pytest.mark.parametrize(

@@ -13,13 +13,14 @@ import numpy as np
 from .._arrays.kernels import Array
 from .._values import mistakes, scalars, spelling
 from .._values.values import Labels, Values
-from .tally import MISSING, POOL, UNSEEN, Bin, Tally, commonest
+from .tally import MISSING, POOL, UNSEEN, VALUE, Bin, Tally, commonest
 
 OWN_BINS = 50
 MOST_KEPT = 1000
 KEPT_ROWS = 20
 POOL_BINS = 10
 _MANY_SINGLES = 20
+_EXAMPLES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +59,9 @@ class Census(NamedTuple):
             common = ((labels[at], counts[at].item()) for at in (counts >= least).nonzero()[0])
         singles = int(np.count_nonzero(counts == 1))
         ranked = _ranked(common)[: None if whole else MOST_KEPT]
-        return cls(ranked, len(labels), singles, counts.sum().item(), spelling.examples(labels))
+        return cls(
+            ranked, len(labels), singles, counts.sum().item(), _examples(labels, values.kind)
+        )
 
     def merge(self, other: "Census") -> "Census":
         return Census(
@@ -66,7 +69,7 @@ class Census(NamedTuple):
             self.distinct + other.distinct,
             self.singles + other.singles,
             self.rows + other.rows,
-            spelling.examples(self.examples + other.examples),
+            _examples(self.examples + other.examples, None),
         )
 
     @property
@@ -89,11 +92,19 @@ def _ranked(common: Iterable[tuple[Any, float]]) -> list[tuple[Any, float]]:
     )
 
 
-def _cells(labels: Sequence[Any], kind: str | None) -> Array:
-    """Each label's bin within a pool: the CRC-32 of its UTF-8 text, mod 10."""
+def _checksums(labels: Sequence[Any], kind: str | None) -> Array:
+    """The CRC-32 of each label's UTF-8 text."""
     words = labels if kind == scalars.TEXT else map(scalars.text, labels)
     encoded = map(str.encode, words, repeat("utf-8"), repeat("surrogatepass"))
-    return np.fromiter(map(zlib.crc32, encoded), np.int64, len(labels)) % POOL_BINS
+    return np.fromiter(map(zlib.crc32, encoded), np.int64, len(labels))
+
+
+def _examples(labels: list[Any], kind: str | None) -> list[Any]:
+    """A few labels, the same however the rows are ordered or partitioned."""
+    if len(labels) <= _EXAMPLES:
+        return labels
+    some = [labels[at] for at in _checksums(labels, kind).argpartition(_EXAMPLES)[:_EXAMPLES]]
+    return list(dict.fromkeys(some + spelling.obstacles(labels, some)))
 
 
 def _as_float32(label: Any) -> float | None:
@@ -114,8 +125,10 @@ class LabelBins:
         self._places = {label: place for place, label in enumerate(labels)}
         self._bins = np.arange(len(labels) + 1)
         if len(labels) > self.own:
-            self._bins[self.own : -1] = self.own + _cells(labels[self.own :], kind)
+            self._bins[self.own : -1] = self.own + _checksums(labels[self.own :], kind) % POOL_BINS
         self._bins[-1] = self.rest
+        self._nameless = np.ones(len(self), dtype=bool)
+        self._nameless[: self.own] = [type(label) is Digest for label in labels[: self.own]]
 
     def __len__(self) -> int:
         return self.rest + (POOL_BINS if self.many else 1) + 1
@@ -155,14 +168,14 @@ class LabelBins:
         if self.many:
             rare = (places < 0).nonzero()[0]
             words = labels if len(rare) == len(labels) else [labels[at] for at in rare.tolist()]
-            bins[rare] += _cells(words, kind)
+            bins[rare] += _checksums(words, kind) % POOL_BINS
         return bins
 
     def count(self, values: Values) -> Tally:
         labels = self.as_labels(values)
         bins = self.locate(labels.labels, labels.kind)
         counts = np.bincount(bins, labels.counts, len(self) - 1).astype(labels.counts.dtype)
-        strays = (bins >= self.own).nonzero()[0]
+        strays = self._nameless.take(bins).nonzero()[0]
         return Tally([*counts.tolist(), labels.nulls], commonest(labels, strays) or None)
 
     def describe(self) -> list[Bin]:
@@ -185,4 +198,5 @@ class LabelBins:
         clear = (
             repr(label) if uses[name] > 1 else name for label, name in zip(own, names, strict=True)
         )
-        return [*map(Bin, clear), *shared]
+        roles = (POOL if nameless else VALUE for nameless in self._nameless)
+        return [*map(Bin, clear, roles), *shared]

@@ -162,7 +162,7 @@ def join(tallies: Tallies, over: Over | None) -> Tallies:
             raise ValueError(
                 "These slices start from the first row, which differs from piece to piece. Fix "
                 "their start, as in pd.Grouper(..., origin='epoch'), and convert time stamps that "
-                "have a zone to UTC. Or use hours, days, weeks or months."
+                "have a zone to UTC. Or use single hours, days, weeks or months."
             )
         return tallies
     homes: Labels = over.calendar.slices(pd.DatetimeIndex(slices))

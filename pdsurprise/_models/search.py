@@ -15,7 +15,7 @@ from .._values import scalars
 Parameters = dict[str, Any]
 
 _TRIAL_ROWS = 2000
-_SPIKE = 10.0  # nats of density beyond what the data's resolution can show
+_SPIKE = 5.0  # nats of density beyond what the gap to the next value can show
 
 
 def failure(family: Any, cause: str) -> ValueError:
@@ -53,13 +53,14 @@ def continuous(x: Array, family: Any, fixed: Parameters, hint: Parameters) -> Pa
     if x[0] == x[-1]:
         raise failure(family, "every value is the same")
     trial = x[np.linspace(0, len(x) - 1, min(len(x), _TRIAL_ROWS)).round().astype(np.intp)]
-    gaps = np.diff(x)
-    ceiling = -math.log(gaps[gaps > 0].min())
+    distinct = np.unique(x)
+    gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
+    ceilings = _SPIKE - np.log(np.minimum(gaps[:-1], gaps[1:]))
     causes = ["its likelihood is not finite, or grows without limit at one value"]
 
     def cost(rows: Array, found: Parameters) -> float:
         logs = family.logpdf(rows, **found)
-        spikes = np.maximum(logs - ceiling - _SPIKE, 0).mean()
+        spikes = np.maximum(logs - ceilings[distinct.searchsorted(rows)], 0).mean()
         return float(-logs.mean()) if np.isfinite(logs).all() and spikes < 0.1 else math.inf
 
     def attempt(rows: Array, units: _Units, held: Parameters, start: Parameters) -> Parameters:

@@ -118,8 +118,10 @@ class Distribution:
             low, high = np.floor(low), np.floor(high)
         above = model.ccdf if self._new_style else model.sf
         with np.errstate(all="ignore"):
-            before = model.cdf(low)
-            mass = np.where(before > 0.5, above(low) - above(high), model.cdf(high) - before)
+            # Clipped, because the CDF of an angle runs on past 1.
+            ends = np.array([low, high])
+            before, after = model.cdf(ends).clip(0, 1), above(ends).clip(0, 1)
+        mass = np.where(before[0] > 0.5, after[0] - after[1], before[1] - before[0])
         least, most = model.support()
         if not self.discrete:
             mass = np.where((low < high) & (low < most) & (high > least), mass + TINY, 0)

@@ -15,6 +15,7 @@ from .distribution import TINY, Distribution, real_numbers
 from .sample import Pair, Spec
 
 _FEW_UNSEEN_ROWS = 3
+_STRAY_FRACTIONS = 0.1  # of the rows: imputed means, say, among rounded values
 _WIDE = 4  # units from the first decile to the last, beyond which rounding loses little
 
 
@@ -40,7 +41,7 @@ class Model:
             self._whole_shares = distribution.shares(self.bins, rounded=True).tolist()
 
     def tally(self, values: Values) -> Tally:
-        """The counts by bin and, last of all, a count that is 0 only if every value is whole."""
+        """The counts by bin and, last of all, the rows that are not whole numbers."""
         if self.distribution.discrete and values.kind == NUMBER:
             values = values.as_labels()  # to ask for each value's probability only once
         numbers = real_numbers(values)
@@ -55,7 +56,8 @@ class Model:
         kept.weights = None if numbers.weights is None else weights[possible]
         nulls = numbers.nulls + (len(numbers.array) - len(present))
         counts = [*self.bins.count(kept).counts[:-1], weights[~possible].sum().item(), nulls]
-        counts.append(int(not kept.is_whole()))
+        floats = kept.array.astype(np.float64, copy=False)
+        counts.append(weights[possible][np.floor(floats) != floats].sum().item())
         if self._by_value and isinstance(values, Labels):
             return Tally(counts, commonest(values, np.arange(len(values.labels))))
         return Tally(counts)
@@ -76,11 +78,16 @@ class Model:
         by_value = Pair(NamedBins(names), observed, Counts([*shares, rest, 0.0], True))
         # Bins that the data chose always look too full, unless they hold nearly all the mass.
         chosen = rest * observed.rows > _FEW_UNSEEN_ROWS
-        return by_value._replace(test=binned if chosen else _without_rare(by_value))
+        counts = binned.observed.by_bin
+        far = self.bins.far and (counts[0] or counts[-3])  # far values are more than just rare
+        return by_value._replace(test=binned if chosen or far else _without_rare(by_value))
 
     def _binned(self, tally: Tally, exact: bool) -> Pair:
         *counts, fractions = tally.counts
-        shares = [*(self._shares if fractions else self._whole_shares), 0.0, 0.0]
+        shares, part = self._shares, fractions / (sum(counts[:-1]) or 1)
+        if part <= _STRAY_FRACTIONS:
+            shares = [a + part * (b - a) for a, b in zip(self._whole_shares, shares, strict=True)]
+        shares = [*shares, 0.0, 0.0]
         # A lone outlier proves nothing, and without far rows the score is the textbook one.
         for far, near in ((0, 1), (-3, -4)) if self.bins.far else ():
             if counts[far] <= (0 if exact else 1):

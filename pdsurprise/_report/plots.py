@@ -64,6 +64,10 @@ def _legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
     ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
+def _is_chance(finding: Finding) -> bool:
+    return finding.passed and finding.psi > finding.threshold
+
+
 def _score(psi: float) -> str:
     return f"{psi:.2g}" if psi < 0.1 else f"{psi:.2f}"
 
@@ -87,8 +91,7 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     ax.vlines(np.minimum(limits, 2 * top), places - 0.5, places + 0.5, ax.xaxis.label.get_color())
     for place, length, finding in zip(places.tolist(), lengths, shown, strict=True):
         words = summary.decimal(finding.psi, 2) if finding.pair else finding.note
-        if finding.passed and finding.psi > finding.threshold:
-            words += " (chance)"
+        words += " (chance)" * _is_chance(finding)
         beside = length if not 0 <= finding.threshold - length < top / 10 else finding.threshold
         ax.text(beside + top / 100, place, words, va="center", fontsize="small")
     ax.set_yticks(places, [_label(summary.title(findings, finding)) for finding in shown])
@@ -108,7 +111,8 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
     shown = list(lines.values())[: len(_LINES)]
     ax = _axes(ax, 4, 9)
     x = _time_axis(ax, slices)
-    top = _ceiling([finding for line in shown for finding in line.values()])
+    drawn = [finding for line in shown for finding in line.values()]
+    top, one_limit = _ceiling(drawn), len({finding.threshold for finding in drawn}) == 1
 
     handles: list[Line2D] = []
     labels, ink = [], ax.xaxis.label.get_color()
@@ -119,32 +123,46 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
         style: Any = {"color": colour, "zorder": 2.4 - len(handles) / 100}  # the worst on top
         handles += ax.plot(x, y, marker=marker, ms=3.5 * scale, lw=1.3 * scale**0.5, **style)
         failed = np.array([bool(finding and not finding.passed) for finding in found], dtype=bool)
-        # A segment that fails for having no rows is ringed on the axis.
         ring = {"ms": 7 * scale**0.7, "mec": ink, "mew": scale**0.7, "clip_on": False}
-        ax.plot(x[failed], np.nan_to_num(y[failed]), "o", **ring, **style)
+        ax.plot(x[failed], y[failed], "o", **ring, **style)
+        absent = x[failed & np.isnan(y)]
+        ax.plot(absent, np.zeros(len(absent)), "X", **ring, **style)
         first = next(iter(line.values()))
-        labels.append(_label(summary.title(findings, first._replace(key=(*first.key[:-1], ALL)))))
-    for limit in {finding.threshold for line in shown for finding in line.values()} - {math.inf}:
-        ax.axhline(limit, color=ink, ls="--", lw=0.9)
-    if any(finding.psi == math.inf for line in shown for finding in line.values()):
-        ax.text(0, top, " inf", transform=ax.get_yaxis_transform(), va="bottom")
-    handles += [
-        Line2D([], [], color=ink, ls="--", lw=0.9),
-        Line2D([], [], marker="o", ms=7, mfc="none", mec=ink, ls=""),
-    ]
-    _legend(ax, handles, [*labels, "threshold", "fails"])
+        name = summary.title(findings, first._replace(key=(*first.key[:-1], ALL)))
+        labels.append(_label("mix of " * summary.is_all(first.key[0]) + name))
+        if first.threshold < math.inf:
+            ax.axhline(first.threshold, color=ink if one_limit else colour, ls="--", lw=0.9)
+    ax.set_ylim(0, 1.06 * top)
+    if any(finding.psi == math.inf for finding in drawn):
+        ticks = [tick for tick in ax.get_yticks() if tick < 0.92 * top]
+        ax.set_yticks([*ticks, top], [*(f"{tick:.4g}" for tick in ticks), "inf"])
+    key = _key(drawn, ink)
+    _legend(ax, [*handles, *key.values()], [*labels, *key])
     level = findings.levels[-1]
     span = [scalars.show(part) for part in slices[:1] + slices[1:][-1:]]
     name = "" if level is None else f"{scalars.show(level)}, "
-    ax.set(ylim=(0, 1.06 * top), ylabel="PSI", xlabel=_label(name + " to ".join(span), 80))
+    ax.set(ylabel="PSI", xlabel=_label(name + " to ".join(span), 80))
     _title(ax, summary.headline(findings), len(shown), len(lines), "worst {shown} of {total} lines")
     return ax
+
+
+def _key(drawn: Sequence[Finding], ink: Any) -> dict[str, Line2D]:
+    """What the marks on a plot through time mean."""
+    mark: Any = {"ms": 7, "mfc": "none", "mec": ink, "ls": ""}
+    limit = "threshold" + "\n(no ring above it: chance)" * any(map(_is_chance, drawn))
+    key = {
+        limit: Line2D([], [], color=ink, ls="--", lw=0.9),
+        "fails": Line2D([], [], marker="o", **mark),
+    }
+    if any(not finding.passed and not finding.pair for finding in drawn):
+        key["fails: on one side only"] = Line2D([], [], marker="X", **mark)
+    return key
 
 
 def _time_axis(ax: Axes, slices: list[Any]) -> Any:
     """The slices' places on the axis, which is given suitable ticks."""
     kind = scalars.common_kind(map(scalars.kind_of, slices))
-    if kind in (scalars.TIMESTAMP, scalars.INSTANT):
+    if kind in (scalars.TIMESTAMP, scalars.INSTANT) and len(slices) > 3:
         locator = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_locator(locator)
         names: Any = dates.ConciseDateFormatter
@@ -198,7 +216,10 @@ def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
 def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
     name = _label(summary.title(findings, finding), 56)
     if finding.pair is None:
-        raise ValueError(f"{summary.title(findings, finding)} has no bins: {finding.note}.")
+        ax = _axes(ax, 1)
+        ax.set_axis_off()
+        _title(ax, f"{name}: {finding.note}")
+        return ax
     rows = summary.bin_rows(findings, finding)
     shown, moved = summary.most_telling(rows, _MOST_BARS), summary.movers(rows)
     ax = _axes(ax, 1.5 + 0.32 * len(shown))
@@ -219,5 +240,6 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
     used = [colour for colour in keys if colour in (_GREY, *colours)]
     _legend(ax, [Patch(color=colour) for colour in used], [keys[colour] for colour in used])
     verdict = f"{name}: PSI {_score(finding.psi)}, {'passes' if finding.passed else 'fails'}"
+    verdict += " as chance" * _is_chance(finding)
     _title(ax, verdict, len(shown), len(rows), "worst {shown} of {total} bins")
     return ax

@@ -110,10 +110,10 @@ def hint(finding: Finding) -> str:
     pair = finding.pair
     if not pair or not isinstance(pair.bins, LabelBins):
         return ""
-    kept = [label for label in pair.bins.labels if not isinstance(label, Digest)]
-    known = {mistakes.folded(label): label for label in reversed(kept)}
     strays = [label for label, _ in _strays(finding)]
     new = [label for label, at in zip(strays, pair.bins.places(strays), strict=True) if at < 0]
+    kept = [x for x in (*pair.bins.labels, *strays) if not isinstance(x, Digest) and x not in new]
+    known = {mistakes.folded(label): label for label in reversed(kept)}
     for label in new:
         if mistakes.folded(label) in known:
             twin = known[mistakes.folded(label)]

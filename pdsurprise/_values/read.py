@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays.kernels import FEW, Array
+from .._arrays.kernels import Array
 from . import scalars
 from .scalars import BOOLEAN, DURATION, INSTANT, NANOSECONDS, NUMBER, PERIOD, TEXT, TIMESTAMP
 from .values import Labels, Numbers, Values
 
 _NAT = np.iinfo(np.int64).min
+_MEASURED = ("floating", "decimal", "mixed-integer-float")  # numbers, even as categories
 _SAMPLE = 1000  # cells that tell how a column of objects is best counted
 _ROUNDING = 1e-6  # how far from 1 probabilities may sum: float32 shares get this close
 
@@ -94,9 +95,10 @@ def _from_arrow(column: "pd.Series[Any]", arrow_type: Any, per_row: bool) -> Val
     array: Any = column.array
     chunks = array.__arrow_array__()
     if pa.types.is_dictionary(arrow_type):  # decoding also brings out nulls among its values
-        plain = pd.Series(pd.arrays.ArrowExtensionArray(chunks.cast(arrow_type.value_type)))
+        inner = arrow_type.value_type
+        plain = pd.Series(pd.arrays.ArrowExtensionArray(chunks.cast(inner)))
         values = read(plain, per_row=per_row).as_labels()
-        values.categorical = not pa.types.is_floating(arrow_type.value_type)
+        values.categorical = not (pa.types.is_floating(inner) or pa.types.is_decimal(inner))
         return values
     if pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type):
         return _from_arrow_text(array, per_row)
@@ -126,9 +128,7 @@ def _from_categories(array: Any, per_row: bool) -> Labels:
     values = Labels.of_codes(None, array.categories.tolist(), array.codes)
     codes = array.codes.astype(np.intp) if per_row else None
     values = _tidy(values.labels, values.counts, codes, values.nulls)
-    # Many fractions are measurements, however they are stored.
-    many = array.categories.dtype.kind == "f" and len(array.categories) > FEW
-    values.categorical = not (many and (np.floor(array.categories) != array.categories).any())
+    values.categorical = array.categories.inferred_type not in _MEASURED
     return values
 
 

@@ -13,53 +13,54 @@ from .values import Labels, Values
 
 TO_NUMBERS = "pd.to_numeric, or read the file with decimal=, thousands= and na_values="
 
-# A sign, a currency or a unit may stand around the digits. A letter right before them makes a code.
+# A sign, a currency or a unit may stand around the digits. A letter right before them makes a code,
+# and so do leading zeros.
 _NUMBER = re.compile(
-    r"""\s* \(? [-+\u2212]? ([$€£¥₹]\s* | [A-Z]{3}\s)? -?
-    (?P<whole> \d{1,3}([\s,.'\u2019]\d{3})+ | \d+ | (?=[.,]\d)) ([.,]\d+)?
-    ([eE][-+]?\d+)? (\s*[^\d\s.,()]{1,4})? \)? \s*""",
+    r"""\s* \(? [-+\u2212]? ([A-Z]{0,3}[$€£¥₹]\s* | [A-Z]{3}\s)? -? (?!0\d)
+    (\d{1,3} (?P<gap>[\s,.'\u2019]) \d{3} ((?P=gap)\d{3})* | \d+ | (?=[.,]\d))
+    ((?!(?P=gap))[.,]\d+)? ([eE][-+]?\d+)? (\s*[^-\d\s.,()]\S{0,5})? \)? \s*""",
     re.VERBOSE,
 )
+_WHOLE = re.compile(r"-?(0|[1-9]\d*)")
 _DURATION = re.compile(r"-?\d+ days \+?\d\d:\d\d:\d\d(\.\d+)?")
 _DATE = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})")
-_MARKERS = frozenset(
+_MARKS = frozenset(
     spell(word)
-    for word in ("-", "--", ".", "..", "?", "n/a", "n.a.", "na", "nan", "null", "none", "\\n")
+    for word in ("-", "--", ".", "..", "?", "n/a", "#n/a", "n.a.", "na", "nan", "null", "\\n")
     for spell in (str.lower, str.upper, str.title)
 )
-_EXAMPLES = 100
 
 
 def looks_like_date(label: Any) -> bool:
     return isinstance(label, str) and _DATE.match(label) is not None
 
 
-def _numbers(labels: Sequence[Any]) -> list[re.Match[str]]:
-    """The labels that read as numbers, if nearly all do."""
-    matches = [match for label in labels if (match := _NUMBER.fullmatch(scalars.text(label)))]
-    return matches if len(matches) >= 0.9 * len(labels) else []
-
-
-def examples(labels: Sequence[Any]) -> list[Any]:
-    """A few labels from all through the list and, among numbers, any mark for a missing one."""
-    some = list(labels[:: len(labels) // _EXAMPLES + 1])
-    return some + sorted(_MARKERS.intersection(labels)) if _numbers(some) else some
+def obstacles(labels: Sequence[Any], examples: Sequence[Any]) -> list[str]:
+    """Marks for a missing number among the labels or, if the examples hold numbers, a word."""
+    if marks := _MARKS.intersection(labels):
+        return sorted(marks)
+    if all(isinstance(label, str) for label in examples):
+        return []
+    return sorted(x for x in labels if isinstance(x, str) and not _NUMBER.fullmatch(x))[:1]
 
 
 def refuse_measurements(examples: Sequence[Any]) -> None:
     """Measurements left as labels would be pooled like IDs, and pass however far they moved."""
-    marks = [label for label in examples if label in _MARKERS]
-    labels = [label for label in examples if label not in _MARKERS]
-    numbers = _numbers(labels)
-    fractions = [match for match in numbers if re.search(r"[.,]\d", match.string)]
-    padded = any(re.match(r"0\d", match["whole"]) for match in numbers)
-    if labels and all(_DURATION.fullmatch(scalars.text(label)) for label in labels):
-        what, example, way = "durations", labels[0], "pd.to_timedelta"
-    elif len(fractions) >= 0.1 * len(numbers) > 0 or (numbers and marks and not padded):
-        what, example, way = "numbers", (fractions or numbers)[0].string, TO_NUMBERS
+    words = sorted(scalars.text(label) for label in examples if label not in _MARKS)
+    numbers = [word for word in words if _NUMBER.fullmatch(word)]
+    fractions = [word for word in numbers if re.search(r"[.,]\d", word)]
+    odd = obstacles(examples, examples)
+    # Whole numbers are text by choice, unless a mark kept them so. Those of one width are codes.
+    marked = _MARKS.intersection(odd) and len(set(map(len, words))) > 1
+    if words and all(map(_DURATION.fullmatch, words)):
+        what, example, way = "durations", words[0], "pd.to_timedelta"
+    elif len(numbers) >= 0.9 * len(words) and len(fractions) >= 0.1 * len(words) > 0:
+        what, example, way = "numbers", fractions[0], TO_NUMBERS
+    elif marked and all(map(_WHOLE.fullmatch, words)):
+        what, example, way = "numbers", words[0], TO_NUMBERS
     else:
         return
-    beside = f" beside {scalars.quote(marks[0])}" if marks else ""
+    beside = f" beside {scalars.quote(odd[0])}" if odd else ""
     raise TypeError(
         f"the reference holds text that looks like {what}, such as {scalars.quote(example)}"
         f"{beside}, in which a shift can't be seen. Convert it with {way}. If these are codes, "
