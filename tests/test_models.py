@@ -286,6 +286,12 @@ def test_a_spike_among_continuous_values_is_refused(rng):
         x.surprise.fit(stats.lognorm)
 
 
+def test_a_density_that_is_rightly_huge_near_zero_is_no_spike():
+    x = [1e-30, 1e-12, 1e-5, 0.01, 0.3, 2.0]
+    found = pd.Series(x).surprise.fit(stats.gamma, loc=0)
+    assert found.args == pytest.approx(stats.gamma.fit(x, floc=0))
+
+
 def test_a_wrong_location_or_width_is_blamed_on_the_parameters(rng, january):
     x = pd.Series(stats.t(3, 1e6, 1e3).rvs(3000, random_state=rng))
     found = x.surprise.diagnose(stats.t(3, 1e6 + 3000, 1e3))

@@ -53,9 +53,11 @@ def continuous(x: Array, family: Any, fixed: Parameters, hint: Parameters) -> Pa
     if x[0] == x[-1]:
         raise failure(family, "every value is the same")
     trial = x[np.linspace(0, len(x) - 1, min(len(x), _TRIAL_ROWS)).round().astype(np.intp)]
-    distinct = np.unique(x)
+    distinct, counts = np.unique(x, return_counts=True)
     gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
     ceilings = _SPIKE - np.log(np.minimum(gaps[:-1], gaps[1:]))
+    if "loc" in fixed:  # then the fit can't chase a single row
+        ceilings[counts == 1] = np.inf
     causes = ["its likelihood is not finite, or grows without limit at one value"]
 
     def cost(rows: Array, found: Parameters) -> float:
