@@ -110,3 +110,9 @@ def test_pytest_shows_the_message_and_not_our_frames(tmp_path):
     output = subprocess.run(command, capture_output=True, text=True, cwd=ROOT).stdout
     assert "size: PSI" in output
     assert "_accessor" not in output
+
+
+def test_an_unnamed_series_answers_to_the_name_that_is_printed():
+    report = rows({"a": 3, "b": 1}).surprise.compare({"a": 50, "b": 50})
+    assert "values" in str(report)
+    assert report.bins("values")["observed_count"].tolist() == [3, 1]

@@ -182,7 +182,7 @@ def test_a_distributions_own_draws_pass(rng, model, size):
         pd.Series(model.rvs(size, random_state=rng)).surprise.compare(model).passed
         for _ in range(200)
     ]
-    assert np.mean(passed) >= 0.97
+    assert np.mean(passed) >= 0.98
 
 
 @pytest.mark.parametrize(
