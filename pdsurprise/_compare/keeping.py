@@ -18,9 +18,7 @@ def keep(reference: Any, cols: Any, *, detail: bool, **options: Any) -> Expected
     other = Other.of(reference)
     columns = dict(expected.columns)
     for name, column in columns.items():
-        part = other
-        while isinstance(part.content, dict) and not part.series:
-            part = part.content[name]
+        part = other.of_column(name)
         exposed = {key: ref for key, ref in column.segments.items() if _has_rare_labels(ref)}
         if not exposed or not isinstance(part.content, Rows):
             continue

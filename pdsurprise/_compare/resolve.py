@@ -53,6 +53,15 @@ class Other:
             "Wrap plain values in pd.Series, and open a saved profile with Profile.load."
         )
 
+    def of_column(self, name: Hashable, side: str = "reference") -> "Other":
+        """What stands for one column: its entry in a dict by column, or else the whole."""
+        if not isinstance(self.content, dict) or self.series:
+            return self
+        if name not in self.content:
+            raise mistakes.missing_column(name, self.names, side)
+        part: Other = self.content[name]
+        return part.of_column(name, side)
+
     @property
     def by(self) -> tuple[Hashable, ...]:
         """The keys of the segments that a profile was made with."""

@@ -35,12 +35,8 @@ class _Model:
 
     def entrants(self, column: Hashable) -> dict[Key, Entrant]:
         """The model of a column in each segment that it has; under (), in all together."""
-        other = self.other
-        while isinstance(other.content, dict) and not other.series:
-            if column not in other.content:
-                raise mistakes.missing_column(column, other.names, f"model {self.name!r}")
-            other = other.content[column]
-        content = other.content
+        side = f"model {self.name!r}"
+        content = self.other.of_column(column, side).content
         if isinstance(content, Expected):
             raise TypeError(
                 "a Profile's bins are fixed, and models are ranked on bins fitted on the data. "
@@ -52,7 +48,7 @@ class _Model:
             found: dict[Key, Draws] = {(): Draws(*read_table(content))}
         elif isinstance(content, InMemory):
             frame = content.frame
-            frame.side = f"model {self.name!r}"
+            frame.side = side
             if id(frame) not in self._groups:
                 self._groups[id(frame)] = groups.segments(frame, self._by)
             segments = self._groups[id(frame)]

@@ -37,7 +37,8 @@ class Model:
                 distribution, spec if isinstance(spec, int) else DEFAULT_BINS
             )
         self._shares = self._whole_shares = distribution.shares(self.bins).tolist()
-        if self.bins.far and np.ptp(distribution.quantiles(np.array([0.1, 0.9]))) >= _WIDE:
+        can_round = self.bins.far and not distribution.discrete
+        if can_round and np.ptp(distribution.quantiles(np.array([0.1, 0.9]))) >= _WIDE:
             self._whole_shares = distribution.shares(self.bins, rounded=True).tolist()
 
     def tally(self, values: Values) -> Tally:

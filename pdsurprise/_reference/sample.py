@@ -145,8 +145,8 @@ def fit_sample(
     bins, grid = number_model(ladder, spec, numbers.kind, numbers.zone, whole)
     # A loose edge takes in the values around it, which only counting finds, unless all are whole.
     known = not exact and (not bins.loose or numbers.array.dtype.kind in "iu")
-    counts = bins.count_ladder(ladder, numbers.rows) if known else None
-    return Sample(bins, counts or bins.count(numbers).counts, exact, grid)
+    counts = bins.count_ladder(ladder, numbers.rows) if known else bins.count(numbers).counts
+    return Sample(bins, counts, exact, grid)
 
 
 def _fit_labels(labels: Labels, spec: Spec, *, exact: bool) -> Sample:

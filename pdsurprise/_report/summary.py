@@ -111,8 +111,10 @@ def hint(finding: Finding) -> str:
     if not pair or not isinstance(pair.bins, LabelBins):
         return ""
     strays = [label for label, _ in _strays(finding)]
-    new = [label for label, at in zip(strays, pair.bins.places(strays), strict=True) if at < 0]
-    kept = [x for x in (*pair.bins.labels, *strays) if not isinstance(x, Digest) and x not in new]
+    places = list(zip(strays, pair.bins.places(strays), strict=True))
+    new = [label for label, at in places if at < 0]
+    kept = [label for label in pair.bins.labels if not isinstance(label, Digest)]
+    kept += [label for label, at in places if at >= 0]  # the batch shows what a digest hides
     known = {mistakes.folded(label): label for label in reversed(kept)}
     for label in new:
         if mistakes.folded(label) in known:
