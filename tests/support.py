@@ -116,3 +116,21 @@ def awkward_report(**options):
 
     observed, reference = frame(AWKWARD + AWKWARD[:3] * 9), frame(AWKWARD[1:])
     return observed.surprise.compare(reference, **options)
+
+
+def fixture_rows():
+    """The rows behind the files in tests/data."""
+    k = pd.Series(range(125))
+    stamps = pd.Timestamp("2024-01-01", tz="Europe/Paris") + pd.to_timedelta(k, "h")
+    return pd.DataFrame(
+        {
+            "shop": ["Zürich"] * 120 + [None] * 5,
+            "size": ["S"] * 60 + ["L"] * 65,
+            "price": [9.99] * 20 + [np.inf, np.nan] + [*np.arange(103) / 4],
+            7: 2**60 + k,
+            "id": [f"c{n}" for n in k],
+            "at": stamps,
+            "wait": pd.to_timedelta(k, "s"),
+            "none": None,
+        }
+    )

@@ -301,15 +301,15 @@ for drop in (False, True):
     ):
         try:
             schema.validate(engine.DataFrame({"x": [2.0] * 50}), lazy=True)
-        except (TypeError, pa.errors.SchemaErrors) as error:
-            print("needs pandas data" in str(error) or "x: PSI" in str(error))
+        except TypeError as error:
+            print("needs pandas data" in str(error))
 """
 
 
 @pytest.mark.parametrize(
     ("engine", "narwhals"), [("polars", "False"), ("polars", "True"), ("pandas", "True")]
 )
-def test_other_backends_never_pass(engine, narwhals):
+def test_other_backends_are_refused(engine, narwhals):
     pytest.importorskip("polars")
     pytest.importorskip("narwhals")
     result = python(OTHER_BACKEND, engine, PANDERA_USE_NARWHALS_BACKEND=narwhals)

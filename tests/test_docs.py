@@ -52,9 +52,10 @@ def test_snippets_print_what_the_page_shows(page, capsys):
     """A page is one program, and a text block right after a snippet is its output."""
     names = {"__name__": __name__}
     for code, output in SNIPPET.findall(page.read_text(encoding="utf-8")):
-        if not lacks_an_extra(code):
-            exec(compile(code, page.name, "exec"), names)
-            assert lines(capsys.readouterr().out) == lines(output)
+        if lacks_an_extra(code):
+            pytest.skip("the rest of the page needs an extra that is not installed")
+        exec(compile(code, page.name, "exec"), names)
+        assert lines(capsys.readouterr().out) == lines(output)
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)

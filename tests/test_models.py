@@ -315,3 +315,22 @@ def test_a_tiny_sample_gains_nothing_from_its_empty_bins(rng):
     models = {"constant": pd.Series([0.0]), "far": pd.Series([1e3] * 5), "near": stats.norm(1.5)}
     ranking = pd.Series(rng.normal(size=20_000)).surprise.rank_models(models)
     assert ranking.index[0] == "near"
+
+
+def lost_to(data, model):
+    return rows(data).surprise.rank_models({"m": model}).loc["m", "worse_than"]
+
+
+def test_a_model_must_trail_by_two_standard_errors():
+    # By hand: it trails a uniform guess by 0.0075 nats, with a standard error of 0.0139.
+    data, model = {"a": 600, "b": 400}, {"a": 0.71, "b": 0.29}
+    assert lost_to(data, model) == []
+    assert lost_to({label: 100 * count for label, count in data.items()}, model) == ["uniform"]
+
+
+def test_a_sample_is_forgiven_what_its_noise_adds_to_kl():
+    # Its KL is log 1.25 = 0.223 with a standard error of 0.048, but 250 draws add 0.154 to it.
+    data = {f"k{n}": 1000 for n in range(50)}
+    model = {f"k{n}": 2 + 6 * (n % 2) for n in range(50)}
+    assert lost_to(data, model) == []
+    assert lost_to(data, {label: 100 * count for label, count in model.items()}) == ["uniform"]

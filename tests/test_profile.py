@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PAIRS, ROOT, psi_by_hand, rows, zoo
+from support import PAIRS, ROOT, fixture_rows, rows, zoo
 
 import pdsurprise
 from pdsurprise import Profile
@@ -170,33 +170,6 @@ def test_a_pickle_is_never_loaded(tmp_path):
     (tmp_path / "p").write_bytes(pickle.dumps(rows({"a": 2}).surprise.profile()))
     with pytest.raises(ValueError, match="not JSON"):
         Profile.load(tmp_path / "p")
-
-
-def fixture_rows():
-    """The rows behind the fixture, which was saved with by="shop"."""
-    k = pd.Series(range(125))
-    stamps = pd.Timestamp("2024-01-01", tz="Europe/Paris") + pd.to_timedelta(k, "h")
-    return pd.DataFrame(
-        {
-            "shop": ["Zürich"] * 120 + [None] * 5,
-            "size": ["S"] * 60 + ["L"] * 65,
-            "price": [9.99] * 20 + [np.inf, np.nan] + [*np.arange(103) / 4],
-            7: 2**60 + k,
-            "id": [f"c{n}" for n in k],
-            "at": stamps,
-            "wait": pd.to_timedelta(k, "s"),
-            "none": None,
-        }
-    )
-
-
-def test_a_version_1_file_still_opens_whole():
-    profile, reference = Profile.load(FIXTURE), fixture_rows()
-    assert profile == reference.surprise.profile(by="shop")
-    observed = reference.assign(size=["S"] * 90 + ["L"] * 35)
-    psi = observed.surprise.psi(profile)
-    assert psi.loc["Zürich", "size"] == pytest.approx(psi_by_hand([0.75, 0.25], [0.5, 0.5]))
-    assert (psi.drop(columns="size") == 0).all(axis=None)
 
 
 def places(data, path=()):
