@@ -10,6 +10,8 @@ from support import ROOT
 import pdsurprise
 
 LAYERS = ["_arrays", "_values", "_bins", "_reference", "_report", "_compare", "_models"]
+LAYERS += ["_core", "_frames", "_options", "_expected", "_format", "_profile", "_resolve"]
+LAYERS += ["_align", "_verdict"]
 DOORS = ["_accessor", "checks", "dask", "__init__"]
 HOMES = {"pandera": "checks", "dask": "dask", "matplotlib": "_report"}
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "pdsurprise").rglob("*.py"))

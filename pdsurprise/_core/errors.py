@@ -1,0 +1,108 @@
+"""Errors that name the column, the cause and the way out."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from . import scalars, spelling
+from .column import Column
+from .scalars import BOOLEAN, DURATION, INSTANT, MIXED, NUMBER, TEXT, TIMESTAMP
+
+BAD_INPUT = (KeyError, TypeError, ValueError)
+
+
+def named(error: Exception, name: Hashable, what: str = "Column") -> Exception:
+    """An error about some values, with their column's name at its head."""
+    head = "The Series" if name is None else f"{what} {scalars.quote(name)}"
+    message = f"{head}: {str(error).removeprefix('The Series: ')}"
+    return (TypeError if isinstance(error, TypeError) else ValueError)(message)
+
+
+@contextmanager
+def naming(name: Hashable, what: str = "Column") -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise named(error, name, what) from None
+
+
+def refusal(parameter: str, allowed: str, got: object) -> ValueError:
+    return ValueError(f"{parameter} must be {allowed}; got {repr(got)[:80]}.")
+
+
+def kinds_agree(observed: str | None, reference: str | None, *, as_labels: bool) -> bool:
+    kinds = {observed, reference}
+    if len(kinds) == 1 or None in kinds or kinds == {BOOLEAN, NUMBER}:
+        return True
+    return as_labels and MIXED in kinds
+
+
+def require_kind(column: Column, kind: str | None, *, as_labels: bool, example: Any = None) -> None:
+    """Refuse values that can't meet a reference of this kind, of which `example` is one."""
+    if not kinds_agree(column.kind, kind, as_labels=as_labels) and column.example() is not None:
+        raise wrong_kind(column, str(kind), example)
+
+
+def wrong_kind(column: Column, kind: str, example: Any) -> TypeError:
+    kinds = {str(column.kind), kind}
+    if kinds == {TIMESTAMP, INSTANT}:
+        way = "Give the one side its zone with .dt.tz_localize"
+    elif isinstance(example, bytes) or isinstance(column.example(), bytes):
+        way = "Turn the bytes into text with .str.decode"
+    elif kinds.isdisjoint({TEXT, MIXED}):
+        way = "Convert one side to the other's kind"
+    elif any(map(scalars.is_date, kinds)):
+        way = "Convert the text with pd.to_datetime, giving its format="
+    elif BOOLEAN in kinds:
+        way = "Convert the text with .map, or read the file with true_values= and false_values="
+    elif DURATION in kinds:
+        way = "Convert the text with pd.to_timedelta"
+    else:
+        way = f"Convert the text with {spelling.TO_NUMBERS}. "
+        way += "If these are codes, read both with dtype=str"
+    such = "" if example is None else f", such as {scalars.quote(example)}"
+    return TypeError(
+        f"the data holds {scalars.in_words(str(column.kind))}, such as "
+        f"{scalars.quote(spelling.culprit(column))}, but the reference holds "
+        f"{scalars.in_words(kind)}{such}. {way}."
+    )
+
+
+def folded(label: Any) -> str:
+    """Text that is the same for labels or names that differ only in case, spaces or encoding."""
+    return (
+        "".join(unicodedata.normalize("NFKC", scalars.text(label)).split())
+        .lstrip("\ufeff")
+        .casefold()
+    )
+
+
+def suggest(name: Hashable, columns: Collection[Hashable]) -> str:
+    """A sentence on what may have been meant by a name that isn't among the columns."""
+    names = {folded(column): column for column in columns}
+    parts = {part for column in columns for part in re.split("[;,|\t]", str(column))}
+    if str(name) in parts and folded(name) not in names:
+        return "It is part of another column's name: was the file read with the wrong sep=?"
+    if near := difflib.get_close_matches(folded(name), names, n=1, cutoff=0.8):
+        return f"Did you mean {scalars.quote(names[near[0]])}?"
+    listed = ", ".join(map(scalars.quote, islice(columns, 8)))
+    return f"The columns are {listed or 'none'}{', ...' if len(columns) > 8 else ''}."
+
+
+def missing_column(name: Hashable, columns: Collection[Hashable], side: str) -> KeyError:
+    """The error for a column that `side`, the data or the reference, lacks."""
+    return KeyError(
+        f"The {side} has no column {scalars.quote(name)}. {suggest(name, columns)} Rename it, or "
+        "choose the columns with a list in cols=."
+    )
+
+
+def changed() -> ValueError:
+    return ValueError(
+        "The reference changed between the passes that fit its bins. Give random steps a seed, "
+        "or persist it first."
+    )

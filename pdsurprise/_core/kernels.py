@@ -1,0 +1,235 @@
+"""Exact counting and selection, equal to sorting and searching but faster on long arrays."""
+
+import multiprocessing
+import os
+import threading
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .constants import FEW
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Array = NDArray[Any]
+Ranks = Callable[[int], Array]
+"""From a count of finite values to the ascending ranks wanted, which start at 1."""
+
+# Values at a time. A block stays in the CPU's cache, yet takes long enough that threads seldom
+# wait for the GIL between calls into numpy.
+_BLOCK = 1 << 18
+_SHORT = 1 << 15  # up to here, sorting everything is the fastest selection
+_BUCKETS = 1 << 12
+_THREADS = "PDSURPRISE_THREADS"
+_MOST_THREADS = 8  # each holds a column's temporaries, and they share the memory's bandwidth
+_LONG = 30_000  # on shorter arrays, threads spend their time waiting for the GIL
+_WIDE = {"f": np.dtype(np.float64), "i": np.dtype(np.int64), "u": np.dtype(np.uint64)}
+
+
+class OrderStatistics(NamedTuple):
+    """Some of a column's finite values, ascending, with their exact places in the sorted whole."""
+
+    size: int
+    values: list[Any]
+    below: list[int]
+    upto: list[int]
+    complete: bool
+    """Whether `values` lists each distinct value once. If not, it may repeat some."""
+    negative_infinities: int = 0
+    positive_infinities: int = 0
+
+    def at(self, rank: int) -> Any:
+        return self.values[bisect_left(self.upto, rank)]
+
+
+def wide(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The 64-bit type in which values of this type are compared."""
+    return _WIDE.get(dtype.kind, dtype)
+
+
+def _blocks(values: Array) -> Iterator[Array]:
+    dtype = wide(values.dtype)
+    for start in range(0, len(values), _BLOCK):
+        yield np.ascontiguousarray(values[start : start + _BLOCK], dtype=dtype)
+
+
+def _compares_faster(values: int, limits: int) -> bool:
+    """In comparisons of one value, a call into numpy costs 10,000, and sorting 40 a value."""
+    block = min(values, _BLOCK)
+    return limits * (10_000 + block) <= 40 * block
+
+
+def count_upto(values: Array, limits: Array) -> Array:
+    """How many values are at most each limit. NaN is never counted."""
+    total = np.zeros(len(limits), dtype=np.int64)
+    for block in _blocks(values):
+        if _compares_faster(len(block), len(limits)):
+            total += np.array([np.count_nonzero(block <= limit) for limit in limits], np.int64)
+        else:
+            total += np.sort(block).searchsorted(limits, "right")
+    return total
+
+
+def digitize(values: Array, limits: Array) -> Array:
+    """How many of the ascending limits are below each value. All are below NaN."""
+    if not _compares_faster(len(values), len(limits)):
+        return limits.searchsorted(values.astype(limits.dtype, copy=False))
+    index = np.full(len(values), len(limits), dtype=np.uint8)
+    for at, block in enumerate(_blocks(values)):
+        part = index[at * _BLOCK : (at + 1) * _BLOCK]
+        for limit in limits:
+            part -= (block <= limit).view(np.uint8)
+    return index
+
+
+def bincount(index: Array, weights: Array | None, size: int) -> Array:
+    """`np.bincount`, in which whole weights give whole counts."""
+    counts = np.bincount(index, weights, size)
+    return counts if weights is None else counts.astype(weights.dtype, copy=False)
+
+
+def compact(codes: Array, size: int) -> tuple[Array, Array]:
+    """The codes in use, and the entries coded by their place among those. -1 stays."""
+    if size > 8 * len(codes):  # a table of every code would cost more than sorting the entries
+        used, places = np.unique(np.append(codes, -1), return_inverse=True)
+        return used[1:], places[:-1] - 1
+    seen = np.zeros(size + 1, dtype=bool)
+    seen[codes] = True
+    used = seen[:-1].nonzero()[0]
+    if len(used) == size:
+        return used, codes
+    place = seen.cumsum() - 1
+    place[-1] = -1
+    return used, place.take(codes)
+
+
+def count_codes(codes: Array, size: int) -> Array:
+    """How many codes are -1, and then each of 0 to size - 1."""
+    if codes.itemsize > 1 or len(codes) < _BLOCK:
+        return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)
+    # Counting bytes two at a time halves the work: each pair is a cell of a 256 x 256 table.
+    even = np.ascontiguousarray(codes[: len(codes) // 2 * 2]).view(np.uint16)
+    table = sum(np.bincount(block.view(np.intp), minlength=1 << 16) for block in _blocks(even))
+    pairs = np.reshape(table, (256, 256))
+    counts = np.roll(pairs.sum(axis=0) + pairs.sum(axis=1), 1)[: size + 1]
+    return np.asarray(counts + count_codes(codes[2 * len(even) :], size))
+
+
+def select(values: Array, ranks: Ranks) -> OrderStatistics:
+    """The values of the wanted ranks among the finite ones. NaN is ignored."""
+    low = high = 0
+    if values.dtype.kind == "f":
+        finite = np.isfinite(values)
+        if np.count_nonzero(finite) < len(values):
+            low = int(np.count_nonzero(values == -np.inf))
+            high = int(np.count_nonzero(values == np.inf))
+            values = values.compress(finite)
+    size = len(values)
+    if not size:
+        return OrderStatistics(0, [], [], [], True, low, high)
+
+    wanted = ranks(size)
+    narrowed = _narrow(values, wanted) if size > _SHORT and values.dtype != object else None
+    if narrowed is None:
+        # For the smallest integers, the stable sort is a radix sort.
+        ordered = np.sort(values, kind="stable" if values.itemsize <= 2 else None)
+        changes = ordered[1:] != ordered[:-1]
+        if np.count_nonzero(changes) < FEW:
+            below = [0, *(changes.nonzero()[0] + 1).tolist()]
+            return OrderStatistics(
+                size, ordered[below].tolist(), below, [*below[1:], size], True, low, high
+            )
+        skipped: Array | int = 0
+    else:
+        ordered, skipped = narrowed
+    picks = ordered[wanted - (skipped + 1)]
+    return OrderStatistics(
+        size,
+        picks.tolist(),
+        (ordered.searchsorted(picks, "left") + skipped).tolist(),
+        (ordered.searchsorted(picks, "right") + skipped).tolist(),
+        False,
+        low,
+        high,
+    )
+
+
+def _narrow(values: Array, wanted: Array) -> tuple[Array, Array] | None:
+    """Sort only the buckets that hold the wanted ranks, or give None where that can't pay.
+
+    Also gives, for each rank, how many smaller values were left out. The sample only spaces the
+    buckets: any rising map from value to bucket gives the same exact answer.
+    """
+    sample = np.sort(values[:: len(values) // 1021]).astype(np.float64)
+    start, stop = sample[2].item(), sample[-3].item()
+    scale = _BUCKETS / (stop - start) if stop > start else 0.0
+    if len(wanted) > _BUCKETS // 16 or not 0 < scale < np.inf or len(np.unique(sample)) <= FEW:
+        return None
+
+    sizes = np.zeros(_BUCKETS, dtype=np.int64)
+    buckets = []
+    with np.errstate(over="ignore"):
+        for block in _blocks(values):
+            place = block - start
+            place *= scale
+            buckets.append(place.clip(0, _BUCKETS - 1, out=place).astype(np.int16))
+            sizes += np.bincount(buckets[-1], minlength=_BUCKETS)
+
+    homes = sizes.cumsum().searchsorted(wanted)
+    keep = np.zeros(_BUCKETS, dtype=bool)
+    keep[homes] = True
+    kept = np.concatenate(
+        [
+            values[at * _BLOCK : (at + 1) * _BLOCK].compress(keep.take(bucket))
+            for at, bucket in enumerate(buckets)
+        ]
+    )
+    kept.sort()
+    return kept, np.where(keep, 0, sizes).cumsum()[homes]
+
+
+def tabulate(values: Array, counts: Array) -> OrderStatistics:
+    """The order statistics of values that each stand for a number of rows."""
+    distinct, where = np.unique(values, return_inverse=True)
+    totals = np.bincount(where, counts, len(distinct)).astype(np.int64)
+    low, high = distinct == -np.inf, distinct == np.inf
+    finite = ~(low | high) & (totals > 0)
+    upto = totals[finite].cumsum()
+    return OrderStatistics(
+        int(totals[finite].sum()),
+        distinct[finite].tolist(),
+        (upto - totals[finite]).tolist(),
+        upto.tolist(),
+        True,
+        int(totals[low].sum()),
+        int(totals[high].sum()),
+    )
+
+
+def thread_limit() -> int:
+    """How many threads a call made from here may use."""
+    setting = os.environ.get(_THREADS)
+    if setting:
+        if not setting.isdecimal() or int(setting) < 1:
+            raise ValueError(f"{_THREADS} must be a whole number from 1 up; got {setting!r}.")
+        return int(setting)
+    # Any other thread or process is somebody's worker, Dask's say, and its pool has the cores.
+    if threading.current_thread() is not threading.main_thread():
+        return 1
+    if multiprocessing.parent_process() is not None:
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_THREADS)
+
+
+def across(work: Callable[[Item], Result], items: Sequence[Item], length: float) -> list[Result]:
+    """`work` on each item, in threads if its arrays are long: numpy and Arrow release the GIL."""
+    threads = min(thread_limit(), len(items))
+    if threads < 2 or length < _LONG:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))
