@@ -1,0 +1,328 @@
+"""Axes: the bins of a histogram. An axis says which bin each entry of a column is in."""
+
+import hashlib
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import errors, kernels, scalars
+from .column import Column, Labels, Numbers, checksums
+from .constants import FEW, POOL_BINS
+from .kernels import Array
+from .scalars import NUMBER, Number
+
+Key = tuple[Any, ...]
+"""A group's canonical value for each key, with None for a null. The whole frame's is ()."""
+
+Cut = tuple[Number, bool]
+"""A place on the line, and whether a value that equals it lies above the cut."""
+
+
+class Role(IntEnum):
+    VALUE = 0
+    FAR = 1
+    POOL = 2
+    UNSEEN = 3
+    MISSING = 4
+
+
+class Bin(NamedTuple):
+    name: str
+    role: Role = Role.VALUE
+
+
+MISSING = Bin("missing", Role.MISSING)
+
+
+class Axis(ABC):
+    """The last bin of every axis holds the nulls."""
+
+    kind: str | None = None
+    unnamed: Array | None = None
+    """The bins whose names don't tell their labels, so that counting remembers the commonest."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def index(self, column: Column) -> Array:
+        """Each entry's bin, or a TypeError if the column is of another kind."""
+
+    @abstractmethod
+    def bins(self) -> list[Bin]: ...
+
+    def count(self, column: Column) -> Array:
+        return kernels.bincount(self.index(column), column.weights, len(self))
+
+    @property
+    def missing(self) -> int:
+        return len(self) - 1
+
+
+class Presence(Axis):
+    """Only whether a value is there: for dates, and for a reference that is all null."""
+
+    def __init__(self, kind: str | None = None) -> None:
+        self.kind = kind
+
+    def __len__(self) -> int:
+        return 2
+
+    def index(self, column: Column) -> Array:
+        if not scalars.is_date(column.kind):  # one kind of date is as present as another
+            errors.require_kind(column, self.kind, as_labels=False)
+        return (~column.is_present()).view(np.uint8)
+
+    def bins(self) -> list[Bin]:
+        return [Bin("present"), MISSING]
+
+
+class Edges(Axis):
+    """Right-closed bins between edges, with open ends."""
+
+    kind: str
+
+    def __init__(
+        self,
+        kind: str,
+        edges: Sequence[Number],
+        own: Collection[Number] = (),
+        far: tuple[Number, Number] | None = None,
+        zone: str | None = None,
+        tolerances: Mapping[Number, float] | None = None,
+    ) -> None:
+        """Edges in `own` have a bin to themselves. A value within an edge's tolerance equals it."""
+        self.kind, self.edges, self.own, self.far, self.zone = kind, edges, own, far, zone
+        self.tolerances = tolerances or {}
+        cuts = [(edge, False) for edge in edges]
+        if own:
+            cuts = sorted([*cuts, *((value, True) for value in own)], key=lambda c: (c[0], -c[1]))
+        if far:
+            cuts = list(dict.fromkeys([(far[0], True), *cuts, (far[1], False)]))
+        self.cuts: list[Cut] = cuts
+        self._placed = _widen(cuts, tolerances) if tolerances else cuts
+
+    def __len__(self) -> int:
+        return len(self.cuts) + 2
+
+    def numbers(self, column: Column) -> Numbers:
+        if column.kind != self.kind:
+            errors.require_kind(column, self.kind, as_labels=False)
+        return column.as_numbers()
+
+    def index(self, column: Column) -> Array:
+        numbers = self.numbers(column)
+        passed, limits = cut_limits(self._placed, numbers.array.dtype, numbers.scale)
+        index = kernels.digitize(numbers.array, limits)
+        if passed:
+            index = np.add(index, passed, dtype=np.intp)
+        if numbers.valid is not None:
+            np.putmask(index, ~numbers.valid, self.missing)
+        return index
+
+    def count(self, column: Column) -> Array:
+        """Faster than through `index`, since no row need be told its bin."""
+        if column.weights is not None:
+            return super().count(column)
+        numbers = self.numbers(column)
+        passed, limits = cut_limits(self._placed, numbers.array.dtype, numbers.scale)
+        upto = np.zeros(len(self.cuts) + 3, dtype=np.int64)
+        upto[passed + 1 : -1] = kernels.count_upto(numbers.countable(), limits)
+        upto[-1] = len(numbers.array)
+        return upto[1:] - upto[:-1]
+
+    def bounds(self) -> Array:
+        """The greatest float of each bin but the last two."""
+        return cut_limits(self._placed, np.dtype(np.float64), 1)[1][:-1]
+
+    def own_bins(self) -> list[int]:
+        """The bins that hold a single value, in the order of their values."""
+        return [at + 1 for at, (a, b) in enumerate(pairwise(self.cuts)) if a[0] == b[0]]
+
+    def bins(self) -> list[Bin]:
+        if not self.cuts:
+            return [Bin("any value"), MISSING]
+        shown = self._edge_names()
+        under = [f"{'<' if above else '<='} {shown[edge]}" for edge, above in self.cuts]
+        over = [f"{'>=' if above else '>'} {shown[edge]}" for edge, above in self.cuts]
+        inner = [
+            f"= {shown[a]}" if a == b else f"{'(['[a_above]}{shown[a]}, {shown[b]}{'])'[b_above]}"
+            for (a, a_above), (b, b_above) in pairwise(self.cuts)
+        ]
+        if not self.far:
+            return [*map(Bin, [under[0], *inner, over[-1]]), MISSING]
+        # No data need lie near a far edge, so "<= 48" says more than "[-67, 48]".
+        if self.edges and self.far[0] < self.edges[0]:
+            inner[0] = under[1]
+        if self.edges and self.far[1] > self.edges[-1]:
+            inner[-1] = over[-2]
+        low, high = Bin(f"{under[0]} (far)", Role.FAR), Bin(f"{over[-1]} (far)", Role.FAR)
+        return [low, *map(Bin, inner), high, MISSING]
+
+    def _edge_names(self) -> dict[Number, str]:
+        """Each edge in as few digits as tell it from the others."""
+        edges = list(dict.fromkeys(edge for edge, _ in self.cuts))
+        if self.kind != NUMBER:
+            return {edge: scalars.show_time(edge, self.kind, self.zone) for edge in edges}
+        exact = self.own if self.far else set(edges)  # values that users know by heart
+        for digits in range(4, 18):
+            names = {
+                x: scalars.show_number(x, max(digits, 7) if x in exact else digits) for x in edges
+            }
+            if len(set(names.values())) == len(edges):
+                break
+        return names
+
+
+def _widen(cuts: list[Cut], tolerances: Mapping[Number, float]) -> list[Cut]:
+    """Each cut moved away from its edge by the edge's tolerance, at most halfway to the next."""
+    edges = list(dict.fromkeys(edge for edge, _ in cuts))
+    lower = dict(zip(edges, [-math.inf, *edges], strict=False))
+    upper = dict(zip(edges, [*edges[1:], math.inf], strict=True))
+    widened: list[Cut] = []
+    for edge, above in cuts:
+        place = edge
+        if edge in tolerances and abs(edge) < 2**52:
+            room = (edge - lower[edge] if above else upper[edge] - edge) / 2
+            place = edge + min(tolerances[edge], room) * (-1 if above else 1)
+        crosses = widened and place != edge and place <= widened[-1][0]  # two meet halfway
+        widened.append(widened[-1] if crosses else (place, above))
+    return widened
+
+
+def cut_limits(cuts: Sequence[Cut], dtype: np.dtype[Any], scale: int) -> tuple[int, Array]:
+    """For each cut, the greatest value of this dtype below it; and last, the greatest of all.
+
+    Cuts below every such value have no limit, and the first result counts them.
+    """
+    if dtype.kind == "f":
+        floats = []
+        for value, above in cuts:
+            near = float(value)
+            beyond = near > value or (above and near == value)
+            floats.append(math.nextafter(near, -math.inf) if beyond else near)
+        return 0, np.array([*floats, math.inf])
+    if dtype.kind == "O":  # integers too large for numpy, perhaps among floats
+        return 0, np.array([*map(_object_limit, cuts), math.inf], dtype=object)
+    least, most = (0, 2**64 - 1) if dtype.kind == "u" else (-(2**63), 2**63 - 1)
+    whole = [(math.ceil(v) - 1 if above else math.floor(v)) // scale for v, above in cuts]
+    passed = bisect_left(whole, least)
+    limits = [min(limit, most) for limit in whole[passed:]]
+    return passed, np.array([*limits, most], dtype=kernels.wide(dtype))
+
+
+def _object_limit(cut: Cut) -> Number:
+    value, above = cut
+    if not above:
+        return value
+    return math.nextafter(value, -math.inf) if abs(value) < 2**53 else int(value) - 1
+
+
+def locate(numbers: Numbers, cuts: Sequence[Cut]) -> Array:
+    """For each value, none of them null, the number of cuts below it."""
+    passed, limits = cut_limits(cuts, numbers.array.dtype, numbers.scale)
+    return np.add(kernels.digitize(numbers.array, limits), passed, dtype=np.intp)
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    """A label that can be recognised, and so guessed, but not read."""
+
+    hex: str
+
+    @classmethod
+    def of(cls, label: Any) -> "Digest":
+        tagged = f"{isinstance(label, str):d}{scalars.text(label)}"
+        return cls(hashlib.sha256(tagged.encode(errors="surrogatepass")).hexdigest()[:16])
+
+
+def _as_float32(label: Any) -> float | None:
+    return float(np.float32(label)) if isinstance(label, float) and abs(label) < 1e38 else None
+
+
+class Categories(Axis):
+    """A bin for each of the first labels, a pool for the other kept ones, and the rest.
+
+    The rest is one bin of unseen labels or, if `many`, a second pool of rare and unseen ones.
+    """
+
+    kind: str
+
+    def __init__(self, kind: str, labels: Sequence[Any], *, many: bool) -> None:
+        self.kind, self.labels, self.many = kind, labels, many
+        self.own = min(len(labels), FEW)
+        self.rest = self.own + (POOL_BINS if len(labels) > self.own else 0)
+        """The first bin of labels that aren't kept."""
+        self._places = dict(zip(labels, range(len(labels)), strict=True))
+        self._homes = np.arange(len(labels) + 1)
+        if len(labels) > self.own:
+            self._homes[self.own : -1] = self.own + checksums(labels[self.own :], kind) % POOL_BINS
+        self._homes[-1] = self.rest
+
+    def __len__(self) -> int:
+        return self.rest + (POOL_BINS if self.many else 1) + 1
+
+    @cached_property
+    def unnamed(self) -> Array:  # type: ignore[override]
+        unnamed = np.arange(len(self)) < self.missing
+        unnamed[: self.own] = [type(label) is Digest for label in self.labels[: self.own]]
+        return unnamed
+
+    def as_labels(self, column: Column) -> Labels:
+        if column.kind != self.kind:
+            readable = (label for label in self.labels if not isinstance(label, Digest))
+            errors.require_kind(column, self.kind, as_labels=True, example=next(readable, None))
+        return column.as_labels()
+
+    def places(self, labels: Sequence[Any]) -> Array:
+        """Each label's place among the kept ones, or -1."""
+        places = np.fromiter(map(self._places.get, labels, repeat(-1)), np.intp, len(labels))
+        if not len(places) or places.min() >= 0:
+            return places
+        # A hidden label is known by its digest, and 9.99 is still 9.99 as a float32.
+        for alias, known in ((Digest.of, Digest), (_as_float32, float)):
+            aliases = {
+                label if known is Digest else alias(label): place
+                for label, place in self._places.items()
+                if isinstance(label, known)
+            }
+            aliases.pop(None, None)
+            for at in (places < 0).nonzero()[0].tolist() if aliases else ():
+                places[at] = aliases.get(alias(labels[at]), -1)
+        return places
+
+    def index(self, column: Column) -> Array:
+        column = self.as_labels(column)
+        places = self.places(column.labels)
+        homes = self._homes.take(places)
+        if self.many:
+            homes += np.where(places < 0, column.hashes() % POOL_BINS, 0)
+        return column.spread(homes, self.missing)
+
+    def bins(self) -> list[Bin]:
+        def pool(name: str, size: int) -> list[Bin]:
+            return [Bin(f"{name} labels {n + 1}/{size}", Role.POOL) for n in range(size)]
+
+        rest = pool("rare", POOL_BINS) if self.many else [Bin("unseen labels", Role.UNSEEN)]
+        shared = [*pool("other", self.rest - self.own), *rest, MISSING]
+        own = [
+            Bin(f"rare label {label.hex[:6]}", Role.POOL)
+            if isinstance(label, Digest)
+            else Bin(scalars.show(label, short=False))
+            for label in self.labels[: self.own]
+        ]
+        uses = Counter(name for name, _ in own + shared)
+        clear = (
+            Bin(repr(label), role) if uses[name] > 1 else Bin(name, role)
+            for label, (name, role) in zip(self.labels, own, strict=False)
+        )
+        return [*clear, *shared]
