@@ -1,0 +1,1 @@
+"""From frames, keys and chunks to columns, summaries and counts."""

@@ -1,0 +1,192 @@
+"""Count rows into given axes, whole or piece by piece."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from .._core import errors, scalars, spelling
+from .._core.axes import Axis, Categories, Key
+from .._core.column import Column
+from .._core.constants import MOST_SEGMENTS
+from .._core.histogram import UNGROUPED, BySegment, Grouping, Histogram
+from .._core.kernels import across
+from . import groups
+from .calendar import Calendar, Spans
+
+if TYPE_CHECKING:
+    from .sources import Frame
+
+VALUES = "values"
+"""The view of a column on which it is scored."""
+
+
+class Over(NamedTuple):
+    """How rows are sliced: by a key's values, or by a calendar."""
+
+    name: Hashable
+    calendar: Calendar | None = None
+
+
+class Plan(NamedTuple):
+    """What to count: each column on the axis of each of its views, by segment and slice."""
+
+    axes: Mapping[Hashable, Mapping[str, Axis | BySegment]]
+    by: tuple[Hashable, ...] = ()
+    segments: Sequence[Key] = ()
+    """Those of the reference, whose kind the data's must have."""
+    over: Over | None = None
+
+
+@dataclass(slots=True)
+class Counts:
+    """Some rows, counted to a plan. A group's key is its segment, and then its slice."""
+
+    rows: Counter[Key] = field(default_factory=Counter)
+    columns: dict[Hashable, dict[str, Histogram]] = field(default_factory=dict)
+    errors: dict[Hashable, Exception] = field(default_factory=dict)
+    """Why the other columns could not be counted."""
+    exact: bool = False
+    spans: Spans = field(default_factory=dict)
+    orders: dict[Hashable, list[Any]] = field(default_factory=dict)
+    """For keys that are categories, the order in which their groups are listed."""
+    not_text: dict[Hashable, Exception | None] = field(default_factory=dict)
+    """For columns of text: the error due if no piece holds any, and None once one does."""
+
+    def add(self, other: "Counts", plan: Plan) -> None:
+        self.rows.update(other.rows)
+        limit(self.rows, plan)
+        for name, views in other.columns.items():
+            mine = self.columns.setdefault(name, {})
+            for view, histogram in views.items():
+                mine[view] = mine[view] + histogram if view in mine else histogram
+        for label, (first, last) in other.spans.items():
+            start, stop = self.spans.get(label, (first, last))
+            self.spans[label] = min(start, first), max(stop, last)
+        self.errors, self.orders = other.errors | self.errors, other.orders | self.orders
+        for name, error in other.not_text.items():
+            self.not_text[name] = error and self.not_text.get(name, error)
+
+    def require_all(self) -> None:
+        for error in self.errors.values():
+            raise error
+
+    def project(self, change: Callable[[Key], Key]) -> None:
+        rows: Counter[Key] = Counter()
+        for key, count in self.rows.items():
+            rows[change(key)] += count
+        self.rows = rows
+        for views in self.columns.values():
+            views.update({view: histogram.project(change) for view, histogram in views.items()})
+
+
+def limit(keys: Mapping[Key, Any], plan: Plan) -> None:
+    if len(keys) > MOST_SEGMENTS:
+        groups.limit_groups(len(keys))
+        groups.limit_segments(len({key[: len(plan.by)] for key in keys}), plan.by)
+        if plan.over:
+            groups.limit_segments(len({key[-1] for key in keys}), [plan.over.name], "over")
+
+
+def split(frame: "Frame", plan: Plan, *, piece: bool = False) -> tuple[Grouping, Counts]:
+    """The frame's groups, and what its keys alone tell."""
+    counts, keys, over = Counts(), [], plan.over
+    if not plan.by and not over:
+        return UNGROUPED, Counts(Counter({(): len(frame.data)}))
+    for level, name in enumerate(plan.by):
+        column: Column = groups.read_key(frame.key(name), name)
+        known = [key[level] for key in plan.segments if key[level] is not None]
+        kind = scalars.common_kind(map(scalars.kind_of, known))
+        with errors.naming(name):
+            if piece and kind == scalars.TEXT:
+                column = _as_text(column, name, known, counts)
+            errors.require_kind(column, kind, as_labels=True, example=next(iter(known), None))
+        keys.append(column.as_labels())
+    if over and over.calendar:
+        calendar = over.calendar.for_pieces() if piece else over.calendar
+        slices, counts.spans = calendar.slices(calendar.stamps(frame.slicer(over)))
+        keys.append(slices)
+    elif over:
+        keys.append(groups.read_key(frame.key(over.name), over.name, "over"))
+    for name in [*plan.by, *([over.name] if over and not over.calendar else [])]:
+        if isinstance(dtype := frame.key(name).dtype, pd.CategoricalDtype):
+            counts.orders[name] = [scalars.canonical(category) for category in dtype.categories]
+    grouping = groups.group(keys)
+    counts.rows.update(dict(zip(grouping.keys, grouping.sizes().tolist(), strict=True)))
+    limit(counts.rows, plan)
+    return grouping, counts
+
+
+def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
+    """Count a frame, which may be one `piece` of the data."""
+    grouping, counts = split(frame, plan, piece=piece)
+    series = {}
+    for name in plan.axes:
+        try:
+            series[name] = frame.series(name)
+        except (KeyError, ValueError) as error:
+            counts.errors[name] = error
+
+    def count_column(name: Hashable) -> dict[str, Histogram] | Exception:
+        axes = plan.axes[name]
+        try:
+            column = frame.read(name, series[name], per_row=grouping.codes is not None)
+            if piece and (known := _text_labels(axes[VALUES])) is not None:
+                column = _as_text(column, name, known, counts)
+            return {view: Histogram.of(column, axis, grouping) for view, axis in axes.items()}
+        except (TypeError, ValueError) as error:
+            return errors.named(error, name)
+
+    segments = max(len(plan.segments), 1)
+    found = across(count_column, list(series), len(frame.data) / segments)
+    for name, result in zip(series, found, strict=True):
+        if isinstance(result, Exception):
+            counts.errors[name] = result
+        else:
+            counts.columns[name] = result
+    return counts
+
+
+def _text_labels(axis: Axis | BySegment) -> Iterable[Any] | None:
+    """The labels of a reference of text; None if it holds anything else."""
+    axes = axis.axes.values() if isinstance(axis, BySegment) else [axis]
+    if scalars.common_kind(each.kind for each in axes) != scalars.TEXT:
+        return None
+    return (label for each in axes if isinstance(each, Categories) for label in each.labels)
+
+
+def _as_text(column: Column, name: Hashable, known: Iterable[Any], counts: Counts) -> Column:
+    """A reader infers each piece's dtype anew, so a piece of text can arrive as numbers."""
+    if column.kind == scalars.TEXT:
+        counts.not_text[name] = None
+    elif column.kind in (scalars.NUMBER, scalars.BOOLEAN) and column.example() is not None:
+        labels = dict.fromkeys(known)
+        example = next((label for label in labels if isinstance(label, str)), None)
+        counts.not_text[name] = errors.named(errors.wrong_kind(column, scalars.TEXT, example), name)
+        return spelling.respell(column, labels)
+    return column
+
+
+def join(counts: Counts, plan: Plan) -> Counts:
+    """The counts of the whole data, from the sum of the counts of all its pieces."""
+    counts.errors = {
+        name: error for name, error in counts.not_text.items() if error
+    } | counts.errors
+    over = plan.over
+    if over and over.calendar and counts.spans:
+        homes = over.calendar.join(counts.spans)
+        counts.project(lambda key: (*key[:-1], homes.get(key[-1])))
+        spans: Spans = {}
+        for label, (first, last) in sorted(counts.spans.items()):
+            spans[homes[label]] = spans.get(homes[label], (first, last))[0], last
+        counts.spans = spans
+    elif over:
+        slices = {key[-1] for key in counts.rows} - {None}
+        if scalars.common_kind(map(scalars.kind_of, slices)) == scalars.MIXED:
+            raise TypeError(
+                f"Column {scalars.quote(over.name)} was read as text in some pieces and as numbers "
+                "in others. Read it with dtype=str."
+            )
+    return counts

@@ -1,0 +1,252 @@
+"""Read a pandas column of any dtype, or a table of counts, as plain values."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._core import scalars
+from .._core.column import Column, Labels, Numbers
+from .._core.kernels import Array, bincount, count_codes
+from .._core.scalars import BOOLEAN, DURATION, INSTANT, NANOSECONDS, NUMBER, PERIOD, TEXT, TIMESTAMP
+
+_NAT = np.iinfo(np.int64).min
+_MEASURED = ("floating", "decimal", "mixed-integer-float")  # numbers, even as categories
+_SAMPLE = 1000  # cells that tell how a column of objects is best counted
+_ROUNDING = 1e-6  # how far from 1 probabilities may sum: float32 shares get this close
+
+
+def read(column: "pd.Series[Any]", *, per_row: bool = False) -> Column:
+    """The column's values. Labels come as a table of counts, which is faster, unless `per_row`."""
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype):
+        return _from_numpy(column.to_numpy(), per_row)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return _from_categories(column.array, per_row)
+    if isinstance(dtype, pd.SparseDtype):
+        return _from_numpy(np.asarray(column.array), per_row)
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return _from_ticks(column.to_numpy(f"M8[{dtype.unit}]"), scalars.zone_name(dtype.tz))
+    if isinstance(dtype, pd.PeriodDtype):
+        periods = pd.PeriodIndex(column)
+        return _from_integers(f"{PERIOD}[{periods.freqstr}]", periods.asi8, periods.asi8 != _NAT)
+    if isinstance(dtype, pd.ArrowDtype):
+        return _from_arrow(column, dtype.pyarrow_dtype, per_row)
+    if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
+        return _from_arrow_text(column.array, per_row)
+    return _from_extension(column, per_row)
+
+
+def _from_numpy(array: Array, per_row: bool) -> Column:
+    kind = array.dtype.kind
+    if kind in "fiu":
+        if array.itemsize > 8 or array.dtype == np.float16 or not array.dtype.isnative:
+            array = array.astype(f"{kind}8")
+        return Numbers(NUMBER, array)
+    if kind in "mM":
+        return _from_ticks(array, None)
+    if kind == "b":
+        return _from_booleans(array, None, per_row)
+    return _from_objects(array.astype(object, copy=False), per_row)
+
+
+def _from_extension(column: "pd.Series[Any]", per_row: bool) -> Column:
+    kind = column.dtype.kind
+    if kind == "f":  # a real NaN among these is not always isna(), so every null becomes NaN
+        return Numbers(NUMBER, column.to_numpy(np.float64, na_value=np.nan))
+    if kind not in "iub":
+        return _from_objects(column.to_numpy(object), per_row)
+    valid = ~np.asarray(column.array.isna())
+    if kind == "b":
+        return _from_booleans(column.to_numpy(bool, na_value=False), valid, per_row)
+    return _from_integers(NUMBER, column.to_numpy(f"{kind}8", na_value=0), valid)
+
+
+def _from_integers(kind: str, array: Array, valid: Array) -> Numbers:
+    return Numbers(kind, array, None if valid.all() else valid)
+
+
+def _from_ticks(array: Array, zone: str | None) -> Numbers:
+    ticks = array.view(np.int64)
+    kind = DURATION if array.dtype.kind == "m" else INSTANT if zone else TIMESTAMP
+    values = _from_integers(kind, ticks, ticks != _NAT)
+    values.scale, values.zone = NANOSECONDS[np.datetime_data(array.dtype)[0]], zone
+    return values
+
+
+def _from_booleans(array: Array, valid: Array | None, per_row: bool) -> Labels:
+    present = len(array) if valid is None else int(np.count_nonzero(valid))
+    true = int(np.count_nonzero(array))
+    codes = None
+    if per_row:
+        codes = array.astype(np.int8) if valid is None else np.where(valid, array, np.int8(-1))
+    return _labels([False, True], np.array([len(array) - present, present - true, true]), codes)
+
+
+def _from_arrow(column: "pd.Series[Any]", arrow_type: Any, per_row: bool) -> Column:
+    import pyarrow as pa
+
+    array: Any = column.array
+    chunks = array.__arrow_array__()
+    if pa.types.is_dictionary(arrow_type):  # decoding also brings out nulls among its values
+        inner = arrow_type.value_type
+        plain = pd.Series(pd.arrays.ArrowExtensionArray(chunks.cast(inner)))
+        values = read(plain, per_row=per_row).as_labels()
+        values.categorical = not (pa.types.is_floating(inner) or pa.types.is_decimal(inner))
+        return values
+    if pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type):
+        return _from_arrow_text(array, per_row)
+    if column.dtype.kind in "mM":
+        zone = getattr(arrow_type, "tz", None)
+        return _from_ticks(chunks.to_numpy(), zone)
+    if pa.types.is_nested(arrow_type) or column.dtype.kind not in "fiub":
+        return _from_objects(np.fromiter(chunks.to_pylist(), object, len(chunks)), per_row)
+    return _from_extension(column, per_row)
+
+
+def _from_arrow_text(array: Any, per_row: bool) -> Labels:
+    chunks = array.__arrow_array__()
+    if per_row:
+        encoded = chunks.dictionary_encode().combine_chunks()
+        labels = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+        return Labels(TEXT if labels else None, labels, encoded.indices.fill_null(-1).to_numpy())
+    distinct, rows = chunks.value_counts().flatten()
+    labels, counts = distinct.to_numpy(zero_copy_only=False).tolist(), rows.to_numpy()
+    if chunks.null_count:
+        counts = np.delete(counts, labels.index(None))
+        labels.remove(None)
+    return Labels.of_counts(TEXT if labels else None, labels, _after(chunks.null_count, counts))
+
+
+def _from_categories(array: Any, per_row: bool) -> Labels:
+    counts = count_codes(array.codes, len(array.categories))
+    column = _labels(array.categories.tolist(), counts, array.codes if per_row else None)
+    column.categorical = array.categories.inferred_type not in _MEASURED
+    return column
+
+
+def _from_objects(array: Array, per_row: bool) -> Column:
+    inferred = pd.api.types.infer_dtype(array[:100])
+    if inferred == "floating" and pd.api.types.infer_dtype(array) == "floating":
+        return Numbers(NUMBER, np.where(pd.isna(array), np.nan, array).astype(np.float64))
+    if len(array) > _SAMPLE and len(set(map(id, array[:: len(array) // _SAMPLE]))) < _SAMPLE / 2:
+        # Readers reuse one object for equal cells, and its address counts faster than its text.
+        codes, addresses = pd.factorize(np.frombuffer(array.tobytes(), np.intp), size_hint=_SAMPLE)
+        holders = np.empty(len(addresses), np.intp)
+        holders[codes] = np.arange(len(codes))
+        counts = _after(0, np.bincount(codes))
+        return _merge(array[holders].tolist(), counts, codes if per_row else None)
+    if not per_row and pd.api.types.infer_dtype(array) == "string":
+        table = pd.Series(array, dtype=object, copy=False).value_counts(sort=False, dropna=False)
+        return _labels(table.index.tolist(), _after(0, table.to_numpy()), None)
+    # Not pd.factorize, which takes "a\0b" and "a\0c" for one label. True and 1 stay apart for now.
+    places: dict[Any, int] = {}
+    cells = array if inferred == "string" else zip(array, map(type, array), strict=True)
+    try:
+        codes = np.fromiter((places.setdefault(x, len(places)) for x in cells), np.intp)
+    except TypeError:
+        for cell in array:
+            scalars.canonical(cell)  # raises, naming the cell that can't be hashed
+        raise
+    raw = list(places) if inferred == "string" else [cell for cell, _ in places]
+    return _merge(raw, _after(0, np.bincount(codes)), codes if per_row else None)
+
+
+def _after(nulls: int, counts: Array) -> Array:
+    return np.concatenate([[nulls], counts])
+
+
+def _labels(raw: list[Any], counts: Array, codes: Array | None) -> Labels:
+    """Labels from distinct raw values, which need no work if all are text in use."""
+    if set(map(type, raw)) == {str} and counts[1:].all():
+        return Labels.of_counts(TEXT, raw, counts) if codes is None else Labels(TEXT, raw, codes)
+    return _merge(raw, counts, codes)
+
+
+def _merge(raw: list[Any], counts: Array, codes: Array | None) -> Labels:
+    """Labels from raw values that may be null, unused or equal. `counts` starts with the nulls."""
+    values = [
+        scalars.canonical(value) if count else None
+        for value, count in zip(raw, counts[1:].tolist(), strict=True)
+    ]
+    kinds = {scalars.kind_of(value) for value in values if value is not None}
+    if {BOOLEAN, NUMBER} <= kinds:  # whichever comes first, True beside numbers is 1
+        values = [int(value) if isinstance(value, bool) else value for value in values]
+    places: dict[Any, int] = {None: -1}
+    moves = np.array([*(places.setdefault(value, len(places) - 1) for value in values), -1])
+    kind, labels = scalars.common_kind(kinds), list(places)[1:]
+    if codes is not None:
+        return Labels(kind, labels, moves.take(codes))
+    return Labels.of_counts(kind, labels, bincount(np.roll(moves, 1) + 1, counts, len(places)))
+
+
+def is_table(other: object) -> bool:
+    """Whether this is a `{value: number}`, as against a `{column: reference}`."""
+    return isinstance(other, Mapping) and all(
+        isinstance(weight, numbers.Number | Decimal | str | None) for weight in other.values()
+    )
+
+
+def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
+    """A table's values, and whether its numbers are exact probabilities and not counts."""
+    for value, weight in table.items():
+        if not isinstance(weight, numbers.Real | Decimal) or not 0 <= float(weight) < math.inf:
+            raise ValueError(
+                "A table holds a count or a probability for each value, finite and not negative; "
+                f"got {scalars.quote(weight)} for {scalars.quote(value)}."
+            )
+    weights = np.array(list(table.values()), dtype=np.float64)
+    total = math.fsum(weights)
+    exact = abs(total - 1) <= _ROUNDING
+    if not exact and (not 0 < total <= 2**53 or (weights % 1).any()):
+        raise ValueError(
+            "A table holds probabilities that sum to 1, or whole counts of at least one row; "
+            f"this one sums to {total:.9g}. Divide its numbers by their sum to make probabilities."
+        )
+    counts = weights / total if exact else weights.astype(np.int64)
+    column = _labels(list(table), _after(0, counts), None)
+    column.categorical = exact  # a value between two of the table's is impossible, not near
+    return column, exact
+
+
+def refuse_tables(*sides: object) -> None:
+    """Refuse Series that are tables of counts or probabilities, which would be read as rows."""
+    series = [side for side in sides if isinstance(side, pd.Series)]
+    vectors = len(series) == 2 and all(map(_is_probability_vector, series))
+    if (vectors and series[0].index.equals(series[1].index)) or any(map(_is_value_counts, series)):
+        raise ValueError(
+            "A Series is read as rows, but this one looks like a table of counts or "
+            "probabilities. Pass a table as .to_dict(), as in pdsurprise.compare(a.to_dict(), "
+            "b.to_dict()). If these really are rows, pass them with .to_frame()."
+        )
+
+
+def _weights(series: "pd.Series[Any]") -> Any:
+    if series.dtype.kind not in "iuf" or not 1 <= len(series) <= 100_000:
+        return None
+    weights = series.to_numpy(np.float64, na_value=np.nan)
+    return weights if ((weights >= 0) & (weights < 2**53)).all() else None
+
+
+def _is_probability_vector(series: "pd.Series[Any]") -> bool:
+    weights = _weights(series)
+    return weights is not None and abs(weights.sum() - 1) < 1e-6 and weights.max() < 1
+
+
+def _is_value_counts(series: "pd.Series[Any]") -> bool:
+    if not isinstance(series.name, str) or series.name not in ("count", "proportion"):
+        return False
+    index, weights = series.index, _weights(series)
+    if weights is None or (isinstance(index, pd.RangeIndex) and index.name is None):
+        return False
+    if series.name == "proportion":
+        return bool(abs(weights.sum() - 1) < 1e-6)
+    if (weights % 1).any() or not index.is_unique:
+        return False
+    # Rows can be called "count" too. Results come largest first, or are short and re-sorted.
+    keyed = index.dtype.kind not in "iuM" or (index.name is not None and index.dtype.kind != "M")
+    return bool((np.diff(weights) <= 0).all()) or (keyed and len(index) <= 50)
