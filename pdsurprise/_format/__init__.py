@@ -1,0 +1,1 @@
+"""The saved form of a profile or a check."""

@@ -1,0 +1,117 @@
+"""The options that every call shares: their types, and their checks."""
+
+import datetime as dt
+import math
+import numbers
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any, Literal
+
+import pandas as pd
+
+from ._core import errors, scalars
+from ._core.binning import Spec
+from ._core.constants import MOST_BINS
+from ._core.errors import refusal
+from ._frames.calendar import Calendar
+from ._frames.counting import Over
+from ._frames.sources import tidy_name
+
+Cols = Hashable | Iterable[Hashable]
+By = Hashable | list[Any]
+Slices = Hashable | pd.Grouper
+Threshold = float | Mapping[Any, float] | None
+ColumnBins = int | Literal["values"] | Iterable[float | dt.date | dt.timedelta | dt.time] | None
+Bins = ColumnBins | Mapping[Any, ColumnBins]
+
+
+def is_real(value: object) -> bool:
+    return isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
+
+
+def read_spec(bins: Any) -> Spec:
+    """One column's `bins`."""
+    if bins is None or (isinstance(bins, str) and bins == "values"):
+        return None if bins is None else "values"
+    if is_real(bins) and isinstance(bins, numbers.Integral) and 1 <= int(bins) <= MOST_BINS:
+        return int(bins)
+    if not pd.api.types.is_list_like(bins, allow_sets=False) or isinstance(bins, Mapping):
+        allowed = f"a whole number from 1 to {MOST_BINS:,}, a list of edges, 'values' or a dict"
+        raise refusal("bins", f"{allowed} of these by column", bins)
+
+    edges = [scalars.canonical(edge) for edge in pd.Series(bins, dtype=object).head(MOST_BINS + 3)]
+    kind = scalars.common_kind(map(scalars.kind_of, edges))
+    if not scalars.has_order(kind) or any(low >= high for low, high in pairwise(edges)):
+        raise refusal("bins", "edges of one kind in rising order, without nulls or repeats", bins)
+    finite = tuple(edge for edge in edges if edge not in (math.inf, -math.inf))  # ends are open
+    if not 0 < len(finite) <= MOST_BINS:
+        raise refusal("bins", f"a list of 1 to {MOST_BINS:,} finite edges", bins)
+    return finite
+
+
+def read_specs(
+    bins: Any, names: Collection[Hashable], known: Collection[Hashable]
+) -> dict[Hashable, Spec]:
+    if not isinstance(bins, Mapping):
+        return dict.fromkeys(names, read_spec(bins))
+    require_known("bins", bins, [*names, *known])
+    specs = {name: read_spec(spec) for name, spec in bins.items()}
+    return {name: specs.get(name) for name in names}
+
+
+def require_known(parameter: str, names: Collection[Hashable], known: Collection[Hashable]) -> None:
+    """Refuse a dict by column that names a column nobody has."""
+    columns = dict.fromkeys(known)
+    for name in names:
+        if name not in columns:
+            raise ValueError(
+                f"{parameter} must name only the reference's columns; got {scalars.quote(name)}. "
+                f"{errors.suggest(name, columns)}"
+            )
+
+
+def read_cols(cols: Any) -> list[Hashable] | None:
+    """The names in `cols`. A tuple is one name, as in `df[cols]`."""
+    if cols is None:
+        return None
+    names = [cols] if is_one_name(cols) else list(cols)
+    if not names or not all(isinstance(name, Hashable) for name in names):
+        raise refusal("cols", "a column's name, a list of at least one, or None", cols)
+    return list(dict.fromkeys(map(tidy_name, names)))
+
+
+def is_one_name(cols: object) -> bool:
+    return cols is not None and (isinstance(cols, tuple) or not pd.api.types.is_list_like(cols))
+
+
+def read_key(parameter: str, key: Any) -> Hashable:
+    """The name of a key of `by` or `over`."""
+    if isinstance(key, pd.Grouper):
+        grouper: Any = key
+        if grouper.freq is not None:
+            raise refusal(parameter, "keys without a frequency (slices of time go in over=)", key)
+        key = grouper.level if grouper.key is None else grouper.key
+    if not is_one_name(key) or callable(key) or not isinstance(key, Hashable):
+        raise refusal(parameter, "the name of a column or index level (add one with .assign)", key)
+    name: Hashable = key
+    return name
+
+
+def read_by(by: Any) -> tuple[Hashable, ...]:
+    keys = [] if by is None else by if isinstance(by, list) else [by]
+    return tuple(dict.fromkeys(read_key("by", key) for key in keys))
+
+
+def read_over(over: Any) -> Over | None:
+    if isinstance(over, pd.Grouper) and getattr(over, "freq", None) is not None:
+        calendar = Calendar(over)
+        return Over(calendar.name, calendar)
+    return None if over is None else Over(read_key("over", over))
+
+
+def read_base(base: Any) -> float:
+    """The nats in one unit of this base."""
+    if base is not None and not (is_real(base) and 1 < float(base) < math.inf):
+        raise refusal("base", "a number above 1, such as 2 for bits, or None for nats", base)
+    return 1.0 if base is None else math.log(base)

@@ -1,0 +1,153 @@
+"""A reference without its rows, which can be saved."""
+
+import json
+import os
+import shutil
+import uuid
+from pathlib import Path
+from typing import Any, final
+
+from ._core import scalars
+from ._core.axes import Categories
+from ._expected import Expected
+from ._format import codec, reader, writer
+
+_LISTED = 12
+
+
+@final
+class Profile:
+    """The bins and counts of a reference, made by `df.surprise.profile()`.
+
+    It is accepted wherever the rows are, and gives the same numbers. It is immutable, compares by
+    value and pickles.
+
+    Examples
+    --------
+    >>> profile = pd.DataFrame({"size": ["S", "M", "M", "L"]}).surprise.profile()
+    >>> profile
+    Profile of 4 rows, 1 column
+      size  text, 3 labels, 0.0% missing
+    >>> pd.DataFrame({"size": ["M", "L", "M", "S"]}).surprise.psi(profile, "size")
+    0.0
+    """
+
+    __slots__ = ("_expected",)
+    _expected: Expected
+
+    def __init__(self, expected: Expected) -> None:
+        if not isinstance(expected, Expected):
+            raise TypeError(
+                "Make a Profile with df.surprise.profile(), or with Profile.load(path)."
+            )
+        object.__setattr__(self, "_expected", expected)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A Profile can't be changed. Make another with .surprise.profile().")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def __eq__(self, other: object) -> bool:
+        return self.to_dict() == other.to_dict() if isinstance(other, Profile) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._expected.columns))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the versioned format, so that pickles outlive changes to the classes inside.
+        return Profile.from_dict, (self.to_dict(),)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The profile as plain data that strict JSON can hold.
+
+        Examples
+        --------
+        >>> pd.Series([1.5, 2.5]).surprise.profile().to_dict()["version"]
+        1
+        """
+        return writer.write(self._expected)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Profile":
+        """The profile that `to_dict` described. Anything else raises a ValueError.
+
+        Examples
+        --------
+        >>> profile = pd.Series([1.5, 2.5]).surprise.profile()
+        >>> pdsurprise.Profile.from_dict(profile.to_dict()) == profile
+        True
+        """
+        try:
+            return cls(reader.read(data))
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"Can't read this profile: {error}.") from None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the profile as JSON. If that fails, an earlier file at `path` stays whole.
+
+        Examples
+        --------
+        >>> pd.Series([1.5, 2.5]).surprise.profile().save("price.json")
+        """
+        # Only JSON strings can hold a lone surrogate, and there its backslash form is valid.
+        content = f"{codec.dumps(self.to_dict())}\n".encode(errors="backslashreplace")
+        target = Path(path).resolve()
+        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Profile":
+        """Read a saved profile. No code runs, and a damaged file raises a ValueError.
+
+        Examples
+        --------
+        >>> profile = pd.Series([1.5, 2.5]).surprise.profile()
+        >>> profile.save("price.json")
+        >>> pdsurprise.Profile.load("price.json") == profile
+        True
+        """
+        try:
+            return cls(reader.read(json.loads(Path(path).read_bytes())))
+        except (json.JSONDecodeError, UnicodeDecodeError) as error:
+            cause = f"it is truncated, or not JSON ({error})"
+        except (ValueError, RecursionError) as error:
+            cause = str(error)
+        raise ValueError(f"Can't read the profile {os.fspath(path)}: {cause}.")
+
+    def __repr__(self) -> str:
+        expected = self._expected
+        lines, rows = {}, 0.0
+        for name, column in list(expected.columns.items())[:_LISTED]:
+            rows, axis = column.histogram.counts.sum(), column.histogram.axis
+            facts = [scalars.in_words(column.kind) if column.kind else "no values"]
+            if isinstance(axis, Categories):
+                facts.append("many labels" if axis.many else scalars.counted(axis.own, "label"))
+            nulls = sum(counts[each.missing] for each, counts in column.segments().values())
+            facts.append(f"{nulls / rows:.1%} missing")
+            lines[scalars.show_name(name)] = ", ".join(facts)
+        head = f"Profile of {scalars.counted(rows, 'row')}, "
+        head += scalars.counted(len(expected.columns), "column")
+        if expected.by:
+            head += f", {scalars.counted(len(expected.sizes), 'segment')}"
+            head += f" by {scalars.show(expected.by)}"
+        width = max(map(len, lines))
+        body = [f"  {name:{width}}  {facts}" for name, facts in lines.items()]
+        if len(expected.columns) > _LISTED:
+            body.append(f"  and {len(expected.columns) - _LISTED:,} more")
+        return "\n".join([head, *body])
+
+
+def contents(profile: Profile) -> Expected:
+    return profile._expected

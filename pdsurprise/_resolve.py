@@ -1,0 +1,181 @@
+"""From `other`, `cols`, `bins` and `by` to what is expected of each column."""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeAlias
+
+import pandas as pd
+
+from ._core import errors, scalars
+from ._core.axes import Key
+from ._core.binning import Spec
+from ._core.distribution import Distribution, is_distribution
+from ._expected import Expected, Reference, fit
+from ._format.writer import FORMAT
+from ._frames.read import refuse_tables
+from ._frames.sources import Rows, Source, Table, as_rows
+from ._options import read_by, read_cols, read_specs
+from ._profile import Profile, contents
+
+
+class ScipyDistribution(Protocol):
+    def support(self) -> object: ...
+
+
+class DaskCollection(Protocol):
+    def __dask_graph__(self) -> object: ...
+
+
+Data: TypeAlias = "pd.DataFrame | pd.Series[Any]"
+OneReference: TypeAlias = (
+    "Data | DaskCollection | Profile | Mapping[Any, float] | ScipyDistribution"
+)
+AnyReference: TypeAlias = "OneReference | Mapping[Any, OneReference]"
+
+
+@dataclass(frozen=True, slots=True)
+class Other:
+    """The `other` argument, recognised."""
+
+    content: "Rows | Expected | Distribution | dict[Hashable, Other]"
+    names: list[Hashable]
+    series: bool
+    """Whether it is one column, which stands for whichever column it is compared with."""
+
+    @classmethod
+    def of(cls, other: Any, side: str = "reference") -> "Other":
+        if isinstance(other, Profile | Expected):
+            stored = contents(other) if isinstance(other, Profile) else other
+            return cls(stored, list(stored.columns), stored.series)
+        if (rows := other if isinstance(other, Rows) else as_rows(other, side)) is not None:
+            return cls(rows, rows.names, rows.is_series)
+        if is_distribution(other):
+            return cls(Distribution(other), [None], series=True)
+        if isinstance(other, Mapping):
+            if isinstance(form := other.get("format"), str) and form == FORMAT:
+                raise TypeError("This dict describes a Profile. Open it with Profile.from_dict.")
+            parts = {}
+            for name, part in other.items():
+                with errors.naming(name):
+                    refuse_tables(part)
+                    parts[name] = cls.of(part, side)
+            return cls(parts, list(parts), series=False)
+        raise TypeError(
+            "The reference must be a DataFrame, a Series, a Profile, a table {value: number}, a "
+            f"scipy.stats distribution or a dict of these by column; got {type(other).__name__}. "
+            "Wrap plain values in pd.Series, and open a saved profile with Profile.load."
+        )
+
+    def of_column(self, name: Hashable, side: str = "reference") -> "Other":
+        """What stands for one column: its entry in a dict by column, or else the whole."""
+        if not isinstance(self.content, dict):
+            return self
+        if name not in self.content:
+            raise errors.missing_column(name, self.names, side)
+        return self.content[name].of_column(name, side)
+
+    @property
+    def by(self) -> tuple[Hashable, ...]:
+        """The keys of the segments that a profile was made with."""
+        if isinstance(self.content, Expected):
+            return self.content.by
+        parts = self.content.values() if isinstance(self.content, dict) else ()
+        return next((part.by for part in parts if part.by), ())
+
+
+def choose(
+    other: Other, observed: Source | None, cols: Any, keys: Collection[Hashable]
+) -> tuple[list[Hashable], bool]:
+    """The columns to compare, and whether the user named them."""
+    names, theirs = read_cols(cols), None if observed is None else observed.names
+    if observed is not None and theirs and observed.is_series:
+        if names is not None:
+            raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
+        if theirs == [None] and len(other.names) > 1:
+            raise ValueError(
+                "The reference has several columns, and the data has no name to choose one by. "
+                "Name it with .rename, or pass one column of the reference."
+            )
+        return other.names if theirs == [None] else theirs, True
+    if names is not None:
+        return names, True
+    unnamed = other.series and other.names == [None]
+    names = [
+        x for x in (theirs if theirs is not None and unnamed else other.names) if x not in keys
+    ]
+    if not names:
+        raise ValueError("There are no columns to compare, besides any keys of by= and over=.")
+    return names, other.series
+
+
+def resolve(
+    reference: Any,
+    observed: Source | None,
+    cols: Any = None,
+    *,
+    bins: Any = None,
+    by: Any = None,
+    over: Collection[Hashable] = (),
+    **fitting: bool,
+) -> Expected:
+    """Fit the reference of each column to be compared with `observed`, or with later data."""
+    other = Other.of(reference)
+    keys = read_by(by) or other.by
+    names, named = choose(other, observed, cols, [*keys, *over])
+    known = [*names, *other.names]
+    columns, sizes = _fit(other, read_specs(bins, names, known), keys, fitting)
+
+    for name, column in columns.items():
+        if named or (isinstance(bins, Mapping) and name in bins):
+            columns[name] = replace(column, nulls_only=False) if column.nulls_only else column
+        elif isinstance(other.content, Rows) and scalars.is_date(column.kind):
+            columns[name] = replace(column, nulls_only=True)
+    return Expected(columns, keys, sizes, other.series and len(names) == 1, known)
+
+
+def _fit(
+    other: Other,
+    specs: Mapping[Hashable, Spec],
+    by: tuple[Hashable, ...],
+    fitting: Mapping[str, bool],
+) -> tuple[dict[Hashable, Reference], Mapping[Key, int]]:
+    content, present = other.content, set(other.names)
+    for name in () if other.series else specs:
+        if name not in present:
+            raise errors.missing_column(name, other.names, "reference")
+    if isinstance(content, Rows):
+        fitted = fit(content, specs, () if isinstance(content, Table) else by, **fitting)
+        return dict(fitted.columns), fitted.sizes
+    if isinstance(content, Expected):
+        return _stored(content, specs, by), content.sizes
+
+    columns: dict[Hashable, Reference] = {}
+    sizes: Mapping[Key, int] = {}
+    for name, spec in specs.items():
+        if isinstance(content, Distribution):
+            with errors.naming(name):
+                columns[name] = Reference.of_distribution(content, spec)
+        else:
+            part, found = _fit(content[name], {name: spec}, by, fitting)
+            columns[name], sizes = replace(part[name], nulls_only=False), sizes or found
+    return columns, sizes
+
+
+def _stored(
+    stored: Expected, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...]
+) -> dict[Hashable, Reference]:
+    if by != stored.by:
+        raise ValueError(
+            f"A Profile's segments are fixed: this one was made with by={list(stored.by) or None}; "
+            f"got by={list(by)}. Make it again from the rows, with the keys that you want."
+        )
+    columns = {}
+    for name, spec in specs.items():
+        columns[name] = stored.columns[next(iter(stored.columns)) if stored.series else name]
+        if spec is not None and spec != columns[name].spec:
+            raise ValueError(
+                f"A Profile's bins are fixed: {scalars.quote(name)} was made with "
+                f"bins={columns[name].spec!r}; got bins={spec!r}. Leave bins out, or make the "
+                "Profile again from the rows."
+            )
+    return columns
