@@ -148,6 +148,21 @@ def over_days():
     }
 
 
+def over_many_slices():
+    observed = pd.DataFrame({"x": normal(), "batch": rng.integers(0, 10_000, MILLION)})
+    reference = pd.DataFrame({"x": normal()})
+    edges = np.quantile(reference["x"], np.arange(1, 10) / 10)
+
+    def bare():
+        codes, keys = pd.factorize(observed["batch"])
+        return np.bincount(codes * 10 + edges.searchsorted(observed["x"]), minlength=10 * len(keys))
+
+    return observed, {
+        "ours": lambda: observed.surprise.psi(reference, over="batch"),
+        "bare factorize, searchsorted and bincount": bare,
+    }
+
+
 def ten_million():
     observed, reference = mixed(10 * MILLION), mixed(10 * MILLION)
     small = mixed(MILLION), mixed(MILLION)
@@ -190,6 +205,7 @@ CASES = {
     "10,000 x 2,000": plain(lambda: mixed(10_000, 2000)),
     "1M x 5, by 1,000 segments": by_segment,
     "1M x 5, over 365 days": over_days,
+    "1M x 1, over 10,000 slices": over_many_slices,
     "10M x 20": ten_million,
     "30% nulls": four(lambda: holed(normal())),
     "mostly zeros": four(lambda: normal().where(rng.random(MILLION) < 0.05, 0)),

@@ -12,8 +12,8 @@ Examples
 """
 
 from . import _accessor, checks
-from ._compare.calls import compare
-from ._reference.profile import Profile
+from ._compare import compare
+from ._profile import Profile
 from ._report.report import DriftError, Report
 
 __version__ = "0.1.0"

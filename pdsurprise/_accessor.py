@@ -1,23 +1,27 @@
 """The `.surprise` accessor. It keeps no state, and a Series is a frame of one column."""
 
 from collections.abc import Mapping
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import pandas as pd
 
-from ._compare import calls
-from ._compare.rows import Surprise
+from . import _compare
+from ._core import errors
+from ._core.column import without_nulls
+from ._frames.read import read, refuse_tables
 from ._models import baselines, fitting, ranking
-from ._reference.options import read_base
-from ._reference.profile import Profile
+from ._models.surprise import Surprise
+from ._options import Bins, By, Cols, Slices, Threshold, read_base
+from ._profile import Profile
 from ._report.report import DriftError, Report
-from ._values import mistakes
-from ._values.read import read
+from ._resolve import AnyReference, Data, ScipyDistribution
 
-Threshold = float | Mapping[Any, float] | None
+Caller = TypeVar("Caller")
+Measure: TypeAlias = "float | pd.Series[float] | pd.DataFrame"
 
 
-class Drift:
+class Drift(Generic[Caller]):
     """The methods that need only counts, and so serve Dask too.
 
     The caller is the data you observed and `other` is what you expected: a DataFrame or Series of
@@ -28,12 +32,18 @@ class Drift:
     row for each segment or slice.
     """
 
-    def __init__(self, data: Any) -> None:
-        self._data = data
+    def __init__(self, data: Caller) -> None:
+        self._data: Any = data
 
     def psi(
-        self, other: Any, cols: Any = None, *, bins: Any = None, by: Any = None, over: Any = None
-    ) -> Any:
+        self,
+        other: AnyReference,
+        cols: Cols = None,
+        *,
+        bins: Bins = None,
+        by: By = None,
+        over: Slices = None,
+    ) -> Measure:
         """The population stability index: the sum over bins of (p - q) log(p / q).
 
         Examples
@@ -41,18 +51,18 @@ class Drift:
         >>> round(pd.Series(range(51, 1051)).surprise.psi(pd.Series(range(1, 1001))), 4)
         0.0549
         """
-        return calls.measure("psi", self._data, other, cols, bins=bins, by=by, over=over)
+        return _compare.measure("psi", self._data, other, cols, bins=bins, by=by, over=over)
 
     def kl(
         self,
-        other: Any,
-        cols: Any = None,
+        other: AnyReference,
+        cols: Cols = None,
         *,
-        bins: Any = None,
-        by: Any = None,
-        over: Any = None,
+        bins: Bins = None,
+        by: By = None,
+        over: Slices = None,
         base: float | None = None,
-    ) -> Any:
+    ) -> Measure:
         """KL(caller || other), the excess surprise: the sum over bins of p log(p / q).
 
         Examples
@@ -61,18 +71,20 @@ class Drift:
         >>> round(coin.surprise.kl({"heads": 0.5, "tails": 0.5}), 4)
         0.3681
         """
-        return calls.measure("kl", self._data, other, cols, bins=bins, by=by, over=over, base=base)
+        return _compare.measure(
+            "kl", self._data, other, cols, bins=bins, by=by, over=over, base=base
+        )
 
     def js(
         self,
-        other: Any,
-        cols: Any = None,
+        other: AnyReference,
+        cols: Cols = None,
         *,
-        bins: Any = None,
-        by: Any = None,
-        over: Any = None,
+        bins: Bins = None,
+        by: By = None,
+        over: Slices = None,
         base: float | None = None,
-    ) -> Any:
+    ) -> Measure:
         """The Jensen-Shannon divergence, not its square root: from 0 to log 2.
 
         Examples
@@ -80,18 +92,20 @@ class Drift:
         >>> pd.Series(["a"]).surprise.js(pd.Series(["b"]), base=2)
         1.0
         """
-        return calls.measure("js", self._data, other, cols, bins=bins, by=by, over=over, base=base)
+        return _compare.measure(
+            "js", self._data, other, cols, bins=bins, by=by, over=over, base=base
+        )
 
     def compare(
         self,
-        other: Any,
-        cols: Any = None,
+        other: AnyReference,
+        cols: Cols = None,
         *,
-        bins: Any = None,
+        bins: Bins = None,
         threshold: Threshold = None,
         alpha: float | None = None,
-        by: Any = None,
-        over: Any = None,
+        by: By = None,
+        over: Slices = None,
     ) -> Report:
         """A Report with each column's scores, verdict and bins.
 
@@ -100,21 +114,21 @@ class Drift:
         >>> pd.Series(["a"] * 90 + ["b"] * 10).surprise.compare({"a": 50, "b": 50}).passed
         False
         """
-        return calls.compare(
+        return _compare.compare(
             self._data, other, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over
         )
 
     def check(
         self,
-        other: Any,
-        cols: Any = None,
+        other: AnyReference,
+        cols: Cols = None,
         *,
-        bins: Any = None,
+        bins: Bins = None,
         threshold: Threshold = None,
         alpha: float | None = None,
-        by: Any = None,
-        over: Any = None,
-    ) -> Any:
+        by: By = None,
+        over: Slices = None,
+    ) -> Caller:
         """The caller itself if nothing drifted, so that a chain goes on; else a DriftError.
 
         Examples
@@ -129,9 +143,10 @@ class Drift:
         )
         if not report.passed:
             raise DriftError(report)
-        return self._data
+        caller: Caller = self._data
+        return caller
 
-    def profile(self, cols: Any = None, *, bins: Any = None, by: Any = None) -> Profile:
+    def profile(self, cols: Cols = None, *, bins: Bins = None, by: By = None) -> Profile:
         """The caller as a reference without its rows, which can be saved.
 
         Examples
@@ -140,21 +155,21 @@ class Drift:
         Profile of 3 rows, 1 column
           price  numbers, 33.3% missing
         """
-        return calls.profile(self._data, cols, bins=bins, by=by)
+        return _compare.profile(self._data, cols, bins=bins, by=by)
 
 
-class FrameAccessor(Drift):
+class FrameAccessor(Drift[Caller]):
     __doc__ = Drift.__doc__
 
     def entropy(
         self,
-        cols: Any = None,
+        cols: Cols = None,
         *,
-        bins: Any = None,
-        by: Any = None,
-        over: Any = None,
+        bins: Bins = None,
+        by: By = None,
+        over: Slices = None,
         base: float | None = None,
-    ) -> Any:
+    ) -> Measure:
         """The average surprise under the data's own distribution. A null counts as a value.
 
         Examples
@@ -168,14 +183,14 @@ class FrameAccessor(Drift):
 
     def cross_entropy(
         self,
-        other: Any,
-        cols: Any = None,
+        other: AnyReference,
+        cols: Cols = None,
         *,
-        bins: Any = None,
-        by: Any = None,
-        over: Any = None,
+        bins: Bins = None,
+        by: By = None,
+        over: Slices = None,
         base: float | None = None,
-    ) -> Any:
+    ) -> Measure:
         """The average surprise under `other`: the mean of `rows(other)`.
 
         Examples
@@ -190,13 +205,13 @@ class FrameAccessor(Drift):
 
     def rows(
         self,
-        other: Any = None,
-        cols: Any = None,
+        other: "AnyReference | None" = None,
+        cols: Cols = None,
         *,
-        bins: Any = None,
-        by: Any = None,
+        bins: Bins = None,
+        by: By = None,
         base: float | None = None,
-    ) -> Any:
+    ) -> Data:
         """Each row's surprise, -log q(value), under `other` or else the data's own distribution.
 
         Examples
@@ -208,11 +223,11 @@ class FrameAccessor(Drift):
 
     def rank_models(
         self,
-        models: Mapping[Any, Any],
-        cols: Any = None,
+        models: Mapping[Any, AnyReference],
+        cols: Cols = None,
         *,
-        bins: Any = None,
-        by: Any = None,
+        bins: Bins = None,
+        by: By = None,
         base: float | None = None,
     ) -> pd.DataFrame:
         """Samples, tables and distributions by name, least KL first. Nulls are left out.
@@ -229,7 +244,7 @@ class FrameAccessor(Drift):
         return ranking.rank_models(self._data, models, cols, bins=bins, by=by, base=base)
 
 
-class SeriesAccessor(FrameAccessor):
+class SeriesAccessor(FrameAccessor["pd.Series[Any]"]):
     __doc__ = Drift.__doc__
 
     def baselines(self, *, base: float | None = None) -> "pd.Series[float]":
@@ -242,12 +257,12 @@ class SeriesAccessor(FrameAccessor):
         """
         unit = read_base(base)
         with self._naming():
-            found = baselines.baselines(read(self._data).without_nulls())
+            found = baselines.baselines(without_nulls(read(self._data, per_row=True)))
         return pd.Series(
             {name: each.surprise / unit for name, each in found.items()}, name="cross_entropy"
         )
 
-    def fit(self, family: Any, **fixed: float) -> Any:
+    def fit(self, family: "ScipyDistribution | type", **fixed: float) -> ScipyDistribution:
         """The frozen distribution of a `scipy.stats` family with the least cross-entropy.
 
         Keywords fix parameters. Nulls are left out, and a fit that fails is a ValueError.
@@ -260,7 +275,9 @@ class SeriesAccessor(FrameAccessor):
         with self._naming():
             return fitting.fit(fitting.sample_of(read(self._data)), family, fixed)
 
-    def diagnose(self, model: Any, *, base: float | None = None) -> "pd.Series[float]":
+    def diagnose(
+        self, model: ScipyDistribution, *, base: float | None = None
+    ) -> "pd.Series[float]":
         """A distribution's KL, split between its family and its parameters. Nulls are left out.
 
         Examples
@@ -272,9 +289,9 @@ class SeriesAccessor(FrameAccessor):
         with self._naming():
             return fitting.diagnose(read(self._data), model) / unit
 
-    def _naming(self) -> Any:
-        mistakes.refuse_tables(self._data)
-        return mistakes.naming(self._data.name)
+    def _naming(self) -> AbstractContextManager[None]:
+        refuse_tables(self._data)
+        return errors.naming(self._data.name)
 
 
 def register() -> None:

@@ -112,3 +112,15 @@ def test_many_labels_are_kept_and_pooled_by_crc():
 def test_a_label_that_reads_like_another_bin_is_quoted():
     values = ["missing", None, 1, "1", " a", ""]
     assert set(bins_of(values, values).index) == {"'missing'", "missing", "1", "'1'", "' a'", "''"}
+
+
+def test_mid_sized_labels_that_are_all_replaced_move_to_the_other_pool():
+    common = {f"top{k}": 60 for k in range(50)}
+    before, after = ({f"shop{k + start}": 25 for k in range(200)} for start in (100, 400))
+    assert rows(common | after).surprise.psi(rows(common | before)) > 1
+
+
+def test_a_short_sample_gives_no_value_a_bin_of_its_own(rng):
+    """If it did, every other value would look new."""
+    reference = [1.5, 1.5, 1.5, 1.5, *rng.normal(size=6)]
+    assert not any(name.startswith("=") for name in bins_of(reference, reference).index)

@@ -171,3 +171,12 @@ class TestOnACluster:
             observed.surprise.check(january)
         with pytest.raises((OSError, ValueError), match=r"(?i)parquet"):
             observed.surprise.profile()
+
+
+@pytest.mark.parametrize("by", [None, "key"])
+@pytest.mark.parametrize("cells", [[True, False, 1, 0], [1, 0, True, False], [True, False, 2, 0]])
+def test_booleans_beside_integers_are_numbers_in_any_order(cells, by):
+    frame = pd.DataFrame({"x": np.array(cells, object).repeat(50), "key": np.arange(200) // 100})
+    expected = frame.astype(int).surprise.profile(by=by)
+    assert frame.surprise.profile(by=by) == expected
+    assert partitioned(frame, [50, 100]).surprise.profile(by=by) == expected

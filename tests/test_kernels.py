@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pdsurprise._arrays import kernels, threads
+from pdsurprise._core import kernels
 
 SHAPES = {
     "normal": lambda rng, n: rng.normal(size=n),
@@ -51,20 +51,22 @@ def test_selection_and_counting_equal_sort_and_search(shape, case):
     def ranks(total):
         return np.unique([1, *(-(-k * total // parts) for k in range(1, parts + 1))])
 
-    ladder = kernels.select(values, ranks)
-    assert ladder.size == len(ordered)
-    assert ladder.negative_infinities == np.sum(values == -np.inf)
-    assert ladder.positive_infinities == np.sum(values == np.inf)
-    assert ladder.complete == (len(np.unique(ordered)) <= kernels.FEW)
+    order = kernels.select(values, ranks)
+    assert order.size == len(ordered)
+    assert order.negative_infinities == np.sum(values == -np.inf)
+    assert order.positive_infinities == np.sum(values == np.inf)
+    assert order.complete == (len(np.unique(ordered)) <= kernels.FEW)
     if len(ordered):
         wanted = ranks(len(ordered))
-        assert [ladder.values[ladder.step(r)] for r in wanted] == ordered[wanted - 1].tolist()
-    picks = np.array(ladder.values, dtype=values.dtype)
-    assert ladder.below == ordered.searchsorted(picks, "left").tolist()
-    assert ladder.upto == ordered.searchsorted(picks, "right").tolist()
+        assert [order.at(rank) for rank in wanted] == ordered[wanted - 1].tolist()
+    picks = np.array(order.values, dtype=values.dtype)
+    assert order.below == ordered.searchsorted(picks, "left").tolist()
+    assert order.upto == ordered.searchsorted(picks, "right").tolist()
 
     counted = kernels.count_upto(values, picks.astype(kernels.wide(values.dtype)))
     assert counted.tolist() == np.sort(values).searchsorted(picks, "right").tolist()
+    limits = np.unique(picks).astype(kernels.wide(values.dtype))
+    np.testing.assert_array_equal(kernels.digitize(values, limits), limits.searchsorted(values))
     np.testing.assert_array_equal(values, before)
 
 
@@ -77,7 +79,7 @@ def test_codes_are_counted(rng, size, dtype):
 
 
 def thread_names():
-    return set(threads.across(lambda _: threading.current_thread().name, range(20), 10**6))
+    return set(kernels.across(lambda _: threading.current_thread().name, range(20), 10**6))
 
 
 def test_one_thread_can_be_asked_for(monkeypatch):
@@ -93,8 +95,8 @@ def test_one_thread_can_be_asked_for(monkeypatch):
 def test_threads_follow_the_affinity_but_not_into_workers(monkeypatch):
     monkeypatch.delenv("PDSURPRISE_THREADS", raising=False)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 3, 5}, raising=False)
-    assert threads.thread_limit() == 3
+    assert kernels.thread_limit() == 3
     spawn = multiprocessing.get_context("spawn")
     for pool in (ThreadPoolExecutor(1), ProcessPoolExecutor(1, spawn)):
         with pool:
-            assert pool.submit(threads.thread_limit).result() == 1
+            assert pool.submit(kernels.thread_limit).result() == 1

@@ -58,13 +58,11 @@ def test_kl_fills_only_the_reference_and_rescales_it():
     assert kl == pytest.approx(stats.entropy([80, 0, 20], [50, 50, 0.5]))
 
 
-def test_good_turing_sizes_the_unseen_bin():
-    reference, observed = {"a": 97, "b": 1, "c": 1, "d": 1}, {"a": 80, "z": 20}
+def test_a_reference_with_labels_seen_once_has_its_rare_ones_tested_with_the_unseen():
+    reference, observed = {"a": 93, "b": 4, "c": 2, "d": 1}, {"a": 80, "b": 1, "z": 19}
     report = pdsurprise.compare(observed, reference)
-    assert report.bins().loc["unseen labels", "reference_share"] == 0.03
-    # b, c and d merge into one bin of 3, and the unseen bin counts its 3 filled rows.
-    table = [[80, 0, 20], [97, 3, 3]]
-    expected = stats.chi2_contingency(table, lambda_="log-likelihood").pvalue
+    assert report.bins().loc["unseen labels", "reference_share"] == 0.005
+    expected = stats.chi2_contingency([[80, 20], [93, 7]], False, "log-likelihood").pvalue
     assert report.table["p_value"].item() == pytest.approx(expected)
 
 

@@ -9,9 +9,8 @@ from support import ROOT
 
 import pdsurprise
 
-LAYERS = ["_arrays", "_values", "_bins", "_reference", "_report", "_compare", "_models"]
-LAYERS += ["_core", "_frames", "_options", "_expected", "_format", "_profile", "_resolve"]
-LAYERS += ["_align", "_verdict"]
+LAYERS = ["_core", "_frames", "_options", "_expected", "_format", "_profile", "_resolve"]
+LAYERS += ["_align", "_verdict", "_report", "_compare", "_models"]
 DOORS = ["_accessor", "checks", "dask", "__init__"]
 HOMES = {"pandera": "checks", "dask": "dask", "matplotlib": "_report"}
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "pdsurprise").rglob("*.py"))
@@ -40,7 +39,6 @@ def test_each_layer_uses_only_those_before_it():
             if package == "pdsurprise":
                 assert order.index(rest[0]) <= order.index(layer), (path, rest)
             assert HOMES.get(package, layer) == layer, (path, package)
-            assert (layer, package) != ("_arrays", "pandas"), path
 
 
 def test_importing_loads_nothing_heavy():

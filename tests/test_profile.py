@@ -70,7 +70,7 @@ def test_names_come_back_exactly():
     frame = pd.DataFrame(
         [range(len(names))], columns=pd.Index(names, dtype=object, tupleize_cols=False)
     )
-    from pdsurprise._reference.profile import contents
+    from pdsurprise._profile import contents
 
     assert repr(list(contents(reloaded(frame.surprise.profile())).columns)) == repr(names)
 

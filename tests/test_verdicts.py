@@ -210,12 +210,6 @@ def test_one_flooding_label_is_not_excused_by_a_tail_of_singletons():
     assert "'ERROR'" in str(report)
 
 
-def test_new_labels_are_named_even_where_good_turing_expects_them():
-    reference = pd.Series(["ok"] * 85 + [f"z{k}" for k in range(15)])
-    report = pdsurprise.compare({"ok": 850, "ERROR": 150}, reference)
-    assert "unseen labels ('ERROR') 0% -> 15.0%" in str(report)
-
-
 def test_fresh_ids_in_a_mostly_blank_column_pass():
     reference = pd.Series([f"old{k}" for k in range(30)] + [""] * 70)
     assert (

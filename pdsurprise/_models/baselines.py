@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._bins.grid import Grid
-from .._reference.sample import fit_sample
-from .._values import scalars
-from .._values.values import Values, is_numeric
+from .._core import scalars
+from .._core.axes import Edges
+from .._core.column import Column, is_numeric
+from .._expected import fit_column
 from .fitting import sample_of
 
 
@@ -20,30 +20,29 @@ class Baseline(NamedTuple):
     """A scipy distribution, or a table of probabilities."""
 
 
-def baselines(values: Values) -> dict[str, Baseline]:
+def baselines(column: Column) -> dict[str, Baseline]:
     """The naive models that suit these values, which hold no nulls."""
     from scipy import stats
 
-    if values.example() is None:
+    if column.example() is None:
         raise ValueError("it has no values, only nulls or no rows at all.")
-    if not is_numeric(values):
-        return {"uniform": _over_values(values)}
-    numbers = values.as_numbers()
+    if not is_numeric(column):
+        return {"uniform": _over_values(column)}
+    numbers = column.as_numbers()
     x = sample_of(replace(numbers, kind=scalars.NUMBER)) * (
         numbers.scale / scalars.unit(numbers.kind)
     )
     low, high, mean = float(x.min()), float(x.max()), float(x.mean())
     if np.isin(x, (low, high)).all():  # a constant or a flag
-        return {"uniform": _over_values(values)}
+        return {"uniform": _over_values(column)}
 
     whole = numbers.is_whole()
-    grid = None if whole else fit_sample(values, detail=True).detail
     if whole:
         found = {
             "uniform": Baseline(math.log(high - low + 1), stats.uniform(low - 0.5, high - low + 1))
         }
-    elif isinstance(grid, Grid) and not grid.edges:  # each value has its own bin
-        found = {"uniform": _over_values(values)}
+    elif _each_has_a_bin(column):
+        found = {"uniform": _over_values(column)}
     else:
         found = {"uniform": Baseline(math.log(high - low), stats.uniform(low, high - low))}
     if low >= 0 and not scalars.is_date(numbers.kind):
@@ -58,6 +57,12 @@ def baselines(values: Values) -> dict[str, Baseline]:
     return found
 
 
-def _over_values(values: Values) -> Baseline:
-    labels = values.as_labels().labels
+def _over_values(column: Column) -> Baseline:
+    labels = column.as_labels().labels
     return Baseline(math.log(len(labels)), dict.fromkeys(labels, 1 / len(labels)))
+
+
+def _each_has_a_bin(column: Column) -> bool:
+    axis, counts = fit_column(column, None).segments()[()]
+    assert isinstance(axis, Edges)
+    return bool(counts[axis.own_bins()].sum() == counts.sum())

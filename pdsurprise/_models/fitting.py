@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays.kernels import Array
-from .._reference.distribution import (
+from .._compare import line_up
+from .._core.column import Column, without_nulls
+from .._core.distribution import (
     Distribution,
     classic_family,
     is_distribution,
@@ -15,15 +16,17 @@ from .._reference.distribution import (
     real_numbers,
     shape_names,
 )
-from .._reference.model import Model
-from .._report.verdict import score
-from .._values.values import Values
+from .._core.kernels import Array
+from .._core.measures import Scores
+from .._expected import Expected, Reference
+from .._frames.sources import Frame
+from .._resolve import ScipyDistribution
 
 
-def sample_of(values: Values) -> Array:
+def sample_of(column: Column) -> Array:
     """The rows that are not null, as floats."""
-    numbers = real_numbers(values)
-    x = numbers.present().astype(np.float64)
+    numbers = without_nulls(real_numbers(column))
+    x: Array = numbers.array.astype(np.float64)
     if numbers.weights is not None:
         x = x.repeat(numbers.weights)
     if not len(x):
@@ -33,7 +36,9 @@ def sample_of(values: Values) -> Array:
     return x
 
 
-def fit(x: Array, family: Any, fixed: dict[str, Any], hint: dict[str, Any] | None = None) -> Any:
+def fit(
+    x: Array, family: Any, fixed: dict[str, Any], hint: dict[str, Any] | None = None
+) -> ScipyDistribution:
     """The frozen distribution of the greatest likelihood. `hint` is one more place to start."""
     from . import search  # it imports scipy.stats
 
@@ -69,7 +74,8 @@ def fit(x: Array, family: Any, fixed: dict[str, Any], hint: dict[str, Any] | Non
         raise search.failure(
             family, f"its likelihood is not finite at {x[~np.isfinite(likelihoods)][0]:g}"
         )
-    return frozen
+    fitted: ScipyDistribution = frozen
+    return fitted
 
 
 def _closed_form(x: Array, name: str, fixed: dict[str, Any]) -> dict[str, Any] | None:
@@ -89,8 +95,8 @@ def _closed_form(x: Array, name: str, fixed: dict[str, Any]) -> dict[str, Any] |
         outlier = float(x.min() if x.min() < start else x.max())
         raise ValueError(
             f"{name} describes values {span}, but the data holds "
-            f"{'the negative number ' * (outlier < 0)}{outlier:g}. Leave such rows out, or try "
-            "another family."
+            f"{'the negative number ' if outlier < 0 else ''}{outlier:g}. Leave such rows out, or "
+            "try another family."
         )
     mean = float(x.mean()) - start
     if name == "expon":
@@ -98,7 +104,7 @@ def _closed_form(x: Array, name: str, fixed: dict[str, Any]) -> dict[str, Any] |
     return {"mu": mean} if name == "poisson" else {"p": mean / trials}
 
 
-def diagnose(values: Values, model: Any) -> "pd.Series[float]":
+def diagnose(column: Column, model: Any) -> "pd.Series[float]":
     found = Distribution(model).parameters() if is_distribution(model) else None
     if found is None:
         raise TypeError(
@@ -106,14 +112,18 @@ def diagnose(values: Values, model: Any) -> "pd.Series[float]":
             f"stats.poisson(4); got {type(model).__name__}."
         )
     family, given = found
-    x, distribution = sample_of(values), Distribution(model)
+    x, distribution = sample_of(column), Distribution(model)
     # The trials of a binomial, and where a count or a wait starts, define the family.
     kept = {"n"} if family.name == "binom" else set()
     kept |= {"loc"} if distribution.discrete or family.name == "expon" else set()
     best = fit(x, family, {name: value for name, value in given.items() if name in kept}, given)
 
-    models = Model(distribution), Model(Distribution(best))
-    total, least = score([each.pair(each.tally(values.without_nulls())) for each in models]).kl()
+    models = {"given": distribution, "best": Distribution(best)}
+    expected = Expected(
+        {name: Reference.of_distribution(each, None) for name, each in models.items()}
+    )
+    layout = line_up(Frame(pd.Series(x), "data"), expected, None)
+    total, least = Scores([layout.compare(name).pair for name in models]).kl()
     # The fit is best on the rows. On bins, a model that is as good can come out a hair better.
     least = min(least, total)
     return pd.Series({"total": total, "family": least, "parameters": total - least}, name="kl")

@@ -6,102 +6,83 @@ from typing import Any
 
 import pandas as pd
 
-from .._compare.calls import Data
-from .._compare.layout import MISSED_ROWS
-from .._compare.resolve import Other, choose
-from .._compare.sources import InMemory
-from .._reference.distribution import Distribution
-from .._reference.expected import Expected
-from .._reference.options import read_base, read_by, read_specs, refusal
-from .._values import groups, mistakes, scalars
-from .._values.groups import Key
-from .._values.read import read_table
-from .contest import Contest, Draws, Result, worse_than
+from .._core import errors, scalars
+from .._core.axes import Key
+from .._core.column import total, without_nulls
+from .._core.constants import MISSED_ROWS
+from .._core.distribution import Distribution
+from .._expected import Expected
+from .._frames.read import refuse_tables
+from .._frames.sources import Frame, Table
+from .._options import read_base, read_by, read_specs
+from .._resolve import Data, Other, choose
+from .contest import Contest, Result, worse_than
 
-Entrant = Draws | Distribution
+Entrant = Table | Distribution
 
 
-class _Model:
-    """One of the user's models, read a column at a time."""
-
-    def __init__(self, name: Hashable, model: Any, by: tuple[Hashable, ...]) -> None:
-        self.name, self._by = name, by
-        self._groups: dict[int, groups.Groups] = {}
-        with self.naming():
-            self.other = Other.of(model)
-
-    def naming(self) -> Any:
-        return mistakes.naming(self.name, "Model")
-
-    def entrants(self, column: Hashable) -> dict[Key, Entrant]:
-        """The model of a column in each segment that it has; under (), in all together."""
-        side = f"model {self.name!r}"
-        content = self.other.of_column(column, side).content
-        if isinstance(content, Expected):
-            raise TypeError(
-                "a Profile's bins are fixed, and models are ranked on bins fitted on the data. "
-                "Pass its rows, a table or a distribution."
-            )
-        if isinstance(content, Distribution):
-            return {(): content}
-        if isinstance(content, Mapping):
-            found: dict[Key, Draws] = {(): Draws(*read_table(content))}
-        elif isinstance(content, InMemory):
-            frame = content.frame
-            frame.side = side
-            if id(frame) not in self._groups:
-                self._groups[id(frame)] = groups.segments(frame, self._by)
-            segments = self._groups[id(frame)]
-            with mistakes.naming(column):
-                values = segments.read(frame.column(column))
-                found = {key: Draws(part) for key, part in [((), values), *segments.split(values)]}
-        else:
-            raise TypeError("its rows must be in memory. Compute a sample of them first.")
-        usable: dict[Key, Entrant] = {
-            key: draws._replace(values=draws.values.without_nulls())
-            for key, draws in found.items()
-            if draws.values.example() is not None
-        }
-        if not usable:
-            raise ValueError(f"it has no values for {scalars.show_name(column)}, nulls aside.")
-        return usable
+def _entrants(
+    model: Other, side: str, name: Hashable, by: tuple[Hashable, ...]
+) -> dict[Key, Entrant]:
+    """A model of one column in each segment that it has; under (), in all together."""
+    content = model.of_column(name, side).content
+    if isinstance(content, Expected):
+        raise TypeError(
+            "a Profile's bins are fixed, and models are ranked on bins fitted on the data. "
+            "Pass its rows, a table or a distribution."
+        )
+    if isinstance(content, Distribution):
+        return {(): content}
+    if isinstance(content, Table):
+        parts = {(): content.column}
+    elif isinstance(content, Frame):
+        with errors.naming(name):
+            column = content.read(name, content.series(name), per_row=bool(by))
+        parts = {(): column} | {key: part for key, _, part in content.segments(by).split(column)}
+    else:
+        raise TypeError("its rows must be in memory. Compute a sample of them first.")
+    if parts[()].example() is None:
+        raise ValueError(f"it has no values for {scalars.show_name(name)}, nulls aside.")
+    return {
+        key: Table(without_nulls(part), content.exact)
+        for key, part in parts.items()
+        if part.example() is not None
+    }
 
 
 def rank_models(
     data: Data, models: Any, cols: Any, *, bins: Any, by: Any, base: Any
 ) -> pd.DataFrame:
     if not isinstance(models, Mapping) or not models:
-        raise refusal("models", "a dict {name: model} of at least one model", models)
-    unit, keys, source = read_base(base), read_by(by), InMemory(data, "data")
-    for model in models.values():
-        mistakes.refuse_tables(data, model)
-    field = [_Model(name, model, keys) for name, model in models.items()]
-    offers = [model.other for model in field if model.other.names != [None]] or [field[0].other]
-    chosen = [choose(other, source, cols, keys) for other in offers]
+        raise errors.refusal("models", "a dict {name: model} of at least one model", models)
+    unit, keys, frame = read_base(base), read_by(by), Frame(data, "data")
+    field = {}
+    for label, model in models.items():
+        refuse_tables(data, model)
+        with errors.naming(label, "Model"):
+            field[label] = Other.of(model, f"model {label!r}")
+    offers = [other for other in field.values() if other.names != [None]] or [*field.values()][:1]
+    chosen = [choose(other, frame, cols, keys) for other in offers]
     names = dict.fromkeys(name for some, _ in chosen for name in some)
-    segments = groups.segments(source.frame, keys)
+    segments = frame.segments(keys)
 
     results: list[list[tuple[float, Result]]] = [[] for _ in field]
-    for name, spec in read_specs(bins, names, source.names).items():
-        with mistakes.naming(name):
-            values = segments.read(source.frame.column(name), per_row=True)
-            if scalars.is_date(values.kind) and not chosen[0][1]:
+    for name, spec in read_specs(bins, names, frame.names).items():
+        with errors.naming(name):
+            column = frame.read(name, frame.series(name), per_row=True)
+            if scalars.is_date(column.kind) and not chosen[0][1]:
                 continue
-            parts = {key: part.without_nulls() for key, part in segments.split(values)}
-            parts = {key: part for key, part in parts.items() if part.rows}
-            if not (total := sum(part.rows for part in parts.values())):
+            parts = {key: without_nulls(part) for key, _, part in segments.split(column)}
+            if not (rows := sum(map(len, parts.values()))):
                 raise ValueError("it has no values to rank models on, only nulls or no rows.")
-        entrants = []
-        for model in field:
-            with model.naming():
-                entrants.append(model.entrants(name))
-        for key, part in parts.items():
-            share = part.rows / total
-            with mistakes.naming(name):
-                contest = Contest(part, spec)
-            for model, by_segment, found in zip(field, entrants, results, strict=True):
-                with model.naming(), mistakes.naming(name):
-                    found.append((share, contest.enter(_stand_in(by_segment, key, share))))
+            contests = {key: Contest(part, spec) for key, part in parts.items() if len(part)}
+        for (label, other), found in zip(field.items(), results, strict=True):
+            with errors.naming(label, "Model"):
+                entrants = _entrants(other, f"model {label!r}", name, keys)
+                for key, contest in contests.items():
+                    share = len(parts[key]) / rows
+                    with errors.naming(name):
+                        found.append((share, contest.enter(_stand_in(entrants, key, share))))
     if not results[0]:
         raise ValueError("There are only dates to rank models on. Name them in cols=.")
 
@@ -124,6 +105,6 @@ def rank_models(
 def _stand_in(entrants: dict[Key, Entrant], key: Key, share: float) -> Entrant | None:
     """A model in a segment. One that it is too small to have reached meets all of its rows."""
     whole = entrants[()]
-    if key not in entrants and len(entrants) > 1 and isinstance(whole, Draws):
-        return whole if share * whole.values.rows < MISSED_ROWS else None
+    if key not in entrants and len(entrants) > 1 and isinstance(whole, Table):
+        return whole if share * total(whole.column) < MISSED_ROWS else None
     return entrants.get(key, whole)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize, stats
 
-from .._arrays.kernels import Array
-from .._reference.distribution import shape_names
-from .._values import scalars
+from .._core import scalars
+from .._core.distribution import shape_names
+from .._core.kernels import Array
 
 Parameters = dict[str, Any]
 

@@ -3,9 +3,9 @@
 import math
 from html import escape
 
+from .._verdict import Finding, Findings
 from . import summary, text
 from .summary import BinRow
-from .verdict import Finding, Findings
 
 _MOST_COLUMNS = 500
 _MOST_COMPARISONS = 40  # with segments or slices
@@ -70,7 +70,7 @@ def fragment(findings: Findings) -> str:
                 finding,
                 is_open=len(found) == 1 or (at < _OPEN_CHARTS and not finding.passed),
             )
-            for at, finding in enumerate(finding for finding in shown if finding.pair)
+            for at, finding in enumerate(finding for finding in shown if finding.comparison)
         ),
         "</div>",
     ]
@@ -111,7 +111,7 @@ def _overview(findings: Findings, shown: list[Finding]) -> str:
     rows = []
     for finding in shown:
         chart = ""
-        if finding.pair:
+        if finding.comparison:
             mark = f"{min(finding.threshold / full, 1):.1%}"
             chart = (
                 f'<svg aria-hidden="true">'
@@ -140,7 +140,7 @@ def _overview(findings: Findings, shown: list[Finding]) -> str:
 
 
 def _detail(findings: Findings, finding: Finding, *, is_open: bool) -> str:
-    rows = summary.bin_rows(findings, finding)
+    rows = summary.bin_rows(finding)
     shown = summary.most_telling(rows, _MOST_BINS)
     moved = [] if finding.passed else summary.movers(rows)
     full = max(max(row.before, row.after) for row in shown) or 1
@@ -153,7 +153,7 @@ def _detail(findings: Findings, finding: Finding, *, is_open: bool) -> str:
     return (
         f"<details{' open' * is_open}><summary><b>{_text(summary.title(findings, finding))}</b> "
         f"{_tag(finding)} PSI {summary.decimal(finding.psi)}</summary>\n"
-        f"<p>{'; '.join(map(_text, text.explain(findings, finding)))}</p>"
+        f"<p>{'; '.join(map(_text, text.explain(finding)))}</p>"
         f"{_table(head, [_bin(finding, row, full, row in moved) for row in shown])}"
         f"{_more(len(rows) - len(shown), 'bins that moved less')}</details>"
     )

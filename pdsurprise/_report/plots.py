@@ -12,9 +12,9 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from .._values import scalars
+from .._core import scalars
+from .._verdict import ALL, Finding, Findings
 from . import summary
-from .verdict import ALL, Finding, Findings
 
 # From Okabe and Ito's palette for colour-blind readers.
 _BLUE, _VERMILION, _GREY = "#0072B2", "#D55E00", "#B0B0B0"
@@ -26,7 +26,7 @@ _LONGEST = 44
 
 
 def overview(findings: Findings, ax: Axes | None) -> Axes:
-    if not findings.levels or not any(finding.pair for finding in findings.worst_first):
+    if not findings.levels or not any(finding.comparison for finding in findings.worst_first):
         return _by_column(findings, ax)
     return _through_time(findings, ax) if findings.sliced else _by_segment(findings, ax)
 
@@ -82,7 +82,7 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     shown = findings.worst_first[:_MOST_BARS]
     ax = _axes(ax, 1.4 + 0.27 * len(shown))
     top, places = _ceiling(shown), np.arange(len(shown))
-    lengths = [min(finding.psi, top) if finding.pair else 0 for finding in shown]
+    lengths = [min(finding.psi, top) if finding.comparison else 0 for finding in shown]
     colours = [_BLUE if finding.passed else _VERMILION for finding in shown]
     for bar, finding in zip(ax.barh(places, lengths, 0.7, color=colours), shown, strict=True):
         if finding.psi == math.inf:  # its length means nothing
@@ -90,7 +90,7 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     limits = np.array([finding.threshold for finding in shown])
     ax.vlines(np.minimum(limits, 2 * top), places - 0.5, places + 0.5, ax.xaxis.label.get_color())
     for place, length, finding in zip(places.tolist(), lengths, shown, strict=True):
-        words = summary.decimal(finding.psi, 2) if finding.pair else finding.note
+        words = summary.decimal(finding.psi, 2) if finding.comparison else finding.note
         words += " (chance)" * _is_chance(finding)
         beside = length if not 0 <= finding.threshold - length < top / 10 else finding.threshold
         ax.text(beside + top / 100, place, words, va="center", fontsize="small")
@@ -154,7 +154,7 @@ def _key(drawn: Sequence[Finding], ink: Any) -> dict[str, Line2D]:
         limit: Line2D([], [], color=ink, ls="--", lw=0.9),
         "fails": Line2D([], [], marker="o", **mark),
     }
-    if any(not finding.passed and not finding.pair for finding in drawn):
+    if any(not finding.passed and not finding.comparison for finding in drawn):
         key["fails: on one side only"] = Line2D([], [], marker="X", **mark)
     return key
 
@@ -190,10 +190,9 @@ def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
     for finding in shown:
         y, x = rows[finding.key], columns[finding.column]
         grid[y, x] = min(finding.psi, shade.vmax or 1)
-        words = (
-            summary.decimal(finding.psi, 2) if finding.pair else "new" if finding.rows else "absent"
-        )
-        ink = "white" if finding.pair and shade(grid[y, x]) > 0.55 else "black"
+        lacking = "new" if finding.rows else "absent"
+        words = summary.decimal(finding.psi, 2) if finding.comparison else lacking
+        ink = "white" if finding.comparison and shade(grid[y, x]) > 0.55 else "black"
         box = {"boxstyle": "round,pad=0.2", "fc": "#B84A00", "ec": "white"}
         style: Any = (
             {"color": ink} if finding.passed else {"color": "white", "bbox": box, "weight": "bold"}
@@ -215,12 +214,12 @@ def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
 
 def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
     name = _label(summary.title(findings, finding), 56)
-    if finding.pair is None:
+    if finding.comparison is None:
         ax = _axes(ax, 1)
         ax.set_axis_off()
         _title(ax, f"{name}: {finding.note}")
         return ax
-    rows = summary.bin_rows(findings, finding)
+    rows = summary.bin_rows(finding)
     shown, moved = summary.most_telling(rows, _MOST_BARS), summary.movers(rows)
     ax = _axes(ax, 1.5 + 0.32 * len(shown))
     places = np.arange(len(shown))

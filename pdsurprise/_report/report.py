@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NoReturn, final
 
 import pandas as pd
 
-from .._values import mistakes, scalars
-from .._values.frames import make_index
+from .._align import make_index
+from .._core import errors, scalars
+from .._verdict import Finding, Findings
 from . import page, summary, text
-from .verdict import Finding, Findings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -93,7 +93,7 @@ class Report:
             ((*key, row.name), [getattr(row, name) for name in _BIN_FIELDS])
             for key in findings.keys
             if key in by_key
-            for row in summary.bin_rows(findings, by_key[key])
+            for row in summary.bin_rows(by_key[key])
         ]
         index = make_index([key for key, _ in rows], [*findings.levels, "bin"])
         return pd.DataFrame([row for _, row in rows], index, list(_BIN_FIELDS))
@@ -103,10 +103,10 @@ class Report:
         names = list(dict.fromkeys(finding.column for finding in found))
         if column is _UNSET or (names == [None] and column == scalars.show_name(None)):
             if len(names) > 1:
-                raise TypeError(f"Name one of the report's columns. {mistakes.suggest('', names)}")
+                raise TypeError(f"Name one of the report's columns. {errors.suggest('', names)}")
             column = names[0]
         if column not in names:
-            hint = mistakes.suggest(column, names)
+            hint = errors.suggest(column, names)
             raise KeyError(f"The report has no column {scalars.quote(column)}. {hint}")
         return [finding for finding in found if finding.column == column]
 
@@ -128,7 +128,7 @@ class Report:
                 "message": text.line(findings, finding),
                 "bins": [
                     {"bin": row.name, **{name: _plain(getattr(row, name)) for name in _BIN_FIELDS}}
-                    for row in summary.bin_rows(findings, finding)
+                    for row in summary.bin_rows(finding)
                 ],
             }
             for finding in findings.worst_first
@@ -165,7 +165,7 @@ class Report:
             found = [f for f in found if len(f.key) == len(wanted) and all(map(_is, f.key, wanted))]
             if not found:
                 raise KeyError(f"The report has no segment or slice {key!r}. See its .table.")
-        return plots.bins(self._findings, next((f for f in found if f.pair), found[0]), ax)
+        return plots.bins(self._findings, next((f for f in found if f.comparison), found[0]), ax)
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write the page that a notebook shows as one file, with no scripts and no links.

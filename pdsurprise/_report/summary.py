@@ -4,11 +4,13 @@ import math
 import unicodedata
 from typing import Any, NamedTuple
 
-from .._bins.labels import Digest, LabelBins
-from .._bins.numbers import NumberBins
-from .._bins.tally import NULL, POOL, UNSEEN, VALUE
-from .._values import mistakes, scalars, spelling
-from .verdict import ALL, Finding, Findings
+import numpy as np
+
+from .._core import errors, scalars, spelling
+from .._core.axes import Categories, Digest, Edges, Role
+from .._core.binning import commonest_first
+from .._core.column import Labels
+from .._verdict import ALL, Finding, Findings
 
 _MOVERS = 3
 _LONGEST_NAME = 72
@@ -27,51 +29,46 @@ class BinRow(NamedTuple):
     before: float
     """The share that the reference really has."""
     after: float
-    role: str
+    role: Role
     place: int
 
 
-def bin_rows(findings: Findings, finding: Finding) -> list[BinRow]:
+def bin_rows(finding: Finding) -> list[BinRow]:
     """The bins that hold anything on either side, and all those that the user's edges make."""
-    pair = finding.pair
-    if pair is None:
+    comparison, row = finding.comparison, finding.row
+    if comparison is None:
         return []
-    observed, reference = pair.observed.by_bin, pair.reference.by_bin
-    n, m = sum(observed), sum(reference)
-    p, q, terms = (shares.tolist() for shares in findings.shares(finding))
-    given = isinstance(pair.bins, NumberBins) and not pair.bins.far
+    observed, reference, n, m = (side[row].tolist() for side in comparison.pair)
+    totals, axis = (sum(reference), sum(observed)), comparison.axis_at(row)
+    p, q, terms = (shares[row].tolist() for shares in comparison.shares)
+    given = isinstance(axis, Edges) and not axis.far
     return [
         BinRow(
             name,
-            math.nan if pair.reference.exact else reference[at],
-            math.nan if pair.observed.exact else observed[at],
+            math.nan if m == math.inf else reference[at],
+            math.nan if n == math.inf else observed[at],
             q[at],
             p[at],
             terms[at],
-            reference[at] / m,
-            observed[at] / n,
+            reference[at] / totals[0],
+            observed[at] / totals[1],
             role,
             at,
         )
-        for at, (name, role) in enumerate(pair.bins.describe())
-        if observed[at] or reference[at] or (given and role != NULL)
+        for at, (name, role) in enumerate(axis.bins())
+        if observed[at] or reference[at] or (given and role != Role.MISSING)
     ]
 
 
 def movers(rows: list[BinRow]) -> list[BinRow]:
-    """The few bins that carry the most PSI, and new labels if they gained the most rows."""
+    """The few bins that carry the most PSI."""
     ranked = sorted(rows, key=lambda row: (-row.psi, -abs(row.after - row.before)))
-    moved = [row for row in ranked[:_MOVERS] if row.psi > 0]
-    if moved:
-        riser = max(rows, key=lambda row: row.after - row.before)
-        if riser.role == UNSEEN and riser not in moved:  # Good-Turing can spare it any PSI
-            moved[_MOVERS - 1 :] = [riser]
-    return moved
+    return [row for row in ranked[:_MOVERS] if row.psi > 0]
 
 
 def most_telling(rows: list[BinRow], most: int) -> list[BinRow]:
     """As many bins as a chart has room for, in order: the special ones and those that moved."""
-    ranked = sorted(rows, key=lambda row: (row.role in (VALUE, POOL), -row.psi))
+    ranked = sorted(rows, key=lambda row: (row.role in (Role.VALUE, Role.POOL), -row.psi))
     return sorted(ranked[:most], key=lambda row: row.place)
 
 
@@ -79,54 +76,56 @@ def bin_label(finding: Finding, row: BinRow) -> str:
     """A bin's name, kept short, with the labels that fill it if it is shared."""
     name = row.name if len(row.name) <= _LONGEST_NAME else scalars.show(row.name)
     labels = _occupants(finding, row)
-    return name + f" ({', '.join(map(scalars.quote, labels))})" * bool(labels)
+    return f"{name} ({', '.join(map(scalars.quote, labels))})" if labels else name
 
 
-def _strays(finding: Finding) -> list[tuple[Any, float]]:
-    strays = (finding.pair and finding.pair.strays) or {}
-    return sorted(strays.items(), key=lambda item: (-item[1], scalars.text(item[0])))
+def _unnamed(finding: Finding) -> tuple[Categories, list[tuple[Any, float]]] | None:
+    """For a column of labels: its axis, and the commonest of those whose bins don't name them."""
+    comparison = finding.comparison
+    if not comparison or not isinstance(axis := comparison.axis_at(finding.row), Categories):
+        return None
+    return axis, commonest_first(comparison.top.get(comparison.keys[finding.row], {}).items())
 
 
 def _occupants(finding: Finding, row: BinRow) -> list[Any]:
     """The observed labels that fill a bin shared by many."""
-    pair = finding.pair
-    if not pair or not isinstance(pair.bins, LabelBins) or row.role not in (POOL, UNSEEN):
+    if row.role not in (Role.POOL, Role.UNSEEN) or row.after <= row.before:
         return []
-    if row.after <= row.before:
+    if not (found := _unnamed(finding)):
         return []
-    strays = _strays(finding)
-    homes = pair.bins.locate([label for label, _ in strays])
+    axis, top = found
+    homes = axis.index(Labels(scalars.MIXED, [label for label, _ in top], np.arange(len(top))))
     # In a pool, a label that is one of a crowd explains nothing, and may be somebody's ID.
-    least = max(pair.observed.by_bin[row.place] / 5, 0 if pair.observed.exact else 2)
+    least = row.after / 5 if math.isnan(row.observed_count) else max(row.observed_count / 5, 2)
     return [
         label
-        for (label, count), home in zip(strays, homes, strict=True)
-        if home == row.place and (row.role == UNSEEN or count >= least)
+        for (label, count), home in zip(top, homes, strict=True)
+        if home == row.place and (row.role == Role.UNSEEN or count >= least)
     ][:_NAMED_LABELS]
 
 
 def hint(finding: Finding) -> str:
     """The likely accident behind new labels, if there is one."""
-    pair = finding.pair
-    if not pair or not isinstance(pair.bins, LabelBins):
+    if not finding.comparison or not (found := _unnamed(finding)):
         return ""
-    strays = [label for label, _ in _strays(finding)]
-    places = list(zip(strays, pair.bins.places(strays), strict=True))
+    axis, labels = found[0], [label for label, _ in found[1]]
+    places = list(zip(labels, axis.places(labels), strict=True))
     new = [label for label, at in places if at < 0]
-    kept = [label for label in pair.bins.labels if not isinstance(label, Digest)]
+    kept = [label for label in axis.labels if not isinstance(label, Digest)]
     kept += [label for label, at in places if at >= 0]  # the batch shows what a digest hides
-    known = {mistakes.folded(label): label for label in reversed(kept)}
+    known = {errors.folded(label): label for label in reversed(kept)}
     for label in new:
-        if mistakes.folded(label) in known:
-            twin = known[mistakes.folded(label)]
+        if errors.folded(label) in known:
+            twin = known[errors.folded(label)]
             names = [scalars.quote(label), scalars.quote(twin)]
             if len({unicodedata.normalize("NFC", name) for name in names}) == 1:  # they print alike
                 names = [ascii(name)[1:-1] for name in names]
             return "the new label {} resembles {}".format(*names)
     if new and all(map(spelling.looks_like_date, new)):
         return "these look like dates left as text: use pd.to_datetime, or leave them out of cols="
-    before, after = (pair.bins.rare_share(side.by_bin) for side in (pair.reference, pair.observed))
-    if pair.bins.many and len(new) >= _CROWD and after - before > 0.25:
+    sides = (side[finding.row, : axis.missing] for side in finding.comparison.pair[:2])
+    after, before = (counts[axis.rest :].sum() / (counts.sum() or 1) for counts in sides)
+    if axis.many and len(new) >= _CROWD and after - before > 0.25:
         return (
             f"new or rare labels {percent(before)} -> {percent(after)}: if these are IDs, leave "
             "them out of cols="
@@ -149,7 +148,8 @@ def is_all(value: object) -> bool:
 
 def title(findings: Findings, finding: Finding) -> str:
     group = group_name(findings, finding.key)
-    return scalars.show_name(finding.column) + f" [{group}]" * bool(group)
+    name = scalars.show_name(finding.column)
+    return f"{name} [{group}]" if group else name
 
 
 def percent(share: float) -> str:

@@ -4,9 +4,9 @@ import math
 import textwrap
 from collections.abc import Sequence
 
-from .._values import scalars
+from .._core import scalars
+from .._verdict import Finding, Findings
 from . import summary
-from .verdict import Finding, Findings
 
 _WIDTH = 100
 _MOST_ROWS = 40
@@ -14,13 +14,13 @@ _MOST_LINES = 20
 _NAME_WIDTH = 46
 
 
-def explain(findings: Findings, finding: Finding) -> list[str]:
+def explain(finding: Finding) -> list[str]:
     """The clauses that tell how a finding came about."""
-    if finding.pair is None:
+    if finding.comparison is None:
         return [finding.note]
     sign = ">" if finding.psi > finding.threshold else "<="
     clauses = [f"PSI {_psi(finding)} {sign} {finding.threshold:g}{_sizes(finding)}"]
-    for row in summary.movers(summary.bin_rows(findings, finding)):
+    for row in summary.movers(summary.bin_rows(finding)):
         name = summary.bin_label(finding, row)
         name += ":" * name[-1:].isdigit()  # or two numbers would run together
         clauses.append(f"{name} {summary.percent(row.before)} -> {summary.percent(row.after)}")
@@ -42,7 +42,7 @@ def _sizes(finding: Finding) -> str:
 
 
 def line(findings: Findings, finding: Finding) -> str:
-    return f"{summary.title(findings, finding)}: {'; '.join(explain(findings, finding))}"
+    return f"{summary.title(findings, finding)}: {'; '.join(explain(finding))}"
 
 
 def lines(findings: Findings, chosen: Sequence[Finding], most: int = _MOST_LINES) -> list[str]:

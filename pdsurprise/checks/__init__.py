@@ -1,26 +1,36 @@
 """Drift checks for pandera. Importing pdsurprise also registers `pa.Check.psi`."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TypedDict, Unpack
 
 from pandera.api.checks import Check
 
+from .._options import Bins, By, Cols, Slices, Threshold
+from .._resolve import AnyReference
 from ._check import PsiCheck
 from ._guard import Guard
 
 __all__ = ["psi"]
 
 
+class _PanderaOptions(TypedDict, total=False):
+    name: str
+    error: str
+    title: str
+    description: str
+    raise_warning: bool
+    n_failure_cases: int
+
+
 def psi(
-    reference: Any,
-    threshold: float | Mapping[Any, float] | None = None,
+    reference: AnyReference,
+    threshold: Threshold = None,
     *,
-    cols: Any = None,
-    bins: Any = None,
+    cols: Cols = None,
+    bins: Bins = None,
     alpha: float | None = None,
-    by: Any = None,
-    over: Any = None,
-    **options: Any,
+    by: By = None,
+    over: Slices = None,
+    **options: Unpack[_PanderaOptions],
 ) -> Check:
     """A check that fails when data has drifted from `reference`, on a column, index or frame.
 

@@ -6,23 +6,22 @@ from typing import Any
 
 import pandas as pd
 
-from .._compare.calls import compare
-from .._compare.counting import read_over
-from .._compare.keeping import keep
-from .._compare.resolve import Other, choose
-from .._compare.sources import InMemory
-from .._reference import reader, writer
-from .._reference.codec import decode, encode
-from .._reference.expected import Expected
+from .._align import Layout
+from .._compare import expect
+from .._core.errors import BAD_INPUT
+from .._expected import Expected
+from .._format import reader, writer
+from .._format.codec import decode, encode
+from .._frames.read import refuse_tables
+from .._frames.sources import Frame
+from .._options import read_over
 from .._report import text
-from .._report.report import findings_of
-from .._report.verdict import Finding, Rule
-from .._values import mistakes
+from .._resolve import resolve
+from .._verdict import Finding, Findings, Rule, judge, unmeasured
 
 _FORMAT = "pdsurprise.check"
 _GROUPER_FIELDS = ("key", "level", "closed", "label", "origin", "offset")
 _LINES_A_COLUMN = 5
-_BAD_INPUT = (KeyError, TypeError, ValueError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +35,9 @@ class Guard:
         cls, reference: Any, cols: Any, *, threshold: Any, alpha: Any, over: Any, **options: Any
     ) -> "Guard":
         rule, slices = Rule.of(threshold, alpha), read_over(over)
-        mistakes.refuse_tables(reference)
-        expected = keep(
-            reference, cols, detail=False, over=[slices.name] if slices else [], **options
+        refuse_tables(reference)
+        expected = resolve(
+            reference, None, cols, private=True, over=[slices.name] if slices else [], **options
         )
         rule.require_known(expected)
         if isinstance(rule.threshold, Mapping):
@@ -56,52 +55,11 @@ class Guard:
 
         `column` names the one column of a frame that a column's check is for.
         """
-        source = InMemory(data, "data")  # pandera's Series are rows, whatever they look like
-        cols = None if column is None or source.is_series else [column]
-        own = data.name if isinstance(data, pd.Series) else column
+        source = Frame(data, "data")  # pandera's Series are rows, whatever they look like
         try:
-            return self._drifted(source, cols)
-        except _BAD_INPUT as error:
-            if cols or source.is_series:
-                return {own: _unmeasured(error)}
-            first = error
-
-        # Find the columns at fault, so that they don't hide drift in the others.
-        try:
-            slices = read_over(self.over)
-            keys = [*self.expected.by, *([slices.name] if slices else [])]
-            names = choose(Other.of(self.expected), source, None, keys)[0]
-        except _BAD_INPUT:
-            return {None: _unmeasured(first)}
-        broken = {}
-        for name in names:
-            try:
-                self._only([name])._drifted(source, self._cols([name]))
-            except _BAD_INPUT as error:
-                broken[name] = _unmeasured(error)
-        sound = [name for name in names if name not in broken]
-        if not broken:
-            return {None: _unmeasured(first)}
-        return broken | (self._only(sound)._drifted(source, self._cols(sound)) if sound else {})
-
-    def _only(self, names: list[Hashable]) -> "Guard":
-        """The guard of some of a frame's columns, which still aren't named: dates count nulls."""
-        if self.expected.series:
-            return self
-        columns = {name: self.expected.columns[name] for name in names}
-        return replace(self, expected=replace(self.expected, columns=columns))
-
-    def _cols(self, names: list[Hashable]) -> list[Hashable] | None:
-        return names if self.expected.series else None
-
-    def _drifted(self, source: Any, cols: list[Hashable] | None) -> dict[Hashable, str]:
-        threshold: Any = self.rule.threshold
-        if self.expected.series and isinstance(threshold, Mapping) and not self.expected.by:
-            threshold = next(iter(threshold.values()), None)  # its one column, under any name
-        report = compare(
-            source, self.expected, cols, threshold=threshold, alpha=self.rule.alpha, over=self.over
-        )
-        findings = findings_of(report)
+            findings = self._judge(source, None if column is None or source.is_series else [column])
+        except BAD_INPUT as error:
+            return {source.names[0] if source.is_series else column: unmeasured(error)}
         by_column: dict[Hashable, list[Finding]] = {}
         for finding in findings.failures:
             by_column.setdefault(finding.column, []).append(finding)
@@ -109,6 +67,14 @@ class Guard:
             name: " | ".join(text.lines(findings, failed, _LINES_A_COLUMN))
             for name, failed in by_column.items()
         }
+
+    def _judge(self, source: Frame, cols: list[Hashable] | None) -> Findings:
+        rule = self.rule
+        if self.expected.series and isinstance(rule.threshold, Mapping) and not self.expected.by:
+            # Its one column, under any name.
+            rule = replace(rule, threshold=next(iter(rule.threshold.values()), None))
+        _, expected, over = expect(source, self.expected, cols, self.over)
+        return judge(Layout(expected, over, source.count(expected.plan(over))), rule)
 
     @staticmethod
     def is_saved(reference: object) -> bool:
@@ -134,7 +100,7 @@ class Guard:
         }
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Guard":
+    def from_dict(cls, data: Any) -> "Guard":
         try:
             threshold, over = data["threshold"], data["over"]
             if isinstance(threshold, list):
@@ -150,11 +116,7 @@ class Guard:
                 over,
             )
             guard.rule.require_known(guard.expected)
-        except (*_BAD_INPUT, AttributeError) as error:
+        except (*BAD_INPUT, AttributeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
             raise ValueError(f"Can't read the schema's psi check: {cause}.") from None
         return guard
-
-
-def _unmeasured(error: Exception) -> str:
-    return f"Drift could not be measured. {error.args[0] if error.args else repr(error)}"

@@ -22,8 +22,8 @@ except ImportError as error:
     ) from error
 
 from .._accessor import Drift
-from .._compare.sources import as_rows
-from ._rows import Partitions
+from .._frames.sources import as_rows
+from ._source import Partitions
 
 __all__: list[str] = []
 

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays.kernels import FEW, Array, Ladder, Ranks
-from .._bins.numbers import Cut, locate
-from .._values.scalars import Number
-from .._values.values import Numbers
+from .._core.axes import Cut, locate
+from .._core.column import Numbers, without_nulls
+from .._core.constants import FEW
+from .._core.errors import changed
+from .._core.kernels import Array, OrderStatistics, Ranks, bincount
+from .._core.scalars import Number
 
 Range = tuple[Number, Number]
 FINITE: Range = (-sys.float_info.max, sys.float_info.max)
@@ -64,15 +66,17 @@ class Window(NamedTuple):
 
 def look(numbers: Numbers, ranges: Sequence[Range], points: int) -> list[Window]:
     """One partition's window on each range."""
-    if numbers.weights is None:
-        values, counts = np.unique(numbers.present(), return_counts=True)
+    present = without_nulls(numbers)
+    if present.weights is None:
+        values, counts = np.unique(present.array, return_counts=True)
     else:
-        order = numbers.array.argsort()
-        values, counts = numbers.array[order], numbers.weights[order]
+        values, where = np.unique(present.array, return_inverse=True)
+        counts = bincount(where, present.weights, len(values))
     upto = np.append(0, counts.cumsum())
     ends: list[list[Cut]] = [[(a, True), (a, False), (b, a != b), (b, False)] for a, b in ranges]
     cuts = sorted({cut for four in ends for cut in four}, key=lambda cut: (cut[0], -cut[1]))
-    places = locate(values, cuts, numbers.scale).searchsorted(np.arange(len(cuts)), "right")
+    distinct = Numbers(numbers.kind, values, scale=numbers.scale)
+    places = locate(distinct, cuts).searchsorted(np.arange(len(cuts)), "right")
     place = dict(zip(cuts, places.tolist(), strict=True))
 
     windows = []
@@ -92,13 +96,6 @@ def look(numbers: Numbers, ranges: Sequence[Range], points: int) -> list[Window]
             )
         )
     return windows
-
-
-def changed() -> ValueError:
-    return ValueError(
-        "The reference changed between the passes that fit its bins. Give random steps a seed, "
-        "or persist it first."
-    )
 
 
 class Search:
@@ -139,11 +136,11 @@ class Search:
                     narrower.setdefault((values[least], values[step]), []).append(rank)
         self.open = narrower
 
-    def ladder(self, rows: int) -> Ladder:
+    def result(self, rows: int) -> OrderStatistics:
         """The result, once nothing is open, given the rows that are not null."""
         values = sorted(self._found)
         below, upto = ([self._found[v][end] - self._offset for v in values] for end in (0, 1))
-        return Ladder(
+        return OrderStatistics(
             self._size,
             values,
             below,

@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._bins.labels import OWN_BINS, Census
-from .._reference.codec import decode, encode
-from .._reference.sample import Spec, wants_numbers
-from .._values import groups, mistakes, scalars
-from .._values.frames import Frame
-from .._values.groups import Key
-from .._values.values import Labels, Values, is_numeric
+from .._core import errors, scalars
+from .._core.axes import Key
+from .._core.binning import LabelCounts, Spec, wants_numbers
+from .._core.column import Column, Labels, is_numeric, total, without_nulls
+from .._core.constants import FEW
+from .._format.codec import decode, encode
+from .._frames import groups
+from .._frames.read import read
+from .._frames.sources import Frame
 from ._sketch import FINITE, Range, Window, look
 
 Unit = tuple[Hashable, Key]
@@ -23,7 +25,7 @@ Unit = tuple[Hashable, Key]
 
 _POINTS = 1 << 18  # in all the sketches of one column that a task returns
 _LEAST_POINTS, _MOST_POINTS = 256, 4096
-_LISTED = 20 * OWN_BINS  # labels up to which partitions send their counts as they are
+_LISTED = 20 * FEW  # labels up to which partitions send their counts as they are
 
 
 def _points(sketches: int) -> int:
@@ -32,14 +34,14 @@ def _points(sketches: int) -> int:
 
 def _units(
     data: Any, names: Sequence[Hashable], by: Sequence[Hashable]
-) -> Iterator[tuple[Unit, Values]]:
+) -> Iterator[tuple[Unit, Column]]:
     frame = Frame(data, "reference")
-    found = groups.segments(frame, by)
+    grouping = frame.segments(tuple(by))
     for name in names:
-        series = frame.column(name)
-        with mistakes.naming(name):
-            values = found.read(series)
-        yield from (((name, key), part) for key, part in found.split(values) if part.rows)
+        series = frame.series(name)
+        with errors.naming(name):
+            values = read(series, per_row=bool(by))
+        yield from (((name, key), part) for key, _, part in grouping.split(values) if total(part))
 
 
 class Survey(NamedTuple):
@@ -62,20 +64,20 @@ def survey(data: Any, specs: Mapping[Hashable, Spec], by: Sequence[Hashable]) ->
     points = _points(len(units) // len(specs))
     for unit, values in units:
         if values.example() is None:
-            found[unit] = Survey(int(values.rows), 0)
+            found[unit] = Survey(int(total(values)), 0)
             continue
         numeric = is_numeric(values)
         first = Survey(
-            int(values.rows), int(values.without_nulls().rows), values.kind, numeric=numeric
+            int(total(values)), int(total(without_nulls(values))), values.kind, numeric=numeric
         )
-        with mistakes.naming(unit[0]):
+        with errors.naming(unit[0]):
             as_numbers = wants_numbers(values.kind, specs[unit[0]], numeric=numeric)
         if as_numbers or values.kind == scalars.BOOLEAN:  # another partition may hold 0.5
             numbers = values.as_numbers()
             window = look(numbers, [FINITE], points)[0]
             first = first._replace(zone=numbers.zone, whole=numbers.is_whole(), window=window)
         if not as_numbers and len((labels := values.as_labels()).labels) <= _LISTED:
-            counts = dict(zip(labels.labels, labels.counts.tolist(), strict=True))
+            counts = dict(zip(labels.labels, labels.counts()[1:].tolist(), strict=True))
             first = first._replace(labels=Counter(counts))
         found[unit] = first
     return found
@@ -95,9 +97,14 @@ def merge_surveys(
     gathered, merged = _gather(parts), {}
     segments = len({key for _, key in gathered})
     groups.limit_segments(segments, by)
+    numeric = {
+        name for (name, _), every in gathered.items() for x in every if x.kind == scalars.NUMBER
+    }
     for unit, every in gathered.items():
         some: list[Survey] = [each for each in every if each.present]
         kind = scalars.common_kind(each.kind for each in some)
+        flags = kind == scalars.BOOLEAN and unit[0] in numeric  # beside numbers, True is 1
+        kind = scalars.NUMBER if flags else kind
         windows = [each.window for each in some if each.window]
         lists = [each.labels for each in some if each.labels]
         labels = sum(lists, Counter()) if len(lists) == len(some) else None
@@ -107,7 +114,7 @@ def merge_surveys(
             sum(each.present for each in some),
             kind,
             next((each.zone for each in some), None),
-            bool(usable) and any(each.numeric for each in some),
+            bool(usable) and (flags or any(each.numeric for each in some)),
             all(each.whole for each in some),
             Window.merge(windows, _points(segments)) if usable else None,
             labels if labels is None or len(labels) <= _LISTED else None,
@@ -117,24 +124,26 @@ def merge_surveys(
 
 def windows(
     data: Any, ranges: Mapping[Unit, list[Range]], by: Sequence[Hashable]
-) -> dict[Unit, list[Window]]:
-    """One partition's windows on the ranges that are still open."""
+) -> dict[Unit, tuple[float, list[Window]]]:
+    """One partition's rows, and its windows on the ranges that are still open."""
     points = _points(sum(map(len, ranges.values())))
     names = list(dict.fromkeys(name for name, _ in ranges))
     return {
-        unit: look(values.as_numbers(), ranges[unit], points)
+        unit: (total(values), look(values.as_numbers(), ranges[unit], points))
         for unit, values in _units(data, names, by)
-        if unit in ranges and values.example() is not None
+        if unit in ranges
     }
 
 
-def merge_windows(parts: Sequence[dict[Unit, list[Window]]]) -> dict[Unit, list[Window]]:
-    gathered = _gather(parts)
-    points = _points(sum(len(lists[0]) for lists in gathered.values()))
-    return {
-        unit: [Window.merge(same, points) for same in zip(*lists, strict=True)]
-        for unit, lists in gathered.items()
-    }
+def merge_windows(
+    parts: Sequence[dict[Unit, tuple[float, list[Window]]]],
+) -> dict[Unit, tuple[float, list[Window]]]:
+    gathered, merged = _gather(parts), {}
+    points = _points(sum(len(every[0][1]) for every in gathered.values()))
+    for unit, every in gathered.items():
+        rows, lists = zip(*every, strict=True)
+        merged[unit] = sum(rows), [Window.merge(same, points) for same in zip(*lists, strict=True)]
+    return merged
 
 
 def label_counts(data: Any, units: Sequence[Unit], by: Sequence[Hashable]) -> pd.DataFrame:
@@ -145,18 +154,22 @@ def label_counts(data: Any, units: Sequence[Unit], by: Sequence[Hashable]) -> pd
         if unit in places:
             labels = values.as_labels()
             if labels.kind == scalars.TEXT:
-                frames.append(label_frame(places[unit], labels.labels, labels.counts, False))
+                frames.append(label_frame(places[unit], labels.labels, labels.counts()[1:], False))
                 continue
             words = [
                 x if isinstance(x, str) else json.dumps(encode(_plain(x))) for x in labels.labels
             ]
             encoded = [not isinstance(label, str) for label in labels.labels]
-            frames.append(label_frame(places[unit], words, labels.counts, encoded))
+            frames.append(label_frame(places[unit], words, labels.counts()[1:], encoded))
     return pd.concat(frames, ignore_index=True)
 
 
 def _plain(label: Any) -> Any:
     return int(label) if isinstance(label, bool) else label  # True and 1 must meet
+
+
+def of_counts(labels: list[Any], counts: Any) -> LabelCounts:
+    return LabelCounts.of(Labels(None, labels, np.arange(len(labels))), counts)
 
 
 def label_frame(place: int, words: list[str], counts: Any, encoded: Any) -> pd.DataFrame:
@@ -167,19 +180,17 @@ def label_frame(place: int, words: list[str], counts: Any, encoded: Any) -> pd.D
     return pd.DataFrame({**columns, "unit": place, "encoded": np.array(encoded, bool)})
 
 
-def take_census(counts: pd.DataFrame, units: Sequence[Unit]) -> dict[Unit, Census]:
-    """The census of a shuffled partition, which holds all the counts of its labels."""
+def count_shuffled(counts: pd.DataFrame, units: Sequence[Unit]) -> dict[Unit, LabelCounts]:
+    """The summary of a shuffled partition, which holds all the counts of its labels."""
     totals = counts.groupby(["unit", "encoded", "label"], sort=False, as_index=False)["rows"].sum()
     found = {}
     for _, part in totals.groupby("unit"):
         labels = part["label"].tolist()
         for at in part["encoded"].to_numpy().nonzero()[0]:
             labels[at] = decode(json.loads(labels[at]))
-        found[units[part["unit"].iloc[0]]] = Census.of(
-            Labels(None, labels, part["rows"].to_numpy())
-        )
+        found[units[part["unit"].iloc[0]]] = of_counts(labels, part["rows"].to_numpy())
     return found
 
 
-def merge_censuses(parts: Sequence[dict[Unit, Census]]) -> dict[Unit, Census]:
-    return {unit: reduce(Census.merge, every) for unit, every in _gather(parts).items()}
+def merge_label_counts(parts: Sequence[dict[Unit, LabelCounts]]) -> dict[Unit, LabelCounts]:
+    return {unit: reduce(LabelCounts.merge, every) for unit, every in _gather(parts).items()}

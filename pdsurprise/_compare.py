@@ -7,26 +7,24 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from .._reference.expected import Expected
-from .._reference.options import is_one_name, read_base
-from .._reference.profile import Profile
-from .._report.report import Report
-from .._report.verdict import Rule, judge, score
-from .._values import mistakes
-from .counting import Over, read_over
-from .keeping import keep
-from .layout import Layout
-from .resolve import resolve
-from .sources import Source, as_source
-
-Data = pd.DataFrame | pd.Series
+from ._align import Layout
+from ._core.measures import Scores
+from ._expected import Expected
+from ._frames.counting import Over
+from ._frames.read import refuse_tables
+from ._frames.sources import Source, as_source
+from ._options import Bins, By, Cols, Slices, Threshold, is_one_name, read_base, read_over
+from ._profile import Profile
+from ._report.report import Report
+from ._resolve import AnyReference, DaskCollection, Data, resolve
+from ._verdict import Rule, judge
 
 
 def expect(
     observed: Any, reference: Any, cols: Any, over: Any, **options: Any
 ) -> tuple[Source, Expected, Over | None]:
     """The arguments of a call, checked, with the reference fitted."""
-    mistakes.refuse_tables(observed, reference)
+    refuse_tables(observed, reference)
     slices = read_over(over)
     source = as_source(observed)
     expected = resolve(reference, source, cols, over=[slices.name] if slices else [], **options)
@@ -34,16 +32,23 @@ def expect(
     return source, replace(expected, columns=columns), slices
 
 
+def line_up(source: Source, expected: Expected, over: Over | None) -> Layout:
+    """The data counted on the reference's axes, or the error of the first column that can't be."""
+    counts = source.count(expected.plan(over))
+    counts.require_all()
+    return Layout(expected, over, counts)
+
+
 def compare(
-    observed: "Data | Iterable[pd.DataFrame] | Mapping[Any, float]",
-    reference: object,
-    cols: object = None,
+    observed: "Data | DaskCollection | Iterable[pd.DataFrame] | Mapping[Any, float]",
+    reference: AnyReference,
+    cols: Cols = None,
     *,
-    bins: object = None,
-    threshold: float | Mapping[Any, float] | None = None,
+    bins: Bins = None,
+    threshold: Threshold = None,
     alpha: float | None = None,
-    by: object = None,
-    over: object = None,
+    by: By = None,
+    over: Slices = None,
 ) -> Report:
     """Compare the data you observed with the data you expected.
 
@@ -81,8 +86,7 @@ def compare(
     rule = Rule.of(threshold, alpha)
     source, expected, slices = expect(observed, reference, cols, over, bins=bins, by=by)
     rule.require_known(expected)
-    layout = Layout(expected, slices, source.count(expected, slices))
-    return Report(judge(layout.verdict_cells(), layout.levels, rule, sliced=slices is not None))
+    return Report(judge(line_up(source, expected, slices), rule))
 
 
 def measure(
@@ -94,19 +98,19 @@ def measure(
     over: Any,
     base: Any = None,
     **options: Any,
-) -> Any:
+) -> "float | pd.Series[float] | pd.DataFrame":
     unit = read_base(base)
     source, expected, slices = expect(observed, reference, cols, over, **options)
-    layout = Layout(expected, slices, source.count(expected, slices))
-    pairs = [cell.pair for cell in layout.cells()]
-    scores = score([pair for pair in pairs if pair])
-    results = np.full(len(pairs), np.nan)
-    results[[pair is not None for pair in pairs]] = getattr(scores, name)() / unit
+    layout = line_up(source, expected, slices)
+    results = np.empty(0)
+    if layout.keys:
+        scores = Scores([layout.compare(column).pair for column in expected.columns])
+        results = getattr(scores, name)() / unit
     return layout.shape(results, one_column=source.is_series or is_one_name(cols), name=name)
 
 
 def profile(data: Any, cols: Any, *, bins: Any, by: Any) -> Profile:
-    mistakes.refuse_tables(data)
+    refuse_tables(data)
     if cols is not None and as_source(data).is_series:
         raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
-    return Profile(keep(data, cols, bins=bins, by=by, detail=True))
+    return Profile(resolve(data, None, cols, bins=bins, by=by, grids=True, private=True))

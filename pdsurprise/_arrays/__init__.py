@@ -1,1 +1,0 @@
-"""Counting, selection and formulas on plain arrays."""

@@ -1,1 +1,0 @@
-"""Fit bins, count values into them and name them."""

@@ -1,1 +1,0 @@
-"""From columns, segments and slices to scores and a Report."""

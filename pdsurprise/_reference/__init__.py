@@ -1,1 +1,0 @@
-"""What was expected: bins and counts from rows, a table or a distribution."""

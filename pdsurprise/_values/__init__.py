@@ -1,1 +1,0 @@
-"""From pandas columns to plain values. The only layer that knows dtypes."""

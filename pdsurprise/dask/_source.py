@@ -1,0 +1,143 @@
+"""A Dask collection as observed data or as a reference. Workers count, and Dask schedules."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from dask.delayed import delayed
+
+from .._core import errors, scalars
+from .._core.binning import LabelCounts, Spec, Summary, ranks_for, wants_numbers
+from .._frames.counting import Counts, Plan, count, join
+from .._frames.sources import Frame, Rows, Summaries, tidy_name
+from . import _survey
+from ._sketch import Search
+from ._survey import Survey, Unit
+
+_FAN_IN = 8
+
+
+class _Task:
+    """A function with its fixed arguments, which Dask neither searches nor hashes."""
+
+    def __init__(self, function: Callable[..., Any], **arguments: Any) -> None:
+        self._call = partial(function, **arguments)
+
+    def __call__(self, data: Any) -> Any:
+        return self._call(data)
+
+
+def _run(task: _Task, data: Any) -> Any:
+    return task(data)
+
+
+def _reduce(collection: Any, each: _Task, merge: _Task) -> Any:
+    """`each` on every partition, merged in a tree. Each task object is in the graph once."""
+    step, merger = delayed(each, pure=False), delayed(merge, pure=False)
+    results = [delayed(_run)(step, part) for part in collection.to_delayed()]
+    while True:
+        groups = (results[at : at + _FAN_IN] for at in range(0, len(results), _FAN_IN))
+        results = [delayed(_run)(merger, group) for group in groups]
+        if len(results) == 1:
+            return results[0].compute()
+
+
+def _count(data: Any, plan: Plan) -> Counts:
+    return count(Frame(data, "data"), plan, piece=True)
+
+
+def _add(parts: Sequence[Counts], plan: Plan) -> Counts:
+    total = Counts()
+    for part in parts:
+        total.add(part, plan)
+    return total
+
+
+class Partitions(Rows):
+    def __init__(self, data: Any, side: str) -> None:
+        self._data = data
+        self._meta = Frame(data._meta, side)  # an empty pandas object with the same columns
+        self.names, self.is_series = self._meta.names, self._meta.is_series
+
+    def _only(self, names: Sequence[Hashable], keys: Sequence[Hashable]) -> Any:
+        """Just these columns, so that Parquet reads no others."""
+        for name in names:
+            self._meta.series(name)
+        for key in keys:
+            self._meta.key(key)
+        if self.is_series:
+            return self._data
+        wanted = {*names, *keys}
+        return self._data[[label for label in self._data.columns if tidy_name(label) in wanted]]
+
+    def count(self, plan: Plan) -> Counts:
+        sliced = [plan.over.name] if plan.over and plan.over.name in self._meta else []
+        data = self._only(list(plan.axes), [*plan.by, *sliced])
+        return join(_reduce(data, _Task(_count, plan=plan), _Task(_add, plan=plan)), plan)
+
+    def summarise(
+        self, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], *, grids: bool
+    ) -> Summaries:
+        surveys: dict[Unit, Survey] = _reduce(
+            self._only(list(specs), by),
+            _Task(_survey.survey, specs=specs, by=by),
+            _Task(_survey.merge_surveys, by=by),
+        )
+        searches, labelled = {}, {}
+        for unit, survey in surveys.items():
+            spec = specs[unit[0]]
+            with errors.naming(unit[0]):
+                if survey.present and not wants_numbers(survey.kind, spec, numeric=survey.numeric):
+                    labelled[unit] = survey
+                elif survey.window and isinstance(spec, int | None):
+                    searches[unit] = Search(ranks_for(spec, grid=grids), survey.window)
+        self._narrow(searches, surveys, by)
+        labels = self._label_counts(labelled, by)
+
+        summaries: Summaries = {name: {} for name in specs}
+        for unit, survey in surveys.items():
+            values = searches[unit].result(survey.present) if unit in searches else labels.get(unit)
+            flags = survey.kind == scalars.BOOLEAN and unit not in labelled
+            kind = scalars.NUMBER if flags else survey.kind
+            summaries[unit[0]][unit[1]] = Summary(
+                kind, survey.rows, values, survey.zone, survey.whole
+            )
+        return summaries
+
+    def _narrow(
+        self,
+        searches: Mapping[Unit, Search],
+        surveys: Mapping[Unit, Survey],
+        by: Sequence[Hashable],
+    ) -> None:
+        while ranges := {unit: list(each.open) for unit, each in searches.items() if each.open}:
+            data = self._only([name for name, _ in ranges], by)
+            look = _Task(_survey.windows, ranges=ranges, by=by)
+            found = _reduce(data, look, _Task(_survey.merge_windows))
+            for unit in ranges:
+                rows, windows = found.get(unit, (0, []))
+                if rows != surveys[unit].rows:
+                    raise errors.changed()
+                searches[unit].advance(windows)
+
+    def _label_counts(
+        self, surveys: Mapping[Unit, Survey], by: tuple[Hashable, ...]
+    ) -> dict[Unit, LabelCounts]:
+        found = {
+            unit: _survey.of_counts(list(survey.labels), np.array(list(survey.labels.values())))
+            for unit, survey in surveys.items()
+            if survey.labels
+        }
+        if many := [unit for unit in surveys if unit not in found]:
+            # Each label's counts meet on one worker, which sends back only the commonest.
+            counts = self._only([name for name, _ in many], by).map_partitions(
+                _Task(_survey.label_counts, units=many, by=by),
+                meta=_survey.label_frame(0, [], [], False),
+            )
+            found |= _reduce(
+                counts.shuffle("label", ignore_index=True),
+                _Task(_survey.count_shuffled, units=many),
+                _Task(_survey.merge_label_counts),
+            )
+        return found
