@@ -1,21 +1,59 @@
 """Line up the observed groups with the reference's segments, and shape the results."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ._core import scalars
 from ._core.axes import Axis, Key
-from ._core.histogram import WHOLE, BySegment, Histogram, Keys, Levels, Top, axis_of, rekey
+from ._core.column import Labels
+from ._core.histogram import (
+    WHOLE,
+    BySegment,
+    Grouping,
+    Histogram,
+    Keys,
+    Levels,
+    Top,
+    axis_of,
+    find,
+    rekey,
+)
 from ._core.kernels import Array
 from ._core.measures import Pair, Scores
 from ._core.support import Support
-from ._expected import ROUNDING, Expected
+from ._core.views import Hashed
+from ._expected import POOLED, ROUNDING, Expected
+from ._fit import fit_column
 from ._frames import groups
 from ._frames.counting import VALUES, Counts, Over
+
+
+class Total(Enum):
+    ALL = "(all)"
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+ALL = Total.ALL
+"""In a key, every segment or slice together."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    """A change of keys that takes all segments together, and all slices unless it keeps them."""
+
+    levels: int
+    keeps_slices: bool
+
+    def __call__(self, key: Key) -> Key:
+        return (ALL,) * (self.levels - 1) + key[-1:] if self.keeps_slices else (ALL,) * self.levels
 
 
 @dataclass(frozen=True)
@@ -29,11 +67,24 @@ class Comparison:
     top: Top = field(default_factory=dict)
     tested: Pair | None = None
     """The counts on which chance is tested, if they are not those that are scored."""
+    whole: Array | None = None
+    """The reference's own counts, where `pair` has them in the observed mix of segments."""
 
     def axis_at(self, row: int) -> Axis:
         axis = axis_of(self.axis, self.keys[row])
         assert axis is not None
         return axis
+
+    def names(self, row: int) -> list[str]:
+        """The names of a group's bins. Groups with one axis share them."""
+        axis = self.axis_at(row)
+        if axis not in self._names:
+            self._names[axis] = axis.names()
+        return self._names[axis]
+
+    @cached_property
+    def _names(self) -> dict[Axis, list[str]]:
+        return {}
 
     @cached_property
     def shares(self) -> list[Array]:
@@ -79,16 +130,71 @@ class Layout:
         )
 
     def compare(self, name: Hashable) -> Comparison:
-        reference, keys = self.expected.columns[name], self.keys
-        axis, views = reference.histogram.axis, self.counts.columns.get(name)
-        if views is None:  # there were no rows to count
-            views = {VALUES: Histogram(WHOLE, axis, np.zeros((1, len(axis)), dtype=np.int64))}
-        observed, exact = views[VALUES], self.counts.exact
+        """A column in each group that is listed."""
+        return self._meet(name, self.counts.columns.get(name, {}), self.keys)
+
+    def _meet(self, name: Hashable, views: Mapping[str, Histogram], keys: Keys) -> Comparison:
+        reference, exact = self.expected.columns[name], self.counts.exact
+        axis = reference.histogram.axis
+        observed = views.get(VALUES) or Histogram(WHOLE, axis, np.zeros((1, len(axis)), np.int64))
         if isinstance(axis, Support):
             axis, pair, tested = axis.meet(observed, views.get(ROUNDING), keys, exact=exact)
             return Comparison(name, keys, axis, pair, tested=tested)
         sides = observed.at(keys), expand(reference.histogram, keys)
         return Comparison(name, keys, axis, Pair.of(*sides, (exact, reference.exact)), observed.top)
+
+    def pools(self) -> dict[Pool, Keys]:
+        """The ways to take a column over all its segments: slice by slice, and whole."""
+        levels, present = len(self.levels), Keys(key for key in self.keys if self.counts.rows[key])
+        pools = {}
+        if self.over:
+            pool = Pool(levels, keeps_slices=True)
+            ordered = groups.in_order(
+                rekey(present, Levels(-1))[0], [self.counts.orders.get(self.over.name, [])]
+            )
+            pools[pool] = Keys(map(pool, ordered)) if self.expected.by else self.keys
+        whole = Pool(levels, keeps_slices=False)
+        return pools | {whole: Keys([whole(())]) if levels else WHOLE}
+
+    def pooled(self, name: Hashable, view: str, pool: Pool, keys: Keys) -> Comparison:
+        """A view of a column over all its segments, against the same mix of the reference's."""
+        reference, views = self.expected.columns[name], self.counts.columns[name]
+        if view == VALUES and reference.shared:
+            scored = {x: views[x].project(pool) for x in (VALUES, ROUNDING) if x in views}
+            return self._meet(name, scored, keys)
+        view = POOLED if view == VALUES else view
+        theirs, observed = reference.views[view], views[view]
+        ours = observed.project(pool) if self.levels else observed
+        ours = ours.histogram() if isinstance(ours, Hashed) else ours
+        counts = theirs.counts.sum(axis=0, keepdims=True).repeat(len(keys), axis=0)
+        if len(theirs.keys) > 1:
+            counts = _in_same_mix(theirs, observed, pool, keys)
+        pair = Pair.of(ours.at(keys), counts, (self.counts.exact, False))
+        return Comparison(name, keys, theirs.axis, pair, ours.top, whole=theirs.counts.sum(axis=0))
+
+    @cached_property
+    def sizes(self) -> tuple[Array, Array]:
+        """The rows of each listed group, and those of its segment in the reference."""
+        depth, theirs = len(self.expected.by), self.expected.sizes
+        ours = np.array([self.counts.rows[key] for key in self.keys])
+        return ours, np.array([theirs.get(key[:depth], 0) for key in self.keys])
+
+    def homes(self, pool: Pool, keys: Keys) -> Array:
+        """The place of each listed group among a pool's keys; -1 in a slice without rows."""
+        pooled, codes = rekey(self.keys, pool)
+        return np.asarray(find(pooled, keys)[codes])
+
+    def mix(self, pool: Pool, keys: Keys) -> Comparison:
+        """The segments themselves, as the values of a column."""
+        by, sizes, rows = self.expected.by, self.expected.sizes, self.sizes[0]
+        axis, counts = fit_column(_segments(list(sizes), [*sizes.values()]), "values").segments()[
+            ()
+        ]
+        held = (rows > 0).nonzero()[0]
+        ours = _segments([self.keys[at][: len(by)] for at in held.tolist()], rows[held])
+        observed = Histogram.of(ours, axis, Grouping(keys, self.homes(pool, keys)[held]))
+        pair = Pair.of(observed.counts, np.tile(counts, (len(keys), 1)))
+        return Comparison(by[0] if len(by) == 1 else by, keys, axis, pair, observed.top)
 
     def shape(
         self, scores: Array, *, one_column: bool, name: str
@@ -104,6 +210,36 @@ class Layout:
         if one_column:
             return pd.Series(table[:, 0], index=index, name=next(iter(self.expected.columns)))
         return pd.DataFrame(table, index=index, columns=columns)
+
+
+def _segments(keys: Sequence[Key], rows: Any) -> Labels:
+    """Segments as the values of a column."""
+    places: dict[Any, int] = {None: -1}
+    codes = [places.setdefault(key[0] if len(key) == 1 else key, len(places) - 1) for key in keys]
+    kind = scalars.MIXED if len(places) > 1 else None
+    return Labels(kind, list(places)[1:], np.array(codes), np.array(rows))
+
+
+def _in_same_mix(reference: Histogram, observed: Histogram, pool: Pool, keys: Keys) -> Array:
+    """The reference's segments weighted by their observed rows, at their effective sample size.
+
+    All of the reference stands in for a segment that it lacks.
+    """
+    depth = len(reference.keys[0])
+    if not pool.keeps_slices:
+        observed = observed.project(Levels(0, depth))
+    counts = expand(reference, observed.keys)
+    known = counts.sum(axis=1) > 0
+    counts = np.where(known[:, np.newaxis], counts, reference.counts.sum(axis=0))
+    n, m = observed.counts.sum(axis=1), counts.sum(axis=1)
+    pooled, codes = rekey(observed.keys, pool)
+    places = find(pooled, keys)[codes]
+    expected = np.zeros((len(keys), len(reference.axis)))
+    np.add.at(expected, places, counts * (n / m)[:, np.newaxis])
+    spread = np.bincount(places, n * n / m * known, len(keys))
+    spread += np.bincount(places, n * ~known, len(keys)) ** 2 / reference.counts.sum()
+    size = np.minimum(expected.sum(axis=1) ** 2 / spread, reference.counts.sum())
+    return np.asarray(expected * (size / expected.sum(axis=1))[:, np.newaxis])
 
 
 def _index(labels: Sequence[Any], name: Hashable = None) -> "pd.Index[Any]":

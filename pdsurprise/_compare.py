@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ._align import Layout
-from ._core.measures import Scores
+from ._core.measures import score
 from ._expected import Expected
+from ._fit import Needs
 from ._frames.counting import Over
 from ._frames.read import refuse_tables
 from ._frames.sources import Source, as_source
@@ -17,7 +18,8 @@ from ._options import Bins, By, Cols, Slices, Threshold, is_one_name, read_base,
 from ._profile import Profile
 from ._report.report import Report
 from ._resolve import AnyReference, DaskCollection, Data, resolve
-from ._verdict import Rule, judge
+from ._verdict.judge import judge
+from ._verdict.rule import Rule
 
 
 def expect(
@@ -32,9 +34,9 @@ def expect(
     return source, replace(expected, columns=columns), slices
 
 
-def line_up(source: Source, expected: Expected, over: Over | None) -> Layout:
+def line_up(source: Source, expected: Expected, over: Over | None, *, views: bool) -> Layout:
     """The data counted on the reference's axes, or the error of the first column that can't be."""
-    counts = source.count(expected.plan(over))
+    counts = source.count(expected.plan(over, views=views))
     counts.require_all()
     return Layout(expected, over, counts)
 
@@ -84,9 +86,11 @@ def compare(
     (False, 0.764)
     """
     rule = Rule.of(threshold, alpha)
-    source, expected, slices = expect(observed, reference, cols, over, bins=bins, by=by)
+    source, expected, slices = expect(
+        observed, reference, cols, over, bins=bins, by=by, needs=Needs(views=True)
+    )
     rule.require_known(expected)
-    return Report(judge(line_up(source, expected, slices), rule))
+    return Report(judge(line_up(source, expected, slices, views=True), rule))
 
 
 def measure(
@@ -101,11 +105,11 @@ def measure(
 ) -> "float | pd.Series[float] | pd.DataFrame":
     unit = read_base(base)
     source, expected, slices = expect(observed, reference, cols, over, **options)
-    layout = line_up(source, expected, slices)
+    layout = line_up(source, expected, slices, views=False)
     results = np.empty(0)
     if layout.keys:
-        scores = Scores([layout.compare(column).pair for column in expected.columns])
-        results = getattr(scores, name)() / unit
+        pairs = [layout.compare(column).pair for column in expected.columns]
+        results = score(pairs, name)[0] / unit
     return layout.shape(results, one_column=source.is_series or is_one_name(cols), name=name)
 
 
@@ -113,4 +117,8 @@ def profile(data: Any, cols: Any, *, bins: Any, by: Any) -> Profile:
     refuse_tables(data)
     if cols is not None and as_source(data).is_series:
         raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
-    return Profile(resolve(data, None, cols, bins=bins, by=by, grids=True, private=True))
+    return Profile(
+        resolve(
+            data, None, cols, bins=bins, by=by, needs=Needs(views=True, grids=True, private=True)
+        )
+    )

@@ -5,7 +5,8 @@ import math
 import numbers
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from decimal import Decimal
-from itertools import pairwise
+from fractions import Fraction
+from itertools import islice, pairwise
 from typing import Any, Literal
 
 import pandas as pd
@@ -27,7 +28,11 @@ Bins = ColumnBins | Mapping[Any, ColumnBins]
 
 
 def is_real(value: object) -> bool:
-    return isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
+    """Whether this is a number that a float can hold."""
+    if isinstance(value, Decimal):
+        return not value.is_nan()
+    too_large = isinstance(value, int | Fraction) and not -(10**308) < value < 10**308
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and not too_large
 
 
 def read_spec(bins: Any) -> Spec:
@@ -40,7 +45,7 @@ def read_spec(bins: Any) -> Spec:
         allowed = f"a whole number from 1 to {MOST_BINS:,}, a list of edges, 'values' or a dict"
         raise refusal("bins", f"{allowed} of these by column", bins)
 
-    edges = [scalars.canonical(edge) for edge in pd.Series(bins, dtype=object).head(MOST_BINS + 3)]
+    edges = [scalars.canonical(edge) for edge in islice(bins, MOST_BINS + 3)]
     kind = scalars.common_kind(map(scalars.kind_of, edges))
     if not scalars.has_order(kind) or any(low >= high for low, high in pairwise(edges)):
         raise refusal("bins", "edges of one kind in rising order, without nulls or repeats", bins)
@@ -104,7 +109,11 @@ def read_by(by: Any) -> tuple[Hashable, ...]:
 
 
 def read_over(over: Any) -> Over | None:
-    if isinstance(over, pd.Grouper) and getattr(over, "freq", None) is not None:
+    if isinstance(over, Over):
+        return over
+    if isinstance(over, pd.Grouper) and (freq := getattr(over, "freq", None)) is not None:
+        if freq.n < 1:
+            raise refusal("over", "a Grouper whose frequency is above zero", freq)
         calendar = Calendar(over)
         return Over(calendar.name, calendar)
     return None if over is None else Over(read_key("over", over))

@@ -2,17 +2,18 @@
 
 import json
 import os
-import shutil
-import uuid
 from pathlib import Path
 from typing import Any, final
 
 from ._core import scalars
 from ._core.axes import Categories
+from ._core.constants import MOST_BYTES
 from ._expected import Expected
 from ._format import codec, reader, writer
+from ._format.files import write_whole
 
 _LISTED = 12
+_TOO_LARGE = f"larger than the limit of {MOST_BYTES // 10**6} MB"
 
 
 @final
@@ -64,7 +65,7 @@ class Profile:
         Examples
         --------
         >>> pd.Series([1.5, 2.5]).surprise.profile().to_dict()["version"]
-        1
+        2
         """
         return writer.write(self._expected)
 
@@ -90,22 +91,10 @@ class Profile:
         --------
         >>> pd.Series([1.5, 2.5]).surprise.profile().save("price.json")
         """
-        # Only JSON strings can hold a lone surrogate, and there its backslash form is valid.
-        content = f"{codec.dumps(self.to_dict())}\n".encode(errors="backslashreplace")
-        target = Path(path).resolve()
-        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
-        finally:
-            draft.unlink(missing_ok=True)
+        text = f"{codec.dumps(self.to_dict())}\n"
+        if len(text) > MOST_BYTES:
+            raise ValueError(f"This profile is {_TOO_LARGE}. Keep fewer columns or segments.")
+        write_whole(path, text)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Profile":
@@ -119,6 +108,10 @@ class Profile:
         True
         """
         try:
+            if Path(path).stat().st_size > MOST_BYTES:
+                raise ValueError(
+                    f"it is {_TOO_LARGE}. If it is a profile, give its JSON to from_dict"
+                )
             return cls(reader.read(json.loads(Path(path).read_bytes())))
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             cause = f"it is truncated, or not JSON ({error})"

@@ -10,7 +10,8 @@ from ._core import errors, scalars
 from ._core.axes import Key
 from ._core.binning import Spec
 from ._core.distribution import Distribution, is_distribution
-from ._expected import Expected, Reference, fit
+from ._expected import Expected, Reference
+from ._fit import SCORES, Needs, fit
 from ._format.writer import FORMAT
 from ._frames.read import refuse_tables
 from ._frames.sources import Rows, Source, Table, as_rows
@@ -116,14 +117,14 @@ def resolve(
     bins: Any = None,
     by: Any = None,
     over: Collection[Hashable] = (),
-    **fitting: bool,
+    needs: Needs = SCORES,
 ) -> Expected:
     """Fit the reference of each column to be compared with `observed`, or with later data."""
     other = Other.of(reference)
     keys = read_by(by) or other.by
     names, named = choose(other, observed, cols, [*keys, *over])
     known = [*names, *other.names]
-    columns, sizes = _fit(other, read_specs(bins, names, known), keys, fitting)
+    columns, sizes = _fit(other, read_specs(bins, names, known), keys, needs)
 
     for name, column in columns.items():
         if named or (isinstance(bins, Mapping) and name in bins):
@@ -137,14 +138,14 @@ def _fit(
     other: Other,
     specs: Mapping[Hashable, Spec],
     by: tuple[Hashable, ...],
-    fitting: Mapping[str, bool],
+    needs: Needs,
 ) -> tuple[dict[Hashable, Reference], Mapping[Key, int]]:
     content, present = other.content, set(other.names)
     for name in () if other.series else specs:
         if name not in present:
             raise errors.missing_column(name, other.names, "reference")
     if isinstance(content, Rows):
-        fitted = fit(content, specs, () if isinstance(content, Table) else by, **fitting)
+        fitted = fit(content, specs, () if isinstance(content, Table) else by, needs)
         return dict(fitted.columns), fitted.sizes
     if isinstance(content, Expected):
         return _stored(content, specs, by), content.sizes
@@ -156,7 +157,7 @@ def _fit(
             with errors.naming(name):
                 columns[name] = Reference.of_distribution(content, spec)
         else:
-            part, found = _fit(content[name], {name: spec}, by, fitting)
+            part, found = _fit(content[name], {name: spec}, by, needs)
             columns[name], sizes = replace(part[name], nulls_only=False), sizes or found
     return columns, sizes
 

@@ -8,7 +8,7 @@ from support import PAIRS
 
 from pdsurprise._core.axes import Edges
 from pdsurprise._core.histogram import Histogram, Levels
-from pdsurprise._expected import fit_column
+from pdsurprise._fit import fit_column
 from pdsurprise._frames.groups import group
 from pdsurprise._frames.read import read
 

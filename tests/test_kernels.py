@@ -51,7 +51,9 @@ def test_selection_and_counting_equal_sort_and_search(shape, case):
     def ranks(total):
         return np.unique([1, *(-(-k * total // parts) for k in range(1, parts + 1))])
 
-    order = kernels.select(values, ranks)
+    order = kernels.select(
+        values, kernels.Ranks(lambda total: ranks(total)[:1], lambda x: ranks(x.size))
+    )
     assert order.size == len(ordered)
     assert order.negative_infinities == np.sum(values == -np.inf)
     assert order.positive_infinities == np.sum(values == np.inf)

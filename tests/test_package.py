@@ -9,7 +9,7 @@ from support import ROOT
 
 import pdsurprise
 
-LAYERS = ["_core", "_frames", "_options", "_expected", "_format", "_profile", "_resolve"]
+LAYERS = ["_core", "_frames", "_options", "_expected", "_fit", "_format", "_profile", "_resolve"]
 LAYERS += ["_align", "_verdict", "_report", "_compare", "_models"]
 DOORS = ["_accessor", "checks", "dask", "__init__"]
 HOMES = {"pandera": "checks", "dask": "dask", "matplotlib": "_report"}
@@ -73,3 +73,15 @@ def test_ci_pins_the_oldest_declared_versions():
     floors = re.findall(r"(\w+)(?:\[.*?\])?>=([\d.]+)", declared)
     pins = re.findall(r"(\w+)==([\d.]+?)(?:\.0)?$", (ROOT / ".ci/oldest.txt").read_text(), re.M)
     assert sorted(floors) == sorted(pins)
+
+
+def test_importing_leaves_the_environment_as_it_was():
+    code = """
+import os
+for name in ("PYARROW_IGNORE_TIMEZONE", "SPARK_LOCAL_IP"):
+    os.environ.pop(name, None)
+before = dict(os.environ)
+import pdsurprise, pandera.pandas
+print(dict(os.environ) == before)
+"""
+    assert run(code).stdout.split() == ["True"]

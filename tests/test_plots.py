@@ -122,7 +122,7 @@ def test_scores_that_are_infinite_or_absent_are_written_out():
 
 
 def test_through_time_tells_infinite_and_absent_from_finite():
-    observed = pd.DataFrame({"x": ["ok", "bad"] * 40, "g": "a", "day": np.arange(80) // 20})
+    observed = pd.DataFrame({"x": ["ok", "bad"] * 40, "g": "a", "day": np.arange(80) // 40})
     ax = drawn(observed.surprise.compare({"ok": 1.0}, "x", over="day").plot())
     assert names(ax.get_yticklabels())[-1] == "inf"
     assert set(ax.lines[0].get_ydata()) == {ax.get_yticks()[-1]}

@@ -3,10 +3,12 @@ import datetime as dt
 import json
 import os
 import pickle
+import re
 from functools import cache
 
 import numpy as np
 import pandas as pd
+import pandera.pandas as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -82,7 +84,7 @@ def test_the_same_data_gives_the_same_readable_bytes(rng, tmp_path):
     text = (tmp_path / "a").read_text("utf-8")
     assert text == (tmp_path / "b").read_text("utf-8")
     assert "東京" in text
-    assert json.loads(text, parse_constant=pytest.fail)["version"] == 1
+    assert json.loads(text, parse_constant=pytest.fail)["version"] == 2
 
 
 def test_a_profile_cannot_be_changed():
@@ -141,7 +143,7 @@ def test_a_failed_save_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
         (lambda text: "", "truncated"),
         (lambda text: '{"a": 1}', "not a profile"),
         (lambda text: "[" * 100_000, "recursion"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version is 2, newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version is 3, newer"),
         (
             lambda text: text.replace('"counts": [0, 10,', '"counts": [0, -10,'),
             "'x', a count is negative",
@@ -270,3 +272,29 @@ def test_a_profiles_dict_is_not_taken_for_references_by_column():
     column = pd.Series([1.5, 2.5])
     with pytest.raises(TypeError, match=r"Profile\.from_dict"):
         column.surprise.psi(column.surprise.profile().to_dict())
+
+
+@pytest.mark.parametrize("weight", [1, 1 / 15])
+def test_a_table_of_addresses_is_stored_without_them(weight):
+    table = {f"user{k}@example.com": weight for k in range(15)}
+    schema = pa.DataFrameSchema(checks=pdsurprise.checks.psi({"e": table}, 0))
+    assert "@" not in schema.to_yaml()
+    pa.DataFrameSchema.from_yaml(schema.to_yaml()).validate(pd.DataFrame({"e": list(table)}))
+
+
+def test_small_segments_do_not_list_long_whole_numbers(rng):
+    shop = np.arange(5000) // 10
+    frame = pd.DataFrame({"phone": 4_150_000_000 + rng.permutation(10**6)[:5000], "shop": shop})
+    frame["kilos"] = rng.integers(0, 100, 5000) + 10 * shop
+    profile = frame.surprise.profile(by="shop")
+    assert len(set(re.findall(r"\b415\d{7}\b", json.dumps(profile.to_dict())))) < 15
+    moved = frame.assign(kilos=frame["kilos"] + 20)
+    alone = moved["kilos"][:10].surprise.psi(frame["kilos"][:10])
+    assert moved.surprise.psi(reloaded(profile)).loc[0].tolist() == [0, alone]
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(10**11)
+    with pytest.raises(ValueError, match=r"huge\.json.*limit of 500 MB"):
+        Profile.load(tmp_path / "huge.json")

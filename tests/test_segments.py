@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,9 +82,10 @@ def test_one_silent_store_is_caught_and_a_rare_one_is_not(rng):
     assert list(psi.index[psi.isna()]) == [17, 999]
 
 
-@pytest.mark.parametrize(("rows", "passed"), [(99, True), (100, False)])
-def test_an_absent_segment_fails_from_ten_expected_rows(rows, passed):
-    reference = pd.DataFrame({"kind": ["a"] * 900 + ["b"] * 100, "x": 1})
+@pytest.mark.parametrize(("rows", "passed"), [(50, True), (150, False)])
+def test_an_absent_segment_fails_when_that_is_beyond_chance(rows, passed):
+    """A tenth of the reference is absent from 50 rows 1 time in 200, from 150 in 7 million."""
+    reference = pd.DataFrame({"kind": ["a"] * 9000 + ["b"] * 1000, "x": 1})
     table = reference.head(rows).surprise.compare(reference, by="kind").table
     assert table.loc[("b", "x"), "passed"] == passed
 
@@ -182,3 +185,73 @@ def test_random_halves_of_january_pass_by_destination(january, rng):
         np.mean([some[half].surprise.compare(some[~half], by="dest").passed for half in halves])
         >= 0.95
     )
+
+
+def test_small_segments_and_slices_are_also_judged_together(rng):
+    reference = stores(rng, 1000, 100)
+    empty = stores(rng, 1000, 4).assign(x0=np.nan)
+    shifted = stores(rng, 300, 20).assign(x0=lambda rows: rows["x0"] + 1)
+    for observed in (empty, shifted):
+        with pytest.raises(pdsurprise.DriftError, match=r"comparisons:\nx0: PSI"):
+            observed.surprise.check(reference, by="store")
+    hours = pd.DataFrame({"x0": np.nan, "t": pd.date_range("2024", periods=720, freq="h")})
+    report = hours.surprise.compare(reference[["x0"]][:500], over=pd.Grouper(key="t", freq="h"))
+    assert list(report.table.query("not passed").index) == [("(all)", "x0")]
+
+
+def test_a_report_fails_when_most_rows_met_no_segment(rng):
+    reference = stores(rng, 500, 8).assign(store=lambda rows: "S" + rows["store"].astype(str))
+    observed = reference.assign(store=reference["store"].str.lower())
+    with pytest.raises(pdsurprise.DriftError, match="100% of rows are in segments that the ref"):
+        observed.surprise.check(reference, by="store", threshold=math.inf)
+
+
+def test_one_segment_meets_its_like_and_a_keys_threshold_lets_the_others_go(rng):
+    week = stores(rng, 7, 2000).assign(x0=lambda rows: rows["x0"] + 3 * rows["store"])
+    week.loc[(week["store"] == 1) & (week.index % 12 == 0), "x0"] = 2.5
+    tuesday = week[week["store"] == 1].sample(1000, random_state=rng)
+    assert tuesday.surprise.compare(week, by="store", threshold={"store": math.inf}).passed
+    assert not tuesday.surprise.compare(week, by="store").passed
+
+
+def test_a_long_tail_of_segments_comes_and_goes_by_chance(rng):
+    def draw(size):
+        return pd.DataFrame({"x": rng.normal(size=size), "key": rng.zipf(2, size)})
+
+    for _ in range(4):
+        profile = draw(100_000).surprise.profile(by="key")
+        assert all(draw(5000).surprise.compare(profile).passed for _ in range(8))
+
+
+def test_a_float32_copy_of_a_key_is_the_same_key(rng):
+    reference = stores(rng, 3, 100).assign(store=lambda rows: rows["store"] + 9.99)
+    observed = reference.astype({"store": "float32"})
+    for sides in [(observed, reference), (reference, observed)]:
+        assert pdsurprise.compare(*sides, by="store").table["psi"].tolist() == [0] * 4
+
+
+def test_a_segment_named_all_is_told_from_the_total(rng):
+    reference = stores(rng, 2, 500).assign(store=["(all)"] * 500 + ["b"] * 500)
+    report = reference.assign(x0=reference["x0"] + 3 * (reference.index < 500)).surprise.compare(
+        reference, by="store"
+    )
+    assert "x0 [store=(all)]: PSI" in str(report)
+    assert report.table["passed"].to_dict() == {
+        ("(all)", "x0"): False,
+        ("b", "x0"): True,
+        ("((all))", "store"): True,
+    }
+
+
+def test_slices_that_cannot_be_made_are_refused():
+    frame = pd.DataFrame({"x": 1, "t": np.array(["0001-01-01", "9999-01-01"], "M8[s]")})
+    with pytest.raises(ValueError, match="limit is 10,000"):
+        frame.surprise.psi(frame, over=pd.Grouper(key="t", freq="W"))
+    with pytest.raises(ValueError, match="above zero"):
+        frame.surprise.psi(frame, over=pd.Grouper(key="t", freq="0h"))
+    frame["t"] = [pd.Timestamp("2024", tz=zone) for zone in ("UTC", "Asia/Tokyo")]
+    with pytest.raises(TypeError, match=r"'t'.*several zones.*utc=True"):
+        frame.surprise.psi(frame, over=pd.Grouper(key="t", freq="D"))
+    wide = pd.DataFrame({"x": np.arange(20_000.0), "batch": np.arange(20_000) % 1000})
+    with pytest.raises(ValueError, match="limit of 8,000,000 in all"):
+        wide.surprise.psi(wide, bins=10_000, over="batch")

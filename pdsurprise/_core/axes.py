@@ -9,14 +9,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import pairwise, repeat
-from typing import Any, NamedTuple
+from itertools import accumulate, pairwise, repeat
+from typing import Any
 
 import numpy as np
 
 from . import errors, kernels, scalars
 from .column import Column, Labels, Numbers, checksums
-from .constants import FEW, POOL_BINS
+from .constants import CODES, FEW, POOL_BINS
 from .kernels import Array
 from .scalars import NUMBER, Number
 
@@ -28,19 +28,22 @@ Cut = tuple[Number, bool]
 
 
 class Role(IntEnum):
-    VALUE = 0
-    FAR = 1
-    POOL = 2
-    UNSEEN = 3
-    MISSING = 4
+    """What a bin holds."""
+
+    RANGE = 0
+    VALUE = 1
+    SENTINEL = 2
+    """One common value that lies far from the others, such as -9."""
+    FAR = 3
+    POOL = 4
+    """Some of the kept labels that have no bin of their own."""
+    RARE = 5
+    """Some of the labels that aren't kept, seen or not."""
+    UNSEEN = 6
+    MISSING = 7
 
 
-class Bin(NamedTuple):
-    name: str
-    role: Role = Role.VALUE
-
-
-MISSING = Bin("missing", Role.MISSING)
+MISSING = "missing"
 
 
 class Axis(ABC):
@@ -58,7 +61,12 @@ class Axis(ABC):
         """Each entry's bin, or a TypeError if the column is of another kind."""
 
     @abstractmethod
-    def bins(self) -> list[Bin]: ...
+    def names(self) -> list[str]: ...
+
+    def roles(self) -> Array:
+        roles = np.zeros(len(self), dtype=np.int8)
+        roles[-1] = Role.MISSING
+        return roles
 
     def count(self, column: Column) -> Array:
         return kernels.bincount(self.index(column), column.weights, len(self))
@@ -82,8 +90,8 @@ class Presence(Axis):
             errors.require_kind(column, self.kind, as_labels=False)
         return (~column.is_present()).view(np.uint8)
 
-    def bins(self) -> list[Bin]:
-        return [Bin("present"), MISSING]
+    def names(self) -> list[str]:
+        return ["present", MISSING]
 
 
 class Edges(Axis):
@@ -99,15 +107,16 @@ class Edges(Axis):
         far: tuple[Number, Number] | None = None,
         zone: str | None = None,
         tolerances: Mapping[Number, float] | None = None,
+        sentinels: Collection[Number] = (),
     ) -> None:
         """Edges in `own` have a bin to themselves. A value within an edge's tolerance equals it."""
         self.kind, self.edges, self.own, self.far, self.zone = kind, edges, own, far, zone
-        self.tolerances = tolerances or {}
+        self.tolerances, self.sentinels = tolerances or {}, sentinels
         cuts = [(edge, False) for edge in edges]
-        if own:
-            cuts = sorted([*cuts, *((value, True) for value in own)], key=lambda c: (c[0], -c[1]))
         if far:
-            cuts = list(dict.fromkeys([(far[0], True), *cuts, (far[1], False)]))
+            cuts = [(far[0], True), *cuts, (far[1], False)]
+        if own or (far and edges and not far[0] < edges[0] <= edges[-1] < far[1]):
+            cuts = sorted({*cuts, *((value, True) for value in own)}, key=lambda c: (c[0], -c[1]))
         self.cuts: list[Cut] = cuts
         self._placed = _widen(cuts, tolerances) if tolerances else cuts
 
@@ -148,27 +157,34 @@ class Edges(Axis):
         """The bins that hold a single value, in the order of their values."""
         return [at + 1 for at, (a, b) in enumerate(pairwise(self.cuts)) if a[0] == b[0]]
 
-    def bins(self) -> list[Bin]:
+    def roles(self) -> Array:
+        roles = super().roles()
+        if self.far:
+            roles[: self.cuts.index((self.far[0], True)) + 1] = Role.FAR
+            roles[self.cuts.index((self.far[1], False)) + 1 : self.missing] = Role.FAR
+        for at in self.own_bins() if self.own else ():
+            roles[at] = Role.SENTINEL if self.cuts[at][0] in self.sentinels else Role.VALUE
+        return roles
+
+    def names(self) -> list[str]:
         if not self.cuts:
-            return [Bin("any value"), MISSING]
-        shown = self._edge_names()
+            return ["any value", MISSING]
+        shown = self.edge_names()
         under = [f"{'<' if above else '<='} {shown[edge]}" for edge, above in self.cuts]
         over = [f"{'>=' if above else '>'} {shown[edge]}" for edge, above in self.cuts]
         inner = [
             f"= {shown[a]}" if a == b else f"{'(['[a_above]}{shown[a]}, {shown[b]}{'])'[b_above]}"
             for (a, a_above), (b, b_above) in pairwise(self.cuts)
         ]
-        if not self.far:
-            return [*map(Bin, [under[0], *inner, over[-1]]), MISSING]
         # No data need lie near a far edge, so "<= 48" says more than "[-67, 48]".
-        if self.edges and self.far[0] < self.edges[0]:
+        if self.far and self.edges and self.far[0] < self.edges[0]:
             inner[0] = under[1]
-        if self.edges and self.far[1] > self.edges[-1]:
+        if self.far and self.edges and self.far[1] > self.edges[-1]:
             inner[-1] = over[-2]
-        low, high = Bin(f"{under[0]} (far)", Role.FAR), Bin(f"{over[-1]} (far)", Role.FAR)
-        return [low, *map(Bin, inner), high, MISSING]
+        names = zip([under[0], *inner, over[-1], MISSING], self.roles().tolist(), strict=True)
+        return [f"{name} (far)" if role == Role.FAR else name for name, role in names]
 
-    def _edge_names(self) -> dict[Number, str]:
+    def edge_names(self) -> dict[Number, str]:
         """Each edge in as few digits as tell it from the others."""
         edges = list(dict.fromkeys(edge for edge, _ in self.cuts))
         if self.kind != NUMBER:
@@ -194,15 +210,15 @@ def _widen(cuts: list[Cut], tolerances: Mapping[Number, float]) -> list[Cut]:
         if edge in tolerances and abs(edge) < 2**52:
             room = (edge - lower[edge] if above else upper[edge] - edge) / 2
             place = edge + min(tolerances[edge], room) * (-1 if above else 1)
-        crosses = widened and place != edge and place <= widened[-1][0]  # two meet halfway
-        widened.append(widened[-1] if crosses else (place, above))
+        widened.append((place, above))
     return widened
 
 
 def cut_limits(cuts: Sequence[Cut], dtype: np.dtype[Any], scale: int) -> tuple[int, Array]:
     """For each cut, the greatest value of this dtype below it; and last, the greatest of all.
 
-    Cuts below every such value have no limit, and the first result counts them.
+    Cuts below every such value have no limit, and the first result counts them. Two cuts that
+    tolerances moved to one place may cross in rounding, so no limit is less than the one before.
     """
     if dtype.kind == "f":
         floats = []
@@ -210,11 +226,12 @@ def cut_limits(cuts: Sequence[Cut], dtype: np.dtype[Any], scale: int) -> tuple[i
             near = float(value)
             beyond = near > value or (above and near == value)
             floats.append(math.nextafter(near, -math.inf) if beyond else near)
-        return 0, np.array([*floats, math.inf])
+        return 0, np.maximum.accumulate([*floats, math.inf])
     if dtype.kind == "O":  # integers too large for numpy, perhaps among floats
-        return 0, np.array([*map(_object_limit, cuts), math.inf], dtype=object)
+        return 0, np.array([*accumulate(map(_object_limit, cuts), max), math.inf], dtype=object)
     least, most = (0, 2**64 - 1) if dtype.kind == "u" else (-(2**63), 2**63 - 1)
     whole = [(math.ceil(v) - 1 if above else math.floor(v)) // scale for v, above in cuts]
+    whole = list(accumulate(whole, max))
     passed = bisect_left(whole, least)
     limits = [min(limit, most) for limit in whole[passed:]]
     return passed, np.array([*limits, most], dtype=kernels.wide(dtype))
@@ -308,21 +325,38 @@ class Categories(Axis):
             homes += np.where(places < 0, column.hashes() % POOL_BINS, 0)
         return column.spread(homes, self.missing)
 
-    def bins(self) -> list[Bin]:
-        def pool(name: str, size: int) -> list[Bin]:
-            return [Bin(f"{name} labels {n + 1}/{size}", Role.POOL) for n in range(size)]
+    def roles(self) -> Array:
+        roles = super().roles()
+        roles[: self.own], roles[self.own : self.rest] = Role.VALUE, Role.POOL
+        roles[self.rest : self.missing] = Role.RARE if self.many else Role.UNSEEN
+        return roles
 
-        rest = pool("rare", POOL_BINS) if self.many else [Bin("unseen labels", Role.UNSEEN)]
+    def names(self) -> list[str]:
+        def pool(name: str, size: int) -> list[str]:
+            return [f"{name} labels {n + 1}/{size}" for n in range(size)]
+
+        rest = pool("rare", POOL_BINS) if self.many else ["unseen labels"]
         shared = [*pool("other", self.rest - self.own), *rest, MISSING]
         own = [
-            Bin(f"rare label {label.hex[:6]}", Role.POOL)
-            if isinstance(label, Digest)
-            else Bin(scalars.show(label, short=False))
-            for label in self.labels[: self.own]
+            f"rare label {x.hex[:6]}" if isinstance(x, Digest) else scalars.show(x, short=False)
+            for x in self.labels[: self.own]
         ]
-        uses = Counter(name for name, _ in own + shared)
+        uses = Counter(own + shared)
         clear = (
-            Bin(repr(label), role) if uses[name] > 1 else Bin(name, role)
-            for label, (name, role) in zip(self.labels, own, strict=False)
+            repr(x) if uses[name] > 1 else name for x, name in zip(self.labels, own, strict=False)
         )
         return [*clear, *shared]
+
+
+def watched(roles: Array, counts: Array) -> tuple[Array, Array]:
+    """The bins of the values whose shares are judged one by one, and that of a dominant value.
+
+    They are every value of a few codes, a sentinel, and a value that holds most rows.
+    """
+    values = (roles == Role.VALUE) | (roles == Role.SENTINEL)
+    present = (counts * (roles != Role.MISSING)).sum(axis=-1, keepdims=True)
+    held = counts * values
+    dominant = 2 * held > present
+    listed = (held > 0).sum(axis=-1, keepdims=True) <= CODES
+    codes = listed & (held.sum(axis=-1, keepdims=True) >= present * (1 - 1e-9))
+    return dominant | (roles == Role.SENTINEL) | (codes & (held > 0)), dominant

@@ -1,38 +1,23 @@
 """From a column to a summary, and from a summary to an axis. Every engine shares the second."""
 
-import math
-import sys
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from . import errors, kernels, scalars, spelling
-from .axes import Axis, Categories, Edges, Presence
+from . import kernels, scalars, spelling
+from .axes import Axis, Categories, Presence
 from .column import Column, Labels, checksums, is_numeric, total, without_nulls
-from .constants import (
-    BINS,
-    FEW,
-    FLOAT32,
-    GRID_CELLS,
-    KEPT_ROWS,
-    MANY_SINGLES,
-    MOST_KEPT,
-    REPEATED_ROWS,
-    ROWS_A_VALUE,
-    TAIL_ROWS,
-)
-from .kernels import Array, OrderStatistics, Ranks
-from .scalars import NUMBER, Number
+from .constants import FEW, ID_ROWS, ID_SIZE, KEPT_ROWS, MANY_SINGLES, MOST_KEPT
+from .kernels import Array, OrderStatistics
+from .quantiles import count_from_order, fit_edges, given_edges, ranks_for
+from .scalars import NUMBER
 
 Spec = int | tuple[Any, ...] | Literal["values"] | None
 """One column's `bins`: a number of them, canonical edges, "values", or the default."""
 
 _EXAMPLES = 100
 _PARTS = 10**12  # probabilities become counts of this many rows, to find their quantiles
-_LARGEST = sys.float_info.max
 
 
 class LabelCounts(NamedTuple):
@@ -42,6 +27,7 @@ class LabelCounts(NamedTuple):
     """Every label that could be kept, with its count: commonest first, then by text."""
     distinct: int
     singles: int
+    present: float
     examples: list[Any]
     """A few labels, the same however the rows are ordered or partitioned."""
 
@@ -58,7 +44,8 @@ class LabelCounts(NamedTuple):
             common = ((labels[at], counts[at].item()) for at in (counts >= least).nonzero()[0])
         ranked = commonest_first(common)[: None if keep_all else MOST_KEPT]
         examples = labels if len(labels) <= _EXAMPLES else _examples(labels, column.hashes())
-        return cls(ranked, len(labels), int(np.count_nonzero(counts == 1)), examples)
+        singles = int(np.count_nonzero(counts == 1))
+        return cls(ranked, len(labels), singles, counts.sum().item(), examples)
 
     @property
     def is_many(self) -> bool:
@@ -70,6 +57,7 @@ class LabelCounts(NamedTuple):
             commonest_first(self.common + other.common)[:MOST_KEPT],
             self.distinct + other.distinct,
             self.singles + other.singles,
+            self.present + other.present,
             examples if len(examples) <= _EXAMPLES else _examples(examples, checksums(examples)),
         )
 
@@ -100,6 +88,18 @@ class Summary(NamedTuple):
     zone: str | None = None
     whole: bool = False
     """Whether the numbers are known to be whole."""
+
+    @property
+    def lists_ids(self) -> bool:
+        """Whether edges fitted on it would spell out most of a few long whole numbers."""
+        order = self.values
+        if self.kind != NUMBER or not isinstance(order, OrderStatistics) or order.size >= ID_ROWS:
+            return False
+        return (
+            bool(order.size)
+            and order.at((order.size + 1) // 2) >= ID_SIZE
+            and not any(x % 1 for x in order.values)
+        )
 
 
 def wants_numbers(kind: str | None, spec: Spec, *, numeric: bool) -> bool:
@@ -145,120 +145,32 @@ def summarise(column: Column, spec: Spec, *, exact: bool = False, grid: bool = F
     return Summary(numbers.kind, rows, order, numbers.zone, whole)
 
 
-def quantile_ranks(size: int, parts: int) -> list[int]:
-    """The ranks ceil(k size / parts) for k from 1 to parts: numpy's `inverted_cdf`."""
-    return [-(-k * size // parts) for k in range(1, parts + 1)]
+class Fitted(NamedTuple):
+    axis: Axis
+    counts: Array
+    """Those that the summary tells."""
+    final: bool = True
+    """If not, the rows must be counted."""
 
 
-def grid_ranks(size: int) -> list[int]:
-    """The ranks of the edges of a density's grid."""
-    cells = min(GRID_CELLS, max(1, round(math.sqrt(size))))
-    ranks = {1, *quantile_ranks(size, cells)}
-    # Density falls fastest in the tails, so the outer cells are cut again and again.
-    rows = size // cells // 3
-    while rows >= TAIL_ROWS:
-        ranks |= {rows, size - rows}
-        rows //= 3
-    return sorted(ranks)
-
-
-def ranks_for(bins: int | None, *, grid: bool) -> Ranks:
-    """The order statistics that fitting will look up."""
-    return partial(_ranks, bins or BINS, grid)
-
-
-@lru_cache(maxsize=1024)
-def _ranks(parts: int, grid: bool, size: int) -> Array:
-    ranks = {1, (size + 1) // 2, *quantile_ranks(size, parts)}
-    return np.array(sorted(ranks.union(grid_ranks(size)) if grid else ranks))
-
-
-def fit_axis(summary: Summary, spec: Spec, *, exact: bool = False) -> tuple[Axis, Array | None]:
-    """The axis and, if the summary is enough to tell them, the counts on it."""
+def fit_axis(summary: Summary, spec: Spec, *, exact: bool = False) -> Fitted:
     kind, rows, values = summary[:3]
     if kind is None:
-        return Presence(), np.array([0, rows])
+        return Fitted(Presence(), np.array([0, rows]))
     if isinstance(values, LabelCounts):
-        axis = _fit_categories(values, kind, spec, exact=exact)
-        if exact or axis.many:
-            return axis, None
-        counts = [count for _, count in values.common]
-        return axis, np.array([*counts, 0, rows - sum(counts)])
+        many = values.is_many and not exact
+        if many and spec != "values" and kind in (scalars.TEXT, scalars.MIXED):
+            spelling.refuse_measurements(values.examples)
+        kept = [item for item in values.common if item[1] >= KEPT_ROWS or not many]
+        labels = Categories(kind, [label for label, _ in kept], many=many)
+        counts = [count for _, count in kept[: labels.own]]
+        rest = [0] * (labels.missing - labels.own - 1)
+        counts = [*counts, *rest, values.present - sum(counts), rows - values.present]
+        return Fitted(labels, np.array(counts), not (exact or many))
     if values is None:
         assert isinstance(spec, tuple)
-        return given_edges(spec, kind, summary.zone), None
+        edges = given_edges(spec, kind, summary.zone)
+        return Fitted(edges, np.zeros(len(edges)), final=False)
     assert isinstance(spec, int | None)
-    edges = _fit_edges(values, spec, kind, summary.zone)
-    # Only counting finds the values within an edge's tolerance, unless all are whole.
-    if exact or (edges.tolerances and not summary.whole):
-        return edges, None
-    return edges, _count_from_order(edges, values, rows)
-
-
-def _fit_categories(labels: LabelCounts, kind: str, spec: Spec, *, exact: bool) -> Categories:
-    many = labels.is_many and not exact
-    if many and spec != "values" and kind in (scalars.TEXT, scalars.MIXED):
-        spelling.refuse_measurements(labels.examples)
-    kept = [label for label, count in labels.common if count >= KEPT_ROWS or not many]
-    return Categories(kind, kept, many=many)
-
-
-def float32_tolerances(values: Iterable[Number], kind: str) -> dict[Number, float]:
-    """How near to each repeated value still matches it. A whole number never matches another."""
-    if kind != NUMBER:
-        return {}
-    return {x: abs(x) * FLOAT32 for x in values if x % 1 or 0 < abs(x) < 2**21}
-
-
-def _fit_edges(order: OrderStatistics, bins: int | None, kind: str, zone: str | None) -> Edges:
-    """Quantile bins, a bin for each common value, and the two far bins."""
-    size, values, below, upto = order[:4]
-    if not size:
-        return Edges(kind, [], far=(-_LARGEST, _LARGEST))
-    if bins is None and order.complete and len(values) <= min(FEW, size / ROWS_A_VALUE):
-        steps: Sequence[int] = range(len(values))
-        own = set(values)
-    else:
-        parts = bins or BINS
-        steps = [bisect_left(upto, rank) for rank in quantile_ranks(size, parts)]
-        enough = max(REPEATED_ROWS, size / parts)
-        own = {values[step] for step in steps if upto[step] - below[step] >= enough}
-        if values[-1] not in own:
-            steps = steps[:-1]
-    edges = list(dict.fromkeys([values[step] for step in steps]))
-
-    low, median, high = values[0], order.at((size + 1) // 2), values[-1]
-    if max(-low, high) >= 2**51:  # whole floats this large must add up as integers do
-        low, median, high = map(scalars.canonical, (low, median, high))
-    far = (max(low - (median - low), -_LARGEST), min(high + (high - median), _LARGEST))
-
-    repeated = own | {values[step] for step in (0, *steps, -1) if upto[step] - below[step] > 1}
-    tolerances = repeated and float32_tolerances(repeated & {*edges, *far}, kind)
-    return Edges(kind, edges, own, far, zone, tolerances or None)
-
-
-def _count_from_order(axis: Edges, order: OrderStatistics, rows: float) -> Array:
-    upto: list[float] = [0]
-    for value, above in axis.cuts:
-        step = bisect_left(order.values, value)
-        if step == len(order.values):
-            finite = order.size
-        elif above or order.values[step] != value:
-            finite = order.below[step]
-        else:
-            finite = order.upto[step]
-        upto.append(finite + order.negative_infinities)
-    present = order.size + order.negative_infinities + order.positive_infinities
-    totals = np.array([*upto, present, rows])
-    return np.asarray(totals[1:] - totals[:-1])
-
-
-def given_edges(edges: Sequence[Any], kind: str, zone: str | None) -> Edges:
-    """Bins between the user's edges, which are canonical values."""
-    for edge in edges:
-        if not errors.kinds_agree(scalars.kind_of(edge), kind, as_labels=False):
-            raise TypeError(
-                f"bins must be edges of the column's own kind, {scalars.in_words(kind)}; "
-                f"got {scalars.quote(edge)}."
-            )
-    return Edges(kind, [scalars.to_number(edge) for edge in edges], zone=zone)
+    edges, final = fit_edges(values, spec, kind, summary.zone, whole=summary.whole)
+    return Fitted(edges, count_from_order(edges, values, rows), final and not exact)

@@ -6,12 +6,31 @@ BINS = 10
 """Deciles, as in the textbook PSI."""
 FEW = 50
 """Values or labels up to which each can have a bin: about what a chart can show."""
+CODES = 10
+"""A column of at most so many values holds flags or codes, and the share of each matters."""
 ROWS_A_VALUE = 20
 """Few numbers each get a bin if they average this many rows. In a short sample all are few."""
 REPEATED_ROWS = 5
 """A value must be seen this often to count as common, and not as a tie in a short sample."""
 FLOAT32 = 2.0**-23
 """The relative tolerance of a repeated value, so that a cast to float32 is not drift."""
+FLOAT16 = 2.0**-10
+"""That of a constant, which has no neighbour to measure by."""
+NEAR = 0.025
+"""That of a value with its own bin, if no other is nearer: a price may move by a cent."""
+ULPS = 2.0**-48
+"""Floats as near as this, such as 0.3 and 0.1 + 0.2, are one value."""
+FAR_REACH = 20
+"""Far values start at most so many times as far out as the 1% and 99% points, so that an outlier
+in the reference can't push them out of reach. The delays of flights reach 16."""
+SENTINEL_GAP = 0.5
+"""A sentinel lies this many interquartile ranges from the rest, as -9 does from adults' ages..."""
+SENTINEL_STEPS = 4
+"""...and this many usual steps, so that the end of a short scale is none."""
+ID_SIZE = 10**6
+"""Whole numbers from here up may be phone numbers or accounts..."""
+ID_ROWS = 50
+"""...and the edges of a segment of fewer rows than this would list most of its own."""
 
 # Bins for labels
 
@@ -39,6 +58,12 @@ TAIL_ROWS = 10
 
 FAR_TAIL = 1e-4
 """Far bins start about where they would for a sample of 10,000 draws."""
+ROUNDED_ROWS = 0.5
+"""Data counts as rounded by degrees, from this share of round values up to all. A smaller share is
+a flood of defaults, such as zeros."""
+ROUNDED_STEPS = (1, 2)
+"""Nor is it rounding unless the distribution spans more than a step, fully so from two: scores from
+0 to 1 that become flags, or a narrow one that sticks at 0, are faults."""
 
 # Scores and the verdict
 
@@ -49,7 +74,19 @@ THRESHOLD = 0.25
 ALPHA = 0.001
 """The chance of a false alarm that a call accepts: one in three years of daily batches."""
 MISSED_ROWS = 10
-"""A segment that should have this many rows is absent by chance 1 time in 22,000."""
+"""A model lacks a segment if it should have had this many rows there."""
+ODDS = 3
+"""A share has changed much when its odds rise or fall this many times..."""
+POINT = 0.01
+"""...and it moves by a percentage point. A fifth of rows in one constant has a PSI of only 0.22."""
+FAR_POINT = 0.002
+"""Far values do more harm: 0.2% of prices in cents add a fifth to a sum."""
+FAR_YEARS = 10
+"""Time stamps move on, but not by this much: 1970 and 9999 are defaults."""
+LENGTH_CHANGE = 4 / 3
+"""A label is of another length from here. A counter that gains a digit stays under it."""
+HASH_BITS = 12
+"""Values are counted in 4,096 buckets to find the commonest, which adds 0.02% to its share."""
 
 # Limits, which keep a mistaken argument from taking all the memory
 
@@ -58,3 +95,7 @@ MOST_SEGMENTS = 10_000
 """Of segments, and also of slices."""
 MOST_GROUPS = 100_000
 """Of segments times slices."""
+MOST_CELLS = 8_000_000
+"""Of one column's bins times its segments and slices."""
+MOST_BYTES = 500_000_000
+"""Of a profile's file."""

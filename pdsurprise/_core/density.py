@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,10 +10,11 @@ import numpy as np
 
 from . import scalars
 from .axes import Axis, Categories, Edges, locate
-from .binning import LabelCounts, Summary, float32_tolerances, grid_ranks
+from .binning import LabelCounts, Spec, Summary
 from .column import Column, Labels, Numbers, spread, without_nulls
 from .constants import HALF_ROW
 from .kernels import Array, OrderStatistics
+from .quantiles import float32_tolerances, grid_ranks, is_few
 from .scalars import Number
 
 
@@ -41,21 +42,22 @@ Density = Grid | Pools | None
 """What the surprise of a value needs to know beyond the count of its bin."""
 
 
-def fit_density(summary: Summary, axis: Axis, *, grid: bool) -> Density:
+def fit_density(summary: Summary, axis: Axis, spec: Spec, *, grid: bool) -> Density:
     values = summary.values
     if isinstance(values, LabelCounts) and isinstance(axis, Categories):
         pooled = values.common[axis.own : len(axis.labels)]
         return Pools([count for _, count in pooled], values.distinct - len(axis.labels))
     if grid and isinstance(values, OrderStatistics) and isinstance(axis, Edges):
-        return _fit_grid(values, axis, whole=summary.whole)
+        atoms = values.values if spec is None and is_few(values) else axis.own
+        return _fit_grid(values, atoms, whole=summary.whole)
     return None
 
 
-def _fit_grid(order: OrderStatistics, axis: Edges, *, whole: bool) -> Grid:
+def _fit_grid(order: OrderStatistics, common: Collection[Number], *, whole: bool) -> Grid:
     rows = dict(zip(order.values, map(int.__sub__, order.upto, order.below), strict=True))
     upto = dict(zip(order.values, order.upto, strict=True))
     edges = sorted({order.at(rank) for rank in grid_ranks(order.size)}) if order.size else []
-    atoms = {value: rows[value] for value in sorted(edges if len(edges) == 1 else axis.own)}
+    atoms = {value: rows[value] for value in sorted(edges if len(edges) == 1 else common)}
     if sum(atoms.values()) == order.size:
         edges = []
 

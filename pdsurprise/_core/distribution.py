@@ -1,5 +1,6 @@
 """One face for the two interfaces of `scipy.stats` distributions."""
 
+import math
 import sys
 from typing import Any
 
@@ -126,11 +127,22 @@ class Distribution:
             mass = np.where((low < high) & (low < most) & (high > least), mass + TINY, 0)
         return np.asarray(np.maximum(mass, 0.0))
 
-    def shares(self, axis: Edges, *, rounded: bool = False) -> Array:
-        """The probability of each bin but that of nulls, for values that may be `rounded`."""
+    def shares(self, axis: Edges, step: float | None = None) -> Array:
+        """The probability of each bin but that of nulls, for values rounded to any `step`."""
         ends = np.array([-np.inf, *axis.bounds(), np.inf]) / scalars.unit(axis.kind)
-        ends = np.floor(ends) + 0.5 if rounded else ends
+        if step:  # an edge that is itself a multiple must not fall short of it by an ulp
+            ends = (np.floor(ends / step + 1e-9 * np.isin(ends, axis.edges)) + 0.5) * step
         return self.mass(ends[:-1], ends[1:])
+
+    def on_line(self, numbers: Numbers) -> Numbers:
+        """The values as the CDF takes them: angles within half a turn of their mean."""
+        family, given = self.parameters() or (None, {})
+        if getattr(family, "name", None) != "vonmises":
+            return numbers
+        turn, mean = 2 * math.pi * given.get("scale", 1), given.get("loc", 0)
+        x = np.where(numbers.is_present(), numbers.array, np.nan).astype(np.float64)
+        turns = np.nan_to_num(np.rint((x - mean) / turn), posinf=0, neginf=0)
+        return Numbers(NUMBER, x - turns * turn, weights=numbers.weights)
 
     def quantiles(self, shares: Array) -> Array:
         return np.asarray((self.model.icdf if self._new_style else self.model.ppf)(shares))

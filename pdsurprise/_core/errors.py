@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import reprlib
 import unicodedata
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from .column import Column
 from .scalars import BOOLEAN, DURATION, INSTANT, MIXED, NUMBER, TEXT, TIMESTAMP
 
 BAD_INPUT = (KeyError, TypeError, ValueError)
+_BRIEF = reprlib.Repr()
+_BRIEF.maxother = 80
 
 
 def named(error: Exception, name: Hashable, what: str = "Column") -> Exception:
@@ -31,7 +34,7 @@ def naming(name: Hashable, what: str = "Column") -> Iterator[None]:
 
 
 def refusal(parameter: str, allowed: str, got: object) -> ValueError:
-    return ValueError(f"{parameter} must be {allowed}; got {repr(got)[:80]}.")
+    return ValueError(f"{parameter} must be {allowed}; got {_BRIEF.repr(got)[:80]}.")
 
 
 def kinds_agree(observed: str | None, reference: str | None, *, as_labels: bool) -> bool:
@@ -62,7 +65,8 @@ def wrong_kind(column: Column, kind: str, example: Any) -> TypeError:
     elif DURATION in kinds:
         way = "Convert the text with pd.to_timedelta"
     else:
-        way = f"Convert the text with {spelling.TO_NUMBERS}. "
+        text = example if kind == TEXT else spelling.culprit(column)
+        way = f"Convert the text with {spelling.to_numbers(text)}. "
         way += "If these are codes, read both with dtype=str"
     such = "" if example is None else f", such as {scalars.quote(example)}"
     return TypeError(
@@ -93,11 +97,12 @@ def suggest(name: Hashable, columns: Collection[Hashable]) -> str:
     return f"The columns are {listed or 'none'}{', ...' if len(columns) > 8 else ''}."
 
 
-def missing_column(name: Hashable, columns: Collection[Hashable], side: str) -> KeyError:
+def missing_column(name: Hashable, columns: Collection[Hashable] | None, side: str) -> KeyError:
     """The error for a column that `side`, the data or the reference, lacks."""
+    hint = "" if columns is None else f" {suggest(name, columns)}"
     return KeyError(
-        f"The {side} has no column {scalars.quote(name)}. {suggest(name, columns)} Rename it, or "
-        "choose the columns with a list in cols=."
+        f"The {side} has no column {scalars.quote(name)}.{hint} Rename it, or choose the columns "
+        "with a list in cols=."
     )
 
 

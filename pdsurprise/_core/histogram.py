@@ -11,7 +11,7 @@ import numpy as np
 
 from .axes import Axis, Key
 from .column import Column, Labels
-from .constants import TOP_LABELS
+from .constants import MOST_CELLS, TOP_LABELS
 from .kernels import Array, bincount, compact
 
 Top = Mapping[Key, Counter[Any]]
@@ -41,7 +41,7 @@ def find(wanted: Keys, among: Keys) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _union(first: Keys, second: Keys) -> Keys:
+def union(first: Keys, second: Keys) -> Keys:
     new = [key for key in second if key not in first.places]
     return Keys([*first, *new]) if new else first
 
@@ -81,6 +81,8 @@ class Grouping:
             keys, codes = rekey(self.keys, levels)
             if self.codes is None or list(keys) == list(self.keys):
                 return self
+            if list(keys) == [()]:
+                return UNGROUPED
             self._projections[levels] = Grouping(keys, codes.take(self.codes))
         return self._projections[levels]
 
@@ -121,9 +123,18 @@ def axis_of(axis: Axis | BySegment, key: Key) -> Axis | None:
     return axis.axes.get(axis.levels(key)) if isinstance(axis, BySegment) else axis
 
 
+def limit_cells(groups: int, bins: int) -> None:
+    if groups * bins > MOST_CELLS:
+        raise ValueError(
+            f"{bins:,} bins in each of {groups:,} segments or slices are more than the limit of "
+            f"{MOST_CELLS:,} in all. Ask for fewer bins, or use a coarser key."
+        )
+
+
 def stack(rows: Iterable[Array], width: int) -> Array:
     """Vectors as the rows of one array, each filled up with zeros."""
     rows = list(rows)
+    limit_cells(len(rows), width)
     table = np.zeros((len(rows), width), dtype=np.result_type(*{row.dtype for row in rows}))
     for line, row in zip(table, rows, strict=True):
         line[: len(row)] = row
@@ -141,6 +152,7 @@ class Histogram:
     @classmethod
     def of(cls, column: Column, axis: Axis | BySegment, grouping: Grouping) -> "Histogram":
         keys, codes, width = grouping.keys, grouping.codes, len(axis)
+        limit_cells(len(keys), width)
         if codes is None and isinstance(axis, Axis) and axis.unnamed is None:
             return cls(keys, axis, axis.count(column)[np.newaxis])
         cells = index(column, axis, grouping)
@@ -151,12 +163,13 @@ class Histogram:
         if unnamed is None or not (counts * unnamed).any():
             return cls(keys, axis, counts)
         chosen = np.broadcast_to(unnamed, counts.shape).ravel().take(cells).nonzero()[0]
-        return cls(keys, axis, counts, _top(column.as_labels(), chosen, grouping))
+        return cls(keys, axis, counts, top_labels(column.as_labels(), chosen, grouping))
 
     def at(self, keys: Keys) -> Array:
         """The counts of these groups, and zeros for those that it lacks."""
         if keys is self.keys:
             return self.counts
+        limit_cells(len(keys), len(self.axis))
         places = find(keys, self.keys)
         counts = np.zeros((len(keys), len(self.axis)), dtype=self.counts.dtype)
         counts[places >= 0] = self.counts[places[places >= 0]]
@@ -167,8 +180,8 @@ class Histogram:
         return None if axis is None or place is None else (axis, self.counts[place, : len(axis)])
 
     def __add__(self, other: "Histogram") -> "Histogram":
-        keys = _union(self.keys, other.keys)
-        top = _merge_top([*self.top.items(), *other.top.items()])
+        keys = union(self.keys, other.keys)
+        top = merge_top([*self.top.items(), *other.top.items()])
         return Histogram(keys, self.axis, self.at(keys) + other.at(keys), top)
 
     def project(self, change: Callable[[Key], Key]) -> "Histogram":
@@ -176,7 +189,7 @@ class Histogram:
         keys, codes = rekey(self.keys, change)
         counts = np.zeros((len(keys), len(self.axis)), dtype=self.counts.dtype)
         np.add.at(counts, codes, self.counts)
-        top = _merge_top((change(key), labels) for key, labels in self.top.items())
+        top = merge_top((change(key), labels) for key, labels in self.top.items())
         return replace(self, keys=keys, counts=counts, top=top)
 
 
@@ -204,7 +217,8 @@ def by_bin(
     return stack((np.zeros(0, bool) if each is None else each for each in marks), len(axis))[codes]
 
 
-def _top(column: Labels, chosen: Array, grouping: Grouping) -> Top:
+def top_labels(column: Labels, chosen: Array, grouping: Grouping) -> Top:
+    """Each group's commonest labels among the chosen entries."""
     size = len(column.labels)
     cells = column.codes[chosen].astype(np.intp)
     if grouping.codes is not None:
@@ -222,7 +236,7 @@ def _top(column: Labels, chosen: Array, grouping: Grouping) -> Top:
     return top
 
 
-def _merge_top(items: Iterable[tuple[Key, Counter[Any]]]) -> Top:
+def merge_top(items: Iterable[tuple[Key, Counter[Any]]]) -> Top:
     gathered: dict[Key, list[Counter[Any]]] = {}
     for key, part in items:
         gathered.setdefault(key, []).append(part)

@@ -16,8 +16,6 @@ from .constants import FEW
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Array = NDArray[Any]
-Ranks = Callable[[int], Array]
-"""From a count of finite values to the ascending ranks wanted, which start at 1."""
 
 # Values at a time. A block stays in the CPU's cache, yet takes long enough that threads seldom
 # wait for the GIL between calls into numpy.
@@ -42,8 +40,24 @@ class OrderStatistics(NamedTuple):
     negative_infinities: int = 0
     positive_infinities: int = 0
 
+    def step(self, rank: int) -> int:
+        """The place in `values` of the value of this rank."""
+        return bisect_left(self.upto, rank)
+
     def at(self, rank: int) -> Any:
         return self.values[bisect_left(self.upto, rank)]
+
+    def rows(self, step: int) -> int:
+        return self.upto[step] - self.below[step]
+
+
+class Ranks(NamedTuple):
+    """Which order statistics are wanted, as ascending ranks from 1 among the finite values."""
+
+    first: Callable[[int], Array]
+    """Given their number."""
+    more: Callable[[OrderStatistics], Array | None]
+    """Given the first ones, if those call for a closer look. It includes them."""
 
 
 def wide(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -86,6 +100,16 @@ def digitize(values: Array, limits: Array) -> Array:
     return index
 
 
+def hash_buckets(values: Array, bits: int) -> Iterator[Array]:
+    """Each number's bucket, block by block. Equal values share one, whatever their dtype."""
+    for start in range(0, len(values), _BLOCK // 4):
+        mixed = np.add(values[start : start + _BLOCK // 4], 0.0, dtype=np.float64).view(np.uint64)
+        mixed ^= mixed >> np.uint64(32)  # whole numbers differ only in their upper bits
+        mixed *= np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+        mixed >>= np.uint64(64 - bits)
+        yield mixed.view(np.int64)
+
+
 def bincount(index: Array, weights: Array | None, size: int) -> Array:
     """`np.bincount`, in which whole weights give whole counts."""
     counts = np.bincount(index, weights, size)
@@ -122,8 +146,8 @@ def count_codes(codes: Array, size: int) -> Array:
 def select(values: Array, ranks: Ranks) -> OrderStatistics:
     """The values of the wanted ranks among the finite ones. NaN is ignored."""
     low = high = 0
-    if values.dtype.kind == "f":
-        finite = np.isfinite(values)
+    if values.dtype.kind in "fO":
+        finite = np.isfinite(values) if values.dtype.kind == "f" else abs(values) < np.inf
         if np.count_nonzero(finite) < len(values):
             low = int(np.count_nonzero(values == -np.inf))
             high = int(np.count_nonzero(values == np.inf))
@@ -132,42 +156,42 @@ def select(values: Array, ranks: Ranks) -> OrderStatistics:
     if not size:
         return OrderStatistics(0, [], [], [], True, low, high)
 
-    wanted = ranks(size)
-    narrowed = _narrow(values, wanted) if size > _SHORT and values.dtype != object else None
-    if narrowed is None:
+    wanted = ranks.first(size)
+    narrow = size > _SHORT and values.dtype != object and len(wanted) <= _BUCKETS // 16
+    buckets = _bucket(values) if narrow else None
+    if buckets is None:
         # For the smallest integers, the stable sort is a radix sort.
-        ordered = np.sort(values, kind="stable" if values.itemsize <= 2 else None)
-        changes = ordered[1:] != ordered[:-1]
+        values = np.sort(values, kind="stable" if values.itemsize <= 2 else None)
+        changes = values[1:] != values[:-1]
         if np.count_nonzero(changes) < FEW:
             below = [0, *(changes.nonzero()[0] + 1).tolist()]
-            return OrderStatistics(
-                size, ordered[below].tolist(), below, [*below[1:], size], True, low, high
-            )
-        skipped: Array | int = 0
-    else:
-        ordered, skipped = narrowed
-    picks = ordered[wanted - (skipped + 1)]
-    return OrderStatistics(
-        size,
-        picks.tolist(),
-        (ordered.searchsorted(picks, "left") + skipped).tolist(),
-        (ordered.searchsorted(picks, "right") + skipped).tolist(),
-        False,
-        low,
-        high,
-    )
+            upto = [*below[1:], size]
+            return OrderStatistics(size, values[below].tolist(), below, upto, True, low, high)
+
+    def pick(wanted: Array) -> OrderStatistics:
+        ordered, skipped = (values, 0) if buckets is None else _narrow(values, *buckets, wanted)
+        picks = ordered[wanted - (skipped + 1)]
+        below = (ordered.searchsorted(picks, "left") + skipped).tolist()
+        upto = (ordered.searchsorted(picks, "right") + skipped).tolist()
+        return OrderStatistics(size, picks.tolist(), below, upto, False, low, high)
+
+    order = pick(wanted)
+    more = ranks.more(order)
+    return order if more is None else pick(more)
 
 
-def _narrow(values: Array, wanted: Array) -> tuple[Array, Array] | None:
-    """Sort only the buckets that hold the wanted ranks, or give None where that can't pay.
+def _bucket(values: Array) -> tuple[list[Array], Array] | None:
+    """Each value's bucket, block by block, and the buckets' sizes; None where that can't pay.
 
-    Also gives, for each rank, how many smaller values were left out. The sample only spaces the
-    buckets: any rising map from value to bucket gives the same exact answer.
+    The sample only spaces the buckets: any rising map from value to bucket gives the same answer.
     """
     sample = np.sort(values[:: len(values) // 1021]).astype(np.float64)
     start, stop = sample[2].item(), sample[-3].item()
     scale = _BUCKETS / (stop - start) if stop > start else 0.0
-    if len(wanted) > _BUCKETS // 16 or not 0 < scale < np.inf or len(np.unique(sample)) <= FEW:
+    if not 0 < scale < np.inf or len(np.unique(sample)) <= FEW:
+        return None
+    homes = ((sample.clip(start, stop) - start) * scale).astype(np.intp)
+    if np.bincount(homes).max() > len(sample) / 3:  # that bucket would be sorted anyway
         return None
 
     sizes = np.zeros(_BUCKETS, dtype=np.int64)
@@ -178,7 +202,13 @@ def _narrow(values: Array, wanted: Array) -> tuple[Array, Array] | None:
             place *= scale
             buckets.append(place.clip(0, _BUCKETS - 1, out=place).astype(np.int16))
             sizes += np.bincount(buckets[-1], minlength=_BUCKETS)
+    return buckets, sizes
 
+
+def _narrow(
+    values: Array, buckets: list[Array], sizes: Array, wanted: Array
+) -> tuple[Array, Array]:
+    """The buckets that hold the wanted ranks, sorted, and how many values each rank skips."""
     homes = sizes.cumsum().searchsorted(wanted)
     keep = np.zeros(_BUCKETS, dtype=bool)
     keep[homes] = True

@@ -9,6 +9,8 @@ import numpy as np
 from .constants import HALF_ROW
 from .kernels import Array
 
+_BATCH = 1 << 19
+
 
 class Pair(NamedTuple):
     """Two sides in the same bins, with a row for each group, and the size of each sample.
@@ -91,11 +93,11 @@ class Scores:
         return np.maximum(self._sum(_terms(self._p, self.probabilities())), 0.0)
 
     def js(self) -> Array:
-        middle = (self._p + self._q) / 2
-        return np.maximum(self._sum(_terms(self._p, middle) + _terms(self._q, middle)) / 2, 0.0)
+        both = self._p + self._q  # halving it could underflow
+        return np.maximum(self._sum(_terms(2 * self._p, both) + _terms(2 * self._q, both)) / 4, 0.0)
 
     def p_value(self) -> Array:
-        """The G-test: two-sample, or one-sample where a side is exact."""
+        """The G-test: two-sample, or one-sample where a side is exact. NaN where both are."""
         from scipy.special import chdtrc
 
         p, q, n, m = self._p, self._q, self._n, self._m
@@ -104,19 +106,17 @@ class Scores:
             with np.errstate(invalid="ignore"):
                 forward, backward = n * self._sum(_terms(p, q)), m * self._sum(_terms(q, p))
             statistic = np.select(
-                [np.isinf(n) & np.isinf(m), np.isinf(m), np.isinf(n)],
-                [np.where(self.psi() > 0, np.inf, 0.0), 2 * forward, 2 * backward],
-                statistic,
+                [np.isinf(m), np.isinf(n)], [2 * forward, 2 * backward], statistic
             )
             bins = np.where(exact, self._sum((p > 0) | (q > 0)), bins)
         tail = np.where(bins > 1, chdtrc(np.maximum(bins - 1, 1), np.maximum(statistic, 0)), 1.0)
-        return np.where(self.measured, tail, np.nan)
+        return np.where(self.measured & ~(np.isinf(n) & np.isinf(m)), tail, np.nan)
 
     def _two_samples(self) -> tuple[Array, Array]:
         """The G statistic of each 2 x B table, and its B."""
         observed, reference, size = self._observed, self._reference, self._size
         # Bins of a single row become one more bin, dropped if it too has a single row.
-        lone = observed + reference == 1
+        lone = (observed + reference > 0) & (observed + reference < 1.5)
         merged = self._sum(lone) > 1
         observed = np.append(observed * ~lone, self._sum(observed * lone) * merged)
         reference = np.append(reference * ~lone, self._sum(reference * lone) * merged)
@@ -127,3 +127,38 @@ class Scores:
         pooled = both / np.maximum(n + m, 1)
         terms = _terms(observed, n * pooled) + _terms(reference, m * pooled)
         return 2 * np.bincount(group, terms, size), np.bincount(group, both > 0, size)
+
+
+def score(pairs: Sequence[Pair], *measures: str) -> list[Array]:
+    """These methods of `Scores` for all the pairs, a few at a time so that memory stays bounded."""
+    found, start, cells = [], 0, 0
+    for stop, pair in enumerate(pairs, 1):
+        cells += pair.observed.size
+        if cells >= _BATCH or stop == len(pairs):
+            scores = Scores(pairs[start:stop])
+            found.append([getattr(scores, name)() for name in measures])
+            start, cells = stop, 0
+    return [np.concatenate(parts) for parts in zip(*found, strict=True)]
+
+
+def share_p_value(k: Array, n: Array, r: Array, m: Array) -> Array:
+    """The chance of k or more rows of n, if their share is that of a sample with r of m.
+
+    Fisher's exact test draws without replacement from any margin of the 2 x 2 table. Drawing with
+    replacement errs towards chance, and least so from the smallest margin. A side of infinite size
+    gives its share in place of its count.
+    """
+    from scipy.special import betainc
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        side, kind = n / (n + m), (k + r) / (n + m)
+        tails = [
+            betainc(k, r + 1, side),
+            betainc(m - r, n - k + 1, 1 - side),
+            betainc(k, n - k + 1, kind),
+            betainc(m - r, r + 1, 1 - kind),
+        ]
+        two_samples = np.choose(np.argmin([k + r, n + m - k - r, n, m], axis=0), tails)
+        one_sample = np.where(np.isinf(m), betainc(k, n - k + 1, r), betainc(m - r, r + 1, 1 - k))
+    p_value = np.where(np.isinf(n) | np.isinf(m), one_sample, two_samples)
+    return np.where(np.isinf(n) & np.isinf(m), 0.0, np.nan_to_num(p_value, nan=1.0))

@@ -80,7 +80,7 @@ def _canonical_time(value: Any) -> Any:
 
 
 def _canonical_number(value: Any) -> Number | None:
-    if value != value:
+    if value.is_nan() if isinstance(value, Decimal) else value != value:
         return None
     if isinstance(value, float | np.floating):
         if abs(float(value)) >= 2**64:

@@ -11,7 +11,7 @@ from . import scalars
 from .column import Column, Labels
 from .scalars import BOOLEAN, TEXT
 
-TO_NUMBERS = "pd.to_numeric, or read the file with decimal=, thousands= and na_values="
+_TO_NUMBERS = "pd.to_numeric, or read the file with decimal=, thousands= and na_values="
 
 # A sign, a currency or a unit may stand around the digits. A letter right before them makes a code,
 # and so do leading zeros.
@@ -21,6 +21,8 @@ _NUMBER = re.compile(
     ((?!(?P=gap))[.,]\d+)? ([eE][-+]?\d+)? (\s*[^-\d\s.,()]\S{0,5})? \)? \s*""",
     re.VERBOSE,
 )
+_PLAIN = re.compile(r"[-+\d\s,.eE]+")
+_AMOUNT = re.compile(r"[$€£¥₹%]")
 _WHOLE = re.compile(r"-?(0|[1-9]\d*)")
 _DURATION = re.compile(r"-?\d+ days \+?\d\d:\d\d:\d\d(\.\d+)?")
 _DATE = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})")
@@ -33,6 +35,16 @@ _MARKS = frozenset(
 
 def looks_like_date(label: Any) -> bool:
     return isinstance(label, str) and _DATE.match(label) is not None
+
+
+def to_numbers(example: Any) -> str:
+    """How to convert text like this. Neither pandas' reader nor its parser takes a unit."""
+    if not isinstance(example, str) or not _NUMBER.fullmatch(example) or _PLAIN.fullmatch(example):
+        return _TO_NUMBERS
+    comma = re.search(r",(\d{1,2}|\d{4,})\D*$|\d\.\d{3},", example)
+    digits = r'.str.extract(r"(-?\d(?:[\d\s.,]*\d)?)")[0].str.replace(r"[^-\d{}]", "", regex=True)'
+    point = digits.format(",") + '.str.replace(",", ".")' if comma else digits.format(".")
+    return f"pd.to_numeric(column{point})"
 
 
 def obstacles(labels: Sequence[Any], examples: Sequence[Any]) -> list[str]:
@@ -55,9 +67,13 @@ def refuse_measurements(examples: Sequence[Any]) -> None:
     if words and all(map(_DURATION.fullmatch, words)):
         what, example, way = "durations", words[0], "pd.to_timedelta"
     elif len(numbers) >= 0.9 * len(words) and len(fractions) >= 0.1 * len(words) > 0:
-        what, example, way = "numbers", fractions[0], TO_NUMBERS
+        what, example, way = "numbers", fractions[0], to_numbers(fractions[0])
     elif marked and all(map(_WHOLE.fullmatch, words)):
-        what, example, way = "numbers", words[0], TO_NUMBERS
+        what, example, way = "numbers", words[0], to_numbers(words[0])
+    elif len(amounts := [x for x in numbers if _AMOUNT.search(x)]) >= 0.9 * len(words) > 0:
+        what, example, way = "numbers", amounts[0], to_numbers(amounts[0])
+    elif sum(isinstance(label, int | float) for label in examples) >= 0.9 * len(examples):
+        what, example, way = "numbers", words[0], to_numbers(words[0])
     else:
         return
     beside = f" beside {scalars.quote(odd[0])}" if odd else ""

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from . import scalars
-from .axes import MISSING, Axis, Bin, Edges, Role
-from .binning import Spec, given_edges
+from .axes import MISSING, Axis, Edges, Role
+from .binning import Spec
 from .column import Column, Labels, Numbers
-from .constants import BINS, FAR_TAIL, FEW
+from .constants import BINS, FAR_TAIL, FEW, FLOAT32, ROUNDED_ROWS, ROUNDED_STEPS
 from .distribution import TINY, Distribution, real_numbers
 from .histogram import BySegment, Histogram, Keys, stack
 from .kernels import Array
 from .measures import Pair
+from .quantiles import given_edges
 from .scalars import NUMBER
 
 _FEW_UNSEEN_ROWS = 3
-_STRAY_FRACTIONS = 0.1  # of the rows: imputed means, say, among rounded values
-_WIDE = 4  # units from the first decile to the last, beyond which rounding loses little
+_STEPS = 4  # powers of ten to which data may be rounded: finer ones move no score
 
 
 class Support(Axis):
@@ -41,23 +41,40 @@ class Support(Axis):
         self.impossible = self.edges.missing
         if distribution.discrete and spec in (None, "values"):
             self.unnamed = np.arange(len(self)) < self.missing
-        self.shares = self._shares(rounded=False)
+        self.shares = self._shares(None)
         self.rounding = None
-        can_round = self.edges.far and not distribution.discrete
-        if can_round and np.ptp(distribution.quantiles(np.array([0.1, 0.9]))) >= _WIDE:
-            self.rounding, self._rounded = Rounding(), self._shares(rounded=True)
+        if self.edges.far and not distribution.discrete:
+            least, low, high, most = distribution.quantiles(
+                np.array([FAR_TAIL, 0.1, 0.9, 1 - FAR_TAIL])
+            )
+            if 1e-300 < high - low < 1e300:
+                steps = 10.0 ** (math.floor(math.log10(high - low)) + 1 - np.arange(_STEPS))
+                self.rounding = Rounding(steps)
+                self._credible = np.interp((most - least) / steps, ROUNDED_STEPS, [0, 1])
+                self._changes = np.array([self._shares(step) for step in steps]) - self.shares
 
-    def _shares(self, *, rounded: bool) -> Array:
-        return np.append(self.distribution.shares(self.edges, rounded=rounded), [0.0, 0.0])
+    def _shares(self, step: float | None) -> Array:
+        return np.append(self.distribution.shares(self.edges, step), [0.0, 0.0])
+
+    def _rounded_shares(self, rounding: Array) -> Array:
+        """For each group, the shares of draws that are rounded as its values are."""
+        present = rounding[:, :-1].sum(axis=1, keepdims=True)
+        on_step = rounding[:, :_STEPS].cumsum(axis=1) / np.maximum(present, TINY)
+        belief = np.interp(on_step, [ROUNDED_ROWS, 1], [0, 1]) * self._credible
+        weights = np.diff(np.maximum.accumulate(belief, axis=1), prepend=0)
+        return np.asarray(self.shares + (weights[:, :, np.newaxis] * self._changes).sum(axis=1))
 
     def __len__(self) -> int:
         return len(self.edges) + 1
 
-    def bins(self) -> list[Bin]:
-        return [*self.edges.bins()[:-1], Bin("impossible values", Role.UNSEEN), MISSING]
+    def names(self) -> list[str]:
+        return [*self.edges.names()[:-1], "impossible values", MISSING]
+
+    def roles(self) -> Array:
+        return np.insert(self.edges.roles(), self.impossible, Role.UNSEEN)
 
     def index(self, column: Column) -> Array:
-        numbers = real_numbers(column)
+        numbers = self.distribution.on_line(real_numbers(column))
         if self.distribution.discrete:  # to ask for each value's probability only once
             labels = column.as_labels()
             distinct = Labels(
@@ -80,10 +97,7 @@ class Support(Axis):
         counts = observed.at(keys).copy()
         shares = np.tile(self.shares, (len(keys), 1))
         if rounding:
-            whole, fractional, _ = rounding.at(keys).T
-            part = fractional / np.maximum(whole + fractional, TINY)
-            part = np.where(part <= _STRAY_FRACTIONS, part, 1.0)[:, np.newaxis]
-            shares += (1 - part) * (self._rounded - shares)
+            shares = self._rounded_shares(rounding.at(keys))
         # A lone outlier proves nothing, and without far rows the score is the textbook one.
         top = self.impossible - 1
         for far, near in ((0, 1), (top, top - 1)) if self.edges.far else ():
@@ -140,23 +154,34 @@ class _Values(Axis):
         places = [self._places.get(label, len(self._places)) for label in labels.labels]
         return labels.spread(np.array(places, dtype=np.intp), self.missing)
 
-    def bins(self) -> list[Bin]:
-        return [*(Bin(f"= {scalars.show(x)}") for x in self._places), Bin("other values"), MISSING]
+    def names(self) -> list[str]:
+        return [*(f"= {scalars.show(value)}" for value in self._places), "other values", MISSING]
+
+    def roles(self) -> Array:
+        return np.array([*[Role.VALUE] * len(self._places), Role.RANGE, Role.MISSING])
 
 
 class Rounding(Axis):
-    """Whether a number is whole."""
+    """The coarsest of some steps of which a number is a multiple."""
+
+    def __init__(self, steps: Array) -> None:
+        self.steps = steps
 
     def __len__(self) -> int:
-        return 3
+        return len(self.steps) + 2
 
     def index(self, column: Column) -> Array:
         numbers = real_numbers(column)
         x = numbers.array.astype(np.float64, copy=False)
-        return np.where(numbers.is_present(), np.floor(x) != x, self.missing)
+        index = np.where(numbers.is_present(), len(self.steps), self.missing)
+        with np.errstate(invalid="ignore", over="ignore"):
+            for at, step in reversed(list(enumerate(self.steps))):
+                units = x / step
+                index[abs(units - np.rint(units)) <= np.minimum(abs(units) * FLOAT32, 0.01)] = at
+        return index
 
-    def bins(self) -> list[Bin]:
-        return [Bin("whole"), Bin("fractional"), MISSING]
+    def names(self) -> list[str]:
+        return [*(f"multiples of {step:g}" for step in self.steps), "other values", MISSING]
 
 
 def _quantile_bins(distribution: Distribution, parts: int) -> Edges:

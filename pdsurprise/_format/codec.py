@@ -124,6 +124,8 @@ def dumps(data: Any, indent: str = "") -> str:
     if isinstance(data, dict) and len(data) > 1:
         lines = [f"{inner}{json.dumps(key)}: {dumps(value, inner)}" for key, value in data.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(data, list) and any(isinstance(x, dict) and len(x) > 1 for x in data):
+    if isinstance(data, list) and any(
+        isinstance(x, list) or (isinstance(x, dict) and len(x) > 1) for x in data
+    ):
         return "[\n" + ",\n".join(inner + dumps(item, inner) for item in data) + f"\n{indent}]"
     return json.dumps(data, ensure_ascii=False, allow_nan=False)

@@ -3,19 +3,24 @@
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from .._core import scalars
 from .._core.axes import Axis, Categories, Edges
 from .._core.density import Density, Grid, Pools
 from .._core.distribution import Distribution
+from .._core.histogram import BySegment, Histogram, Keys
 from .._core.kernels import Array
 from .._core.scalars import Number
 from .._core.support import Support
-from .._expected import Expected, Reference
+from .._core.views import Commonest, Shapes
+from .._expected import POOLED, Expected, Reference
+from .._frames.counting import Over
 from .._frames.groups import in_order
 from .codec import encode, write_time
 
 FORMAT = "pdsurprise.profile"
-VERSION = 1
+VERSION = 2
 
 
 def write(expected: Expected, *, grids: bool = True) -> dict[str, Any]:
@@ -33,6 +38,23 @@ def write(expected: Expected, *, grids: bool = True) -> dict[str, Any]:
     }
 
 
+def write_over(over: Over | None) -> dict[str, Any] | None:
+    if over is None or over.calendar is None:
+        return over and {"key": encode(over.name)}
+    grouper = over.calendar.grouper
+    try:
+        is_named = pd.tseries.frequencies.to_offset(grouper.freq.freqstr) == grouper.freq
+    except ValueError:
+        is_named = False
+    if not is_named:
+        raise TypeError(
+            f"The frequency {grouper.freq!r} has settings that its name doesn't hold, so it can't "
+            "be saved as YAML or JSON. Use one such as 'B' or '7D', or make the slices a column."
+        )
+    fields = ("key", "level", "closed", "label", "origin", "offset")
+    return {"freq": grouper.freq.freqstr, **{x: encode(getattr(grouper, x)) for x in fields}}
+
+
 def _column(reference: Reference, keys: list[Any], grids: bool) -> dict[str, Any]:
     spec, segments = reference.spec, reference.segments()
     return {
@@ -45,33 +67,53 @@ def _column(reference: Reference, keys: list[Any], grids: bool) -> dict[str, Any
             else None
             for key in ([()] if reference.shared else keys)
         ],
+        "views": [
+            {"view": view, **_view(x.axis), "counts": _rows(x, keys)}
+            for view, x in sorted(reference.views.items(), key=lambda item: item[0] != POOLED)
+        ],
+    }
+
+
+def _rows(histogram: Histogram, keys: list[Any]) -> list[list[float]]:
+    counts = histogram.counts if list(histogram.keys) == [()] else histogram.at(Keys(keys))
+    return [_weights(row) for row in counts.tolist()]
+
+
+def _view(axis: Axis | BySegment) -> dict[str, Any]:
+    if isinstance(axis, Commonest):
+        return {"skipped": list(axis.skipped)}
+    if isinstance(axis, Shapes):
+        return {"characters": list(axis.characters), "length": axis.length}
+    assert isinstance(axis, Axis)
+    return _axis(axis)
+
+
+def _axis(axis: Axis) -> dict[str, Any]:
+    if isinstance(axis, Categories):
+        labels = [encode(label) for label in axis.labels]
+        return {"type": "labels", "kind": axis.kind, "many": axis.many, "labels": labels}
+    if not isinstance(axis, Edges):
+        return {"type": "missing"}
+    loose = sorted(axis.tolerances)
+    return {
+        "type": "numbers",
+        "kind": axis.kind,
+        "zone": axis.zone,
+        "edges": _points(axis.edges, axis.kind),
+        "own": _points(sorted(axis.own), axis.kind),
+        "sentinels": _points(sorted(axis.sentinels), axis.kind),
+        "loose": _points(loose, axis.kind),
+        "tolerances": [axis.tolerances[edge] for edge in loose],
+        "far": axis.far and _points(axis.far, axis.kind),
     }
 
 
 def _segment(axis: Axis, counts: Array, density: Density, exact: bool, grids: bool) -> Any:
     if isinstance(axis, Support):
         return _distribution(axis.distribution)
-    data: dict[str, Any] = {"type": "missing"}
-    if isinstance(axis, Categories):
-        assert isinstance(density, Pools)
-        data = {
-            "type": "labels",
-            "kind": axis.kind,
-            "many": axis.many,
-            "labels": [encode(label) for label in axis.labels],
-            "pooled_counts": _weights(density.counts),
-            "rare_labels": density.rare_labels,
-        }
-    elif isinstance(axis, Edges):
-        data = {
-            "type": "numbers",
-            "kind": axis.kind,
-            "zone": axis.zone,
-            "edges": _points(axis.edges, axis.kind),
-            "own": _points(sorted(axis.own), axis.kind),
-            "loose": _points(sorted(axis.tolerances), axis.kind),
-            "far": axis.far and _points(axis.far, axis.kind),
-        }
+    data = _axis(axis)
+    if isinstance(density, Pools):
+        data |= {"pooled_counts": _weights(density.counts), "rare_labels": density.rare_labels}
     data |= {"exact": exact, "counts": _weights(counts.tolist())}
     if grids and isinstance(density, Grid):
         data["grid"] = {
@@ -89,12 +131,28 @@ def _distribution(distribution: Distribution) -> dict[str, Any]:
 
     family, parameters = distribution.parameters() or (None, {})
     name = getattr(family, "name", "")
-    if not name or type(getattr(stats, name, None)) is not type(family):
+    if not name or type(getattr(stats, name, None)) is not type(family) or _has_settings(family):
         raise TypeError(
-            "Only a named scipy.stats distribution, such as stats.gamma(2), can be written to "
-            "YAML or JSON. Pickle the schema, or use a sample of the distribution as the reference."
+            "Only a named scipy.stats distribution with no settings but its parameters, such as "
+            "stats.gamma(2), can be written to YAML or JSON. Pickle the schema, or use a sample of "
+            "the distribution as the reference."
         )
     return {"type": "distribution", "family": name, "parameters": parameters}
+
+
+def _has_settings(family: Any) -> bool:
+    """Whether it differs from scipy's own: in its bounds, or as levy_stable's parameterization."""
+    from scipy import stats
+
+    plain = getattr(stats, family.name)
+    changed = (
+        value != getattr(type(family), name)
+        for name, value in vars(family).items()
+        if isinstance(value, str | float)
+        and not name.startswith("_")
+        and hasattr(type(family), name)
+    )
+    return any(changed) or (family.a, family.b) != (plain.a, plain.b)
 
 
 def _weights(counts: Iterable[float]) -> list[float]:

@@ -36,18 +36,27 @@ class Calendar:
                     f"{scalars.in_words(str(column.kind))}, such as "
                     f"{scalars.quote(column.example())}. Convert it with pd.to_datetime."
                 )
-        if isinstance(column, Labels):
-            return pd.DatetimeIndex([*column.labels, pd.NaT]).take(column.codes)
+            if isinstance(column, Labels):
+                codes, holders = np.unique(column.codes, return_index=True)
+                cells = series.iloc[holders[codes >= 0]].tolist()
+                if len({scalars.zone_name(getattr(cell, "tzinfo", None)) for cell in cells}) > 1:
+                    raise TypeError(
+                        "its time stamps are in several zones, whose days differ. Give them one, "
+                        "with pd.to_datetime(..., utc=True)."
+                    )
+                return pd.DatetimeIndex([*cells, pd.NaT]).take(column.codes)
         if isinstance(series.dtype, pd.ArrowDtype):
             series = series.array.__arrow_array__().to_pandas(date_as_object=False)
         return pd.DatetimeIndex(series)
 
     def _sizes(self, stamps: pd.DatetimeIndex) -> "pd.Series[int]":
         """How many of these sorted time stamps each slice holds, from the first to the last."""
-        freq = self.grouper.freq
-        if isinstance(freq, pd.offsets.Tick):
-            span = scalars.to_number(stamps[-1]) - scalars.to_number(stamps[0])
-            limit_segments(int(span // freq.nanos), [self.name], "over")
+        # pandas would list every slice before it could be refused.
+        freq, start = self.grouper.freq, pd.Timestamp("2001-01-01")
+        two = scalars.to_number(start + 3 * freq) - scalars.to_number(start + freq)
+        span = scalars.to_number(stamps[-1]) - scalars.to_number(stamps[0])
+        if not isinstance(freq, pd.offsets.BusinessHour):  # whose nights make a slice's length vary
+            limit_segments(int(span // max(two, 1)), [self.name], "over")
         grouper = copy.copy(self.grouper)  # in pandas 2 a Grouper remembers its last frame
         grouper.key = grouper.level = None
         sizes = pd.Series(False, index=stamps).groupby(grouper).size()
@@ -82,7 +91,7 @@ class Calendar:
         """
         freq = self.grouper.freq
         hours = isinstance(freq, pd.offsets.Tick) and not isinstance(freq, pd.offsets.Day)
-        if hours or freq.n == 1:
+        if hours or freq.n == 1 or type(freq) is pd.DateOffset:
             return self
         single = copy.copy(self.grouper)
         single.freq = freq.base

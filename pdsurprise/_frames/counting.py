@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from .._core import errors, scalars, spelling
 from .._core.axes import Axis, Categories, Key
-from .._core.column import Column
+from .._core.column import Column, Labels
 from .._core.constants import MOST_SEGMENTS
-from .._core.histogram import UNGROUPED, BySegment, Grouping, Histogram
+from .._core.histogram import UNGROUPED, BySegment, Grouping, Histogram, Levels
 from .._core.kernels import across
+from .._core.views import Commonest, Hashed
 from . import groups
 from .calendar import Calendar, Spans
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 VALUES = "values"
 """The view of a column on which it is scored."""
+_HINTS = 5  # each hint for a missing column reads every name
 
 
 class Over(NamedTuple):
@@ -45,7 +47,8 @@ class Counts:
     """Some rows, counted to a plan. A group's key is its segment, and then its slice."""
 
     rows: Counter[Key] = field(default_factory=Counter)
-    columns: dict[Hashable, dict[str, Histogram]] = field(default_factory=dict)
+    columns: dict[Hashable, dict[str, Any]] = field(default_factory=dict)
+    """A Histogram for each view. That of the commonest value is Hashed, and has no segments."""
     errors: dict[Hashable, Exception] = field(default_factory=dict)
     """Why the other columns could not be counted."""
     exact: bool = False
@@ -103,7 +106,7 @@ def split(frame: "Frame", plan: Plan, *, piece: bool = False) -> tuple[Grouping,
             if piece and kind == scalars.TEXT:
                 column = _as_text(column, name, known, counts)
             errors.require_kind(column, kind, as_labels=True, example=next(iter(known), None))
-        keys.append(column.as_labels())
+        keys.append(_as_known(column.as_labels(), known))
     if over and over.calendar:
         calendar = over.calendar.for_pieces() if piece else over.calendar
         slices, counts.spans = calendar.slices(calendar.stamps(frame.slicer(over)))
@@ -119,23 +122,33 @@ def split(frame: "Frame", plan: Plan, *, piece: bool = False) -> tuple[Grouping,
     return grouping, counts
 
 
+def _as_known(keys: Labels, known: list[Any]) -> Labels:
+    """Keys as the reference has them: a float32 copy of 9.99 is still that segment."""
+    if keys.kind != scalars.NUMBER or not known:
+        return keys
+    axis = Categories(keys.kind, list(dict.fromkeys(known)), many=False)
+    places = axis.places(keys.labels).tolist()
+    labels = [x if at < 0 else axis.labels[at] for x, at in zip(keys.labels, places, strict=True)]
+    return replace(keys, labels=labels) if len(set(labels)) == len(labels) else keys
+
+
 def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
     """Count a frame, which may be one `piece` of the data."""
     grouping, counts = split(frame, plan, piece=piece)
     series = {}
     for name in plan.axes:
         try:
-            series[name] = frame.series(name)
+            series[name] = frame.series(name, hint=len(counts.errors) < _HINTS)
         except (KeyError, ValueError) as error:
             counts.errors[name] = error
 
-    def count_column(name: Hashable) -> dict[str, Histogram] | Exception:
+    def count_column(name: Hashable) -> dict[str, Histogram | Hashed] | Exception:
         axes = plan.axes[name]
         try:
             column = frame.read(name, series[name], per_row=grouping.codes is not None)
-            if piece and (known := _text_labels(axes[VALUES])) is not None:
+            if piece and (known := _text_labels(axes)) is not None:
                 column = _as_text(column, name, known, counts)
-            return {view: Histogram.of(column, axis, grouping) for view, axis in axes.items()}
+            return count_views(column, axes, grouping, len(plan.by))
         except (TypeError, ValueError) as error:
             return errors.named(error, name)
 
@@ -149,8 +162,22 @@ def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
     return counts
 
 
-def _text_labels(axis: Axis | BySegment) -> Iterable[Any] | None:
+def count_views(
+    column: Column, axes: Mapping[str, Axis | BySegment], grouping: Grouping, depth: int = 0
+) -> dict[str, Histogram | Hashed]:
+    """`depth` is the number of keys that make a segment."""
+    return {
+        view: Hashed.of(column, axis, grouping.project(Levels(depth)))
+        if isinstance(axis, Commonest)
+        else Histogram.of(column, axis, grouping)
+        for view, axis in axes.items()
+    }
+
+
+def _text_labels(views: Mapping[str, Axis | BySegment]) -> Iterable[Any] | None:
     """The labels of a reference of text; None if it holds anything else."""
+    if (axis := views.get(VALUES)) is None:
+        return None
     axes = axis.axes.values() if isinstance(axis, BySegment) else [axis]
     if scalars.common_kind(each.kind for each in axes) != scalars.TEXT:
         return None

@@ -11,6 +11,7 @@ import pandas as pd
 
 from .._core import scalars
 from .._core.column import Column, Labels, Numbers
+from .._core.constants import FEW
 from .._core.kernels import Array, bincount, count_codes
 from .._core.scalars import BOOLEAN, DURATION, INSTANT, NANOSECONDS, NUMBER, PERIOD, TEXT, TIMESTAMP
 
@@ -149,8 +150,9 @@ def _from_objects(array: Array, per_row: bool) -> Column:
     try:
         codes = np.fromiter((places.setdefault(x, len(places)) for x in cells), np.intp)
     except TypeError:
-        for cell in array:
-            scalars.canonical(cell)  # raises, naming the cell that can't be hashed
+        for cell in array:  # to name the one that can't be hashed
+            if scalars.canonical(cell) is None and not pd.api.types.is_hashable(cell):
+                raise scalars.unsupported(cell) from None
         raise
     raw = list(places) if inferred == "string" else [cell for cell, _ in places]
     return _merge(raw, _after(0, np.bincount(codes)), codes if per_row else None)
@@ -194,7 +196,8 @@ def is_table(other: object) -> bool:
 def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
     """A table's values, and whether its numbers are exact probabilities and not counts."""
     for value, weight in table.items():
-        if not isinstance(weight, numbers.Real | Decimal) or not 0 <= float(weight) < math.inf:
+        number = scalars.canonical(weight) if isinstance(weight, numbers.Real | Decimal) else None
+        if number is None or not 0 <= number < math.inf:
             raise ValueError(
                 "A table holds a count or a probability for each value, finite and not negative; "
                 f"got {scalars.quote(weight)} for {scalars.quote(value)}."
@@ -216,8 +219,8 @@ def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
 def refuse_tables(*sides: object) -> None:
     """Refuse Series that are tables of counts or probabilities, which would be read as rows."""
     series = [side for side in sides if isinstance(side, pd.Series)]
-    vectors = len(series) == 2 and all(map(_is_probability_vector, series))
-    if (vectors and series[0].index.equals(series[1].index)) or any(map(_is_value_counts, series)):
+    vectors = len(series) == 2 and all(_sums_to_one(_amounts(side)) for side in series)
+    if (vectors and series[0].index.equals(series[1].index)) or any(map(_is_table, series)):
         raise ValueError(
             "A Series is read as rows, but this one looks like a table of counts or "
             "probabilities. Pass a table as .to_dict(), as in pdsurprise.compare(a.to_dict(), "
@@ -225,28 +228,29 @@ def refuse_tables(*sides: object) -> None:
         )
 
 
-def _weights(series: "pd.Series[Any]") -> Any:
+def _amounts(series: "pd.Series[Any]") -> Array | None:
     if series.dtype.kind not in "iuf" or not 1 <= len(series) <= 100_000:
         return None
-    weights = series.to_numpy(np.float64, na_value=np.nan)
-    return weights if ((weights >= 0) & (weights < 2**53)).all() else None
+    amounts = series.to_numpy(np.float64, na_value=np.nan)
+    return amounts if ((amounts >= 0) & (amounts < 2**53)).all() else None
 
 
-def _is_probability_vector(series: "pd.Series[Any]") -> bool:
-    weights = _weights(series)
-    return weights is not None and abs(weights.sum() - 1) < 1e-6 and weights.max() < 1
+def _sums_to_one(amounts: Array | None) -> bool:
+    return amounts is not None and abs(amounts.sum() - 1) < _ROUNDING and amounts.max() < 1
 
 
-def _is_value_counts(series: "pd.Series[Any]") -> bool:
-    if not isinstance(series.name, str) or series.name not in ("count", "proportion"):
+def _is_table(series: "pd.Series[Any]") -> bool:
+    """Whether its index holds values, and it holds their counts or probabilities."""
+    index, kind = series.index, series.index.dtype.kind
+    counted = isinstance(series.name, str) and series.name in ("count", "proportion")
+    # Rows can be called "count" too, and be sorted. They are numbered or timed, and many.
+    labelled = kind not in "iufmM" or (counted and kind != "M" and index.name is not None)
+    if not (labelled or (counted and not isinstance(index, pd.RangeIndex))):
         return False
-    index, weights = series.index, _weights(series)
-    if weights is None or (isinstance(index, pd.RangeIndex) and index.name is None):
+    if (amounts := _amounts(series)) is None or not index.is_unique:
         return False
-    if series.name == "proportion":
-        return bool(abs(weights.sum() - 1) < 1e-6)
-    if (weights % 1).any() or not index.is_unique:
-        return False
-    # Rows can be called "count" too. Results come largest first, or are short and re-sorted.
-    keyed = index.dtype.kind not in "iuM" or (index.name is not None and index.dtype.kind != "M")
-    return bool((np.diff(weights) <= 0).all()) or (keyed and len(index) <= 50)
+    if _sums_to_one(amounts):
+        return True
+    largest_first = counted and bool((np.diff(amounts) <= 0).all())
+    short = len(index) <= FEW
+    return not (amounts % 1).any() and labelled + largest_first + short >= 2

@@ -13,9 +13,9 @@ from .._core import errors, scalars
 from .._core.axes import Key
 from .._core.binning import Spec, Summary, summarise
 from .._core.column import Column, Labels, total
-from .._core.histogram import UNGROUPED, Grouping, Histogram
+from .._core.histogram import UNGROUPED, Grouping
 from .._core.kernels import across
-from .counting import Counts, Over, Plan, count, join, split
+from .counting import Counts, Over, Plan, count, count_views, join, split
 from .read import is_table, read, read_table
 
 Summaries = dict[Hashable, dict[Key, Summary]]
@@ -70,12 +70,12 @@ class Frame(Rows):
     def __contains__(self, name: Hashable) -> bool:
         return name in self._places
 
-    def series(self, name: Hashable) -> "pd.Series[Any]":
+    def series(self, name: Hashable, *, hint: bool = True) -> "pd.Series[Any]":
         """The column of this name. A Series answers to any name."""
         if isinstance(self.data, pd.Series):
             return self.data
         if name not in self._places:
-            raise errors.missing_column(name, self.names, self.side)
+            raise errors.missing_column(name, self.names if hint else None, self.side)
         if name in self._repeated:
             raise ValueError(
                 f"The {self.side} has several columns named {scalars.quote(name)}. Rename or "
@@ -148,9 +148,7 @@ class Table(Rows):
         counts = Counts(Counter({(): round(total(self.column))}), exact=self.exact)
         for name, axes in plan.axes.items():
             with errors.naming(name):
-                counts.columns[name] = {
-                    view: Histogram.of(self.column, axis, UNGROUPED) for view, axis in axes.items()
-                }
+                counts.columns[name] = count_views(self.column, axes, UNGROUPED)
         return counts
 
     def summarise(

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core import scalars
-from .._core.axes import Edges
 from .._core.column import Column, is_numeric
-from .._expected import fit_column
+from .._core.density import Grid
+from .._fit import fit_column
 from .fitting import sample_of
 
 
@@ -37,11 +37,12 @@ def baselines(column: Column) -> dict[str, Baseline]:
         return {"uniform": _over_values(column)}
 
     whole = numbers.is_whole()
+    grid = None if whole else fit_column(column, None, grids=True).densities[()]
     if whole:
         found = {
             "uniform": Baseline(math.log(high - low + 1), stats.uniform(low - 0.5, high - low + 1))
         }
-    elif _each_has_a_bin(column):
+    elif isinstance(grid, Grid) and not grid.edges:  # each value has a probability
         found = {"uniform": _over_values(column)}
     else:
         found = {"uniform": Baseline(math.log(high - low), stats.uniform(low, high - low))}
@@ -60,9 +61,3 @@ def baselines(column: Column) -> dict[str, Baseline]:
 def _over_values(column: Column) -> Baseline:
     labels = column.as_labels().labels
     return Baseline(math.log(len(labels)), dict.fromkeys(labels, 1 / len(labels)))
-
-
-def _each_has_a_bin(column: Column) -> bool:
-    axis, counts = fit_column(column, None).segments()[()]
-    assert isinstance(axis, Edges)
-    return bool(counts[axis.own_bins()].sum() == counts.sum())

@@ -14,7 +14,8 @@ from .._core.constants import ALPHA
 from .._core.distribution import Distribution, real_numbers
 from .._core.kernels import Array, bincount
 from .._core.measures import Pair, Scores
-from .._expected import Reference, fit_column
+from .._expected import Reference
+from .._fit import fit_column
 from .._frames.read import read_table
 from .._frames.sources import Table
 from .baselines import baselines

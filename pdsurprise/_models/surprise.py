@@ -16,7 +16,8 @@ from .._core.distribution import real_numbers
 from .._core.histogram import WHOLE, Histogram
 from .._core.kernels import Array, across
 from .._core.support import Support
-from .._expected import Expected, Reference, fit_column
+from .._expected import Expected, Reference
+from .._fit import Needs, fit_column
 from .._frames.counting import Over, split
 from .._frames.read import refuse_tables
 from .._frames.sources import Frame
@@ -63,7 +64,7 @@ class Surprise:
             self._expected = _unfitted(frame, cols, self._over, **options)
         else:
             _, self._expected, self._over = expect(
-                frame, reference, cols, over, grids=True, **options
+                frame, reference, cols, over, needs=Needs(grids=True), **options
             )
         self._grouping, self._counts = split(frame, self._expected.plan(self._over))
 

@@ -3,8 +3,8 @@
 import math
 from html import escape
 
-from .._verdict import Finding, Findings
-from . import summary, text
+from .._verdict.findings import Finding, Findings
+from . import messages, summary, text
 from .summary import BinRow
 
 _MOST_COLUMNS = 500
@@ -62,6 +62,7 @@ def fragment(findings: Findings) -> str:
         f'<div class="pdsurprise"><style>{_STYLE}</style>',
         f'<div class="pds-verdict{" pds-bad" * bool(findings.failures)}">'
         f"{summary.headline(findings)}</div>",
+        *(f"<p>{_text(line)}</p>" for line in text.lines(findings, findings.wider)),
         _overview(findings, shown),
         _more(len(found) - len(shown), "more in report.table"),
         *(
@@ -125,13 +126,14 @@ def _overview(findings: Findings, shown: list[Finding]) -> str:
             summary.count(finding.rows),
             _tag(finding),
         )
-        start = '<tr class="pds-noted">' if finding.note else "<tr>"
+        note = messages.note(finding)
+        start = '<tr class="pds-noted">' if note else "<tr>"
         rows.append(
             f'{start}<td class="pds-words">{_text(summary.title(findings, finding))}'
             f'<td class="pds-chart">{chart}<td>{"<td>".join(numbers)}'
         )
-        if finding.note:
-            rows.append(f'<tr><td class="pds-note" colspan="7">{_text(finding.note)}')
+        if note:
+            rows.append(f'<tr><td class="pds-note" colspan="7">{_text(note)}')
     head = (
         '<th class="pds-words">column<th class="pds-chart">PSI against its threshold'
         "<th>PSI<th>threshold<th>p&#8209;value<th>rows<th>verdict"
@@ -140,7 +142,7 @@ def _overview(findings: Findings, shown: list[Finding]) -> str:
 
 
 def _detail(findings: Findings, finding: Finding, *, is_open: bool) -> str:
-    rows = summary.bin_rows(finding)
+    rows = summary.bin_rows(finding.comparison, finding.row)
     shown = summary.most_telling(rows, _MOST_BINS)
     moved = [] if finding.passed else summary.movers(rows)
     full = max(max(row.before, row.after) for row in shown) or 1
@@ -153,13 +155,15 @@ def _detail(findings: Findings, finding: Finding, *, is_open: bool) -> str:
     return (
         f"<details{' open' * is_open}><summary><b>{_text(summary.title(findings, finding))}</b> "
         f"{_tag(finding)} PSI {summary.decimal(finding.psi)}</summary>\n"
-        f"<p>{'; '.join(map(_text, text.explain(finding)))}</p>"
+        f"<p>{'; '.join(map(_text, messages.explain(finding)))}</p>"
         f"{_table(head, [_bin(finding, row, full, row in moved) for row in shown])}"
         f"{_more(len(rows) - len(shown), 'bins that moved less')}</details>"
     )
 
 
 def _bin(finding: Finding, row: BinRow, full: float, moved: bool) -> str:
+    assert finding.comparison
+    label = summary.bin_label(finding.comparison, finding.row, row)
     bars = _bar(row.before / full, _REFERENCE, 1, 6) + _bar(row.after / full, _OBSERVED, 8, 7)
     numbers = (
         escape(summary.percent(row.before)),
@@ -170,6 +174,6 @@ def _bin(finding: Finding, row: BinRow, full: float, moved: bool) -> str:
     )
     start = '<tr class="pds-moved">' if moved else "<tr>"
     return (
-        f'{start}<td class="pds-words">{_text(summary.bin_label(finding, row))}'
+        f'{start}<td class="pds-words">{_text(label)}'
         f'<td class="pds-chart"><svg aria-hidden="true">{bars}</svg><td>{"<td>".join(numbers)}'
     )

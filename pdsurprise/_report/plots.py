@@ -12,8 +12,9 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from .._align import ALL
 from .._core import scalars
-from .._verdict import ALL, Finding, Findings
+from .._verdict.findings import Finding, Findings
 from . import summary
 
 # From Okabe and Ito's palette for colour-blind readers.
@@ -104,9 +105,9 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
 
 
 def _through_time(findings: Findings, ax: Axes | None) -> Axes:
-    slices = list(dict.fromkeys(key[-1] for key in findings.keys if key[-1] is not None))
+    slices = list(dict.fromkeys(key[-1] for key in findings.keys if key[-1] not in (None, ALL)))
     lines: dict[Hashable, dict[Any, Finding]] = {}
-    for finding in findings.worst_first:
+    for finding in (finding for finding in findings.worst_first if finding.key[-1] is not ALL):
         lines.setdefault((finding.key[:-1], finding.column), {})[finding.key[-1]] = finding
     shown = list(lines.values())[: len(_LINES)]
     ax = _axes(ax, 4, 9)
@@ -129,7 +130,9 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
         ax.plot(absent, np.zeros(len(absent)), "X", **ring, **style)
         first = next(iter(line.values()))
         name = summary.title(findings, first._replace(key=(*first.key[:-1], ALL)))
-        labels.append(_label("mix of " * summary.is_all(first.key[0]) + name))
+        labels.append(
+            _label(f"mix of {name}" if first.key[0] is ALL and len(first.key) > 1 else name)
+        )
         if first.threshold < math.inf:
             ax.axhline(first.threshold, color=ink if one_limit else colour, ls="--", lw=0.9)
     ax.set_ylim(0, 1.06 * top)
@@ -177,7 +180,7 @@ def _time_axis(ax: Axes, slices: list[Any]) -> Any:
 
 
 def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
-    found = [f for f in findings.worst_first if not summary.is_all(f.key[0])]
+    found = [f for f in findings.worst_first if f.key[0] is not ALL]
     keys = list(dict.fromkeys(finding.key for finding in found))
     names = list(dict.fromkeys(finding.column for finding in found))
     rows = {key: at for at, key in enumerate(keys[:_MOST_BARS])}
@@ -204,7 +207,7 @@ def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
     labels = [_label(scalars.show_name(name), 28) for name in columns]
     ax.set_xticks(range(len(columns)), labels, rotation=30, ha="right")
     ax.set_ylabel(_label(scalars.show(tuple(findings.levels))))
-    mix = next((f for f in findings.worst_first if summary.is_all(f.key[0])), None)
+    mix = next((f for f in findings.worst_first if f.key[0] is ALL and f.column not in names), None)
     if mix:
         verdict = "passes" if mix.passed else "FAILS"
         ax.set_xlabel(f"The mix of the segments {verdict}, with PSI {summary.decimal(mix.psi, 2)}")
@@ -219,7 +222,7 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
         ax.set_axis_off()
         _title(ax, f"{name}: {finding.note}")
         return ax
-    rows = summary.bin_rows(finding)
+    rows = summary.bin_rows(finding.comparison, finding.row)
     shown, moved = summary.most_telling(rows, _MOST_BARS), summary.movers(rows)
     ax = _axes(ax, 1.5 + 0.32 * len(shown))
     places = np.arange(len(shown))
@@ -227,7 +230,9 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
     ax.barh(places - 0.2, [row.before for row in shown], 0.4, color=_GREY)
     colours = [_VERMILION if row in moved and not finding.passed else _BLUE for row in shown]
     ax.barh(places + 0.2, [row.after for row in shown], 0.4, color=colours)
-    ax.set_yticks(places, [_label(summary.bin_label(finding, row)) for row in shown])
+    ax.set_yticks(
+        places, [_label(summary.bin_label(finding.comparison, finding.row, row)) for row in shown]
+    )
     for place, row, tick in zip(places.tolist(), shown, ax.get_yticklabels(), strict=True):
         if row in moved:
             tick.set_fontweight("bold")

@@ -3,20 +3,24 @@
 import math
 import os
 from collections.abc import Hashable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
+import numpy as np
 import pandas as pd
 
-from .._align import make_index
+from .._align import ALL, make_index
 from .._core import errors, scalars
-from .._verdict import Finding, Findings
-from . import page, summary, text
+from .._core.axes import Key
+from .._format.files import write_whole
+from .._frames.sources import tidy_name
+from .._verdict.findings import Finding, Findings
+from . import messages, page, summary, text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FIELDS = ("psi", "threshold", "p_value", "passed", "kl", "js", "rows", "reference_rows", "note")
+_SIGNAL_FIELDS = ("column", "signal", "value", "observed", "expected", "passed")
 _BIN_FIELDS = ("reference_count", "observed_count", "reference_share", "observed_share", "psi")
 
 
@@ -54,7 +58,7 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether every column passed, in every segment and slice.
+        """Whether every signal passed, in every column, segment and slice.
 
         Examples
         --------
@@ -73,8 +77,46 @@ class Report:
         ['psi', 'threshold', 'p_value', 'passed', 'kl', 'js', 'rows', 'reference_rows', 'note']
         """
         found = self._findings.worst_first
-        index = make_index([(*f.key, f.column) for f in found], [*self._findings.levels, "column"])
-        return pd.DataFrame({name: [getattr(f, name) for f in found] for name in _FIELDS}, index)
+        keys = self._shown([(*f.key, f.column) for f in found])
+        index = make_index(keys, [*self._findings.levels, "column"])
+        return pd.DataFrame([_fields(finding) for finding in found], index, list(_FIELDS))
+
+    @property
+    def signals(self) -> pd.DataFrame:
+        """A row for each signal that was read, failures first. Segments and slices are its index.
+
+        `observed` and `expected` are shares or, for a PSI, the score and its limit. `value` names
+        the value whose share it is.
+
+        Examples
+        --------
+        >>> report = pdsurprise.compare({0: 900, 1: 100}, {0: 990, 1: 10})
+        >>> report.signals.query("not passed")[["signal", "value", "observed", "expected"]]
+          signal value  observed  expected
+        0  value     0       0.9      0.99
+        1  value     1       0.1      0.01
+        """
+        findings, table = self._findings, self._findings.signals.table
+        order = np.argsort(~(table["tripped"] & table["binding"]), kind="stable")
+        readings = list(findings.signals.readings(order))
+        rows = [
+            (x.column, x.signal.name.lower(), messages.value(x), x.observed, x.expected, x.passed)
+            for x in readings
+        ]
+        lost = [f for f in findings.worst_first if not f.passed and f.key[-1:] in ((), (ALL,))]
+        lost = [finding for finding in lost if not finding.comparison]
+        rows[:0] = [(f.column, "rows", "", f.rows, f.reference_rows, False) for f in lost]
+        keys = self._shown([x.key for x in lost] + [x.key for x in readings])
+        index = make_index(keys, findings.levels) if findings.levels else None
+        return pd.DataFrame(rows, index, list(_SIGNAL_FIELDS))
+
+    def _shown(self, keys: list[Key]) -> list[Key]:
+        """Keys in which the total has a label that no real segment or slice has."""
+        taken = {part for key in self._findings.keys for part in key if isinstance(part, str)}
+        label = str(ALL)
+        while label in taken:
+            label = f"({label})"
+        return [tuple(label if part is ALL else part for part in key) for key in keys]
 
     def bins(self, column: Hashable = _UNSET) -> pd.DataFrame:
         """A column's bins, with the shares that PSI used and its terms, which sum to it.
@@ -93,14 +135,15 @@ class Report:
             ((*key, row.name), [getattr(row, name) for name in _BIN_FIELDS])
             for key in findings.keys
             if key in by_key
-            for row in summary.bin_rows(by_key[key])
+            for row in summary.bin_rows(by_key[key].comparison, by_key[key].row)
         ]
-        index = make_index([key for key, _ in rows], [*findings.levels, "bin"])
+        index = make_index(self._shown([key for key, _ in rows]), [*findings.levels, "bin"])
         return pd.DataFrame([row for _, row in rows], index, list(_BIN_FIELDS))
 
     def _of_column(self, column: Hashable) -> list[Finding]:
         found = self._findings.worst_first
         names = list(dict.fromkeys(finding.column for finding in found))
+        column = tidy_name(column)
         if column is _UNSET or (names == [None] and column == scalars.show_name(None)):
             if len(names) > 1:
                 raise TypeError(f"Name one of the report's columns. {errors.suggest('', names)}")
@@ -120,18 +163,19 @@ class Report:
         (False, 'inf')
         """
         findings = self._findings
+        found = [*findings.worst_first, *findings.wider]
         results = [
             {
                 "column": _plain(finding.column),
-                "key": _plain(finding.key),
-                **{name: _plain(getattr(finding, name)) for name in _FIELDS},
+                "key": _plain(key),
+                **dict(zip(_FIELDS, map(_plain, _fields(finding)), strict=True)),
                 "message": text.line(findings, finding),
                 "bins": [
                     {"bin": row.name, **{name: _plain(getattr(row, name)) for name in _BIN_FIELDS}}
-                    for row in summary.bin_rows(finding)
+                    for row in summary.bin_rows(finding.comparison, finding.row)
                 ],
             }
-            for finding in findings.worst_first
+            for finding, key in zip(found, self._shown([x.key for x in found]), strict=True)
         ]
         return {"passed": self.passed, "keys": _plain(tuple(findings.levels)), "results": results}
 
@@ -170,11 +214,13 @@ class Report:
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write the page that a notebook shows as one file, with no scripts and no links.
 
+        If that fails, an earlier file at `path` stays whole.
+
         Examples
         --------
         >>> pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).to_html("report.html")
         """
-        Path(path).write_text(page.document(self._findings), encoding="utf-8")
+        write_whole(path, page.document(self._findings))
 
     def _repr_html_(self) -> str:
         return page.fragment(self._findings)
@@ -191,6 +237,10 @@ class Report:
 
 def findings_of(report: Report) -> Findings:
     return report._findings
+
+
+def _fields(finding: Finding) -> list[Any]:
+    return [messages.note(finding) if x == "note" else getattr(finding, x) for x in _FIELDS]
 
 
 def _is(label: Any, wanted: Any) -> bool:

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._align import ALL, Comparison
 from .._core import errors, scalars, spelling
 from .._core.axes import Categories, Digest, Edges, Role
 from .._core.binning import commonest_first
 from .._core.column import Labels
-from .._verdict import ALL, Finding, Findings
+from .._verdict.findings import Finding, Findings
 
 _MOVERS = 3
 _LONGEST_NAME = 72
@@ -33,9 +34,8 @@ class BinRow(NamedTuple):
     place: int
 
 
-def bin_rows(finding: Finding) -> list[BinRow]:
+def bin_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
     """The bins that hold anything on either side, and all those that the user's edges make."""
-    comparison, row = finding.comparison, finding.row
     if comparison is None:
         return []
     observed, reference, n, m = (side[row].tolist() for side in comparison.pair)
@@ -52,10 +52,12 @@ def bin_rows(finding: Finding) -> list[BinRow]:
             terms[at],
             reference[at] / totals[0],
             observed[at] / totals[1],
-            role,
+            Role(role),
             at,
         )
-        for at, (name, role) in enumerate(axis.bins())
+        for at, (name, role) in enumerate(
+            zip(comparison.names(row), axis.roles().tolist(), strict=True)
+        )
         if observed[at] or reference[at] or (given and role != Role.MISSING)
     ]
 
@@ -68,32 +70,29 @@ def movers(rows: list[BinRow]) -> list[BinRow]:
 
 def most_telling(rows: list[BinRow], most: int) -> list[BinRow]:
     """As many bins as a chart has room for, in order: the special ones and those that moved."""
-    ranked = sorted(rows, key=lambda row: (row.role in (Role.VALUE, Role.POOL), -row.psi))
+    special = (Role.SENTINEL, Role.FAR, Role.UNSEEN, Role.MISSING)
+    ranked = sorted(rows, key=lambda row: (row.role not in special, -row.psi))
     return sorted(ranked[:most], key=lambda row: row.place)
 
 
-def bin_label(finding: Finding, row: BinRow) -> str:
+def top_labels(comparison: Comparison, row: int) -> list[tuple[Any, float]]:
+    """The commonest of a group's labels whose bins don't name them, with their rows."""
+    return commonest_first(comparison.top.get(comparison.keys[row], {}).items())
+
+
+def bin_label(comparison: Comparison, group: int, row: BinRow) -> str:
     """A bin's name, kept short, with the labels that fill it if it is shared."""
     name = row.name if len(row.name) <= _LONGEST_NAME else scalars.show(row.name)
-    labels = _occupants(finding, row)
+    labels = occupants(comparison, group, row)
     return f"{name} ({', '.join(map(scalars.quote, labels))})" if labels else name
 
 
-def _unnamed(finding: Finding) -> tuple[Categories, list[tuple[Any, float]]] | None:
-    """For a column of labels: its axis, and the commonest of those whose bins don't name them."""
-    comparison = finding.comparison
-    if not comparison or not isinstance(axis := comparison.axis_at(finding.row), Categories):
-        return None
-    return axis, commonest_first(comparison.top.get(comparison.keys[finding.row], {}).items())
-
-
-def _occupants(finding: Finding, row: BinRow) -> list[Any]:
-    """The observed labels that fill a bin shared by many."""
-    if row.role not in (Role.POOL, Role.UNSEEN) or row.after <= row.before:
+def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
+    """The observed labels that fill a bin whose name doesn't tell them."""
+    axis = comparison.axis_at(group)
+    if not isinstance(axis, Categories) or not axis.unnamed[row.place] or row.after <= row.before:
         return []
-    if not (found := _unnamed(finding)):
-        return []
-    axis, top = found
+    top = top_labels(comparison, group)
     homes = axis.index(Labels(scalars.MIXED, [label for label, _ in top], np.arange(len(top))))
     # In a pool, a label that is one of a crowd explains nothing, and may be somebody's ID.
     least = row.after / 5 if math.isnan(row.observed_count) else max(row.observed_count / 5, 2)
@@ -104,11 +103,11 @@ def _occupants(finding: Finding, row: BinRow) -> list[Any]:
     ][:_NAMED_LABELS]
 
 
-def hint(finding: Finding) -> str:
+def hint(comparison: Comparison, row: int) -> str:
     """The likely accident behind new labels, if there is one."""
-    if not finding.comparison or not (found := _unnamed(finding)):
+    if not isinstance(axis := comparison.axis_at(row), Categories):
         return ""
-    axis, labels = found[0], [label for label, _ in found[1]]
+    labels = [label for label, _ in top_labels(comparison, row)]
     places = list(zip(labels, axis.places(labels), strict=True))
     new = [label for label, at in places if at < 0]
     kept = [label for label in axis.labels if not isinstance(label, Digest)]
@@ -123,7 +122,7 @@ def hint(finding: Finding) -> str:
             return "the new label {} resembles {}".format(*names)
     if new and all(map(spelling.looks_like_date, new)):
         return "these look like dates left as text: use pd.to_datetime, or leave them out of cols="
-    sides = (side[finding.row, : axis.missing] for side in finding.comparison.pair[:2])
+    sides = (side[row, : axis.missing] for side in comparison.pair[:2])
     after, before = (counts[axis.rest :].sum() / (counts.sum() or 1) for counts in sides)
     if axis.many and len(new) >= _CROWD and after - before > 0.25:
         return (
@@ -138,12 +137,8 @@ def group_name(findings: Findings, key: tuple[Any, ...]) -> str:
     return ", ".join(
         f"{'slice' if level is None else scalars.show(level)}={scalars.show(value)}"
         for level, value in zip(findings.levels, key, strict=True)
-        if not is_all(value)
+        if value is not ALL
     )
-
-
-def is_all(value: object) -> bool:
-    return isinstance(value, str) and value == ALL
 
 
 def title(findings: Findings, finding: Finding) -> str:
@@ -171,6 +166,7 @@ def p_value(p: float) -> str:
 
 
 def headline(findings: Findings) -> str:
-    failed, total = len(findings.failures), len(findings.worst_first)
-    things = scalars.counted(total, "comparison" if findings.levels else "column")
+    listed = findings.worst_first
+    failed = sum(not finding.passed for finding in listed)
+    things = scalars.counted(len(listed), "comparison" if findings.levels else "column")
     return f"Drift in {failed:,} of {things}" if failed else f"No drift in {things}"

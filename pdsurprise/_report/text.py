@@ -1,12 +1,10 @@
 """A report in words. One line a failure serves `check`, pytest and pandera alike."""
 
-import math
 import textwrap
 from collections.abc import Sequence
 
-from .._core import scalars
-from .._verdict import Finding, Findings
-from . import summary
+from .._verdict.findings import Finding, Findings
+from . import messages, summary
 
 _WIDTH = 100
 _MOST_ROWS = 40
@@ -14,35 +12,8 @@ _MOST_LINES = 20
 _NAME_WIDTH = 46
 
 
-def explain(finding: Finding) -> list[str]:
-    """The clauses that tell how a finding came about."""
-    if finding.comparison is None:
-        return [finding.note]
-    sign = ">" if finding.psi > finding.threshold else "<="
-    clauses = [f"PSI {_psi(finding)} {sign} {finding.threshold:g}{_sizes(finding)}"]
-    for row in summary.movers(summary.bin_rows(finding)):
-        name = summary.bin_label(finding, row)
-        name += ":" * name[-1:].isdigit()  # or two numbers would run together
-        clauses.append(f"{name} {summary.percent(row.before)} -> {summary.percent(row.after)}")
-    return [*clauses, *filter(None, (summary.hint(finding), finding.note))]
-
-
-def _psi(finding: Finding) -> str:
-    """The PSI in enough digits to tell it from the threshold."""
-    candidates = (f"{finding.psi:#.{digits}g}" for digits in range(3, 18))
-    above = finding.psi > finding.threshold
-    return next(text for text in candidates if (float(text) > finding.threshold) == above)
-
-
-def _sizes(finding: Finding) -> str:
-    if math.isnan(finding.rows):
-        return ""
-    theirs = "the model" if math.isnan(finding.reference_rows) else f"{finding.reference_rows:,.0f}"
-    return f" ({scalars.counted(finding.rows, 'row')} against {theirs})"
-
-
 def line(findings: Findings, finding: Finding) -> str:
-    return f"{summary.title(findings, finding)}: {'; '.join(explain(finding))}"
+    return f"{summary.title(findings, finding)}: {'; '.join(messages.explain(finding))}"
 
 
 def lines(findings: Findings, chosen: Sequence[Finding], most: int = _MOST_LINES) -> list[str]:
@@ -77,10 +48,20 @@ def report(findings: Findings) -> str:
     if len(findings.worst_first) > len(shown):
         table.append(f"and {len(findings.worst_first) - len(shown):,} more in .table")
 
-    notes = [f"{summary.title(findings, f)}: {f.note}" for f in shown if f.passed and f.note]
+    noted: dict[str, list[str]] = {}
+    for finding in shown:
+        if finding.passed and (note := messages.note(finding)):
+            noted.setdefault(note, []).append(summary.title(findings, finding))
+    notes = [f"{_some(names)}: {note}" for note, names in noted.items()]
     remarks = [_wrap(remark) for remark in lines(findings, findings.failures) + notes[:_MOST_LINES]]
     parts = [summary.headline(findings), "\n".join(table), "\n".join(remarks)]
     return "\n\n".join(filter(None, parts))
+
+
+def _some(names: list[str]) -> str:
+    return (
+        ", ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
+    )
 
 
 def _clip(name: str) -> str:

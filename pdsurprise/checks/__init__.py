@@ -2,12 +2,11 @@
 
 from typing import TypedDict, Unpack
 
-from pandera.api.checks import Check
-
 from .._options import Bins, By, Cols, Slices, Threshold
 from .._resolve import AnyReference
 from ._check import PsiCheck
 from ._guard import Guard
+from ._pandera import Check
 
 __all__ = ["psi"]
 

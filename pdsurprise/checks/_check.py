@@ -5,12 +5,16 @@ from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
-from pandera.api.base.checks import CheckResult
-from pandera.api.checks import Check
-from pandera.api.pandas.container import DataFrameSchema
-from pandera.errors import SchemaError, SchemaErrorReason, SchemaErrors
 
 from ._guard import Guard
+from ._pandera import (
+    Check,
+    CheckResult,
+    DataFrameSchema,
+    SchemaError,
+    SchemaErrorReason,
+    SchemaErrors,
+)
 
 _OPTIONS = ("name", "error", "title", "description", "raise_warning", "n_failure_cases")
 

@@ -8,27 +8,35 @@ import pandas as pd
 
 from .._align import Layout
 from .._compare import expect
+from .._core import errors, scalars
 from .._core.errors import BAD_INPUT
 from .._expected import Expected
+from .._fit import Needs
 from .._format import reader, writer
 from .._format.codec import decode, encode
+from .._frames.counting import Over
 from .._frames.read import refuse_tables
 from .._frames.sources import Frame
 from .._options import read_over
 from .._report import text
 from .._resolve import resolve
-from .._verdict import Finding, Findings, Rule, judge, unmeasured
+from .._verdict.findings import Finding, Findings
+from .._verdict.judge import judge, unmeasured
+from .._verdict.rule import Rule
 
 _FORMAT = "pdsurprise.check"
-_GROUPER_FIELDS = ("key", "level", "closed", "label", "origin", "offset")
 _LINES_A_COLUMN = 5
+_OPTIONAL = (
+    "If it may be absent, leave it out of this check, and give its Column(required=False) a check "
+    "of its own."
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Guard:
     expected: Expected
     rule: Rule
-    over: Any
+    over: Over | None
 
     @classmethod
     def fit(
@@ -37,7 +45,12 @@ class Guard:
         rule, slices = Rule.of(threshold, alpha), read_over(over)
         refuse_tables(reference)
         expected = resolve(
-            reference, None, cols, private=True, over=[slices.name] if slices else [], **options
+            reference,
+            None,
+            cols,
+            needs=Needs(views=True, private=True),
+            over=[slices.name] if slices else [],
+            **options,
         )
         rule.require_known(expected)
         if isinstance(rule.threshold, Mapping):
@@ -46,7 +59,7 @@ class Guard:
         expected = replace(
             expected, known=list(expected.columns), series=expected.series and cols is None
         )
-        return cls(expected, rule, over if slices is None or slices.calendar else slices.name)
+        return cls(expected, rule, slices)
 
     def failures(
         self, data: "pd.DataFrame | pd.Series[Any]", column: Hashable
@@ -56,10 +69,17 @@ class Guard:
         `column` names the one column of a frame that a column's check is for.
         """
         source = Frame(data, "data")  # pandera's Series are rows, whatever they look like
+        own = source.names[0] if source.is_series else column
         try:
+            if own is not None and not self.expected.series and own not in self.expected.columns:
+                raise KeyError(
+                    f"The check's reference has no column {scalars.quote(own)}. "
+                    f"{errors.suggest(own, self.expected.columns)} If the column was renamed, make "
+                    "the check from its Series, which serves any name: psi(frame[old_name])."
+                )
             findings = self._judge(source, None if column is None or source.is_series else [column])
         except BAD_INPUT as error:
-            return {source.names[0] if source.is_series else column: unmeasured(error)}
+            return {own: unmeasured(error)}
         by_column: dict[Hashable, list[Finding]] = {}
         for finding in findings.failures:
             by_column.setdefault(finding.column, []).append(finding)
@@ -74,7 +94,11 @@ class Guard:
             # Its one column, under any name.
             rule = replace(rule, threshold=next(iter(rule.threshold.values()), None))
         _, expected, over = expect(source, self.expected, cols, self.over)
-        return judge(Layout(expected, over, source.count(expected.plan(over))), rule)
+        counts = source.count(expected.plan(over, views=True))
+        for name, error in counts.errors.items():
+            if isinstance(error, KeyError):
+                counts.errors[name] = KeyError(f"{error.args[0]} {_OPTIONAL}")
+        return judge(Layout(expected, over, counts), rule)
 
     @staticmethod
     def is_saved(reference: object) -> bool:
@@ -82,34 +106,25 @@ class Guard:
         return isinstance(form, str) and form == _FORMAT
 
     def to_dict(self) -> dict[str, Any]:
-        threshold, over = self.rule.threshold, self.over
-        if isinstance(over, pd.Grouper):
-            grouper: Any = over
-            fields = {name: encode(getattr(grouper, name)) for name in _GROUPER_FIELDS}
-            slices = {"freq": grouper.freq.freqstr, **fields}
-        else:
-            slices = {"key": encode(over)}
+        threshold = self.rule.threshold
         return {
             "format": _FORMAT,
             "threshold": [[encode(name), encode(limit)] for name, limit in threshold.items()]
             if isinstance(threshold, Mapping)
             else encode(threshold),
             "alpha": self.rule.alpha,
-            "over": None if over is None else slices,
+            "over": writer.write_over(self.over),
             "profile": writer.write(self.expected, grids=False),
         }
 
     @classmethod
     def from_dict(cls, data: Any) -> "Guard":
         try:
-            threshold, over = data["threshold"], data["over"]
+            threshold, over = data["threshold"], reader.read_over(data["over"])
             if isinstance(threshold, list):
                 threshold = {decode(name): decode(limit) for name, limit in threshold}
             else:
                 threshold = decode(threshold)
-            if over is not None:
-                fields = {name: decode(value) for name, value in over.items()}
-                over = pd.Grouper(**fields) if "freq" in fields else fields["key"]
             guard = cls(
                 reader.read(data["profile"], for_check=True),
                 Rule.of(threshold, data["alpha"]),

@@ -103,7 +103,7 @@ class Search:
 
     def __init__(self, ranks: Ranks, window: Window) -> None:
         """`window` is the first pass's, on the range of all finite values."""
-        self._offset = window.below
+        self._offset, self._window = window.below, window
         self._size = window.at_low + int(window.inside.weights.sum()) + window.at_high
         self._found: dict[Number, tuple[int, int]] = {}
         self.open: dict[Range, list[int]] = {}
@@ -113,9 +113,13 @@ class Search:
             steps = np.array([window.at_low, *window.inside.weights, window.at_high])
             wanted = steps.cumsum()[steps > 0]
         else:
-            wanted = ranks(self._size)
-        self.open[FINITE] = (wanted + window.below).tolist()
-        self.advance([window])
+            wanted = ranks.first(self._size)
+        self._more = None if self._complete else ranks.more
+        self._start(wanted)
+
+    def _start(self, ranks: Array) -> None:
+        self.open = {FINITE: (ranks + self._offset).tolist()}
+        self.advance([self._window])
 
     def advance(self, windows: Sequence[Window]) -> None:
         """Take in a window on each open range."""
@@ -135,6 +139,10 @@ class Search:
                     least = int(upto.searchsorted(rank - error))
                     narrower.setdefault((values[least], values[step]), []).append(rank)
         self.open = narrower
+        if not narrower and self._more:
+            more, self._more = self._more(self.result(self._size + self._offset)), None
+            if more is not None:
+                self._start(more)
 
     def result(self, rows: int) -> OrderStatistics:
         """The result, once nothing is open, given the rows that are not null."""

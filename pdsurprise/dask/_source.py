@@ -4,14 +4,17 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import dask.dataframe as dd
 import numpy as np
 from dask.delayed import delayed
 
 from .._core import errors, scalars
-from .._core.binning import LabelCounts, Spec, Summary, ranks_for, wants_numbers
+from .._core.binning import LabelCounts, Spec, Summary, wants_numbers
+from .._core.quantiles import ranks_for
 from .._frames.counting import Counts, Plan, count, join
 from .._frames.sources import Frame, Rows, Summaries, tidy_name
 from . import _survey
+from ._objects import refuse_converted
 from ._sketch import Search
 from ._survey import Survey, Unit
 
@@ -56,9 +59,10 @@ def _add(parts: Sequence[Counts], plan: Plan) -> Counts:
 
 class Partitions(Rows):
     def __init__(self, data: Any, side: str) -> None:
-        self._data = data
+        self._data = data = data.to_series() if isinstance(data, dd.Index) else data
         self._meta = Frame(data._meta, side)  # an empty pandas object with the same columns
         self.names, self.is_series = self._meta.names, self._meta.is_series
+        self._checked: set[Hashable] = set()
 
     def _only(self, names: Sequence[Hashable], keys: Sequence[Hashable]) -> Any:
         """Just these columns, so that Parquet reads no others."""
@@ -66,6 +70,9 @@ class Partitions(Rows):
             self._meta.series(name)
         for key in keys:
             self._meta.key(key)
+        if unchecked := {*(self.names if self.is_series else names), *keys} - self._checked:
+            refuse_converted(self._data, unchecked)
+            self._checked |= unchecked
         if self.is_series:
             return self._data
         wanted = {*names, *keys}

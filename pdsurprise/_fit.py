@@ -1,0 +1,156 @@
+"""The one driver that fits a reference, on the rows of any engine."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ._core import errors, scalars
+from ._core.axes import Axis, Categories, Digest, Key, watched
+from ._core.binning import Fitted, LabelCounts, Spec, Summary, fit_axis
+from ._core.column import Column
+from ._core.constants import KEPT_ROWS, PRIVATE_SINGLES
+from ._core.density import fit_density
+from ._core.histogram import BySegment, Histogram, Keys
+from ._core.kernels import OrderStatistics
+from ._core.views import Commonest, Era, Hashed, Shapes
+from ._expected import COMMONEST, ERA, POOLED, SHAPES, Expected, Reference, gather
+from ._frames.counting import VALUES, Plan
+from ._frames.sources import Rows, Table
+
+Axes = dict[str, Axis | BySegment]
+
+
+class Needs(NamedTuple):
+    """What a call needs of a reference, beyond the counts that are scored."""
+
+    views: bool = False
+    """The other signals of the verdict."""
+    grids: bool = False
+    """The surprise of rows."""
+    private: bool = False
+    """That it can be stored, and so holds nobody's ID."""
+
+
+SCORES = Needs()
+
+
+def fit(
+    rows: Rows, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], needs: Needs = SCORES
+) -> Expected:
+    """Summarise the rows, fit axes on the summaries, and count what those don't tell."""
+    summaries = rows.summarise(specs, by, grids=needs.grids and not rows.exact)
+    sizes = {key: round(summary.rows) for key, summary in next(iter(summaries.values())).items()}
+    if not sum(sizes.values()):
+        raise ValueError("The reference has no rows, so there is nothing to compare with.")
+    wholes = summaries
+    if by:
+        wanted = {
+            name: spec
+            for name, spec in specs.items()
+            if needs.views or any(summary.lists_ids for summary in summaries[name].values())
+        }
+        wholes = rows.summarise(wanted, (), grids=False) if wanted else {}
+
+    keys, columns, uncounted = Keys(sizes), {}, {}
+    for name, spec in specs.items():
+        whole = wholes[name][()] if name in wholes else None
+        try:
+            columns[name], axes = _fit(summaries[name], whole, keys, spec, rows.exact, needs)
+        except (TypeError, ValueError) as error:
+            raise errors.named(error, name) from None
+        if axes:
+            uncounted[name] = axes
+    if uncounted:
+        found = rows.count(Plan(uncounted, by, keys if by else ()))
+        found.require_all()
+        if dict(found.rows) != sizes:
+            raise errors.changed()
+        columns |= {name: _counted(columns[name], views) for name, views in found.columns.items()}
+    return Expected(columns, by, sizes if by else {})
+
+
+def fit_column(
+    column: Column, spec: Spec, *, exact: bool = False, grids: bool = False
+) -> Reference:
+    return fit(Table(column, exact), {None: spec}, (), Needs(grids=grids)).columns[None]
+
+
+def _fit(
+    segments: Mapping[Key, Summary],
+    whole: Summary | None,
+    keys: Keys,
+    spec: Spec,
+    exact: bool,
+    needs: Needs,
+) -> tuple[Reference, Axes]:
+    """One column's reference, and the axes on which its rows are still to be counted."""
+    pooled = fit_axis(whole, spec, exact=exact) if whole else None
+    public = _public_labels(whole, exact) if whole and needs.private else None
+    parts, densities, final = {}, {}, True
+    for key, summary in segments.items():
+        if pooled and key and summary.lists_ids:
+            axis, counts, known = pooled._replace(final=False)
+        else:
+            axis, counts, known = (
+                pooled if pooled and not key else fit_axis(summary, spec, exact=exact)
+            )
+            if needs.grids or needs.private:
+                densities[key] = fit_density(summary, axis, spec, grid=needs.grids and not exact)
+        parts[key], final = (_hide(axis, public), counts), final and known
+    reference = Reference(gather(parts, keys), spec, exact, densities)
+
+    axes: Axes = {} if final else {VALUES: reference.histogram.axis}
+    if whole and pooled and needs.views and not exact:
+        pooled = pooled._replace(axis=_hide(pooled.axis, public))
+        axes |= _views(whole, pooled) | ({} if reference.shared else {POOLED: pooled.axis})
+    return reference, axes
+
+
+def _views(whole: Summary, pooled: Fitted) -> Axes:
+    if whole.kind is None:
+        return {}
+    axis, values = pooled.axis, whole.values
+    skipped = watched(axis.roles(), pooled.counts)[0].nonzero()[0].tolist()
+    views: Axes = {COMMONEST: Commonest(axis, skipped)}
+    if isinstance(axis, Categories) and axis.many and isinstance(values, LabelCounts):
+        if scalars.has_order(whole.kind):  # codes that count upward change their length
+            return views
+        views[SHAPES] = Shapes.fit(axis, values.examples)
+    if scalars.is_date(whole.kind) and isinstance(values, OrderStatistics):
+        views[ERA] = Era.fit(values, whole.kind, whole.zone)
+    return views
+
+
+def _counted(reference: Reference, found: Mapping[str, Histogram | Hashed]) -> Reference:
+    keys, views = reference.histogram.keys, {}
+    for view, counted in found.items():
+        if isinstance(counted, Hashed):
+            views[view] = Commonest.as_reference(counted.histogram())
+        else:
+            views[view] = Histogram(keys, counted.axis, counted.at(keys))
+    return replace(reference, histogram=views.pop(VALUES, reference.histogram), views=views)
+
+
+def _public_labels(whole: Summary, exact: bool) -> set[object] | None:
+    """The labels that may be stored as they are, if some of the column's may be somebody's ID."""
+    labels = whole.values
+    if not isinstance(labels, LabelCounts):
+        return None
+    if exact:  # the least probability stands for one row
+        row = labels.common[-1][1]
+        singles = np.isclose([share for _, share in labels.common], row).sum()
+    else:
+        row, singles = 1, PRIVATE_SINGLES if labels.is_many else labels.singles
+    if singles < PRIVATE_SINGLES:
+        return None
+    return {label for label, count in labels.common if count >= KEPT_ROWS * row}
+
+
+def _hide(axis: Axis, public: set[object] | None) -> Axis:
+    """Among few labels, as in a small segment, each ID has a bin. Keep the bins, not the IDs."""
+    if public is None or not isinstance(axis, Categories) or axis.many:
+        return axis
+    labels = [label if label in public else Digest.of(label) for label in axis.labels]
+    return Categories(axis.kind, labels, many=False)
