@@ -314,3 +314,26 @@ def test_other_backends_are_refused(engine, narwhals):
     pytest.importorskip("narwhals")
     result = python(OTHER_BACKEND, engine, PANDERA_USE_NARWHALS_BACKEND=narwhals)
     assert result.stdout.split() == ["True"] * 6, result.stderr
+
+
+def test_a_renamed_or_optional_column_is_told_the_way_out():
+    renamed = REFERENCE.rename(columns={"x": "new"})
+    for reference, expected in [(REFERENCE, ["new"]), (REFERENCE["x"], [])]:
+        found = cases(
+            pa.DataFrameSchema({"x": column(psi(reference))}).rename_columns({"x": "new"}), renamed
+        )
+        assert list(found) == expected
+        assert all("psi(frame[old_name])" in message for message in found.values())
+    optional = {"y": column(psi(REFERENCE), required=False)}
+    found = cases(pa.DataFrameSchema(optional, checks=psi(REFERENCE)), REFERENCE[["x"]])
+    assert "give its Column(required=False) a check of its own" in found["y"]
+    assert not cases(
+        pa.DataFrameSchema(optional, checks=psi(REFERENCE, cols="x")), REFERENCE[["x"]]
+    )
+
+
+def test_only_the_first_missing_columns_search_for_a_likely_name():
+    wide = pd.DataFrame(np.zeros((5, 300))).add_prefix("column_")
+    found = cases(pa.DataFrameSchema(checks=psi(wide)), wide.add_suffix("_"))
+    assert len(found) == 300
+    assert sum("Did you mean" in message for message in found.values()) == 5

@@ -54,7 +54,7 @@ def test_dates_count_only_their_nulls_until_they_are_named():
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *(("threshold", x) for x in (math.nan, -0.1, "0.2", True, {"x": -1})),
+        *(("threshold", x) for x in (math.nan, -0.1, "0.2", True, {"x": -1}, 10**400)),
         *(
             ("bins", x)
             for x in (
@@ -68,10 +68,10 @@ def test_dates_count_only_their_nulls_until_they_are_named():
                 [],
                 [np.nan],
                 ["a"],
-                range(10_002),
+                range(10**12),
             )
         ),
-        *(("alpha", x) for x in (0, 1, math.nan, "low")),
+        *(("alpha", x) for x in (0, 1, math.nan, "low", 10**400)),
         *(("cols", x) for x in ([], [["x"]])),
         ("by", FRAME["y"]),
         ("by", pd.Grouper(key="x", freq="D")),
@@ -89,7 +89,7 @@ def test_a_dict_that_names_an_unknown_column(name):
         FRAME.surprise.check(FRAME, **{name: {"X": 2}})
 
 
-@pytest.mark.parametrize("base", [1, 0, -2, math.nan, "e"])
+@pytest.mark.parametrize("base", [1, 0, -2, math.nan, "e", 10**400])
 def test_a_bad_base(base):
     with pytest.raises(ValueError, match="base must be"):
         FRAME.surprise.kl(FRAME, base=base)

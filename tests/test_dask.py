@@ -1,4 +1,6 @@
+import datetime as dt
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -180,3 +182,23 @@ def test_booleans_beside_integers_are_numbers_in_any_order(cells, by):
     expected = frame.astype(int).surprise.profile(by=by)
     assert frame.surprise.profile(by=by) == expected
     assert partitioned(frame, [50, 100]).surprise.profile(by=by) == expected
+
+
+@pytest.mark.parametrize("cells", [[1, 2.5], [dt.date(2024, 1, 1)] * 2, [1, "a"], [True, None]])
+def test_objects_that_dask_turned_into_text_are_refused(cells):
+    frame = pd.DataFrame({"x": cells * 50, "zip": ["01234", "98765"] * 50}, dtype=object)
+    with dask.config.set({"dataframe.convert-string": True}):
+        for pieces in (dd.from_pandas(frame, 2), partitioned(frame, [50])):
+            for call in (
+                pieces.surprise.profile,
+                pieces["x"].surprise.profile,
+                partial(pieces.surprise.psi, frame),
+            ):
+                with pytest.raises(TypeError, match=r"'x'.*dataframe\.convert-string"):
+                    call()
+            assert pieces.surprise.psi(frame, "zip") == 0
+
+
+def test_an_index_is_a_column():
+    frame = pd.DataFrame({"x": 1}, index=pd.Index(range(100), name="id"))
+    assert dd.from_pandas(frame, 2).index.surprise.psi(pd.Series(range(100))) == 0

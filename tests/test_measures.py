@@ -116,3 +116,8 @@ def test_shuffled_data_scores_exactly_zero(column, bins):
     shuffled = column.sample(frac=1, random_state=0).set_axis([7] * len(column))
     row = shuffled.surprise.compare(column, bins=bins, threshold=0).table.iloc[0]
     assert row[["psi", "kl", "js", "passed"]].tolist() == [0, 0, 0, True]
+
+
+def test_the_least_share_has_a_finite_js():
+    table = pdsurprise.compare({"a": 1.0, "b": 5e-324}, {"a": 1.0}).table
+    assert table["js"].item() == pytest.approx(0)

@@ -58,3 +58,10 @@ def test_a_version_1_schema_gives_its_verdicts(form):
     assert f"wait [shop=Zürich, at=2024-01-07]: PSI {WAITS:.4f} > 0.05 " in messages
     assert f"size: PSI {psi_by_hand([0.72, 0.28], [0.5, 0.5]):.3f} > 0.1 " in messages
     assert f"coin: PSI {psi_by_hand([0.2, 0.8], [0.5, 0.5]):.3f} > 0.25 " in messages
+
+
+def test_a_report_says_that_version_1_lacks_some_signals():
+    report = fixture_rows().surprise.compare(Profile.load(DATA / "profile-v1.json"))
+    assert report.passed
+    assert "saved by 0.1, so some signals are skipped" in str(report)
+    assert {"psi", "nulls"} <= set(report.signals["signal"])

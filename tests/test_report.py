@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -116,3 +117,16 @@ def test_an_unnamed_series_answers_to_the_name_that_is_printed():
     report = rows({"a": 3, "b": 1}).surprise.compare({"a": 50, "b": 50})
     assert "values" in str(report)
     assert report.bins("values")["observed_count"].tolist() == [3, 1]
+    assert report.bins(report.table.index[0]).equals(report.bins())
+
+
+def test_a_page_that_fails_half_way_leaves_the_earlier_one(tmp_path, monkeypatch):
+    (tmp_path / "page.html").write_text("earlier")
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        pdsurprise.compare({"a": 2}, {"a": 2}).to_html(tmp_path / "page.html")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

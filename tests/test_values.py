@@ -2,6 +2,7 @@
 
 import datetime as dt
 import enum
+import re
 import uuid
 from decimal import Decimal
 
@@ -352,3 +353,40 @@ def test_a_series_that_is_really_a_table():
             sides[0].surprise.kl(sides[1])
     real = pd.DataFrame({"count": [3, 9, 4, 7]}).iloc[[0, 1, 3]]["count"]
     assert real.surprise.kl(real) == 0
+
+
+def test_counts_or_shares_by_label_are_not_rows():
+    counts = pd.Series({"ok": 100, "err": 9900}, name="n")
+    with pytest.raises(ValueError, match="read as rows"):
+        counts.surprise.psi(pd.Series({"ok": 9900, "err": 100}, name="n"))
+    with pytest.raises(ValueError, match="read as rows"):
+        pd.Series({"S": 0.05, "M": 0.85, "L": 0.1}).surprise.entropy()
+
+
+def test_a_sorted_column_called_count_is_rows(rng):
+    for index in (None, pd.date_range("2024", periods=200, name="day")):
+        column = pd.Series(rng.poisson(9, 200), index, name="count")
+        assert column.sort_values(ascending=False).surprise.psi(column) == 0
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "${:,.2f}".format,
+        "{:.2f} m2".format,
+        "{:,.0f}%".format,
+        lambda x: f"{x:,.2f} €".translate(str.maketrans(",.", ".,")),
+    ],
+)
+def test_the_advice_for_amounts_works_when_followed(rng, spell):
+    amounts = rng.integers(1000, 9000, 500).astype(float)
+    column = pd.Series(map(spell, amounts))
+    with pytest.raises(TypeError) as error:
+        column.surprise.profile()
+    advice = re.search(r"Convert it with (.*)\. If these", str(error.value))[1]
+    assert eval(advice, {"pd": pd, "column": column}).tolist() == amounts.tolist()
+
+
+def test_a_signalling_nan_is_named():
+    with pytest.raises(TypeError, match=r"'x'.*sNaN"):
+        pd.Series([Decimal(1), Decimal("sNaN")], name="x").surprise.profile()
