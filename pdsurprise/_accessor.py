@@ -12,7 +12,7 @@ from ._core.column import without_nulls
 from ._frames.read import read, refuse_tables
 from ._models import baselines, fitting, ranking
 from ._models.surprise import Surprise
-from ._options import Bins, By, Cols, Slices, Threshold, read_base
+from ._options import Bins, By, Cols, Slices, Threshold, Watch, read_base
 from ._profile import Profile
 from ._report.report import DriftError, Report
 from ._resolve import AnyReference, Data, ScipyDistribution
@@ -106,6 +106,7 @@ class Drift(Generic[Caller]):
         alpha: float | None = None,
         by: By = None,
         over: Slices = None,
+        watch: Watch = None,
     ) -> Report:
         """A Report with each column's scores, verdict and bins.
 
@@ -115,7 +116,15 @@ class Drift(Generic[Caller]):
         False
         """
         return _compare.compare(
-            self._data, other, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over
+            self._data,
+            other,
+            cols,
+            bins=bins,
+            threshold=threshold,
+            alpha=alpha,
+            by=by,
+            over=over,
+            watch=watch,
         )
 
     def check(
@@ -128,6 +137,7 @@ class Drift(Generic[Caller]):
         alpha: float | None = None,
         by: By = None,
         over: Slices = None,
+        watch: Watch = None,
     ) -> Caller:
         """The caller itself if nothing drifted, so that a chain goes on; else a DriftError.
 
@@ -139,14 +149,22 @@ class Drift(Generic[Caller]):
         """
         __tracebackhide__ = True  # pytest shows the caller's line and the message
         report = self.compare(
-            other, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over
+            other, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over, watch=watch
         )
         if not report.passed:
             raise DriftError(report)
         caller: Caller = self._data
         return caller
 
-    def profile(self, cols: Cols = None, *, bins: Bins = None, by: By = None) -> Profile:
+    def profile(
+        self,
+        cols: Cols = None,
+        *,
+        bins: Bins = None,
+        by: By = None,
+        over: Slices = None,
+        watch: Watch = None,
+    ) -> Profile:
         """The caller as a reference without its rows, which can be saved.
 
         Examples
@@ -155,7 +173,7 @@ class Drift(Generic[Caller]):
         Profile of 3 rows, 1 column
           price  numbers, 33.3% missing
         """
-        return _compare.profile(self._data, cols, bins=bins, by=by)
+        return _compare.profile(self._data, cols, bins=bins, by=by, over=over, watch=watch)
 
 
 class FrameAccessor(Drift[Caller]):

@@ -24,7 +24,7 @@ from ._core.histogram import (
     find,
     rekey,
 )
-from ._core.kernels import Array
+from ._core.kernels import Array, bincount
 from ._core.measures import Pair, Scores
 from ._core.support import Support
 from ._core.views import Hashed
@@ -69,6 +69,14 @@ class Comparison:
     """The counts on which chance is tested, if they are not those that are scored."""
     whole: Array | None = None
     """The reference's own counts, where `pair` has them in the observed mix of segments."""
+    past: Array | None = None
+    """With a history that tells what is usual, its counts by slice, segment and bin."""
+    segments: Array | None = None
+    """Each group's segment there, or -1. By default there is only one."""
+    partner: Hashable = None
+    """For a relation, the other column."""
+    is_remixed: bool = False
+    """Whether the reference's segments are weighted as the observed ones."""
 
     def axis_at(self, row: int) -> Axis:
         axis = axis_of(self.axis, self.keys[row])
@@ -141,7 +149,23 @@ class Layout:
             axis, pair, tested = axis.meet(observed, views.get(ROUNDING), keys, exact=exact)
             return Comparison(name, keys, axis, pair, tested=tested)
         sides = observed.at(keys), expand(reference.histogram, keys)
-        return Comparison(name, keys, axis, Pair.of(*sides, (exact, reference.exact)), observed.top)
+        pair, past = (
+            Pair.of(*sides, (exact, reference.exact)),
+            self.past(reference.slices.get(VALUES)),
+        )
+        segments = None
+        if past is not None and not reference.shared:
+            found, codes = rekey(keys, Levels(0, len(self.expected.by)))
+            segments = find(found, reference.histogram.keys)[codes]
+        return Comparison(name, keys, axis, pair, observed.top, past=past, segments=segments)
+
+    def past(self, slices: Array | None) -> Array | None:
+        """Of a history's counts, those that tell what is usual."""
+        return None if slices is None or self._usable is None else slices[self._usable]
+
+    @cached_property
+    def _usable(self) -> Array | None:
+        return self.expected.history.usable if self.expected.history else None
 
     def pools(self) -> dict[Pool, Keys]:
         """The ways to take a column over all its segments: slice by slice, and whole."""
@@ -170,7 +194,18 @@ class Layout:
         if len(theirs.keys) > 1:
             counts = _in_same_mix(theirs, observed, pool, keys)
         pair = Pair.of(ours.at(keys), counts, (self.counts.exact, False))
-        return Comparison(name, keys, theirs.axis, pair, ours.top, whole=theirs.counts.sum(axis=0))
+        past, whole = self.past(reference.slices.get(view)), theirs.counts.sum(axis=0)
+        past = None if past is None else past.sum(axis=1, keepdims=True)
+        return Comparison(
+            name,
+            keys,
+            theirs.axis,
+            pair,
+            ours.top,
+            whole=whole,
+            past=past,
+            is_remixed=len(theirs.keys) > 1,
+        )
 
     @cached_property
     def sizes(self) -> tuple[Array, Array]:
@@ -187,14 +222,16 @@ class Layout:
     def mix(self, pool: Pool, keys: Keys) -> Comparison:
         """The segments themselves, as the values of a column."""
         by, sizes, rows = self.expected.by, self.expected.sizes, self.sizes[0]
-        axis, counts = fit_column(_segments(list(sizes), [*sizes.values()]), "values").segments()[
-            ()
-        ]
+        theirs = _segments(list(sizes), [*sizes.values()])
+        axis, counts = fit_column(theirs, "values").segments()[()]
+        past = self.past(self.expected.history.rows if self.expected.history else None)
+        if past is not None:
+            past = np.array([[bincount(axis.index(theirs), row, len(axis))] for row in past])
         held = (rows > 0).nonzero()[0]
         ours = _segments([self.keys[at][: len(by)] for at in held.tolist()], rows[held])
         observed = Histogram.of(ours, axis, Grouping(keys, self.homes(pool, keys)[held]))
         pair = Pair.of(observed.counts, np.tile(counts, (len(keys), 1)))
-        return Comparison(by[0] if len(by) == 1 else by, keys, axis, pair, observed.top)
+        return Comparison(by[0] if len(by) == 1 else by, keys, axis, pair, observed.top, past=past)
 
     def shape(
         self, scores: Array, *, one_column: bool, name: str

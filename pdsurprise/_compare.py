@@ -14,7 +14,7 @@ from ._fit import Needs
 from ._frames.counting import Over
 from ._frames.read import refuse_tables
 from ._frames.sources import Source, as_source
-from ._options import Bins, By, Cols, Slices, Threshold, is_one_name, read_base, read_over
+from ._options import Bins, By, Cols, Slices, Threshold, Watch, is_one_name, read_base, read_over
 from ._profile import Profile
 from ._report.report import Report
 from ._resolve import AnyReference, DaskCollection, Data, resolve
@@ -51,6 +51,7 @@ def compare(
     alpha: float | None = None,
     by: By = None,
     over: Slices = None,
+    watch: Watch = None,
 ) -> Report:
     """Compare the data you observed with the data you expected.
 
@@ -87,7 +88,7 @@ def compare(
     """
     rule = Rule.of(threshold, alpha)
     source, expected, slices = expect(
-        observed, reference, cols, over, bins=bins, by=by, needs=Needs(views=True)
+        observed, reference, cols, over, bins=bins, by=by, watch=watch, needs=Needs(views=True)
     )
     rule.require_known(expected)
     return Report(judge(line_up(source, expected, slices, views=True), rule))
@@ -113,12 +114,11 @@ def measure(
     return layout.shape(results, one_column=source.is_series or is_one_name(cols), name=name)
 
 
-def profile(data: Any, cols: Any, *, bins: Any, by: Any) -> Profile:
+def profile(data: Any, cols: Any, *, over: Any, **options: Any) -> Profile:
     refuse_tables(data)
     if cols is not None and as_source(data).is_series:
         raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
-    return Profile(
-        resolve(
-            data, None, cols, bins=bins, by=by, needs=Needs(views=True, grids=True, private=True)
-        )
-    )
+    history = read_over(over)
+    needs = Needs(views=True, grids=True, private=True, history=history)
+    keys = [history.name] if history else []
+    return Profile(resolve(data, None, cols, over=keys, needs=needs, **options))

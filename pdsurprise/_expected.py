@@ -1,22 +1,46 @@
 """What observed data is compared with, whichever kind of reference it came from."""
 
-from collections.abc import Collection, Hashable, Mapping
+import datetime as dt
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ._core import scalars
-from ._core.axes import Axis, Key, Presence
+from ._core.axes import Axis, Edges, Key, Presence
 from ._core.binning import Spec
+from ._core.column import Numbers
+from ._core.constants import LEAST_SLICES
 from ._core.density import Density
 from ._core.distribution import Distribution
 from ._core.histogram import WHOLE, BySegment, Histogram, Keys, stack
 from ._core.kernels import Array
+from ._core.relations import Relation
 from ._core.support import Support
+from ._core.views import Clock
+from ._frames.across import CLOCK, REPEATS, Across
 from ._frames.counting import VALUES, Over, Plan
 
 # Besides VALUES, the views in which a column is counted.
 POOLED, COMMONEST, SHAPES, ERA, ROUNDING = "pooled", "commonest", "shapes", "era", "rounding"
+PART = "part"
+
+ROWS, RELATIONS = "rows", "relations"
+WATCHES = (ROWS, REPEATS, RELATIONS)
+
+CALENDAR_PARTS = {
+    "year": range(1900, 2200),
+    "quarter": range(1, 5),
+    "month": range(1, 13),
+    "week": range(1, 54),
+    "day": range(1, 32),
+    "day_of_year": range(1, 367),
+}
+"""What a column may be of its slice's date, and the values that it can then take."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +53,13 @@ class Reference:
     """Whether its counts are probabilities."""
     densities: Mapping[Key, Density] = field(default_factory=dict)
     nulls_only: bool = False
-    """Whether these are dates that nobody named, so that only their nulls are compared."""
+    """Whether it moves on and nobody named it, so that its values aren't compared."""
     views: Mapping[str, Histogram] = field(default_factory=dict)
     """What the verdict needs besides. POOLED has every segment on the bins of the whole column."""
+    slices: Mapping[str, Array] = field(default_factory=dict)
+    """With a history, the counts of VALUES and of each view: by slice, segment and bin."""
+    moves: str = ""
+    """Why a history shows that it moves on by nature: "rises", "labels", or calendar parts."""
 
     @classmethod
     def of_distribution(cls, distribution: Distribution, spec: Spec) -> "Reference":
@@ -41,6 +69,15 @@ class Reference:
     @property
     def shared(self) -> bool:
         return isinstance(self.histogram.axis, Axis)
+
+    @property
+    def calendar_parts(self) -> list[str]:
+        return [part for part in self.moves.split() if part in CALENDAR_PARTS]
+
+    @property
+    def whole(self) -> Histogram:
+        """Every segment on one axis."""
+        return self.views.get(POOLED, self.histogram)
 
     @property
     def kind(self) -> str | None:
@@ -60,15 +97,31 @@ class Reference:
         return histogram, replace(histogram, axis=Presence(self.kind))
 
     def as_compared(self) -> "Reference":
-        """Dates that nobody named have no bins, and those that somebody did need no era."""
+        """A column that moves on loses its bins. One that is compared needs no era and no clock."""
         if not self.nulls_only:
             if ERA not in self.views:
                 return self
-            return replace(self, views={view: x for view, x in self.views.items() if view != ERA})
+            return replace(
+                self, views={k: x for k, x in self.views.items() if k not in (ERA, CLOCK)}
+            )
         histogram, pooled = self.presence()
-        views = {ERA: self.views[ERA]} if ERA in self.views else {}
+        views = {view: x for view, x in self.views.items() if view in (ERA, CLOCK)}
         views |= {} if self.shared else {POOLED: pooled}
-        return replace(self, histogram=histogram, densities={}, views=views)
+        slices = dict(self.slices)
+        if slices:
+            ends = [axis.missing for axis, _ in self.segments().values()]
+            nulls = slices[VALUES][:, range(len(ends)), ends]
+            slices[VALUES] = slices[POOLED] = np.stack(
+                [slices[VALUES].sum(axis=2) - nulls, nulls], 2
+            )
+        whole = self.whole
+        if self.calendar_parts and isinstance(whole.axis, Edges):
+            known = set(whole.axis.own).union(*map(CALENDAR_PARTS.__getitem__, self.calendar_parts))
+            axis = Edges(scalars.NUMBER, sorted(known), known)
+            counts = np.zeros((1, len(axis)))
+            counts[0, axis.index(Numbers(scalars.NUMBER, np.array(list(whole.axis.own))))] = 1
+            views[PART] = Histogram(WHOLE, axis, counts * histogram.counts.sum())
+        return replace(self, histogram=histogram, densities={}, views=views, slices=slices)
 
     def axes(self, *, views: bool) -> dict[str, Axis | BySegment]:
         """The axes on which observed data is counted: for the scores, or for the verdict too."""
@@ -88,6 +141,64 @@ def gather(parts: Mapping[Key, tuple[Axis, Array]], keys: Keys | None = None) ->
 
 
 @dataclass(frozen=True, slots=True)
+class History:
+    """The slices of a reference, oldest first, and what each holds besides its columns."""
+
+    over: Over
+    labels: Sequence[Any]
+    keep: int
+    rows: Array
+    """By slice and segment."""
+    named: Collection[Hashable] = ()
+    """The columns whose values are compared even if they move on."""
+    hashed: Sequence[Hashable] = ()
+    """The columns and keys by which a row repeats another."""
+    clock: Clock | None = None
+    """The axis of the key's time of day, if the key is a time."""
+    across: Mapping[str, Array] = field(default_factory=dict)
+    """By slice and bin, the counts of REPEATS and of the key's CLOCK."""
+
+    @property
+    def usable(self) -> Array | None:
+        """The slices that tell what is usual, if there are enough. Rows without a key don't."""
+        places = np.array([at for at, label in enumerate(self.labels) if label is not None])
+        return places if len(places) >= LEAST_SLICES else None
+
+    def as_label(self, key: Any) -> Any:
+        """A key as the slices' are written: among dates, "2013-02-05" is the slice of that day."""
+        if self.clock is None or not isinstance(key, str | pd.Timestamp):
+            return key
+        try:
+            stamp = pd.Timestamp(dt.datetime.fromisoformat(key) if isinstance(key, str) else key)
+        except ValueError:  # the name of a run
+            return key
+        if stamp.tz is None:
+            stamp = stamp.tz_localize(self.clock.zone, True, "shift_forward")
+        else:
+            stamp = (
+                stamp.tz_convert(self.clock.zone) if self.clock.zone else stamp.tz_localize(None)
+            )
+        calendar = self.over.calendar
+        if calendar is None or calendar.grouper.freq.n > 1:  # whose slices start from the first row
+            return stamp
+        return calendar.slices(pd.DatetimeIndex([stamp]))[0].labels[0]
+
+    def date_of(self, hours: Counter[int]) -> pd.Timestamp | None:
+        """The slice that holds most of a batch's rows, given their hours, if one does."""
+        if not hours:
+            return None
+        times, rows = np.array(sorted(hours.items())).T
+        middle = times[rows.cumsum().searchsorted(rows.sum() / 2)]
+        stamps = [x for x in self.labels if isinstance(x, pd.Timestamp)]
+        length = min((b - a for a, b in pairwise(stamps) if b > a), default=pd.Timedelta.max)
+        near = abs(times - middle) < max(length / pd.Timedelta(hours=1), 1)
+        if 2 * rows[near].sum() <= rows.sum():
+            return None
+        label: pd.Timestamp = self.as_label(pd.Timestamp(np.datetime64(int(middle), "h")))
+        return label
+
+
+@dataclass(frozen=True, slots=True)
 class Expected:
     """What every kind of reference becomes. A Profile is one of these that can be saved."""
 
@@ -99,7 +210,32 @@ class Expected:
     """Whether this is one column that can stand for a column of any name."""
     known: Collection[Hashable] = ()
     """The reference's columns, chosen or not: those that an option's dict may name."""
+    history: History | None = None
+    relations: Sequence[Relation] = ()
+    watch: Collection[str] = ()
 
     def plan(self, over: Over | None, *, views: bool = False) -> Plan:
         axes = {name: reference.axes(views=views) for name, reference in self.columns.items()}
-        return Plan(axes, self.by, list(self.sizes), over)
+        if not views or not (self.history or self.relations):
+            return Plan(axes, self.by, list(self.sizes), over)
+        return Plan(
+            axes,
+            self.by,
+            list(self.sizes),
+            over,
+            self.across(),
+            self.history.over if self.history else None,
+        )
+
+    def across(self) -> Across:
+        history = self.history
+        return Across(
+            history.hashed if history and REPEATS in self.watch else (),
+            {
+                name: axis
+                for x in self.relations
+                for name, axis in zip(x.names, x.axes, strict=True)
+            },
+            [relation.names for relation in self.relations],
+            history.clock if history else None,
+        )

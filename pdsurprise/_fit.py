@@ -1,6 +1,7 @@
 """The one driver that fits a reference, on the rows of any engine."""
 
-from collections.abc import Hashable, Mapping
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,10 +15,12 @@ from ._core.constants import KEPT_ROWS, PRIVATE_SINGLES
 from ._core.density import fit_density
 from ._core.histogram import BySegment, Histogram, Keys
 from ._core.kernels import OrderStatistics
-from ._core.views import Commonest, Era, Hashed, Shapes
-from ._expected import COMMONEST, ERA, POOLED, SHAPES, Expected, Reference, gather
-from ._frames.counting import VALUES, Plan
+from ._core.views import Clock, Commonest, Era, Hashed, Shapes
+from ._expected import COMMONEST, ERA, POOLED, RELATIONS, SHAPES, Expected, Reference, gather
+from ._frames.across import CLOCK, SAMPLE, Across
+from ._frames.counting import VALUES, Over, Plan
 from ._frames.sources import Rows, Table
+from ._history.learn import count_across, learn
 
 Axes = dict[str, Axis | BySegment]
 
@@ -31,6 +34,11 @@ class Needs(NamedTuple):
     """The surprise of rows."""
     private: bool = False
     """That it can be stored, and so holds nobody's ID."""
+    history: Over | None = None
+    """Each slice's counts."""
+    watch: Collection[str] = ()
+    named: Collection[Hashable] = ()
+    """That these columns be compared by their values, even if they move on."""
 
 
 SCORES = Needs()
@@ -62,13 +70,35 @@ def fit(
             raise errors.named(error, name) from None
         if axes:
             uncounted[name] = axes
-    if uncounted:
-        found = rows.count(Plan(uncounted, by, keys if by else ()))
-        found.require_all()
-        if dict(found.rows) != sizes:
-            raise errors.changed()
-        columns |= {name: _counted(columns[name], views) for name, views in found.columns.items()}
-    return Expected(columns, by, sizes if by else {})
+    expected = Expected(columns, by, sizes if by else {}, watch=needs.watch)
+    if not uncounted:
+        return expected
+
+    across = None
+    if RELATIONS in needs.watch:
+        sampled = {name: _whole_axis(axes) for name, axes in uncounted.items() if COMMONEST in axes}
+        across = Across(list(sampled), sampled, None)
+    found = rows.count(Plan(uncounted, by, keys if by else (), needs.history, across))
+    found.require_all()
+    totals: Counter[Key] = Counter()
+    for key, count in found.rows.items():
+        totals[key[: len(by)]] += count
+    if totals != sizes:
+        raise errors.changed()
+    if needs.history:
+        expected = learn(expected, found, needs.history, needs.named)
+    else:
+        counted = {name: _counted(columns[name], views) for name, views in found.columns.items()}
+        expected = replace(expected, columns=columns | counted)
+    if across or needs.history:
+        expected = count_across(expected, rows, found.across.get(SAMPLE), across)
+    return expected
+
+
+def _whole_axis(axes: Axes) -> Axis:
+    commonest = axes[COMMONEST]
+    assert isinstance(commonest, Commonest)
+    return commonest.values
 
 
 def fit_column(
@@ -101,14 +131,14 @@ def _fit(
         parts[key], final = (_hide(axis, public), counts), final and known
     reference = Reference(gather(parts, keys), spec, exact, densities)
 
-    axes: Axes = {} if final else {VALUES: reference.histogram.axis}
+    axes: Axes = {} if final and not needs.history else {VALUES: reference.histogram.axis}
     if whole and pooled and needs.views and not exact:
         pooled = pooled._replace(axis=_hide(pooled.axis, public))
-        axes |= _views(whole, pooled) | ({} if reference.shared else {POOLED: pooled.axis})
+        axes |= _views(whole, pooled, needs) | ({} if reference.shared else {POOLED: pooled.axis})
     return reference, axes
 
 
-def _views(whole: Summary, pooled: Fitted) -> Axes:
+def _views(whole: Summary, pooled: Fitted, needs: Needs) -> Axes:
     if whole.kind is None:
         return {}
     axis, values = pooled.axis, whole.values
@@ -120,6 +150,8 @@ def _views(whole: Summary, pooled: Fitted) -> Axes:
         views[SHAPES] = Shapes.fit(axis, values.examples)
     if scalars.is_date(whole.kind) and isinstance(values, OrderStatistics):
         views[ERA] = Era.fit(values, whole.kind, whole.zone)
+        if needs.history and whole.kind in (scalars.TIMESTAMP, scalars.INSTANT):
+            views[CLOCK] = Clock(whole.zone)
     return views
 
 

@@ -15,6 +15,7 @@ from ._core import errors, scalars
 from ._core.binning import Spec
 from ._core.constants import MOST_BINS
 from ._core.errors import refusal
+from ._expected import RELATIONS, WATCHES
 from ._frames.calendar import Calendar
 from ._frames.counting import Over
 from ._frames.sources import tidy_name
@@ -25,6 +26,7 @@ Slices = Hashable | pd.Grouper
 Threshold = float | Mapping[Any, float] | None
 ColumnBins = int | Literal["values"] | Iterable[float | dt.date | dt.timedelta | dt.time] | None
 Bins = ColumnBins | Mapping[Any, ColumnBins]
+Watch = Iterable[Literal["rows", "repeats", "relations"]] | None
 
 
 def is_real(value: object) -> bool:
@@ -117,6 +119,20 @@ def read_over(over: Any) -> Over | None:
         calendar = Calendar(over)
         return Over(calendar.name, calendar)
     return None if over is None else Over(read_key("over", over))
+
+
+def read_watch(watch: Any, *, history: bool) -> tuple[str, ...] | None:
+    if watch is None:
+        return None
+    names = [watch] if isinstance(watch, str) or not isinstance(watch, Iterable) else list(watch)
+    if not all(isinstance(name, str) and name in WATCHES for name in names):
+        raise refusal("watch", "a list out of 'rows', 'repeats' and 'relations', or None", watch)
+    if not history and (needy := [name for name in names if name != RELATIONS]):
+        raise ValueError(
+            f"watch={needy[0]!r} needs a history, to know what is usual. Make the reference with "
+            ".surprise.profile(over=...)."
+        )
+    return tuple(name for name in WATCHES if name in names)
 
 
 def read_base(base: Any) -> float:

@@ -2,17 +2,20 @@
 
 import json
 import os
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any, final
 
-from ._core import scalars
-from ._core.axes import Categories
+import pandas as pd
+
 from ._core.constants import MOST_BYTES
 from ._expected import Expected
 from ._format import codec, reader, writer
 from ._format.files import write_whole
+from ._frames.sources import as_source
+from ._history.update import update
+from ._report.profile import describe
 
-_LISTED = 12
 _TOO_LARGE = f"larger than the limit of {MOST_BYTES // 10**6} MB"
 
 
@@ -58,6 +61,36 @@ class Profile:
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the versioned format, so that pickles outlive changes to the classes inside.
         return Profile.from_dict, (self.to_dict(),)
+
+    def update(
+        self,
+        batch: "pd.DataFrame | pd.Series[Any] | Iterable[pd.DataFrame]",
+        *,
+        key: Hashable = None,
+        keep: int | None = None,
+    ) -> "Profile":
+        """A new Profile, with this batch added to the history and the oldest dropped.
+
+        Parameters
+        ----------
+        batch
+            One batch's rows, in any form that `compare` takes.
+        key
+            The batch's date, number or name. A slice with the same key is replaced, so a job that
+            runs twice does no harm. Without a key the batch is always added.
+        keep
+            How many slices to keep, from now on. By default as many as the history began with, and
+            at least 28.
+
+        Examples
+        --------
+        >>> days = pd.DataFrame({"day": [1, 1, 2, 2], "size": ["S", "M", "M", "M"]})
+        >>> usual = days.surprise.profile(over="day")
+        >>> today = pd.DataFrame({"size": ["S", "M"]})
+        >>> usual.update(today, key=3) == usual.update(today, key=3).update(today, key=3)
+        True
+        """
+        return Profile(update(self._expected, as_source(batch), key, keep))
 
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain data that strict JSON can hold.
@@ -120,26 +153,7 @@ class Profile:
         raise ValueError(f"Can't read the profile {os.fspath(path)}: {cause}.")
 
     def __repr__(self) -> str:
-        expected = self._expected
-        lines, rows = {}, 0.0
-        for name, column in list(expected.columns.items())[:_LISTED]:
-            rows, axis = column.histogram.counts.sum(), column.histogram.axis
-            facts = [scalars.in_words(column.kind) if column.kind else "no values"]
-            if isinstance(axis, Categories):
-                facts.append("many labels" if axis.many else scalars.counted(axis.own, "label"))
-            nulls = sum(counts[each.missing] for each, counts in column.segments().values())
-            facts.append(f"{nulls / rows:.1%} missing")
-            lines[scalars.show_name(name)] = ", ".join(facts)
-        head = f"Profile of {scalars.counted(rows, 'row')}, "
-        head += scalars.counted(len(expected.columns), "column")
-        if expected.by:
-            head += f", {scalars.counted(len(expected.sizes), 'segment')}"
-            head += f" by {scalars.show(expected.by)}"
-        width = max(map(len, lines))
-        body = [f"  {name:{width}}  {facts}" for name, facts in lines.items()]
-        if len(expected.columns) > _LISTED:
-            body.append(f"  and {len(expected.columns) - _LISTED:,} more")
-        return "\n".join([head, *body])
+        return describe(self._expected)
 
 
 def contents(profile: Profile) -> Expected:

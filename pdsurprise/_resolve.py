@@ -10,12 +10,13 @@ from ._core import errors, scalars
 from ._core.axes import Key
 from ._core.binning import Spec
 from ._core.distribution import Distribution, is_distribution
-from ._expected import Expected, Reference
+from ._expected import RELATIONS, ROWS, WATCHES, Expected, Reference
 from ._fit import SCORES, Needs, fit
 from ._format.writer import FORMAT
+from ._frames.across import REPEATS
 from ._frames.read import refuse_tables
 from ._frames.sources import Rows, Source, Table, as_rows
-from ._options import read_by, read_cols, read_specs
+from ._options import read_by, read_cols, read_specs, read_watch
 from ._profile import Profile, contents
 
 
@@ -117,6 +118,7 @@ def resolve(
     bins: Any = None,
     by: Any = None,
     over: Collection[Hashable] = (),
+    watch: Any = None,
     needs: Needs = SCORES,
 ) -> Expected:
     """Fit the reference of each column to be compared with `observed`, or with later data."""
@@ -124,14 +126,30 @@ def resolve(
     keys = read_by(by) or other.by
     names, named = choose(other, observed, cols, [*keys, *over])
     known = [*names, *other.names]
-    columns, sizes = _fit(other, read_specs(bins, names, known), keys, needs)
+    stored = other.content if isinstance(other.content, Expected) else Expected({})
+    history = bool(needs.history or stored.history)
+    watched = read_watch(watch, history=history)
+    if watched is None:
+        watched = WATCHES if needs.history else tuple(stored.watch)
+    elif not isinstance(other.content, Rows) and (lacking := set(watched) - {ROWS, *stored.watch}):
+        raise ValueError(
+            f"watch={lacking.pop()!r} needs the reference's rows, or a Profile made with it."
+        )
+    chosen = set(names) if named else set(bins) & set(names) if isinstance(bins, Mapping) else set()
+    needs = needs._replace(watch=watched, named=chosen)
+    fitted = _fit(other, read_specs(bins, names, known), keys, needs)
 
+    columns = dict(fitted.columns)
     for name, column in columns.items():
-        if named or (isinstance(bins, Mapping) and name in bins):
+        if name in chosen:
             columns[name] = replace(column, nulls_only=False) if column.nulls_only else column
         elif isinstance(other.content, Rows) and scalars.is_date(column.kind):
             columns[name] = replace(column, nulls_only=True)
-    return Expected(columns, keys, sizes, other.series and len(names) == 1, known)
+    if observed is not None and observed.is_series and not other.series:
+        watched = tuple(name for name in watched if name != REPEATS)
+    relations = [x for x in fitted.relations if RELATIONS in watched and set(x.names) <= set(names)]
+    series = other.series and len(names) == 1
+    return Expected(columns, keys, fitted.sizes, series, known, fitted.history, relations, watched)
 
 
 def _fit(
@@ -139,16 +157,15 @@ def _fit(
     specs: Mapping[Hashable, Spec],
     by: tuple[Hashable, ...],
     needs: Needs,
-) -> tuple[dict[Hashable, Reference], Mapping[Key, int]]:
+) -> Expected:
     content, present = other.content, set(other.names)
     for name in () if other.series else specs:
         if name not in present:
             raise errors.missing_column(name, other.names, "reference")
     if isinstance(content, Rows):
-        fitted = fit(content, specs, () if isinstance(content, Table) else by, needs)
-        return dict(fitted.columns), fitted.sizes
+        return fit(content, specs, () if isinstance(content, Table) else by, needs)
     if isinstance(content, Expected):
-        return _stored(content, specs, by), content.sizes
+        return replace(content, columns=_stored(content, specs, by))
 
     columns: dict[Hashable, Reference] = {}
     sizes: Mapping[Key, int] = {}
@@ -157,9 +174,17 @@ def _fit(
             with errors.naming(name):
                 columns[name] = Reference.of_distribution(content, spec)
         else:
-            part, found = _fit(content[name], {name: spec}, by, needs)
-            columns[name], sizes = replace(part[name], nulls_only=False), sizes or found
-    return columns, sizes
+            part = _fit(content[name], {name: spec}, by, needs)
+            if part.history:
+                raise TypeError(
+                    f"The Profile of {scalars.quote(name)} has a history, which is that of a whole "
+                    "batch. Pass it as the reference itself, not in a dict by column."
+                )
+            columns[name], sizes = (
+                replace(part.columns[name], nulls_only=False),
+                sizes or part.sizes,
+            )
+    return Expected(columns, by, sizes)
 
 
 def _stored(

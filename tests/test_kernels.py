@@ -81,7 +81,7 @@ def test_codes_are_counted(rng, size, dtype):
 
 
 def thread_names():
-    return set(kernels.across(lambda _: threading.current_thread().name, range(20), 10**6))
+    return set(kernels.in_threads(lambda _: threading.current_thread().name, range(20), 10**6))
 
 
 def test_one_thread_can_be_asked_for(monkeypatch):

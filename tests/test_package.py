@@ -9,8 +9,8 @@ from support import ROOT
 
 import pdsurprise
 
-LAYERS = ["_core", "_frames", "_options", "_expected", "_fit", "_format", "_profile", "_resolve"]
-LAYERS += ["_align", "_verdict", "_report", "_compare", "_models"]
+LAYERS = ["_core", "_frames", "_expected", "_options", "_history", "_fit", "_format", "_align"]
+LAYERS += ["_verdict", "_report", "_profile", "_resolve", "_compare", "_models"]
 DOORS = ["_accessor", "checks", "dask", "__init__"]
 HOMES = {"pandera": "checks", "dask": "dask", "matplotlib": "_report"}
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "pdsurprise").rglob("*.py"))

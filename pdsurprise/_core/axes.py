@@ -47,7 +47,7 @@ MISSING = "missing"
 
 
 class Axis(ABC):
-    """The last bin of every axis holds the nulls."""
+    """The last bin of a column's axis holds the nulls."""
 
     kind: str | None = None
     unnamed: Array | None = None
@@ -74,6 +74,25 @@ class Axis(ABC):
     @property
     def missing(self) -> int:
         return len(self) - 1
+
+
+class Numbered(Axis):
+    """Bins for a column that holds their numbers, having been worked out from other columns."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def index(self, column: Column) -> Array:
+        return column.as_numbers().array
+
+    def names(self) -> list[str]:
+        return list(self._names)
+
+    def roles(self) -> Array:
+        return np.zeros(len(self), dtype=np.int8)
 
 
 class Presence(Axis):
@@ -274,9 +293,9 @@ class Categories(Axis):
 
     kind: str
 
-    def __init__(self, kind: str, labels: Sequence[Any], *, many: bool) -> None:
+    def __init__(self, kind: str, labels: Sequence[Any], *, many: bool, own: int = FEW) -> None:
         self.kind, self.labels, self.many = kind, labels, many
-        self.own = min(len(labels), FEW)
+        self.own = min(len(labels), own)
         self.rest = self.own + (POOL_BINS if len(labels) > self.own else 0)
         """The first bin of labels that aren't kept."""
         self._places = dict(zip(labels, range(len(labels)), strict=True))

@@ -88,6 +88,50 @@ LENGTH_CHANGE = 4 / 3
 HASH_BITS = 12
 """Values are counted in 4,096 buckets to find the commonest, which adds 0.02% to its share."""
 
+# A history
+
+LEAST_SLICES = 7
+"""Fewer slices than a week's don't tell what is usual."""
+KEPT_SLICES = 28
+"""`update` keeps at least four of each weekday."""
+DEVIATIONS = 5.0
+"""Beyond the usual is so many standard deviations at 28 slices. Fewer need more, as Student's t."""
+PSI_DEVIATIONS = 8.5
+"""PSI has a heavier tail: one rainy day or one large booking moves many rows together."""
+BATCH_DEVIATIONS = 3.75
+"""A batch has one count of rows and one of repeats, against a hundred signals of its columns."""
+PSI_NOISE = 0.75
+"""Over the rows, the sampling variance of sqrt(PSI): 1/2 without drift, and 1 with it."""
+LEAST_NOISE = 0.25
+"""A share that is steadier than sampling, as a timetable's is, keeps this much of its noise."""
+INCIDENT = 8.0
+"""A slice so many deviations from the others was an incident, and must not hide the next..."""
+INCIDENT_SHARE = 0.11
+"""...unless over a ninth of the slices are like it: a weekly pattern is usual."""
+POINTS = 0.05
+"""With a history, nulls, repeats or one value that gain five points have changed much."""
+ROWS_CHANGE = 1.5
+"""A batch has many more or fewer rows from here: a load that ran twice, or stopped half way."""
+CONCORDANCE = 0.8
+"""A column moves on if later rows exceed earlier ones this surely, as Goodman-Kruskal's gamma."""
+CLOCK_BINS = 12
+"""Two hours a bin: a zone's offset moves most rows, and daylight saving half as many."""
+SKETCH_ROWS = 2048
+"""Repeats are exact up to so many distinct rows a batch, and beyond that sampled by hash."""
+
+# Relations
+
+RELATION_BINS = 10
+"""For each column of a pair, nulls aside."""
+RELATION_SAMPLE = 8192
+"""The distinct rows on which pairs are chosen. The chosen pairs are counted on all rows."""
+RELATION_BLOCK = 100
+"""Pairs are sought within runs of so many columns, so that the search grows as the columns do."""
+LEAST_INFORMATION = 0.05
+"""The mutual information, in nats, of a relation worth watching: a correlation of about 0.3."""
+RELATION_LEFT = 1 / 3
+"""A relation has changed much when at most this much of its strength is left."""
+
 # Limits, which keep a mistaken argument from taking all the memory
 
 MOST_BINS = 10_000

@@ -79,6 +79,9 @@ def surprise(column: Column, axis: Axis, counts: Array, density: Density, *, exa
         logs = logs[present]
     elif isinstance(axis, Edges) and isinstance(density, Grid):
         logs, lent = _of_numbers(without_nulls(axis.numbers(column)), density)
+        # After an update, the grid still has the rows that the history began with.
+        rows = max(counts[: axis.missing].sum(), HALF_ROW)
+        logs += math.log(rows / (sum(density.counts) + sum(density.atom_counts)))
     else:  # edges as given: a value is known only by its bin
         index = axis.index(column)[present]
         filled = counts.astype(np.float64)

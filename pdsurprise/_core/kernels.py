@@ -100,12 +100,22 @@ def digitize(values: Array, limits: Array) -> Array:
     return index
 
 
+def scramble(bits: Array, salt: int = 0) -> Array:
+    """Mix 64-bit words in place, so that their upper bits depend on all of them."""
+    bits ^= bits >> np.uint64(32)  # whole numbers differ only in their upper bits
+    bits *= np.uint64((0x9E3779B97F4A7C15 + 2 * salt * 0xBF58476D1CE4E5B9) % 2**64)
+    return bits
+
+
+def float_bits(values: Array) -> Array:
+    """New words that are equal for equal numbers, whatever their dtype."""
+    return np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # adding 0 turns -0.0 into 0.0
+
+
 def hash_buckets(values: Array, bits: int) -> Iterator[Array]:
-    """Each number's bucket, block by block. Equal values share one, whatever their dtype."""
+    """Each number's bucket, block by block."""
     for start in range(0, len(values), _BLOCK // 4):
-        mixed = np.add(values[start : start + _BLOCK // 4], 0.0, dtype=np.float64).view(np.uint64)
-        mixed ^= mixed >> np.uint64(32)  # whole numbers differ only in their upper bits
-        mixed *= np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+        mixed = scramble(float_bits(values[start : start + _BLOCK // 4]))
         mixed >>= np.uint64(64 - bits)
         yield mixed.view(np.int64)
 
@@ -256,7 +266,9 @@ def thread_limit() -> int:
     return min(cores or 1, _MOST_THREADS)
 
 
-def across(work: Callable[[Item], Result], items: Sequence[Item], length: float) -> list[Result]:
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], length: float
+) -> list[Result]:
     """`work` on each item, in threads if its arrays are long: numpy and Arrow release the GIL."""
     threads = min(thread_limit(), len(items))
     if threads < 2 or length < _LONG:

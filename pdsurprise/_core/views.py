@@ -4,20 +4,22 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from . import kernels, scalars
 from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role
-from .column import Column, Labels
-from .constants import FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT
+from .column import Column, Labels, spread, without_nulls
+from .constants import CLOCK_BINS, FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT
 from .histogram import Grouping, Histogram, Top, find, merge_top, rekey, top_labels, union
 from .kernels import Array, OrderStatistics, bincount, compact
 
 _CHARACTERS = ("capitals", "lower case", "digits", "spaces", "other signs")
 _LENGTHS = ("much shorter", "", "much longer")
 _BUCKETS = 1 << HASH_BITS
+_MINUTE = 60 * scalars.NANOSECONDS["s"]
 
 
 @cache
@@ -104,6 +106,36 @@ class Era(Edges):
         return np.where(Presence(self.kind).index(column), self.missing, 1)
 
     count = Axis.count
+
+
+def local_hours(column: Column, zone: str | None) -> Array:
+    """The hours since 1970, on the clocks of this zone, of the time stamps that aren't null."""
+    numbers = without_nulls(column.as_numbers())
+    minutes = numbers.array // (_MINUTE // numbers.scale)
+    if numbers.kind == scalars.INSTANT:
+        stamps = pd.DatetimeIndex((minutes.astype(np.int64) * 60).view("M8[s]")).tz_localize("UTC")
+        minutes = stamps.tz_convert(zone or numbers.zone).tz_localize(None).asi8 // 60
+    return np.asarray(minutes.astype(np.int64) // 60)
+
+
+class Clock(Axis):
+    """The time of day of a time stamp."""
+
+    def __init__(self, zone: str | None) -> None:
+        self.zone = zone
+
+    def __len__(self) -> int:
+        return CLOCK_BINS + 1
+
+    def index(self, column: Column) -> Array:
+        if column.kind not in (scalars.TIMESTAMP, scalars.INSTANT):
+            return Presence(scalars.TIMESTAMP).index(column) * np.uint8(self.missing)
+        hours = local_hours(column, self.zone) % 24
+        return spread(hours * CLOCK_BINS // 24, column.is_present(), self.missing)
+
+    def names(self) -> list[str]:
+        starts = range(0, 25, 24 // CLOCK_BINS)
+        return [*(f"{a:02}:00 to {b:02}:00" for a, b in pairwise(starts)), MISSING]
 
 
 class Commonest(Axis):

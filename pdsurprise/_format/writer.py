@@ -1,5 +1,6 @@
 """A fitted reference as plain data. docs/profiles.md describes the format."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,33 +10,65 @@ from .._core import scalars
 from .._core.axes import Axis, Categories, Edges
 from .._core.density import Density, Grid, Pools
 from .._core.distribution import Distribution
-from .._core.histogram import BySegment, Histogram, Keys
+from .._core.histogram import BySegment, Histogram, Keys, find
 from .._core.kernels import Array
 from .._core.scalars import Number
 from .._core.support import Support
-from .._core.views import Commonest, Shapes
-from .._expected import POOLED, Expected, Reference
+from .._core.views import Clock, Commonest, Shapes
+from .._expected import COMMONEST, ERA, POOLED, SHAPES, Expected, Reference
+from .._frames.across import CLOCK
 from .._frames.counting import Over
 from .._frames.groups import in_order
 from .codec import encode, write_time
 
 FORMAT = "pdsurprise.profile"
 VERSION = 2
+_VIEWS = (POOLED, COMMONEST, SHAPES, ERA, CLOCK)
+_ZEROS = re.compile(r"\b0( 0){2,}\b")
 
 
 def write(expected: Expected, *, grids: bool = True) -> dict[str, Any]:
-    keys = in_order(expected.sizes)
-    return {
+    keys = Keys(in_order(expected.sizes))
+    data = {
         "format": FORMAT,
         "version": VERSION,
         "series": expected.series,
         "by": [encode(name) for name in expected.by],
         "segments": [[[encode(part) for part in key], expected.sizes[key]] for key in keys],
+        "watch": list(expected.watch),
         "columns": [
             {"name": encode(name), **_column(column, keys, grids)}
             for name, column in expected.columns.items()
         ],
     }
+    if expected.relations:
+        data["relations"] = [
+            {
+                "columns": [encode(name) for name in relation.names],
+                "groups": [axis.homes.tolist() for axis in relation.axes],
+                "slices": _packed(relation.tables),
+            }
+            for relation in expected.relations
+        ]
+    if history := expected.history:
+        order = find(keys, Keys(expected.sizes)) if keys else [0]
+        data["history"] = {
+            "over": write_over(history.over),
+            "keep": history.keep,
+            "keys": [encode(label) for label in history.labels],
+            "rows": _packed(history.rows[:, order]),
+            "named": [encode(name) for name in expected.columns if name in history.named],
+            "hashed": [encode(name) for name in history.hashed],
+            "zone": history.clock and history.clock.zone,
+            **{view: _packed(counts) for view, counts in sorted(history.across.items())},
+        }
+    return data
+
+
+def _packed(counts: Array) -> list[str]:
+    """Each slice's counts on a line, in which 0x12 stands for twelve zeros."""
+    lines = (" ".join(map(str, row)) for row in counts.reshape(len(counts), -1).tolist())
+    return [_ZEROS.sub(lambda run: f"0x{run[0].count('0')}", line) for line in lines]
 
 
 def write_over(over: Over | None) -> dict[str, Any] | None:
@@ -55,9 +88,9 @@ def write_over(over: Over | None) -> dict[str, Any] | None:
     return {"freq": grouper.freq.freqstr, **{x: encode(getattr(grouper, x)) for x in fields}}
 
 
-def _column(reference: Reference, keys: list[Any], grids: bool) -> dict[str, Any]:
+def _column(reference: Reference, keys: Keys, grids: bool) -> dict[str, Any]:
     spec, segments = reference.spec, reference.segments()
-    return {
+    data: dict[str, Any] = {
         "bins": [encode(edge) for edge in spec] if isinstance(spec, tuple) else spec,
         "nulls_only": reference.nulls_only,
         "shared": reference.shared,
@@ -69,13 +102,21 @@ def _column(reference: Reference, keys: list[Any], grids: bool) -> dict[str, Any
         ],
         "views": [
             {"view": view, **_view(x.axis), "counts": _rows(x, keys)}
-            for view, x in sorted(reference.views.items(), key=lambda item: item[0] != POOLED)
+            for view, x in sorted(reference.views.items(), key=lambda item: _VIEWS.index(item[0]))
         ],
     }
+    if reference.slices:
+        order = find(keys, reference.histogram.keys)
+        data["moves"] = reference.moves
+        data["slices"] = {
+            view: _packed(counts if counts.shape[1] == 1 else counts[:, order])
+            for view, counts in sorted(reference.slices.items())
+        }
+    return data
 
 
-def _rows(histogram: Histogram, keys: list[Any]) -> list[list[float]]:
-    counts = histogram.counts if list(histogram.keys) == [()] else histogram.at(Keys(keys))
+def _rows(histogram: Histogram, keys: Keys) -> list[list[float]]:
+    counts = histogram.counts if list(histogram.keys) == [()] else histogram.at(keys)
     return [_weights(row) for row in counts.tolist()]
 
 
@@ -84,6 +125,8 @@ def _view(axis: Axis | BySegment) -> dict[str, Any]:
         return {"skipped": list(axis.skipped)}
     if isinstance(axis, Shapes):
         return {"characters": list(axis.characters), "length": axis.length}
+    if isinstance(axis, Clock):
+        return {"zone": axis.zone}
     assert isinstance(axis, Axis)
     return _axis(axis)
 
@@ -91,7 +134,13 @@ def _view(axis: Axis | BySegment) -> dict[str, Any]:
 def _axis(axis: Axis) -> dict[str, Any]:
     if isinstance(axis, Categories):
         labels = [encode(label) for label in axis.labels]
-        return {"type": "labels", "kind": axis.kind, "many": axis.many, "labels": labels}
+        return {
+            "type": "labels",
+            "kind": axis.kind,
+            "many": axis.many,
+            "labels": labels,
+            "own": axis.own,
+        }
     if not isinstance(axis, Edges):
         return {"type": "missing"}
     loose = sorted(axis.tolerances)

@@ -1,7 +1,8 @@
 """Count rows into given axes, whole or piece by piece."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,10 +13,12 @@ from .._core.axes import Axis, Categories, Key
 from .._core.column import Column, Labels
 from .._core.constants import MOST_SEGMENTS
 from .._core.histogram import UNGROUPED, BySegment, Grouping, Histogram, Levels
-from .._core.kernels import across
+from .._core.kernels import in_threads
 from .._core.views import Commonest, Hashed
 from . import groups
+from .across import CLOCK, Across, Collector, count_hours
 from .calendar import Calendar, Spans
+from .read import read
 
 if TYPE_CHECKING:
     from .sources import Frame
@@ -40,6 +43,9 @@ class Plan(NamedTuple):
     segments: Sequence[Key] = ()
     """Those of the reference, whose kind the data's must have."""
     over: Over | None = None
+    across: Across | None = None
+    dates: Over | None = None
+    """The key of a history, which a batch may have too."""
 
 
 @dataclass(slots=True)
@@ -51,6 +57,8 @@ class Counts:
     """A Histogram for each view. That of the commonest value is Hashed, and has no segments."""
     errors: dict[Hashable, Exception] = field(default_factory=dict)
     """Why the other columns could not be counted."""
+    across: dict[Any, Any] = field(default_factory=dict)
+    hours: Counter[int] = field(default_factory=Counter)
     exact: bool = False
     spans: Spans = field(default_factory=dict)
     orders: dict[Hashable, list[Any]] = field(default_factory=dict)
@@ -61,8 +69,9 @@ class Counts:
     def add(self, other: "Counts", plan: Plan) -> None:
         self.rows.update(other.rows)
         limit(self.rows, plan)
-        for name, views in other.columns.items():
-            mine = self.columns.setdefault(name, {})
+        self.hours.update(other.hours)
+        columns = ((self.columns.setdefault(name, {}), x) for name, x in other.columns.items())
+        for mine, views in (*columns, (self.across, other.across)):
             for view, histogram in views.items():
                 mine[view] = mine[view] + histogram if view in mine else histogram
         for label, (first, last) in other.spans.items():
@@ -76,12 +85,15 @@ class Counts:
         for error in self.errors.values():
             raise error
 
-    def project(self, change: Callable[[Key], Key]) -> None:
+    def rename_slices(self, names: Mapping[Any, Any]) -> None:
+        def change(key: Key) -> Key:
+            return *key[:-1], names.get(key[-1])
+
         rows: Counter[Key] = Counter()
         for key, count in self.rows.items():
             rows[change(key)] += count
         self.rows = rows
-        for views in self.columns.values():
+        for views in (*self.columns.values(), self.across):
             views.update({view: histogram.project(change) for view, histogram in views.items()})
 
 
@@ -142,23 +154,40 @@ def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
         except (KeyError, ValueError) as error:
             counts.errors[name] = error
 
+    collector = Collector(plan.across or Across())
+    for name in (*plan.across.hashed, *plan.across.axes) if plan.across else ():
+        if name not in plan.axes:
+            with suppress(KeyError, ValueError):
+                series[name] = frame.key(name, hint=False)
+
     def count_column(name: Hashable) -> dict[str, Histogram | Hashed] | Exception:
-        axes = plan.axes[name]
+        axes, collected = plan.axes.get(name, {}), collector.wants(name)
         try:
-            column = frame.read(name, series[name], per_row=grouping.codes is not None)
+            column = frame.read(name, series[name], per_row=collected or grouping.codes is not None)
             if piece and (known := _text_labels(axes)) is not None:
                 column = _as_text(column, name, known, counts)
-            return count_views(column, axes, grouping, len(plan.by))
+            views = count_views(column, axes, grouping, len(plan.by))
+            if collected:
+                collector.add(name, column)
+            return views
         except (TypeError, ValueError) as error:
             return errors.named(error, name)
 
     segments = max(len(plan.segments), 1)
-    found = across(count_column, list(series), len(frame.data) / segments)
+    found = in_threads(count_column, list(series), len(frame.data) / segments)
     for name, result in zip(series, found, strict=True):
-        if isinstance(result, Exception):
-            counts.errors[name] = result
-        else:
+        if isinstance(result, dict) and result:
             counts.columns[name] = result
+        elif isinstance(result, Exception) and name in plan.axes:
+            counts.errors[name] = result
+    if plan.across:
+        slices = grouping.project(Levels(len(plan.by)))
+        counts.across = collector.count(slices, None)
+        if plan.dates and (clock := plan.across.clock):
+            with suppress(*errors.BAD_INPUT):  # a batch need not have its date
+                dates = read(frame.slicer(plan.dates), per_row=True)
+                counts.across[CLOCK] = Histogram.of(dates, clock, slices)
+                counts.hours = Counter() if plan.over else count_hours(dates, clock)
     return counts
 
 
@@ -204,7 +233,7 @@ def join(counts: Counts, plan: Plan) -> Counts:
     over = plan.over
     if over and over.calendar and counts.spans:
         homes = over.calendar.join(counts.spans)
-        counts.project(lambda key: (*key[:-1], homes.get(key[-1])))
+        counts.rename_slices(homes)
         spans: Spans = {}
         for label, (first, last) in sorted(counts.spans.items()):
             spans[homes[label]] = spans.get(homes[label], (first, last))[0], last

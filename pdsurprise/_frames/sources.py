@@ -14,7 +14,7 @@ from .._core.axes import Key
 from .._core.binning import Spec, Summary, summarise
 from .._core.column import Column, Labels, total
 from .._core.histogram import UNGROUPED, Grouping
-from .._core.kernels import across
+from .._core.kernels import in_threads
 from .counting import Counts, Over, Plan, count, count_views, join, split
 from .read import is_table, read, read_table
 
@@ -88,7 +88,7 @@ class Frame(Rows):
         known = self._hashed.get((name, per_row))
         return read(series, per_row=per_row) if known is None else known
 
-    def key(self, name: Hashable) -> "pd.Series[Any]":
+    def key(self, name: Hashable, *, hint: bool = True) -> "pd.Series[Any]":
         """The column or, as in `groupby`, the index level of this name."""
         index = self.data.index
         if name in index.names and (self.is_series or name not in self._places):
@@ -98,7 +98,7 @@ class Frame(Rows):
                 f"The {self.side} is a Series with no index level {scalars.quote(name)}. Pass the "
                 "frame that holds the key, and name the column in cols=."
             )
-        return self.series(name)
+        return self.series(name, hint=hint)
 
     def slicer(self, over: Over) -> "pd.Series[Any]":
         """The key of `over`. A Grouper without one slices the index."""
@@ -131,7 +131,9 @@ class Frame(Rows):
             except (TypeError, ValueError) as error:
                 raise errors.named(error, name) from None
 
-        found = across(summarise_column, list(specs), len(self.data) / max(len(grouping.keys), 1))
+        found = in_threads(
+            summarise_column, list(specs), len(self.data) / max(len(grouping.keys), 1)
+        )
         return dict(zip(specs, found, strict=True))
 
 

@@ -14,7 +14,7 @@ from .._core.binning import Spec, wants_numbers
 from .._core.column import Column, is_numeric, spread, without_nulls
 from .._core.distribution import real_numbers
 from .._core.histogram import WHOLE, Histogram
-from .._core.kernels import Array, across
+from .._core.kernels import Array, in_threads
 from .._core.support import Support
 from .._expected import Expected, Reference
 from .._fit import Needs, fit_column
@@ -88,7 +88,7 @@ class Surprise:
 
     def _by_column(self) -> list[tuple[Array, dict[Key, float]]]:
         items = [(name, self._frame.series(name)) for name in self._expected.columns]
-        return across(
+        return in_threads(
             self._of_column, items, len(self._frame.data) / max(len(self._grouping.keys), 1)
         )
 

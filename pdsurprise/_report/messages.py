@@ -1,6 +1,7 @@
 """Why a finding failed, in clauses that lead with the signal that did."""
 
 import math
+from collections.abc import Hashable
 
 from .._align import Comparison
 from .._core import scalars
@@ -12,6 +13,11 @@ from . import summary
 from .summary import percent
 
 _MOST_SIGNALS = 3
+_SCORED = {
+    Signal.OTHERS: "the values besides the commonest have",
+    Signal.SHAPES: "the shapes of rare labels have",
+    Signal.TIME_OF_DAY: "the time of day has",
+}
 _TOLD_BY_BINS = (Signal.NULLS, Signal.FAR, Signal.UNSEEN, Signal.VALUE, Signal.OTHERS)
 
 
@@ -25,12 +31,14 @@ def explain(finding: Finding) -> list[str]:
         clauses.insert(0, first + _sizes(finding))
     else:
         sign = ">" if finding.psi > finding.threshold else "<="
-        limit = f"{_psi(finding.psi, finding.threshold)} {sign} {finding.threshold:g}"
-        clauses = [f"PSI {limit}{_sizes(finding)}", *_moves(finding.comparison, finding.row)]
+        score = f"{_psi(finding.psi, finding.threshold)} {sign} {limit(finding)}"
+        clauses = [f"PSI {score}{_sizes(finding)}", *_moves(finding.comparison, finding.row)]
         more = [reading for reading in failed[1:] if reading.signal not in _TOLD_BY_BINS]
         clauses += _clauses(
             [x for x in more if x.signal != Signal.COMMONEST or not _is_named(x, clauses)]
         )
+    if failed and failed[0].signal == Signal.PSI and not math.isnan(failed[0].most):
+        clauses.insert(1, f"a batch usually has up to {failed[0].most:.2g}")
     last = summary.hint(finding.comparison, finding.row), _remarks(finding)
     return [*clauses, *filter(None, last)]
 
@@ -47,6 +55,12 @@ def _remarks(finding: Finding) -> str:
         return finding.note
     waived = f"passes by your threshold, though {_clauses(list(finding.alarms))[0]}"
     return "; ".join(filter(None, (finding.note, waived)))
+
+
+def limit(finding: Finding) -> str:
+    """The threshold as it was given, or in a few digits if a history taught it."""
+    learned = finding.comparison is not None and finding.comparison.past is not None
+    return f"{finding.threshold:.3g}" if learned else f"{finding.threshold:g}"
 
 
 def _psi(psi: float, threshold: float) -> str:
@@ -76,30 +90,69 @@ def _clauses(readings: list[Reading]) -> list[str]:
     ordered = sorted(readings, key=lambda x: (x.signal, x.observed < x.expected))
     clauses = []
     for reading in ordered[:_MOST_SIGNALS]:
-        if reading.signal in (Signal.OTHERS, Signal.SHAPES):
-            what = "the shapes of rare labels"
-            if reading.signal == Signal.OTHERS:
-                what = "the values besides the commonest"
-            limit = f"{_psi(reading.observed, reading.expected)} > {reading.expected:.3g}"
-            clauses += [f"{what} have PSI {limit}", *_moves(reading.comparison, reading.row)[:2]]
+        if reading.signal in _SCORED:
+            score = f"{_psi(reading.observed, reading.expected)} > {reading.expected:.3g}"
+            moves = _moves(reading.comparison, reading.row)[:2]
+            clauses += [f"{_SCORED[reading.signal]} PSI {score}", *moves]
         else:
             clauses.append(_share(reading))
     return clauses
 
 
+def of_batch(reading: Reading) -> str:
+    """A signal of the batch as a whole, after its title."""
+    signal = reading.signal
+    if signal == Signal.ROWS:
+        usual = between(*(f"{x:,.0f}" for x in (reading.least, reading.most)))
+        several = (
+            "; if these are several batches, check them with over="
+            if reading.observed > 2.5 * reading.most
+            else ""
+        )
+        return f"{reading.observed:,.0f}, where a batch usually has {usual}{several}"
+    if signal == Signal.REPEATS:
+        what = "rows repeat an earlier row" if reading.bin else "distinct rows are repeated"
+        return f"{percent(reading.observed)} of {what}, {_where(reading)}"
+    return "; ".join(_clauses([reading]))
+
+
+def of_pair(reading: Reading, name: Hashable, partner: Hashable) -> str:
+    first, second = scalars.show_name(name), scalars.show_name(partner)
+    if reading.signal == Signal.LONE_NULLS:
+        share = f"{percent(reading.observed)} of rows, {_where(reading)}"
+        return f"{first} is missing without {second} in {share}"
+    left = max(reading.observed / reading.expected, 0)
+    return f"{first} no longer follows {second}: {left:.0%} of their relation is left"
+
+
+def between(least: str, most: str) -> str:
+    return most if least == most else f"{least} to {most}"
+
+
+def _where(reading: Reading, whose: str = "the reference has") -> str:
+    if math.isnan(reading.most):
+        return f"where {whose} {percent(reading.expected) if reading.expected else 'none'}"
+    usual = between(percent(reading.least), percent(reading.most)) if reading.most else "none"
+    who = "a batch's commonest" if reading.signal == Signal.COMMONEST else "a batch"
+    return f"where {who} usually has {usual}"
+
+
 def _share(reading: Reading) -> str:
     signal, now = reading.signal, percent(reading.observed)
-    before = percent(reading.expected) if reading.expected else "none"
     if signal == Signal.UNCOMPARED:
         return f"{now} of rows are in segments that the reference lacks"
-    if signal == Signal.COMMONEST and reading.expected:
-        return (
-            f"{now} of values are {subject(reading)}, where the reference's commonest has {before}"
-        )
+    if signal == Signal.CALENDAR:
+        return f"{now} of values are neither the history's nor that part of the batch's date"
     if signal == Signal.NULLS:
-        return f"{now} of rows are missing, where the reference has {before}"
-    verb = "would expect" if signal == Signal.UNSEEN and reading.expected else "has"
-    return f"{now} of values are {subject(reading)}, where the reference {verb} {before}"
+        return f"{now} of rows are missing, {_where(reading)}"
+    whose = {
+        Signal.COMMONEST: "the reference's commonest has",
+        Signal.UNSEEN: "the reference would expect",
+    }
+    where = (
+        _where(reading, whose[signal]) if signal in whose and reading.expected else _where(reading)
+    )
+    return f"{now} of values are {subject(reading)}, {where}"
 
 
 def subject(reading: Reading) -> str:
@@ -124,7 +177,11 @@ def subject(reading: Reading) -> str:
 
 
 def value(reading: Reading) -> str:
-    """The one value whose share a signal is, if it is of one."""
+    """The one value whose share a signal is, or the other column of a relation."""
+    if reading.signal in (Signal.RELATIONS, Signal.LONE_NULLS):
+        return scalars.show_name(reading.comparison.partner)
+    if reading.signal == Signal.REPEATS:
+        return "rows" if reading.bin else "distinct rows"
     if reading.signal == Signal.VALUE:
         return reading.comparison.names(reading.row)[reading.bin].removeprefix("= ")
     top = reading.signal == Signal.COMMONEST and summary.top_labels(reading.comparison, reading.row)

@@ -60,9 +60,18 @@ def fragment(findings: Findings) -> str:
     shown = found[: _MOST_COMPARISONS if findings.levels else _MOST_COLUMNS]
     parts = [
         f'<div class="pdsurprise"><style>{_STYLE}</style>',
-        f'<div class="pds-verdict{" pds-bad" * bool(findings.failures)}">'
+        f'<div class="pds-verdict{"" if findings.passed else " pds-bad"}">'
         f"{summary.headline(findings)}</div>",
-        *(f"<p>{_text(line)}</p>" for line in text.lines(findings, findings.wider)),
+        *(
+            f"<p>{_text(line)}</p>"
+            for line in text.shorten(
+                [
+                    *(x for _, x in text.batch_lines(findings)),
+                    *text.lines(findings, findings.wider),
+                ],
+                12,
+            )
+        ),
         _overview(findings, shown),
         _more(len(found) - len(shown), "more in report.table"),
         *(

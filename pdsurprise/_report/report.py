@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FIELDS = ("psi", "threshold", "p_value", "passed", "kl", "js", "rows", "reference_rows", "note")
-_SIGNAL_FIELDS = ("column", "signal", "value", "observed", "expected", "passed")
+_SIGNAL_FIELDS = ("column", "signal", "value", "observed", "expected", "least", "most", "passed")
 _BIN_FIELDS = ("reference_count", "observed_count", "reference_share", "observed_share", "psi")
 
 
@@ -65,7 +65,7 @@ class Report:
         >>> pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).passed
         True
         """
-        return not self._findings.failures
+        return self._findings.passed
 
     @property
     def table(self) -> pd.DataFrame:
@@ -86,7 +86,7 @@ class Report:
         """A row for each signal that was read, failures first. Segments and slices are its index.
 
         `observed` and `expected` are shares or, for a PSI, the score and its limit. `value` names
-        the value whose share it is.
+        the value whose share it is. With a history, `least` and `most` are the usual range.
 
         Examples
         --------
@@ -100,12 +100,24 @@ class Report:
         order = np.argsort(~(table["tripped"] & table["binding"]), kind="stable")
         readings = list(findings.signals.readings(order))
         rows = [
-            (x.column, x.signal.name.lower(), messages.value(x), x.observed, x.expected, x.passed)
+            (
+                x.column,
+                x.signal.name.lower(),
+                messages.value(x),
+                x.observed,
+                x.expected,
+                x.least,
+                x.most,
+                x.passed,
+            )
             for x in readings
         ]
         lost = [f for f in findings.worst_first if not f.passed and f.key[-1:] in ((), (ALL,))]
         lost = [finding for finding in lost if not finding.comparison]
-        rows[:0] = [(f.column, "rows", "", f.rows, f.reference_rows, False) for f in lost]
+        rows[:0] = [
+            (f.column, "rows", "", f.rows, f.reference_rows, math.nan, math.nan, False)
+            for f in lost
+        ]
         keys = self._shown([x.key for x in lost] + [x.key for x in readings])
         index = make_index(keys, findings.levels) if findings.levels else None
         return pd.DataFrame(rows, index, list(_SIGNAL_FIELDS))
@@ -177,7 +189,9 @@ class Report:
             }
             for finding, key in zip(found, self._shown([x.key for x in found]), strict=True)
         ]
-        return {"passed": self.passed, "keys": _plain(tuple(findings.levels)), "results": results}
+        of_batch = [line for _, line in text.batch_lines(findings)]
+        keys = _plain(tuple(findings.levels))
+        return {"passed": self.passed, "keys": keys, "results": results, "batch": of_batch}
 
     def plot(
         self, column: Hashable = _UNSET, *, key: object = _UNSET, ax: "Axes | None" = None

@@ -12,6 +12,7 @@ from .._core.axes import Categories, Digest, Edges, Role
 from .._core.binning import commonest_first
 from .._core.column import Labels
 from .._verdict.findings import Finding, Findings
+from .._verdict.signals import Reading, Signal
 
 _MOVERS = 3
 _LONGEST_NAME = 72
@@ -169,4 +170,14 @@ def headline(findings: Findings) -> str:
     listed = findings.worst_first
     failed = sum(not finding.passed for finding in listed)
     things = scalars.counted(len(listed), "comparison" if findings.levels else "column")
-    return f"Drift in {failed:,} of {things}" if failed else f"No drift in {things}"
+    places = [*dict.fromkeys(map(batch_title, findings.of_batch))]
+    places += [f"{failed:,} of {things}"] if failed else []
+    if not places:
+        return f"No drift in {things}"
+    return f"Drift in {', '.join(places[:-1])}{' and ' if places[1:] else ''}{places[-1]}"
+
+
+def batch_title(reading: Reading) -> str:
+    if reading.signal == Signal.TIME_OF_DAY:
+        return "time" if reading.column is None else scalars.show(reading.column)
+    return {Signal.ROWS: "rows", Signal.REPEATS: "repeats"}.get(reading.signal, "relations")

@@ -1,14 +1,17 @@
 """A report in words. One line a failure serves `check`, pytest and pandera alike."""
 
 import textwrap
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 
 from .._verdict.findings import Finding, Findings
+from .._verdict.signals import Signal
 from . import messages, summary
 
 _WIDTH = 100
 _MOST_ROWS = 40
 _MOST_LINES = 20
+_LINES_OF_A_KIND = 5
 _NAME_WIDTH = 46
 
 
@@ -22,9 +25,46 @@ def lines(findings: Findings, chosen: Sequence[Finding], most: int = _MOST_LINES
     return [*shown, f"and {rest:,} more"] if rest > 0 else shown
 
 
+def batch_lines(findings: Findings) -> list[tuple[Hashable, str]]:
+    """What failed in the batch as a whole, with the column that each line is about, if any."""
+    related = [reading for reading in findings.of_batch if reading.signal == Signal.RELATIONS]
+    lost = Counter((x.key, name) for x in related for name in (x.column, x.comparison.partner))
+    found: dict[tuple[object, ...], tuple[Hashable, str]] = {}
+    for reading in findings.of_batch:
+        key, signal, name, partner = (
+            reading.key,
+            reading.signal,
+            reading.column,
+            reading.comparison.partner,
+        )
+        if signal == Signal.RELATIONS and lost[key, partner] > lost[key, name]:  # it is to blame
+            name, partner = partner, name
+        group = summary.group_name(findings, key)
+        place = f" [{group}]" if group else ""
+        if signal in (Signal.RELATIONS, Signal.LONE_NULLS):
+            line = messages.of_pair(reading, name, partner) + place
+        else:
+            line = f"{summary.batch_title(reading)}{place}: {messages.of_batch(reading)}"
+        found.setdefault((key, signal, name, partner), (name, line))
+    return list(found.values())
+
+
+def failure_lines(findings: Findings) -> list[str]:
+    """Rows and repeats lead. Relations come last, since a column that failed explains them."""
+    of_batch = batch_lines(findings)
+    first, last = (
+        [line for name, line in of_batch if (name is None) == leads] for leads in (True, False)
+    )
+    return [*shorten(first), *lines(findings, findings.failures), *shorten(last)]
+
+
+def shorten(found: list[str], most: int = _LINES_OF_A_KIND) -> list[str]:
+    return found if len(found) <= most else [*found[:most], f"and {len(found) - most:,} more"]
+
+
 def message(findings: Findings) -> str:
     """The text of a DriftError. Its lines aren't wrapped, so that each is whole in a log."""
-    return "\n".join([f"{summary.headline(findings)}:", *lines(findings, findings.failures)])
+    return "\n".join([f"{summary.headline(findings)}:", *failure_lines(findings)])
 
 
 def report(findings: Findings) -> str:
@@ -53,7 +93,7 @@ def report(findings: Findings) -> str:
         if finding.passed and (note := messages.note(finding)):
             noted.setdefault(note, []).append(summary.title(findings, finding))
     notes = [f"{_some(names)}: {note}" for note, names in noted.items()]
-    remarks = [_wrap(remark) for remark in lines(findings, findings.failures) + notes[:_MOST_LINES]]
+    remarks = [_wrap(remark) for remark in failure_lines(findings) + notes[:_MOST_LINES]]
     parts = [summary.headline(findings), "\n".join(table), "\n".join(remarks)]
     return "\n\n".join(filter(None, parts))
 

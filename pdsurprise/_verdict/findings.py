@@ -38,6 +38,8 @@ class Findings:
     """The rows of the table."""
     wider: list[Finding]
     """Failures that the table doesn't list, since they concern more than one of its rows."""
+    of_batch: list[Reading]
+    """The failed signals of a batch as a whole."""
     signals: Signals
     levels: Sequence[Hashable]
     """The names of the keys."""
@@ -45,6 +47,10 @@ class Findings:
     """The groups, in their natural order."""
     sliced: bool = False
     """Whether the last key is that of `over`."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.of_batch and not self.failures
 
     @property
     def failures(self) -> list[Finding]:

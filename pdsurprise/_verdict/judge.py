@@ -1,43 +1,39 @@
-"""A signal fails when it is large, and beyond chance."""
+"""A signal fails when it is large and beyond chance and, given a history, beyond the usual."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._align import ALL, Comparison, Layout, Pool
+from .._align import ALL, Layout
 from .._core import scalars
-from .._core.axes import Key, Role
-from .._core.constants import ALPHA, FAR_POINT, ODDS, POINT, REPEATED_ROWS, THRESHOLD
-from .._core.histogram import Keys
+from .._core.axes import Key
+from .._core.constants import (
+    ALPHA,
+    BATCH_DEVIATIONS,
+    DEVIATIONS,
+    FAR_POINT,
+    ODDS,
+    POINT,
+    POINTS,
+    PSI_DEVIATIONS,
+    RELATION_LEFT,
+    REPEATED_ROWS,
+    THRESHOLD,
+)
 from .._core.kernels import Array
-from .._core.measures import Pair, score, share_p_value
-from .._expected import COMMONEST, ERA, SHAPES
-from .._frames.counting import VALUES
-from . import signals
+from .._core.measures import score, share_p_value
 from .findings import Finding, Findings
+from .gather import Evidence, Subject
 from .rule import Rule
-from .signals import FIELDS, Reading, Signal, Signals, block
+from .signals import BATCH, FIELDS, SCORED, SEGMENTS, Reading, Signal, Signals
+from .usual import Past, learn
 
-_SCORED = (Signal.PSI, Signal.OTHERS, Signal.SHAPES)
+_BY_POINTS = (Signal.NULLS, Signal.REPEATS, Signal.COMMONEST)
 _EITHER_WAY = (Signal.VALUE, Signal.SEGMENT)
-
-
-@dataclass(slots=True)
-class _Subject:
-    """A comparison each of whose groups gets a finding."""
-
-    comparison: Comparison
-    first: int
-    """The number of its first finding."""
-    given: float | None
-    """The user's threshold."""
-    note: str
-    listed: bool
-    """Whether the table always lists it. A column over all its segments or slices is not."""
+_EITHER_WAY_WITH_A_HISTORY = (Signal.NULLS, Signal.FAR, Signal.UNSEEN)
 
 
 def judge(layout: Layout, rule: Rule) -> Findings:
@@ -49,21 +45,35 @@ def judge(layout: Layout, rule: Rule) -> Findings:
         notes, names = dict.fromkeys(names, "no rows") | notes, []
         totals = (x.histogram.counts.sum() for x in expected.columns.values() if not x.exact)
         rows, theirs = 0, next(totals, math.nan)
-    findings = [
+    listed = [
         Finding(everything, name, False, note, _limit(rule.given(name)), rows, theirs)
         for name, note in notes.items()
     ]
 
-    case = _Case(layout, rule)
-    if names:
-        case.gather(names)
-    listed, wider = case.decide()
-    keys = dict.fromkeys(key for subject in case.subjects for key in subject.comparison.keys)
+    evidence = Evidence(layout, rule, names)
+    table, measures = _measure(evidence)
+    level = _decide(table, evidence, rule)
+    signals = Signals(table[~np.isnan(table["observed"])], evidence.sources)
+    alarms = _alarms(signals)
+
+    absences = _Absences(layout, alarms.get(SEGMENTS, ()))
+    pooled: list[Finding] = []
+    main = table[table["signal"] == Signal.PSI]
+    fields = (main["expected"], main["observed"], main["p_value"], *measures)
+    results = zip(*(values.tolist() for values in fields), strict=True)
+    for subject in evidence.subjects:
+        (listed if subject.listed else pooled).extend(
+            _findings(subject, results, alarms, absences, level)
+        )
+    listed, wider = _with_pooled(listed, pooled)
+
+    keys = dict.fromkeys(key for subject in evidence.subjects for key in subject.comparison.keys)
     places = {key: place for place, key in enumerate(keys)}
-    findings += listed
-    findings.sort(key=lambda finding: (*_badness(finding), places.get(finding.key, 0)))
-    found = Signals(case.table, case.sources)
-    return Findings(findings, wider, found, layout.levels, list(keys), layout.over is not None)
+    listed.sort(key=lambda finding: (*_badness(finding), places.get(finding.key, 0)))
+    of_batch = [reading for reading in alarms.get(BATCH, ()) if not reading.passed]
+    return Findings(
+        listed, wider, of_batch, signals, layout.levels, list(keys), layout.over is not None
+    )
 
 
 def unmeasured(error: Exception) -> str:
@@ -74,160 +84,104 @@ def _limit(given: float | None) -> float:
     return THRESHOLD if given is None else given
 
 
-class _Case:
-    """The signals of one call: gathered column by column, and decided together."""
+def _is(table: Array, *signals: Signal) -> Array:
+    marks = np.zeros(len(Signal), dtype=bool)
+    marks[list(signals)] = True
+    return np.asarray(marks[table["signal"]])
 
-    def __init__(self, layout: Layout, rule: Rule) -> None:
-        self._layout, self._rule = layout, rule
-        self.subjects: list[_Subject] = []
-        self.sources: list[Comparison] = []
-        self.table = np.zeros(0, dtype=FIELDS)
-        self._findings = 0
-        self._blocks: list[Array] = []
-        self._scored: list[tuple[Array, Pair, Pair]] = []
 
-    def gather(self, names: Sequence[Hashable]) -> None:
-        layout = self._layout
-        pools = layout.pools()
-        overlaps = self._gather_segments(pools) if layout.expected.sizes else {}
-        for name in names:
-            reference, given = layout.expected.columns[name], self._rule.given(name)
-            note = _limits_of(layout, name)
-            subject = self._subject(layout.compare(name), given, note, listed=True)
-            for pool, keys in pools.items():
-                if keys is not layout.keys:
-                    pooled = layout.pooled(name, VALUES, pool, keys)
-                    subject = self._subject(pooled, given, note, listed=False)
-                views = {
-                    view: layout.pooled(name, view, pool, keys)
-                    for view in (COMMONEST, SHAPES, ERA)
-                    if view in reference.views
-                }
-                if view := views.get(COMMONEST):
-                    self._add(subject, view, signals.commonest(view, overlaps.get(pool, 1.0)))
-                if view := views.get(SHAPES):
-                    roles = signals.roles_of(view)
-                    self._score(
-                        subject, Signal.SHAPES, signals.among(view, roles != Role.MISSING), roles
-                    )
-                if view := views.get(ERA):
-                    found = signals.shares(view, signals.roles_of(view))
-                    self._add(subject, view, found[found["signal"] == Signal.FAR])
+def _measure(evidence: Evidence) -> tuple[Array, tuple[Array, Array]]:
+    """All the signals, with their PSIs scored and their pasts learned; and KL and JS."""
+    table = np.concatenate(evidence.blocks or [np.zeros(0, FIELDS)], dtype=FIELDS, casting="no")
+    scored, kl, js = _is(table, *SCORED), np.zeros(0), np.zeros(0)
+    if evidence.scored:
+        pairs, tests = zip(*evidence.scored, strict=True)
+        table["observed"][scored], kl, js = score(pairs, "psi", "kl", "js")
+        table["p_value"][scored] = score(tests, "p_value")[0]
+    if evidence.pasts:
+        past = Past._make(np.concatenate(x, axis=-1) for x in zip(*evidence.pasts, strict=True))
+        known = table["past"] >= 0
+        table[known] = _with_usual(table[known], past, evidence)
+    main = table["signal"][scored] == Signal.PSI
+    return table, (kl[main], js[main])
 
-    def _subject(
-        self, comparison: Comparison, given: float | None, note: str, *, listed: bool
-    ) -> _Subject:
-        subject = _Subject(comparison, self._findings, given, note, listed)
-        self.subjects.append(subject)
-        self._findings += len(comparison.keys)
-        roles = signals.roles_of(comparison)
-        self._score(subject, Signal.PSI, comparison, roles)
-        self._add(subject, comparison, signals.shares(comparison, roles))
-        if rest := signals.others(comparison, roles):
-            self._score(subject, Signal.OTHERS, rest, roles)
-        return subject
 
-    def _add(self, subject: _Subject, comparison: Comparison, table: Array) -> Array:
-        table["source"], table["finding"] = len(self.sources), subject.first + table["row"]
-        table["binding"] = subject.given is None
-        self.sources.append(comparison)
-        self._blocks.append(table)
-        return table
+def _with_usual(table: Array, past: Past, evidence: Evidence) -> Array:
+    usual = learn(past).at(table["past"])
+    scored, related = _is(table, *SCORED), _is(table, Signal.RELATIONS)
+    deviations = np.select(
+        [scored, _is(table, Signal.REPEATS)], [PSI_DEVIATIONS, BATCH_DEVIATIONS], DEVIATIONS
+    )
+    usual = usual._replace(sampling=np.where(scored | related, 1, usual.sampling))
+    with np.errstate(invalid="ignore"):
+        margin = usual.margin(table["noise"], deviations)
+        limit = (np.sqrt(np.maximum(usual.high**2 + table["shift"], 0)) + margin) ** 2
+    low, high = usual.low - margin, usual.high + margin
+    shares = [np.sin(end.clip(0, np.pi / 2)) ** 2 for end in (low, high)]
+    table["low"] = np.select([scored, related], [0, low], shares[0])
+    table["high"] = np.select([scored, related], [limit, np.inf], shares[1])
+    table["least"], table["most"] = usual.least, usual.most
+    # Incidents are left out of what is expected, unless that follows the batch's mix of segments.
+    mixed = np.array([x.is_remixed for x in evidence.sources])[table["source"]]
+    table["expected"] = np.select(
+        [scored, related, mixed],
+        [np.fmax(table["expected"], limit), np.minimum(usual.mean, 1), table["expected"]],
+        usual.mean,
+    )
+    return table
 
-    def _score(
-        self, subject: _Subject, signal: Signal, comparison: Comparison, roles: Array
-    ) -> None:
-        limit = _limit(subject.given if signal == Signal.PSI else None)
-        pair = comparison.pair
-        table = block(signal, np.arange(len(pair.n)), expected=limit, n=pair.n, m=pair.m)
-        self._add(subject, comparison, table)["binding"] |= signal == Signal.PSI
-        self._scored.append((table, pair, signals.tested(comparison, roles)))
 
-    def _gather_segments(self, pools: dict[Pool, Keys]) -> dict[Pool, Array]:
-        """The mix of the segments, and their coming and going. Gives how far the mixes overlap."""
-        layout, overlaps = self._layout, {}
-        by, (ours, theirs) = layout.expected.by, layout.sizes
-        total = sum(layout.expected.sizes.values())
-        singles = sum(size == 1 for size in layout.expected.sizes.values()) / total
-        for number, (pool, keys) in enumerate(pools.items()):
-            mix, homes = layout.mix(pool, keys), layout.homes(pool, keys)
-            given = self._rule.given(mix.column, *by)
-            subject = self._subject(mix, given, "the mix of the segments", listed=not number)
-            observed, reference, n, _ = mix.pair
-            overlaps[pool] = np.minimum(observed / n[:, np.newaxis], reference / total).sum(axis=1)
+def _decide(table: Array, evidence: Evidence, rule: Rule) -> float:
+    """Mark the signals that trip. Gives the p-value below which a column's PSI is beyond chance."""
+    main, read = table["signal"] == Signal.PSI, ~np.isnan(table["observed"])
+    level, other_level = (
+        (rule.alpha or ALPHA) / max(int((x & read).sum()), 1) for x in (main, ~main)
+    )
+    large = _large(table) & ~(
+        (table["low"] <= table["observed"]) & (table["observed"] <= table["high"])
+    )
+    shares = large & ~_is(table, *SCORED, Signal.ROWS, Signal.RELATIONS)
+    learned = table["past"] >= 0
+    shares &= ~(learned & _is(table, Signal.COMMONEST))  # the slices show what chance gives it
+    if shares.any():
+        table["p_value"][shares] = _p_values(table[shares])
+    if (related := large & _is(table, Signal.RELATIONS)).any():
+        from scipy.special import ndtr
 
-            new = np.bincount(homes[theirs == 0], ours[theirs == 0], len(keys)) / n
-            table = block(
-                Signal.UNCOMPARED, np.arange(len(n)), observed=new, expected=singles, n=n, m=total
+        lost = table[related]
+        with np.errstate(divide="ignore"):
+            table["p_value"][related] = ndtr(
+                (lost["observed"] - lost["expected"]) / np.sqrt(lost["noise"])
             )
-            self._add(subject, mix, table)["binding"] = True
-            if not number:
-                rows = (((ours > 0) != (theirs > 0)) & (homes >= 0)).nonzero()[0]
-                beside = n[homes[rows]]
-                shares = {"observed": ours[rows] / beside, "expected": theirs[rows] / total}
-                table = block(Signal.SEGMENT, rows, **shares, n=beside, m=total)
-                self._add(subject, replace(mix, keys=layout.keys), table)["finding"] = -1
-        return overlaps
-
-    def decide(self) -> tuple[list[Finding], list[Finding]]:
-        """The findings that the table lists, and the failures that it doesn't."""
-        if not self.subjects:
-            return [], []
-        _, pairs, tests = zip(*self._scored, strict=True)
-        psi, kl, js = score(pairs, "psi", "kl", "js")
-        table = np.concatenate(self._blocks)
-        scored = np.isin(table["signal"], _SCORED)
-        table["p_value"] = np.nan
-        table["observed"][scored], table["p_value"][scored] = psi, score(tests, "p_value")[0]
-        main = table["signal"] == Signal.PSI
-        measures = [
-            table["observed"][main],
-            table["p_value"][main],
-            kl[main[scored]],
-            js[main[scored]],
-        ]
-        self.table = table = table[~np.isnan(table["observed"])]
-
-        main = table["signal"] == Signal.PSI
-        alpha = self._rule.alpha or ALPHA
-        level, other_level = (alpha / max(int(x.sum()), 1) for x in (main, ~main))
-        large = _large(table)
-        tested = large & ~np.isin(table["signal"], _SCORED)
-        table["p_value"][tested] = _p_values(table[tested])
-        chance = table["p_value"] >= np.where(main, level, other_level)
-        literal = [x.given is not None and self._rule.alpha is None for x in self.subjects]
-        sizes = [len(x.comparison.keys) for x in self.subjects]
-        table["tripped"] = large & (~chance | main & np.repeat(literal, sizes)[table["finding"]])
-
-        alarms: dict[int, list[Reading]] = {}
-        tripped = table["tripped"].nonzero()[0]
-        tripped = tripped[table["signal"][tripped].argsort(kind="stable")]
-        readings = Signals(table, self.sources).readings(tripped)
-        for number, reading in zip(table["finding"][tripped].tolist(), readings, strict=True):
-            alarms.setdefault(number, []).append(reading)
-        absences = _Absences(self._layout, alarms.get(-1, ()))
-        results = zip(*(values.tolist() for values in measures), strict=True)
-        listed: list[Finding] = []
-        pooled: list[Finding] = []
-        for subject in self.subjects:
-            found = _findings(subject, results, alarms, absences, level)
-            (listed if subject.listed else pooled).extend(found)
-        return _with_pooled(listed, pooled)
+    chance = table["p_value"] >= np.where(main | learned, level, other_level)
+    literal = [x.given is not None and rule.alpha is None for x in evidence.subjects]
+    chance[main] &= ~np.repeat(
+        np.array(literal, bool), [len(x.comparison.keys) for x in evidence.subjects]
+    )
+    table["tripped"] = large & ~chance
+    return level
 
 
 def _large(table: Array) -> Array:
     signal, observed, expected, n = (table[x] for x in ("signal", "observed", "expected", "n"))
+    learned = table["past"] >= 0
     with np.errstate(invalid="ignore"):
+        change = abs(observed - expected)
         rises = observed * (1 - expected) >= ODDS * expected * (1 - observed)
         falls = expected * (1 - observed) >= ODDS * observed * (1 - expected)
-        change = abs(observed - expected)
+        share = rises | falls | (learned & (change >= POINTS) & _is(table, *_BY_POINTS))
+        either = _is(table, *_EITHER_WAY) | (learned & _is(table, *_EITHER_WAY_WITH_A_HISTORY))
         least = np.select([signal == Signal.FAR, signal == Signal.SEGMENT], [FAR_POINT, 0], POINT)
-        large = rises | falls & np.isin(signal, _EITHER_WAY)
-        large &= (change >= least) & (change * n > 1 + 1e-9)  # one row never fails a share
-        large &= (signal != Signal.COMMONEST) | (observed * n > REPEATED_ROWS - 0.5)
-    large = np.where(signal == Signal.UNCOMPARED, (observed > 0.5) & (observed > expected), large)
-    above = (observed > expected) & ((signal == Signal.PSI) | (n > 1.5))
-    return np.where(np.isin(signal, _SCORED), above, large)
+        share &= (either | (observed > expected)) & (change >= least)
+        share &= change * n > 1 + 1e-9  # one row never fails a share
+        share &= (signal != Signal.COMMONEST) | (observed * n > REPEATED_ROWS - 0.5)
+    rules = {
+        SCORED: (observed > expected) & ((signal == Signal.PSI) | (n > 1.5)),
+        (Signal.ROWS,): True,  # its limits are never nearer than a large change
+        (Signal.UNCOMPARED,): (observed > 0.5) & (observed > expected),
+        (Signal.RELATIONS,): (observed <= RELATION_LEFT * expected) & (expected > 0),
+    }
+    return np.select([_is(table, *signals) for signals in rules], list(rules.values()), share)
 
 
 def _p_values(table: Array) -> Array:
@@ -240,30 +194,34 @@ def _p_values(table: Array) -> Array:
     return np.asarray(np.minimum(share_p_value(k, table["n"], r, table["m"]) * table["tries"], 1))
 
 
-def _limits_of(layout: Layout, name: Hashable) -> str:
-    """What the comparison of a column leaves out."""
-    reference, notes = layout.expected.columns[name], []
-    if reference.nulls_only:
-        notes.append("dates move on, so only the share of nulls and of far values is compared")
-    if not reference.exact and not {COMMONEST, ERA} & set(reference.views) and reference.kind:
-        notes.append("the reference was saved by 0.1, so some signals are skipped: make it again")
-    return "; ".join(notes)
+def _alarms(signals: Signals) -> dict[int, list[Reading]]:
+    """The signals that tripped, by finding."""
+    table, alarms = signals.table, defaultdict(list)
+    tripped = table["tripped"].nonzero()[0]
+    tripped = tripped[table["signal"][tripped].argsort(kind="stable")]
+    for number, reading in zip(
+        table["finding"][tripped].tolist(), signals.readings(tripped), strict=True
+    ):
+        alarms[number].append(reading)
+    return dict(alarms)
 
 
 def _findings(
-    subject: _Subject,
+    subject: Subject,
     results: Iterator[tuple[float, ...]],
     alarms: dict[int, list[Reading]],
     absences: "_Absences",
     level: float,
 ) -> Iterator[Finding]:
-    comparison, threshold = subject.comparison, _limit(subject.given)
+    comparison = subject.comparison
     name, (_, _, n, m) = comparison.column, comparison.pair
     sizes = ([math.nan if x == math.inf else round(x) for x in side.tolist()] for side in (n, m))
     for row, (key, rows, theirs) in enumerate(zip(comparison.keys, *sizes, strict=True)):
-        psi, p_value, kl, js = next(results)
+        threshold, psi, p_value, kl, js = next(results)
         if math.isnan(psi):
-            yield Finding(key, name, *absences.judge(key, rows), threshold, rows, theirs)
+            yield Finding(
+                key, name, *absences.judge(key, rows), _limit(subject.given), rows, theirs
+            )
             continue
         found, note = alarms.get(subject.first + row, ()), subject.note
         if psi > threshold and p_value >= level:

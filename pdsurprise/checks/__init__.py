@@ -2,7 +2,7 @@
 
 from typing import TypedDict, Unpack
 
-from .._options import Bins, By, Cols, Slices, Threshold
+from .._options import Bins, By, Cols, Slices, Threshold, Watch
 from .._resolve import AnyReference
 from ._check import PsiCheck
 from ._guard import Guard
@@ -29,6 +29,7 @@ def psi(
     alpha: float | None = None,
     by: By = None,
     over: Slices = None,
+    watch: Watch = None,
     **options: Unpack[_PanderaOptions],
 ) -> Check:
     """A check that fails when data has drifted from `reference`, on a column, index or frame.
@@ -51,7 +52,7 @@ def psi(
     if Guard.is_saved(reference):
         return PsiCheck(Guard.from_dict(reference), **options)
     guard = Guard.fit(
-        reference, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over
+        reference, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over, watch=watch
     )
     return PsiCheck(guard, **options)
 

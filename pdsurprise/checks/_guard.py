@@ -83,9 +83,15 @@ class Guard:
         by_column: dict[Hashable, list[Finding]] = {}
         for finding in findings.failures:
             by_column.setdefault(finding.column, []).append(finding)
+        of_batch: dict[Hashable, list[str]] = {}
+        for name, line in text.batch_lines(findings):
+            of_batch.setdefault(own if name is None else name, []).append(line)
         return {
-            name: " | ".join(text.lines(findings, failed, _LINES_A_COLUMN))
-            for name, failed in by_column.items()
+            name: " | ".join(
+                text.shorten(of_batch.get(name, []))
+                + text.lines(findings, by_column.get(name, []), _LINES_A_COLUMN)
+            )
+            for name in {**({own: []} if own in of_batch else {}), **by_column, **of_batch}
         }
 
     def _judge(self, source: Frame, cols: list[Hashable] | None) -> Findings:

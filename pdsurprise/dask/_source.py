@@ -79,8 +79,9 @@ class Partitions(Rows):
         return self._data[[label for label in self._data.columns if tidy_name(label) in wanted]]
 
     def count(self, plan: Plan) -> Counts:
-        sliced = [plan.over.name] if plan.over and plan.over.name in self._meta else []
-        data = self._only(list(plan.axes), [*plan.by, *sliced])
+        others = [over.name for over in (plan.over, plan.dates) if over]
+        others += [*plan.across.hashed, *plan.across.axes] if plan.across else []
+        data = self._only(list(plan.axes), [*plan.by, *(x for x in others if x in self._meta)])
         return join(_reduce(data, _Task(_count, plan=plan), _Task(_add, plan=plan)), plan)
 
     def summarise(

@@ -1,0 +1,1 @@
+"""A reference that keeps its slices: learning one, and rolling it forward."""

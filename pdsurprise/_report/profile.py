@@ -1,0 +1,74 @@
+"""A profile in words: its columns and, for a history, what it has learned."""
+
+import numpy as np
+
+from .._core import scalars
+from .._core.axes import Categories
+from .._core.constants import LEAST_SLICES
+from .._core.kernels import Array
+from .._expected import Expected, History, Reference
+from .._frames.across import REPEATS
+from .._frames.counting import VALUES
+from .._verdict.usual import ordinary_range
+from .messages import between
+from .summary import percent
+
+_LISTED = 12
+_LISTED_WITH_A_HISTORY = 40
+_RELATIONS = 3
+
+
+def describe(expected: Expected) -> str:
+    history, columns = expected.history, list(expected.columns.items())
+    shown = columns[: _LISTED_WITH_A_HISTORY if history else _LISTED]
+    head = f"Profile of {scalars.counted(columns[0][1].histogram.counts.sum(), 'row')}, "
+    head += scalars.counted(len(columns), "column")
+    if expected.by:
+        head += (
+            f", {scalars.counted(len(expected.sizes), 'segment')} by {scalars.show(expected.by)}"
+        )
+    lines = [head, *(_learned(history) if history else ())]
+    if expected.relations:
+        pairs = [" with ".join(map(scalars.show_name, x.names)) for x in expected.relations]
+        rest = f", and {len(pairs) - _RELATIONS:,} more" if pairs[_RELATIONS:] else ""
+        lines.append(f"Relations: {', '.join(pairs[:_RELATIONS])}{rest}")
+    width = max(len(scalars.show_name(name)) for name, _ in shown)
+    lines += [f"  {scalars.show_name(name):{width}}  {_column(x, history)}" for name, x in shown]
+    if len(columns) > len(shown):
+        lines.append(f"  and {len(columns) - len(shown):,} more")
+    return "\n".join(lines)
+
+
+def _shares(k: Array, n: Array) -> str:
+    return between(*map(percent, ordinary_range(k, n)))
+
+
+def _learned(history: History) -> list[str]:
+    keys = [scalars.show(label) for label in (history.labels[0], history.labels[-1])]
+    name = "" if history.over.name is None else f" of {scalars.show(history.over.name)}"
+    lines = [f"History: {scalars.counted(len(history.labels), 'slice')}{name}, {between(*keys)}"]
+    if (usable := history.usable) is None:
+        return [*lines, f"It needs {LEAST_SLICES} slices to tell what is usual"]
+    rows = history.rows[usable].sum(axis=1)
+    usual = f"A batch usually has {between(*(f'{x:,.0f}' for x in ordinary_range(rows)))} rows"
+    if REPEATS in history.across:
+        counts = history.across[REPEATS][usable]
+        usual += f", of which {_shares(counts[:, -1], counts.sum(axis=1))} are repeats"
+    return [*lines, usual]
+
+
+def _column(column: Reference, history: History | None) -> str:
+    facts, axis = (
+        [scalars.in_words(column.kind) if column.kind else "no values"],
+        column.histogram.axis,
+    )
+    if isinstance(axis, Categories):
+        facts.append("many labels" if axis.many else scalars.counted(axis.own, "label"))
+    if history and (usable := history.usable) is not None:
+        ends = [each.missing for each, _ in column.segments().values()]
+        nulls = column.slices[VALUES][usable][:, np.arange(len(ends)), ends].sum(axis=1)
+        facts.append(f"usually {_shares(nulls, history.rows[usable].sum(axis=1))} missing")
+    else:
+        present, nulls = column.presence()[1].counts.sum(axis=0)
+        facts.append(f"{nulls / (present + nulls):.1%} missing")
+    return ", ".join([*facts, "moves on"] if column.moves else facts)
