@@ -202,3 +202,15 @@ def test_objects_that_dask_turned_into_text_are_refused(cells):
 def test_an_index_is_a_column():
     frame = pd.DataFrame({"x": 1}, index=pd.Index(range(100), name="id"))
     assert dd.from_pandas(frame, 2).index.surprise.psi(pd.Series(range(100))) == 0
+
+
+@pytest.mark.parametrize("by", [None, "origin"])
+def test_a_history_is_learned_checked_and_updated_as_in_pandas(january, blizzard, by):
+    usual = january.surprise.profile(over=DAILY, by=by)
+    assert partitioned(january, [5000, 5000, 20_001]).surprise.profile(over=DAILY, by=by) == usual
+    batch = pd.concat([blizzard, blizzard[:200]])
+    pieces = partitioned(batch, [300, 950])
+    pd.testing.assert_frame_equal(
+        pieces.surprise.compare(usual).signals, batch.surprise.compare(usual).signals
+    )
+    assert usual.update(pieces) == usual.update(batch)
