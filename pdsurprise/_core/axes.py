@@ -127,10 +127,11 @@ class Edges(Axis):
         zone: str | None = None,
         tolerances: Mapping[Number, float] | None = None,
         sentinels: Collection[Number] = (),
+        whole: bool = False,
     ) -> None:
         """Edges in `own` have a bin to themselves. A value within an edge's tolerance equals it."""
         self.kind, self.edges, self.own, self.far, self.zone = kind, edges, own, far, zone
-        self.tolerances, self.sentinels = tolerances or {}, sentinels
+        self.tolerances, self.sentinels, self.whole = tolerances or {}, sentinels, whole
         cuts = [(edge, False) for edge in edges]
         if far:
             cuts = [(far[0], True), *cuts, (far[1], False)]
@@ -195,6 +196,12 @@ class Edges(Axis):
             f"= {shown[a]}" if a == b else f"{'(['[a_above]}{shown[a]}, {shown[b]}{'])'[b_above]}"
             for (a, a_above), (b, b_above) in pairwise(self.cuts)
         ]
+        for at, ((a, a_above), (b, b_above)) in (
+            enumerate(pairwise(self.cuts)) if self.whole else ()
+        ):
+            first, last = int(a) + (not a_above), int(b) - b_above
+            if a != b and first <= last and max(-a, b) < 1e21:
+                inner[at] = str(first) if first == last else f"{first} to {last}"
         # No data need lie near a far edge, so "<= 48" says more than "[-67, 48]".
         if self.far and self.edges and self.far[0] < self.edges[0]:
             inner[0] = under[1]

@@ -1,6 +1,6 @@
 """From a column to a summary, and from a summary to an axis. Every engine shares the second."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,11 +10,12 @@ from .axes import Axis, Categories, Presence
 from .column import Column, Labels, checksums, is_numeric, total, without_nulls
 from .constants import FEW, ID_ROWS, ID_SIZE, KEPT_ROWS, MANY_SINGLES, MOST_KEPT
 from .kernels import Array, OrderStatistics
+from .listed import Listed, Listing
 from .quantiles import count_from_order, fit_edges, given_edges, ranks_for
 from .scalars import NUMBER
 
-Spec = int | tuple[Any, ...] | Literal["values"] | None
-"""One column's `bins`: a number of them, canonical edges, "values", or the default."""
+Spec = int | tuple[Any, ...] | Listing | Literal["values"] | None
+"""One column's `bins`: a number of them, canonical edges, the bins, "values", or the default."""
 
 _EXAMPLES = 100
 _PARTS = 10**12  # probabilities become counts of this many rows, to find their quantiles
@@ -87,13 +88,17 @@ class Summary(NamedTuple):
     """None if there is nothing to fit: the column is all null, or its edges are given."""
     zone: str | None = None
     whole: bool = False
-    """Whether the numbers are known to be whole."""
+    """Whether these are plain whole numbers."""
 
     @property
     def lists_ids(self) -> bool:
         """Whether edges fitted on it would spell out most of a few long whole numbers."""
         order = self.values
-        if self.kind != NUMBER or not isinstance(order, OrderStatistics) or order.size >= ID_ROWS:
+        if (
+            self.kind != NUMBER
+            or not isinstance(order, OrderStatistics)
+            or order.size >= ID_ROWS * order.row
+        ):
             return False
         return (
             bool(order.size)
@@ -108,6 +113,8 @@ def wants_numbers(kind: str | None, spec: Spec, *, numeric: bool) -> bool:
         return numeric and spec is None
     if isinstance(spec, int):  # one number serves a whole frame, whose labels stay labels
         return numeric
+    if isinstance(spec, Listing):
+        return False
     if not scalars.has_order(kind):
         raise TypeError(
             f"bins gives edges, but it holds {scalars.in_words(str(kind))}. Give edges to the "
@@ -116,11 +123,15 @@ def wants_numbers(kind: str | None, spec: Spec, *, numeric: bool) -> bool:
     return True
 
 
-def summarise(column: Column, spec: Spec, *, exact: bool = False, grid: bool = False) -> Summary:
+def summarise(
+    column: Column, spec: Spec, *, exact: bool = False, grid: bool = False, row: float = 1.0
+) -> Summary:
     """The summary of values in memory, whose weights may be `exact` probabilities."""
     rows = total(column)
     if column.kind is None or (not isinstance(spec, int | None) and column.example() is None):
         return Summary(None, rows)
+    if isinstance(spec, Listing):
+        return Summary(column.kind, rows)
     numeric = is_numeric(column) or (exact and isinstance(spec, int) and column.kind == NUMBER)
     if not wants_numbers(column.kind, spec, numeric=numeric):
         labels = column.as_labels()
@@ -136,12 +147,12 @@ def summarise(column: Column, spec: Spec, *, exact: bool = False, grid: bool = F
     else:
         present = without_nulls(numbers)
         weights = np.ceil(present.weights * _PARTS) if exact else present.weights
-        order = kernels.tabulate(present.array, weights)
+        order = kernels.tabulate(present.array, weights)._replace(row=row)
     if not (order.size or order.negative_infinities or order.positive_infinities):
         return Summary(None, rows)
     if numbers.scale != 1:
         order = order._replace(values=[value * numbers.scale for value in order.values])
-    whole = (grid or numbers.array.dtype.kind in "iu") and numbers.is_whole()
+    whole = not any(value % 1 for value in order.values) and numbers.is_whole()
     return Summary(numbers.kind, rows, order, numbers.zone, whole)
 
 
@@ -153,8 +164,15 @@ class Fitted(NamedTuple):
     """If not, the rows must be counted."""
 
 
-def fit_axis(summary: Summary, spec: Spec, *, exact: bool = False) -> Fitted:
+def fit_axis(
+    summary: Summary, spec: Spec, *, exact: bool = False, order: Sequence[Any] | None = None
+) -> Fitted:
+    """`order` lists the labels as their bins are to stand, if they are few."""
     kind, rows, values = summary[:3]
+    if isinstance(spec, Listing):
+        listed = Listed(spec)
+        listed.require_kind(kind)
+        return Fitted(listed, np.zeros(len(listed)), final=False)
     if kind is None:
         return Fitted(Presence(), np.array([0, rows]))
     if isinstance(values, LabelCounts):
@@ -162,6 +180,8 @@ def fit_axis(summary: Summary, spec: Spec, *, exact: bool = False) -> Fitted:
         if many and spec != "values" and kind in (scalars.TEXT, scalars.MIXED):
             spelling.refuse_measurements(values.examples)
         kept = [item for item in values.common if item[1] >= KEPT_ROWS or not many]
+        if order and len(kept) <= FEW:
+            kept.sort(key=lambda item: order.index(item[0]) if item[0] in order else len(order))
         labels = Categories(kind, [label for label, _ in kept], many=many)
         counts = [count for _, count in kept[: labels.own]]
         rest = [0] * (labels.missing - labels.own - 1)

@@ -73,6 +73,8 @@ THRESHOLD = 0.25
 """The PSI that credit scoring calls a major shift."""
 ALPHA = 0.001
 """The chance of a false alarm that a call accepts: one in three years of daily batches."""
+ENOUGH_DRAWS = 50
+"""In a ranking, the empty bins of a smaller sample are filled as if it had this many rows."""
 MISSED_ROWS = 10
 """A model lacks a segment if it should have had this many rows there."""
 ODDS = 3
@@ -131,6 +133,30 @@ LEAST_INFORMATION = 0.05
 """The mutual information, in nats, of a relation worth watching: a correlation of about 0.3."""
 RELATION_LEFT = 1 / 3
 """A relation has changed much when at most this much of its strength is left."""
+
+# Where the drift is
+
+GUILTY_PART = 0.5
+"""Some values of a key are to blame if they hold this much of a column's PSI..."""
+CLEAN_REST = 0.25
+"""...and the other rows moved at most this much as far as theirs."""
+FAR_APART = 2.5
+"""Where everything drifts, they must be this many nats a row from the reference and the rest..."""
+FEW_GUILTY = 3
+"""...and be this few: a unit error moves all the long flights, and only them, to a far bin."""
+GUILTY_ROWS = 3
+"""A value with fewer rows is no segment."""
+MOST_GUILTY = 20
+"""More values than this are no place to look."""
+MOST_KEYS = 50
+"""The keys that are tried unasked, so that a wide frame's failure is no slower than its check."""
+
+# Outliers
+
+CROWD = 50
+"""A value with so many rows nearly as far out is less and less an outlier, as Honolulu is none."""
+TAIL_POWER = 4
+"""Beyond the 1% and 99% points, a tail is taken to fall as this power: prices and delays do."""
 
 # Limits, which keep a mistaken argument from taking all the memory
 

@@ -4,15 +4,14 @@ import math
 import sys
 from collections.abc import Collection, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import scalars
 from .axes import Axis, Categories, Edges, locate
 from .binning import LabelCounts, Spec, Summary
-from .column import Column, Labels, Numbers, spread, without_nulls
-from .constants import HALF_ROW
+from .column import Column, Numbers, spread, without_nulls
 from .kernels import Array, OrderStatistics
 from .quantiles import float32_tolerances, grid_ranks, is_few
 from .scalars import Number
@@ -25,9 +24,9 @@ class Grid(NamedTuple):
     """
 
     edges: Sequence[Number]
-    counts: Sequence[int]
+    counts: Sequence[float]
     atoms: Sequence[Number]
-    atom_counts: Sequence[int]
+    atom_counts: Sequence[float]
     whole: bool
 
 
@@ -56,7 +55,9 @@ def fit_density(summary: Summary, axis: Axis, spec: Spec, *, grid: bool) -> Dens
 def _fit_grid(order: OrderStatistics, common: Collection[Number], *, whole: bool) -> Grid:
     rows = dict(zip(order.values, map(int.__sub__, order.upto, order.below), strict=True))
     upto = dict(zip(order.values, order.upto, strict=True))
-    edges = sorted({order.at(rank) for rank in grid_ranks(order.size)}) if order.size else []
+    edges = (
+        sorted({order.at(rank) for rank in grid_ranks(order.size, order.row)}) if order.size else []
+    )
     atoms = {value: rows[value] for value in sorted(edges if len(edges) == 1 else common)}
     if sum(atoms.values()) == order.size:
         edges = []
@@ -67,95 +68,80 @@ def _fit_grid(order: OrderStatistics, common: Collection[Number], *, whole: bool
     ]
     atoms = {-math.inf: order.negative_infinities, **atoms, math.inf: order.positive_infinities}
     atoms = {value: count for value, count in atoms.items() if count}
-    counts = [after - before for before, after in pairwise(totals)]
-    return Grid(edges, counts, list(atoms), list(atoms.values()), whole)
+    counts: list[float] = [after - before for before, after in pairwise(totals)]
+    held: list[float] = list(atoms.values())
+    if order.row != 1:
+        counts, held = ([count / order.row for count in side] for side in (counts, held))
+    return Grid(edges, counts, list(atoms), held, whole)
 
 
-def surprise(column: Column, axis: Axis, counts: Array, density: Density, *, exact: bool) -> Array:
-    """Each entry's surprise under a reference with these counts, which may be probabilities."""
+def surprise(column: Column, axis: Axis, counts: Array, density: Density, spare: float) -> Array:
+    """Each entry's surprise: a function of the reference and its value, and of no other entry.
+
+    What the reference never saw is taken to hold `spare` rows: none, if its counts are exact.
+    """
     present = column.is_present()
     if isinstance(axis, Categories) and isinstance(density, Pools):
-        logs, lent = _of_labels(axis.as_labels(column), axis, counts, density, exact)
-        logs = logs[present]
+        labels = axis.as_labels(column)
+        rows = label_rows(axis, counts, density, spare)
+        logs = labels.spread(_log(rows)[axis.places(labels.labels)], np.nan)[present]
     elif isinstance(axis, Edges) and isinstance(density, Grid):
-        logs, lent = _of_numbers(without_nulls(axis.numbers(column)), density)
+        logs = _of_numbers(without_nulls(axis.numbers(column)), density, spare)
         # After an update, the grid still has the rows that the history began with.
-        rows = max(counts[: axis.missing].sum(), HALF_ROW)
-        logs += math.log(rows / (sum(density.counts) + sum(density.atom_counts)))
-    else:  # edges as given: a value is known only by its bin
-        index = axis.index(column)[present]
-        filled = counts.astype(np.float64)
-        empty = (np.bincount(index, minlength=len(axis)) > 0) & (counts == 0) & (not exact)
-        filled[empty] = HALF_ROW
-        logs, lent = _log(filled)[index], HALF_ROW * int(empty.sum())
-
-    nulls = counts[axis.missing]
-    if not nulls and not exact and not present.all():
-        nulls = HALF_ROW
-        lent += HALF_ROW
-    # What was lent to unseen values is added to the total, so that it all still sums to 1.
-    return math.log(counts.sum() + lent) - spread(logs, present, float(_log(nulls)))
+        held = counts[: axis.missing].sum() or spare
+        logs += math.log(held / (sum(density.counts) + sum(density.atom_counts)))
+    else:  # bins as given: a value is known only by its bin
+        logs = _log(np.where(counts > 0, counts, spare))[axis.index(column)[present]]
+    null = float(_log(counts[axis.missing] or spare))
+    return math.log(counts.sum()) - spread(logs, present, null)
 
 
-def _log(weights: Array) -> Array:
+def _log(rows: Any) -> Array:
     with np.errstate(divide="ignore"):
-        return np.asarray(np.log(weights))
+        return np.asarray(np.log(rows))
 
 
-def _of_labels(
-    column: Labels, axis: Categories, counts: Array, pools: Pools, exact: bool
-) -> tuple[Array, float]:
-    """The log of the rows that each entry's label holds, and the rows lent to unseen ones."""
-    places = axis.places(column.labels)
-    others = int(np.count_nonzero(places < 0))
-    each = lent = 0.0
-    if pooled := counts[axis.rest : axis.missing].sum():
-        each = pooled / max(pools.rare_labels, others)
-    elif others and not exact:
-        each, lent = HALF_ROW / others, HALF_ROW
-    logs = _log(np.array([*counts[: axis.own], *pools.counts, each]))
-    return column.spread(logs[places], np.nan), lent
+def label_rows(axis: Categories, counts: Array, pools: Pools, spare: float) -> Array:
+    """The rows of each kept label, and last those of any other."""
+    # Under weights, or after an update, the pool's rows are no longer those that were fitted.
+    scale = (counts[axis.own : axis.rest].sum() or spare) / (sum(pools.counts) or 1)
+    rare = counts[axis.rest : axis.missing].sum() / pools.rare_labels if pools.rare_labels else 0
+    return np.array([*counts[: axis.own], *np.multiply(pools.counts, scale), rare or spare])
 
 
-def _of_numbers(numbers: Numbers, grid: Grid) -> tuple[Array, float]:
-    """The log of the rows at each value, or of the rows per unit there; and the rows lent."""
+def _of_numbers(numbers: Numbers, grid: Grid, spare: float) -> Array:
+    """The log of the rows at each value, or of the rows per unit there."""
     atoms = dict(zip(grid.atoms, grid.atom_counts, strict=True))
     finite = [value for value in atoms if math.isfinite(value)]
     cells = Edges(numbers.kind, finite, finite, tolerances=float32_tolerances(finite, numbers.kind))
     held = np.zeros(len(cells))
     held[cells.own_bins()] = [atoms[value] for value in finite]
-    weights = held[cells.index(numbers)]
+    rows = held[cells.index(numbers)]
     for infinity in atoms.keys() - finite:
-        weights[numbers.array == infinity] = atoms[infinity]
+        rows[numbers.array == infinity] = atoms[infinity]
 
-    logs, between = _log(weights), weights == 0
-    if not between.any():
-        return logs, 0.0
-    others = numbers.take(between)
-    if grid.edges:
-        logs[between], lent = _density(others, grid)
-        return logs, lent
-    # All of the reference is atoms: another value is an unseen label, less likely further out.
-    low, high = (finite[0], finite[-1]) if finite else (0, 0)
-    decay = _decay(others, low, high, _log_width(low, high) if high > low else 0.0)
-    logs[between] = math.log(HALF_ROW / len(np.unique(others.array))) + decay
-    return logs, HALF_ROW
+    logs, between = _log(rows), rows == 0
+    if between.any() and grid.edges:
+        logs[between] = _density(numbers.take(between), grid, spare)
+    elif between.any():  # all atoms: another value is like an unseen label, less likely further out
+        low, high = (finite[0], finite[-1]) if finite else (0, 0)
+        width = _log_width(low, high) if high > low else 0.0
+        logs[between] = math.log(spare) + _decay(numbers.take(between), low, high, width)
+    return logs
 
 
-def _density(numbers: Numbers, grid: Grid) -> tuple[Array, float]:
+def _density(numbers: Numbers, grid: Grid, spare: float) -> Array:
     edges = list(grid.edges)
     places = locate(numbers, [(edges[0], True), *((edge, False) for edge in edges[1:])])
     first = edges[0] - 1 if grid.whole else edges[0]  # the first cell holds its lower edge too
     widths = [_log_width(low, high) for low, high in pairwise([first, *edges[1:]])]
-    # A tail holds half a row, over the width of the cell beside it, and falls from there.
-    counts = np.array([0, *grid.counts, 0], dtype=np.float64)
-    lent = (np.bincount(places, minlength=len(counts)) > 0) & (counts == 0)
-    counts[lent] = HALF_ROW
+    # A tail holds the spare rows, over the width of the cell beside it, and falls from there.
+    counts = np.array([spare, *(count or spare for count in grid.counts), spare])
     log_widths = np.array([widths[0], *widths, widths[-1]])[places]
     logs = _log(counts)[places] - log_widths
     outside = (places == 0) | (places == len(counts) - 1)
     logs[outside] += _decay(numbers.take(outside), edges[0], edges[-1], log_widths[outside])
-    return logs + math.log(scalars.unit(numbers.kind)), HALF_ROW * int(lent.sum())
+    return np.asarray(logs + math.log(scalars.unit(numbers.kind)))
 
 
 def _log_width(low: Number, high: Number) -> float:

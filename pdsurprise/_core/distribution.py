@@ -99,9 +99,18 @@ class Distribution:
             return None
         return family, {name: scalars.canonical(float(value)) for name, value in given.items()}
 
-    def surprise(self, x: Array) -> Array:
-        """Minus the log of the probability, or of the density."""
+    def surprise(self, x: Array, *, cells: bool = False) -> Array:
+        """Minus the log of the probability, or of the density.
+
+        With `cells`, whole numbers have the probability of all that would be rounded to them.
+        """
         x = x.astype(np.float64)
+        if cells and not self.discrete:
+            mass = self.mass(x - 0.5, x + 0.5)
+            with np.errstate(divide="ignore"):  # far out, only the density keeps its digits
+                return np.where(
+                    (mass > 1e-9) | (self.surprise(x) == np.inf), -np.log(mass), self.surprise(x)
+                )
         possible = np.isfinite(x)
         if self.discrete and self._new_style:
             possible &= np.floor(x) == x

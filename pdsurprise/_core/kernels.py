@@ -39,6 +39,8 @@ class OrderStatistics(NamedTuple):
     """Whether `values` lists each distinct value once. If not, it may repeat some."""
     negative_infinities: int = 0
     positive_infinities: int = 0
+    row: float = 1.0
+    """How much of `size` one row is. Under weights it is many units."""
 
     def step(self, rank: int) -> int:
         """The place in `values` of the value of this rank."""

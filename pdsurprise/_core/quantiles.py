@@ -40,29 +40,31 @@ def quantile_ranks(size: int, parts: int) -> list[int]:
     return [-(-k * size // parts) for k in range(1, parts + 1)]
 
 
-def grid_ranks(size: int) -> list[int]:
+def grid_ranks(size: int, row: float) -> list[int]:
     """The ranks of the edges of a density's grid."""
-    cells = min(GRID_CELLS, max(1, round(math.sqrt(size))))
+    cells = min(GRID_CELLS, max(1, round(math.sqrt(size / row))))
     ranks = {1, *quantile_ranks(size, cells)}
     # Density falls fastest in the tails, so the outer cells are cut again and again.
     rows = size // cells // 3
-    while rows >= TAIL_ROWS:
+    while rows >= TAIL_ROWS * row:
         ranks |= {rows, size - rows}
         rows //= 3
     return sorted(ranks)
 
 
-def ranks_for(bins: int | None, *, grid: bool) -> Ranks:
+def ranks_for(bins: int | None, *, grid: bool, row: float = 1.0) -> Ranks:
     """The order statistics that `fit_edges` will look up, and perhaps those of a grid."""
+    parts, grid_row = bins or BINS, row if grid else 0.0
     return Ranks(
-        partial(_first_ranks, bins or BINS, grid), partial(_more_ranks, bins or BINS, grid)
+        partial(_first_ranks, parts, grid_row),
+        lambda x: _more_ranks(parts, grid_row, x._replace(row=row)),
     )
 
 
 @lru_cache(maxsize=1024)
-def _first_ranks(parts: int, grid: bool, size: int) -> Array:
+def _first_ranks(parts: int, grid_row: float, size: int) -> Array:
     ranks = {1, *_landmarks(size), *quantile_ranks(size, parts)}
-    return np.array(sorted(ranks.union(grid_ranks(size)) if grid else ranks))
+    return np.array(sorted(ranks.union(grid_ranks(size, grid_row)) if grid_row else ranks))
 
 
 def _landmarks(size: int) -> tuple[int, int, int]:
@@ -70,14 +72,14 @@ def _landmarks(size: int) -> tuple[int, int, int]:
     return size // 100 + 1, (size + 1) // 2, size - size // 100
 
 
-def _more_ranks(parts: int, grid: bool, order: OrderStatistics) -> Array | None:
+def _more_ranks(parts: int, grid_row: float, order: OrderStatistics) -> Array | None:
     if not _has_ties(order):
         return None
     ranks = set(quantile_ranks(order.size, 100) if _has_common_end(order) else ())
     for step in _common_steps(order, parts):
         ranks |= {max(order.below[step], 1), min(order.upto[step] + 1, order.size)}
     ranks.update(*_ranks_of_others(order, parts))
-    return np.union1d(_first_ranks(parts, grid, order.size), list(ranks)) if ranks else None
+    return np.union1d(_first_ranks(parts, grid_row, order.size), list(ranks)) if ranks else None
 
 
 def _has_ties(order: OrderStatistics) -> bool:
@@ -86,13 +88,13 @@ def _has_ties(order: OrderStatistics) -> bool:
 
 def _has_common_end(order: OrderStatistics) -> bool:
     low, _, high = _landmarks(order.size)
-    least = max(REPEATED_ROWS, order.size * POINT)
+    least = max(REPEATED_ROWS * order.row, order.size * POINT)
     return max(order.rows(order.step(low)), order.rows(order.step(high))) >= least
 
 
 def _common_steps(order: OrderStatistics, parts: int) -> set[int]:
     """The values that would fill a bin by themselves."""
-    least = max(REPEATED_ROWS, order.size / max(parts, 2))
+    least = max(REPEATED_ROWS * order.row, order.size / max(parts, 2))
     steps = map(order.step, [(order.size + 1) // 2, *quantile_ranks(order.size, parts)])
     return {step for step in steps if order.rows(step) >= least}
 
@@ -101,7 +103,7 @@ def _ranks_of_others(order: OrderStatistics, parts: int) -> tuple[list[int], lis
     """Where one value holds most rows: the quantiles of the others, and their landmarks."""
     step = order.step((order.size + 1) // 2)
     held, others = order.rows(step), order.size - order.rows(step)
-    if held < REPEATED_ROWS or not 0 < others < held or parts == 1:
+    if held < REPEATED_ROWS * order.row or not 0 < others < held or parts == 1:
         return [], []
 
     def skipping(ranks: Iterable[int]) -> list[int]:
@@ -112,14 +114,14 @@ def _ranks_of_others(order: OrderStatistics, parts: int) -> tuple[list[int], lis
 
 def is_few(order: OrderStatistics) -> bool:
     """Whether there are so few values, each so common, that no others are to be expected."""
-    return order.complete and len(order.values) <= min(FEW, order.size / ROWS_A_VALUE)
+    return order.complete and len(order.values) <= min(FEW, order.size / order.row / ROWS_A_VALUE)
 
 
 def fit_edges(
     order: OrderStatistics, bins: int | None, kind: str, zone: str | None, *, whole: bool
 ) -> tuple[Edges, bool]:
     """Quantile bins, one for each common value, and far bins; and whether `order` tells their
-    counts exactly. `whole` says that the numbers are known to be whole.
+    counts exactly. `whole` says that these are plain whole numbers.
     """
     size, parts = order.size, bins or BINS
     if not size:
@@ -129,17 +131,19 @@ def fit_edges(
         order = _thin(order, parts)
     if not _has_ties(order):
         far = _far(order, _landmarks(size), ())
-        axis = Edges(kind, list(dict.fromkeys(map(order.at, ranks[:-1]))), far=far, zone=zone)
+        axis = Edges(
+            kind, list(dict.fromkeys(map(order.at, ranks[:-1]))), far=far, zone=zone, whole=whole
+        )
         return axis, far[0] <= order.values[0] and order.values[-1] <= far[1]
 
     listed, order = len(order.values), _merge_twins(order)
     values, (others, landmarks) = order.values, _ranks_of_others(order, parts)
-    whole = whole or (order.complete and not any(value % 1 for value in values))
+    integral = whole or (order.complete and not any(value % 1 for value in values))
     few = bins is None and is_few(order)
     codes = few and len(values) <= CODES
     sentinels = set() if codes or not _has_common_end(order) else _sentinels(order)
     # Dozens of fractions are a price list or a scale, whose values may move: they get deciles.
-    own = set(range(len(values))) if codes or (few and whole) else _common_steps(order, parts)
+    own = set(range(len(values))) if codes or (few and integral) else _common_steps(order, parts)
     steps = {*own, *sentinels, *map(order.step, [*ranks[:-1], *others])}
     edges = sorted({values[step] for step in steps})
     far = _far(order, () if codes else landmarks or _landmarks(size), sentinels)
@@ -147,10 +151,12 @@ def fit_edges(
     repeated = {values[step] for step in (0, *steps, -1) if order.rows(step) > 1}
     tolerances = float32_tolerances(repeated & {*edges, *far}, kind)
     for step in own | sentinels if kind == NUMBER else ():
-        if tolerance := _tolerance(order, step, unit=codes and whole, exactly=step in own):
+        if tolerance := _tolerance(order, step, unit=codes and integral, exactly=step in own):
             tolerances[values[step]] = max(tolerance, tolerances.get(values[step], 0))
     alone = {values[step] for step in own | sentinels}
-    axis = Edges(kind, edges, alone, far, zone, tolerances, {values[step] for step in sentinels})
+    axis = Edges(
+        kind, edges, alone, far, zone, tolerances, {values[step] for step in sentinels}, whole
+    )
     # Only counting finds the values within a tolerance, and those beyond a far edge.
     clear = whole or not tolerances or (len(alone) == listed == len(values) and order.complete)
     inside = far[0] <= values[0] and values[-1] <= far[1]
@@ -159,8 +165,8 @@ def fit_edges(
 
 def _thin(order: OrderStatistics, parts: int) -> OrderStatistics:
     """Only what fitting asks for, so that the edges are the same however much more is known."""
-    ranks = _more_ranks(parts, False, order)
-    ranks = _first_ranks(parts, False, order.size) if ranks is None else ranks
+    ranks = _more_ranks(parts, 0, order)
+    ranks = _first_ranks(parts, 0, order.size) if ranks is None else ranks
     steps = sorted(set(map(order.step, ranks.tolist())))
     values, below, upto = ([side[step] for step in steps] for side in order[1:4])
     return order._replace(values=values, below=below, upto=upto, complete=False)
@@ -190,7 +196,7 @@ def _sentinels(order: OrderStatistics) -> set[int]:
         _landmarks(order.size)[2],
     ]
     steps = sorted(set(map(order.step, ranks)))
-    values, least = order.values, max(REPEATED_ROWS, order.size * POINT)
+    values, least = order.values, max(REPEATED_ROWS * order.row, order.size * POINT)
     quarter = len(steps) // 4
     spread = values[steps[-1 - quarter]] - values[steps[quarter]]
     gap = spread * max(SENTINEL_GAP, SENTINEL_STEPS / max(len(steps) - 1 - 2 * quarter, 1))

@@ -14,6 +14,7 @@ from .constants import BINS, FAR_TAIL, FEW, FLOAT32, ROUNDED_ROWS, ROUNDED_STEPS
 from .distribution import TINY, Distribution, real_numbers
 from .histogram import BySegment, Histogram, Keys, stack
 from .kernels import Array
+from .listed import Listed, Listing
 from .measures import Pair
 from .quantiles import given_edges
 from .scalars import NUMBER
@@ -34,16 +35,21 @@ class Support(Axis):
                 "a probability of 0. Pass a number of bins, or edges."
             )
         self.distribution = distribution
-        if isinstance(spec, tuple):
+        self.edges: Edges | Listed
+        if isinstance(spec, Listing):
+            self.edges = Listed(spec)
+            self.edges.require_kind(NUMBER)
+        elif isinstance(spec, tuple):
             self.edges = given_edges(spec, NUMBER, None)
         else:
             self.edges = _quantile_bins(distribution, spec if isinstance(spec, int) else BINS)
         self.impossible = self.edges.missing
+        self.far = isinstance(self.edges, Edges) and self.edges.far
         if distribution.discrete and spec in (None, "values"):
             self.unnamed = np.arange(len(self)) < self.missing
         self.shares = self._shares(None)
         self.rounding = None
-        if self.edges.far and not distribution.discrete:
+        if self.far and not distribution.discrete:
             least, low, high, most = distribution.quantiles(
                 np.array([FAR_TAIL, 0.1, 0.9, 1 - FAR_TAIL])
             )
@@ -54,7 +60,11 @@ class Support(Axis):
                 self._changes = np.array([self._shares(step) for step in steps]) - self.shares
 
     def _shares(self, step: float | None) -> Array:
-        return np.append(self.distribution.shares(self.edges, step), [0.0, 0.0])
+        if isinstance(self.edges, Edges):
+            return np.append(self.distribution.shares(self.edges, step), [0.0, 0.0])
+        assert isinstance(self.edges.fine, Edges)
+        fine = self.distribution.shares(self.edges.fine)
+        return np.bincount(self.edges.homes[:-1], fine, len(self))
 
     def _rounded_shares(self, rounding: Array) -> Array:
         """For each group, the shares of draws that are rounded as its values are."""
@@ -100,7 +110,7 @@ class Support(Axis):
             shares = self._rounded_shares(rounding.at(keys))
         # A lone outlier proves nothing, and without far rows the score is the textbook one.
         top = self.impossible - 1
-        for far, near in ((0, 1), (top, top - 1)) if self.edges.far else ():
+        for far, near in ((0, 1), (top, top - 1)) if self.far else ():
             lone = counts[:, far] <= (0 if exact else 1)
             for side in (counts, shares):
                 side[lone, near] += side[lone, far]
@@ -118,7 +128,7 @@ class Support(Axis):
                 # Bins that the data chose always look too full, unless they hold nearly all the
                 # mass. And far values are more than just rare.
                 chosen = not exact and scored[row][1][-2] * binned.n[row] > _FEW_UNSEEN_ROWS
-                if not chosen and not (self.edges.far and counts[row, [0, top]].any()):
+                if not chosen and not (self.far and counts[row, [0, top]].any()):
                     tested[row] = _without_rare(*scored[row], binned.n[row])
         axis = BySegment(dict(zip(keys, axes, strict=True)))
         width = max(len(axis), len(self))

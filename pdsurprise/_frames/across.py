@@ -10,11 +10,11 @@ import pandas as pd
 
 from .._core import scalars
 from .._core.axes import Axis
-from .._core.column import Column
+from .._core.column import Column, without_nulls
 from .._core.constants import RELATION_SAMPLE, SKETCH_ROWS
 from .._core.distinct import Distinct, hash_column
 from .._core.histogram import Grouping, Histogram
-from .._core.kernels import Array
+from .._core.kernels import Array, bincount
 from .._core.relations import count_pair
 from .._core.views import Clock, local_hours
 
@@ -78,4 +78,5 @@ def count_hours(column: Column, clock: Clock) -> Counter[int]:
     if column.kind not in (scalars.TIMESTAMP, scalars.INSTANT):
         return Counter()
     codes, hours = pd.factorize(local_hours(column, clock.zone))
-    return Counter(dict(zip(hours.tolist(), np.bincount(codes).tolist(), strict=True)))
+    rows = bincount(codes, without_nulls(column).weights, len(hours))
+    return Counter(dict(zip(hours.tolist(), rows.tolist(), strict=True)))

@@ -6,14 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .._core import errors, scalars, spelling
-from .._core.axes import Axis, Categories, Key
+from .._core.axes import Axis, Categories, Key, Numbered
 from .._core.column import Column, Labels
 from .._core.constants import MOST_SEGMENTS
 from .._core.histogram import UNGROUPED, BySegment, Grouping, Histogram, Levels
-from .._core.kernels import in_threads
+from .._core.kernels import Array, bincount, in_threads
 from .._core.views import Commonest, Hashed
 from . import groups
 from .across import CLOCK, Across, Collector, count_hours
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
 
 VALUES = "values"
 """The view of a column on which it is scored."""
+POOLED, ROUNDING = "pooled", "rounding"
+WEIGHED = (VALUES, POOLED, ROUNDING)
+"""The views that weights apply to. The others look for faults, in which a row is a row."""
+WEIGHTS = "weights"
+_MOMENTS = Numbered(["the weights", "their squares"])
 _HINTS = 5  # each hint for a missing column reads every name
 
 
@@ -59,6 +65,8 @@ class Counts:
     """Why the other columns could not be counted."""
     across: dict[Any, Any] = field(default_factory=dict)
     hours: Counter[int] = field(default_factory=Counter)
+    dropped: int = 0
+    """The rows whose count or weight is 0."""
     exact: bool = False
     spans: Spans = field(default_factory=dict)
     orders: dict[Hashable, list[Any]] = field(default_factory=dict)
@@ -70,6 +78,7 @@ class Counts:
         self.rows.update(other.rows)
         limit(self.rows, plan)
         self.hours.update(other.hours)
+        self.dropped += other.dropped
         columns = ((self.columns.setdefault(name, {}), x) for name, x in other.columns.items())
         for mine, views in (*columns, (self.across, other.across)):
             for view, histogram in views.items():
@@ -80,6 +89,18 @@ class Counts:
         self.errors, self.orders = other.errors | self.errors, other.orders | self.orders
         for name, error in other.not_text.items():
             self.not_text[name] = error and self.not_text.get(name, error)
+
+    def weigh(self, weights: Array, grouping: Grouping) -> None:
+        """Let `rows` be the sums of these counts, or keep those of these weights beside it."""
+        codes = np.zeros(len(weights), np.intp) if grouping.codes is None else grouping.codes
+        sums = bincount(codes, weights, len(grouping.keys))
+        if weights.dtype.kind == "f":
+            squares = bincount(codes, weights**2, len(sums))
+            self.across[WEIGHTS] = Histogram(
+                grouping.keys, _MOMENTS, np.column_stack([sums, squares])
+            )
+        else:
+            self.rows = Counter(dict(zip(grouping.keys, sums.tolist(), strict=True)))
 
     def require_all(self) -> None:
         for error in self.errors.values():
@@ -147,6 +168,9 @@ def _as_known(keys: Labels, known: list[Any]) -> Labels:
 def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
     """Count a frame, which may be one `piece` of the data."""
     grouping, counts = split(frame, plan, piece=piece)
+    if frame.weights is not None:
+        counts.weigh(frame.weights, grouping)
+        counts.dropped = len(frame.index) - len(frame.data)
     series = {}
     for name in plan.axes:
         try:
@@ -182,23 +206,31 @@ def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
             counts.errors[name] = result
     if plan.across:
         slices = grouping.project(Levels(len(plan.by)))
-        counts.across = collector.count(slices, None)
+        repeats = frame.weights if frame.weighing and frame.weighing.counts else None
+        counts.across |= collector.count(slices, repeats)
         if plan.dates and (clock := plan.across.clock):
             with suppress(*errors.BAD_INPUT):  # a batch need not have its date
-                dates = read(frame.slicer(plan.dates), per_row=True)
+                dates = replace(read(frame.slicer(plan.dates), per_row=True), weights=repeats)
                 counts.across[CLOCK] = Histogram.of(dates, clock, slices)
                 counts.hours = Counter() if plan.over else count_hours(dates, clock)
     return counts
 
 
 def count_views(
-    column: Column, axes: Mapping[str, Axis | BySegment], grouping: Grouping, depth: int = 0
+    column: Column,
+    axes: Mapping[str, Axis | BySegment],
+    grouping: Grouping,
+    depth: int = 0,
+    *,
+    exact: bool = False,
 ) -> dict[str, Histogram | Hashed]:
-    """`depth` is the number of keys that make a segment."""
+    """`depth` is the number of keys that make a segment. `exact` weights are probabilities."""
+    weighed = column.weights is not None and column.weights.dtype.kind == "f" and not exact
+    rows = replace(column, weights=None) if weighed else column
     return {
-        view: Hashed.of(column, axis, grouping.project(Levels(depth)))
+        view: Hashed.of(rows, axis, grouping.project(Levels(depth)))
         if isinstance(axis, Commonest)
-        else Histogram.of(column, axis, grouping)
+        else Histogram.of(column if view in WEIGHED else rows, axis, grouping)
         for view, axis in axes.items()
     }
 

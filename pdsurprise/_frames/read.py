@@ -224,7 +224,9 @@ def refuse_tables(*sides: object) -> None:
         raise ValueError(
             "A Series is read as rows, but this one looks like a table of counts or "
             "probabilities. Pass a table as .to_dict(), as in pdsurprise.compare(a.to_dict(), "
-            "b.to_dict()). If these really are rows, pass them with .to_frame()."
+            "b.to_dict()), or as a frame with counts= or weights=, as in "
+            "table.reset_index(name='n').surprise.entropy('index', weights='n'). If these really "
+            "are rows, pass them with .to_frame()."
         )
 
 

@@ -1,11 +1,13 @@
 """Where rows come from. A source can count, and most can summarise: engines differ only there."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import singledispatch
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -14,9 +16,10 @@ from .._core.axes import Key
 from .._core.binning import Spec, Summary, summarise
 from .._core.column import Column, Labels, total
 from .._core.histogram import UNGROUPED, Grouping
-from .._core.kernels import in_threads
+from .._core.kernels import Array, in_threads
 from .counting import Counts, Over, Plan, count, count_views, join, split
 from .read import is_table, read, read_table
+from .weights import UNSCALED, Scale, Weighing
 
 Summaries = dict[Hashable, dict[Key, Summary]]
 """By column and segment."""
@@ -30,9 +33,23 @@ class Source(ABC):
     is_series: bool
     exact = False
     """Whether it holds probabilities in place of rows."""
+    weighing: Weighing | None = None
+    """The counts or weights that its rows have."""
 
     @abstractmethod
     def count(self, plan: Plan) -> Counts: ...
+
+    def in_memory(self) -> "Frame | None":
+        """All its rows, if they are at hand."""
+        return None
+
+    def weighed(self, weighing: Weighing) -> Self:
+        """The same source with these counts or weights, if it has their column."""
+        if weighing.name not in (self.names or ()) or self.is_series:
+            return self
+        source = copy.copy(self)
+        source.weighing = weighing
+        return source
 
 
 class Rows(Source):
@@ -40,9 +57,18 @@ class Rows(Source):
 
     names: list[Hashable]
 
+    def order(self, name: Hashable) -> list[Any] | None:
+        """The categories of a column whose dtype orders them."""
+        return None
+
     @abstractmethod
     def summarise(
-        self, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], *, grids: bool
+        self,
+        specs: Mapping[Hashable, Spec],
+        by: tuple[Hashable, ...],
+        *,
+        grids: bool,
+        scale: Scale = UNSCALED,
     ) -> Summaries: ...
 
 
@@ -66,6 +92,28 @@ class Frame(Rows):
         if len(self._places) < len(self.names):
             self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
         self._hashed: dict[tuple[Hashable, bool], Labels] = {}
+        self.weights: Array | None = None
+        self.index = data.index
+        self.kept: Array | None = None
+        """Which rows of `index` are in `data`: those of no weight are not."""
+
+    def weighed(self, weighing: Weighing, amounts: "pd.Series[Any] | None" = None) -> Self:
+        """Rows of no weight are left out. A Series' `amounts` come beside it, on its index."""
+        if self.weighing:
+            return self
+        if amounts is None:
+            in_index = weighing.name is not None and weighing.name in self.data.index.names
+            if not in_index and (self.is_series or weighing.name not in self._places):
+                return self
+            amounts = self.key(weighing.name)
+        weights = weighing.read(amounts)
+        frame = type(self)(self.data if weights.all() else self.data[weights > 0], self.side)
+        frame.weighing, frame.weights = weighing, weights[weights > 0]
+        frame.index, frame.kept = self.index, weights > 0
+        return frame
+
+    def in_memory(self) -> "Frame":
+        return self
 
     def __contains__(self, name: Hashable) -> bool:
         return name in self._places
@@ -85,6 +133,8 @@ class Frame(Rows):
 
     def read(self, name: Hashable, series: "pd.Series[Any]", *, per_row: bool) -> Column:
         """A column's values. Labels that `summarise` has read aren't hashed again."""
+        if self.weights is not None:
+            return replace(read(series, per_row=True), weights=self.weights)
         known = self._hashed.get((name, per_row))
         return read(series, per_row=per_row) if known is None else known
 
@@ -109,6 +159,11 @@ class Frame(Rows):
     def _level(self, level: Any) -> "pd.Series[Any]":
         return pd.Series(self.data.index.get_level_values(level), copy=False)
 
+    def order(self, name: Hashable) -> list[Any] | None:
+        dtype = self.series(name).dtype
+        ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+        return [*map(scalars.canonical, dtype.categories)] if ordered else None  # type: ignore[union-attr]
+
     def segments(self, by: tuple[Hashable, ...]) -> Grouping:
         return split(self, Plan({}, by))[0]
 
@@ -116,7 +171,12 @@ class Frame(Rows):
         return count(self, plan)
 
     def summarise(
-        self, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], *, grids: bool
+        self,
+        specs: Mapping[Hashable, Spec],
+        by: tuple[Hashable, ...],
+        *,
+        grids: bool,
+        scale: Scale = UNSCALED,
     ) -> Summaries:
         series = {name: self.series(name) for name in specs}
         grouping = self.segments(by)
@@ -126,8 +186,11 @@ class Frame(Rows):
                 column = self.read(name, series[name], per_row=bool(by))
                 if isinstance(column, Labels):
                     self._hashed[name, bool(by)] = column
-                parts = grouping.split(column)
-                return {key: summarise(part, specs[name], grid=grids) for key, _, part in parts}
+                parts = grouping.split(scale.apply(column, specs[name]))
+                return {
+                    key: summarise(part, specs[name], grid=grids, row=scale.row)
+                    for key, _, part in parts
+                }
             except (TypeError, ValueError) as error:
                 raise errors.named(error, name) from None
 
@@ -137,29 +200,47 @@ class Frame(Rows):
         return dict(zip(specs, found, strict=True))
 
 
+def count_piece(frame: Frame, plan: Plan, weighing: Weighing | None) -> Counts:
+    if weighing:
+        frame = frame.weighed(weighing, frame.key(weighing.name))
+    return count(frame, plan, piece=True)
+
+
 class Table(Rows):
     """One column that has been read already, such as a table of counts or probabilities."""
 
     def __init__(self, column: Column, exact: bool = False) -> None:
         self.names, self.is_series = [None], True
         self.column, self.exact = column, exact
+        if not exact and column.weights is not None and column.weights.dtype.kind == "f":
+            self.weighing = Weighing(None, counts=False)
 
     def count(self, plan: Plan) -> Counts:
         if plan.by or plan.over:
             raise ValueError("A table has no keys for by= or over=. Pass the rows in its place.")
         counts = Counts(Counter({(): round(total(self.column))}), exact=self.exact)
+        if self.weighing and self.column.weights is not None:
+            counts.weigh(self.column.weights, UNGROUPED)
         for name, axes in plan.axes.items():
             with errors.naming(name):
-                counts.columns[name] = count_views(self.column, axes, UNGROUPED)
+                counts.columns[name] = count_views(self.column, axes, UNGROUPED, exact=self.exact)
         return counts
 
     def summarise(
-        self, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], *, grids: bool
+        self,
+        specs: Mapping[Hashable, Spec],
+        by: tuple[Hashable, ...],
+        *,
+        grids: bool,
+        scale: Scale = UNSCALED,
     ) -> Summaries:
         found: Summaries = {}
         for name, spec in specs.items():
             with errors.naming(name):
-                found[name] = {(): summarise(self.column, spec, exact=self.exact, grid=grids)}
+                column = scale.apply(self.column, spec)
+                found[name] = {
+                    (): summarise(column, spec, exact=self.exact, grid=grids, row=scale.row)
+                }
         return found
 
 
@@ -182,7 +263,7 @@ class Chunks(Source):
     def count(self, plan: Plan) -> Counts:
         counts = Counts()
         for frame in self._frames:
-            counts.add(count(frame, plan, piece=True), plan)
+            counts.add(count_piece(frame, plan, self.weighing), plan)
             if counts.errors:
                 return counts
         return join(counts, plan)
