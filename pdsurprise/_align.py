@@ -1,7 +1,9 @@
 """Line up the observed groups with the reference's segments, and shape the results."""
 
+import math
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -28,10 +30,10 @@ from ._core.kernels import Array, bincount
 from ._core.measures import Pair, Scores
 from ._core.support import Support
 from ._core.views import Hashed
-from ._expected import POOLED, ROUNDING, Expected
+from ._expected import Expected
 from ._fit import fit_column
 from ._frames import groups
-from ._frames.counting import VALUES, Counts, Over
+from ._frames.counting import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Over
 
 
 class Total(Enum):
@@ -112,7 +114,16 @@ def expand(histogram: Histogram, keys: Keys) -> Array:
 class Layout:
     """Every segment and slice that a result lists, in order, whether or not it has rows."""
 
-    def __init__(self, expected: Expected, over: Over | None, counts: Counts) -> None:
+    def __init__(
+        self, expected: Expected, over: Over | None, counts: Counts, *, weighed: bool = False
+    ) -> None:
+        self.weighed = weighed
+        if moments := counts.across.get(WEIGHTS):  # the mix of the segments is by weight too
+            total, squares = moments.counts.sum(axis=0)
+            sizes = moments.counts[:, 0] * total / (squares or 1)
+            counts = replace(
+                counts, rows=Counter(dict(zip(moments.keys, sizes.tolist(), strict=True)))
+            )
         self.expected, self.over, self.counts = expected, over, counts
         self.levels: list[Hashable] = [*expected.by, *([over.name] if over else [])]
         self.keys = self._list_keys() if self.levels else WHOLE
@@ -139,16 +150,46 @@ class Layout:
 
     def compare(self, name: Hashable) -> Comparison:
         """A column in each group that is listed."""
-        return self._meet(name, self.counts.columns.get(name, {}), self.keys)
+        views = self.counts.columns.get(name, {})
+        return self._meet(
+            name, {x: self._sized(views[x]) for x in (VALUES, ROUNDING) if x in views}, self.keys
+        )
 
-    def _meet(self, name: Hashable, views: Mapping[str, Histogram], keys: Keys) -> Comparison:
+    def _sized(self, histogram: Histogram, pool: Pool | None = None) -> Histogram:
+        """The groups or a pool of them. Weights are scaled to Kish's effective sample size."""
+        moments = self.counts.across.get(WEIGHTS)
+        if pool and self.levels:
+            histogram, moments = histogram.project(pool), moments and moments.project(pool)
+        if moments is None:
+            return histogram
+        sums, squares = moments.at(histogram.keys).T
+        factors = sums / np.where(squares > 0, squares, 1)
+        top = {
+            key: Counter(
+                {x: rows * factors[histogram.keys.places[key]] for x, rows in labels.items()}
+            )
+            for key, labels in histogram.top.items()
+        }
+        return Histogram(
+            histogram.keys, histogram.axis, histogram.counts * factors[:, np.newaxis], top
+        )
+
+    def _meet(
+        self, name: Hashable, views: Mapping[str, Histogram], keys: Keys, pool: Pool | None = None
+    ) -> Comparison:
         reference, exact = self.expected.columns[name], self.counts.exact
         axis = reference.histogram.axis
         observed = views.get(VALUES) or Histogram(WHOLE, axis, np.zeros((1, len(axis)), np.int64))
         if isinstance(axis, Support):
             axis, pair, tested = axis.meet(observed, views.get(ROUNDING), keys, exact=exact)
             return Comparison(name, keys, axis, pair, tested=tested)
-        sides = observed.at(keys), expand(reference.histogram, keys)
+        # Predictions differ from group to group, so they are pooled as the data is.
+        theirs = (
+            reference.histogram.project(pool)
+            if pool and reference.histogram.keys[0]
+            else reference.histogram
+        )
+        sides = observed.at(keys), expand(theirs, keys)
         pair, past = (
             Pair.of(*sides, (exact, reference.exact)),
             self.past(reference.slices.get(VALUES)),
@@ -184,11 +225,17 @@ class Layout:
         """A view of a column over all its segments, against the same mix of the reference's."""
         reference, views = self.expected.columns[name], self.counts.columns[name]
         if view == VALUES and reference.shared:
-            scored = {x: views[x].project(pool) for x in (VALUES, ROUNDING) if x in views}
-            return self._meet(name, scored, keys)
+            scored = {x: self._sized(views[x], pool) for x in (VALUES, ROUNDING) if x in views}
+            return self._meet(name, scored, keys, pool)
         view = POOLED if view == VALUES else view
         theirs, observed = reference.views[view], views[view]
-        ours = observed.project(pool) if self.levels else observed
+        ours = (
+            self._sized(observed, pool)
+            if view == POOLED
+            else observed.project(pool)
+            if self.levels
+            else observed
+        )
         ours = ours.histogram() if isinstance(ours, Hashed) else ours
         counts = theirs.counts.sum(axis=0, keepdims=True).repeat(len(keys), axis=0)
         if len(theirs.keys) > 1:
@@ -222,13 +269,15 @@ class Layout:
     def mix(self, pool: Pool, keys: Keys) -> Comparison:
         """The segments themselves, as the values of a column."""
         by, sizes, rows = self.expected.by, self.expected.sizes, self.sizes[0]
-        theirs = _segments(list(sizes), [*sizes.values()])
-        axis, counts = fit_column(theirs, "values").segments()[()]
+        theirs = segment_labels(list(sizes), [*sizes.values()])
+        whole_rows = segment_labels(list(sizes), [math.ceil(size) for size in sizes.values()])
+        axis = fit_column(whole_rows, "values").segments()[()][0]
+        counts = axis.count(theirs)
         past = self.past(self.expected.history.rows if self.expected.history else None)
         if past is not None:
             past = np.array([[bincount(axis.index(theirs), row, len(axis))] for row in past])
         held = (rows > 0).nonzero()[0]
-        ours = _segments([self.keys[at][: len(by)] for at in held.tolist()], rows[held])
+        ours = segment_labels([self.keys[at][: len(by)] for at in held.tolist()], rows[held])
         observed = Histogram.of(ours, axis, Grouping(keys, self.homes(pool, keys)[held]))
         pair = Pair.of(observed.counts, np.tile(counts, (len(keys), 1)))
         return Comparison(by[0] if len(by) == 1 else by, keys, axis, pair, observed.top, past=past)
@@ -249,7 +298,7 @@ class Layout:
         return pd.DataFrame(table, index=index, columns=columns)
 
 
-def _segments(keys: Sequence[Key], rows: Any) -> Labels:
+def segment_labels(keys: Sequence[Key], rows: Any) -> Labels:
     """Segments as the values of a column."""
     places: dict[Any, int] = {None: -1}
     codes = [places.setdefault(key[0] if len(key) == 1 else key, len(places) - 1) for key in keys]

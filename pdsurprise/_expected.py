@@ -23,11 +23,11 @@ from ._core.relations import Relation
 from ._core.support import Support
 from ._core.views import Clock
 from ._frames.across import CLOCK, REPEATS, Across
-from ._frames.counting import VALUES, Over, Plan
+from ._frames.counting import POOLED, ROUNDING, VALUES, Over, Plan
+from ._frames.weights import Weighing
 
-# Besides VALUES, the views in which a column is counted.
-POOLED, COMMONEST, SHAPES, ERA, ROUNDING = "pooled", "commonest", "shapes", "era", "rounding"
-PART = "part"
+# Besides VALUES, POOLED, ROUNDING and CLOCK, the views in which a column is counted.
+COMMONEST, SHAPES, ERA, PART = "commonest", "shapes", "era", "part"
 
 ROWS, RELATIONS = "rows", "relations"
 WATCHES = (ROWS, REPEATS, RELATIONS)
@@ -204,7 +204,7 @@ class Expected:
 
     columns: Mapping[Hashable, Reference]
     by: tuple[Hashable, ...] = ()
-    sizes: Mapping[Key, int] = field(default_factory=dict)
+    sizes: Mapping[Key, float] = field(default_factory=dict)
     """The reference's rows in each segment; empty if it has no segments."""
     series: bool = False
     """Whether this is one column that can stand for a column of any name."""
@@ -213,6 +213,10 @@ class Expected:
     history: History | None = None
     relations: Sequence[Relation] = ()
     watch: Collection[str] = ()
+    weighing: Weighing | None = None
+    """The counts or weights of the call, which later calls use too."""
+    weighed: bool = False
+    """Whether the reference had their column. Under weights, its counts are effective rows."""
 
     def plan(self, over: Over | None, *, views: bool = False) -> Plan:
         axes = {name: reference.axes(views=views) for name, reference in self.columns.items()}

@@ -1,9 +1,11 @@
 """The one driver that fits a reference, on the rows of any engine."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +18,11 @@ from ._core.density import fit_density
 from ._core.histogram import BySegment, Histogram, Keys
 from ._core.kernels import OrderStatistics
 from ._core.views import Clock, Commonest, Era, Hashed, Shapes
-from ._expected import COMMONEST, ERA, POOLED, RELATIONS, SHAPES, Expected, Reference, gather
+from ._expected import COMMONEST, ERA, RELATIONS, SHAPES, Expected, Reference, gather
 from ._frames.across import CLOCK, SAMPLE, Across
-from ._frames.counting import VALUES, Over, Plan
+from ._frames.counting import POOLED, VALUES, WEIGHTS, Over, Plan
 from ._frames.sources import Rows, Table
+from ._frames.weights import UNSCALED, Scale
 from ._history.learn import count_across, learn
 
 Axes = dict[str, Axis | BySegment]
@@ -42,15 +45,22 @@ class Needs(NamedTuple):
 
 
 SCORES = Needs()
+_WEIGHT_BITS = 46  # of their sum in whole units, which a float still adds exactly
 
 
 def fit(
     rows: Rows, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], needs: Needs = SCORES
 ) -> Expected:
     """Summarise the rows, fit axes on the summaries, and count what those don't tell."""
-    summaries = rows.summarise(specs, by, grids=needs.grids and not rows.exact)
+    weighted, scale = bool(rows.weighing and not rows.weighing.counts), UNSCALED
+    if weighted and (moments := rows.count(Plan({})).across[WEIGHTS].counts[0]).all():
+        units = 2.0 ** (_WEIGHT_BITS - math.ceil(math.log2(moments[0])))
+        scale = Scale(units, _rounded(units * moments[1] / moments[0]))
+    summaries = rows.summarise(specs, by, grids=needs.grids and not rows.exact, scale=scale)
     sizes = {key: round(summary.rows) for key, summary in next(iter(summaries.values())).items()}
     if not sum(sizes.values()):
+        if rows.weighing and rows.count(Plan({})).dropped:
+            raise rows.weighing.all_zero()
         raise ValueError("The reference has no rows, so there is nothing to compare with.")
     wholes = summaries
     if by:
@@ -59,18 +69,20 @@ def fit(
             for name, spec in specs.items()
             if needs.views or any(summary.lists_ids for summary in summaries[name].values())
         }
-        wholes = rows.summarise(wanted, (), grids=False) if wanted else {}
+        wholes = rows.summarise(wanted, (), grids=False, scale=scale) if wanted else {}
 
     keys, columns, uncounted = Keys(sizes), {}, {}
     for name, spec in specs.items():
         whole = wholes[name][()] if name in wholes else None
         try:
-            columns[name], axes = _fit(summaries[name], whole, keys, spec, rows.exact, needs)
+            columns[name], axes = _fit(summaries[name], whole, keys, spec, rows, name, needs)
         except (TypeError, ValueError) as error:
             raise errors.named(error, name) from None
         if axes:
             uncounted[name] = axes
-    expected = Expected(columns, by, sizes if by else {}, watch=needs.watch)
+    expected = Expected(
+        columns, by, sizes if by else {}, watch=needs.watch, weighed=bool(rows.weighing)
+    )
     if not uncounted:
         return expected
 
@@ -83,16 +95,50 @@ def fit(
     totals: Counter[Key] = Counter()
     for key, count in found.rows.items():
         totals[key[: len(by)]] += count
-    if totals != sizes:
+    if totals != sizes and not weighted:
         raise errors.changed()
     if needs.history:
         expected = learn(expected, found, needs.history, needs.named)
     else:
         counted = {name: _counted(columns[name], views) for name, views in found.columns.items()}
         expected = replace(expected, columns=columns | counted)
+    if weighted:
+        expected = _in_effective_rows(expected, found.across[WEIGHTS])
     if across or needs.history:
         expected = count_across(expected, rows, found.across.get(SAMPLE), across)
     return expected
+
+
+def _rounded(values: Any) -> Any:
+    """Sums of floats depend on their order, but not in their first 40 bits."""
+    fraction, exponent = np.frexp(values)
+    return np.ldexp(np.rint(fraction * 2**40), exponent - 40)
+
+
+def _in_effective_rows(expected: Expected, moments: Histogram) -> Expected:
+    """Each segment's weights scaled to sum to Kish's effective sample size."""
+
+    def scaled(histogram: Histogram) -> Histogram:
+        sums, squares = moments.at(histogram.keys).T
+        return replace(
+            histogram, counts=_rounded(histogram.counts * (sums / squares)[:, np.newaxis])
+        )
+
+    columns = {
+        name: replace(
+            x,
+            histogram=scaled(x.histogram),
+            views={
+                view: scaled(each) if view == POOLED else each for view, each in x.views.items()
+            },
+        )
+        for name, x in expected.columns.items()
+    }
+    total, squares = moments.counts.sum(axis=0)
+    sizes = dict(
+        zip(moments.keys, _rounded(moments.counts[:, 0] * total / squares).tolist(), strict=True)
+    )
+    return replace(expected, columns=columns, sizes={key: sizes[key] for key in expected.sizes})
 
 
 def _whole_axis(axes: Axes) -> Axis:
@@ -112,20 +158,21 @@ def _fit(
     whole: Summary | None,
     keys: Keys,
     spec: Spec,
-    exact: bool,
+    rows: Rows,
+    name: Hashable,
     needs: Needs,
 ) -> tuple[Reference, Axes]:
     """One column's reference, and the axes on which its rows are still to be counted."""
-    pooled = fit_axis(whole, spec, exact=exact) if whole else None
+    exact, labels = rows.exact, any(isinstance(x.values, LabelCounts) for x in segments.values())
+    fit_one = partial(fit_axis, spec=spec, exact=exact, order=rows.order(name) if labels else None)
+    pooled = fit_one(whole) if whole else None
     public = _public_labels(whole, exact) if whole and needs.private else None
-    parts, densities, final = {}, {}, True
+    parts, densities, final = {}, {}, not (rows.weighing and not rows.weighing.counts)
     for key, summary in segments.items():
         if pooled and key and summary.lists_ids:
             axis, counts, known = pooled._replace(final=False)
         else:
-            axis, counts, known = (
-                pooled if pooled and not key else fit_axis(summary, spec, exact=exact)
-            )
+            axis, counts, known = pooled if pooled and not key else fit_one(summary)
             if needs.grids or needs.private:
                 densities[key] = fit_density(summary, axis, spec, grid=needs.grids and not exact)
         parts[key], final = (_hide(axis, public), counts), final and known

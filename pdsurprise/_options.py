@@ -1,13 +1,12 @@
 """The options that every call shares: their types, and their checks."""
 
-import datetime as dt
 import math
 import numbers
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice, pairwise
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -15,17 +14,21 @@ from ._core import errors, scalars
 from ._core.binning import Spec
 from ._core.constants import MOST_BINS
 from ._core.errors import refusal
+from ._core.listed import Listed, Listing
 from ._expected import RELATIONS, WATCHES
 from ._frames.calendar import Calendar
 from ._frames.counting import Over
+from ._frames.groups import in_order
 from ._frames.sources import tidy_name
+from ._frames.weights import Weighing
 
 Cols = Hashable | Iterable[Hashable]
 By = Hashable | list[Any]
 Slices = Hashable | pd.Grouper
 Threshold = float | Mapping[Any, float] | None
-ColumnBins = int | Literal["values"] | Iterable[float | dt.date | dt.timedelta | dt.time] | None
+ColumnBins = int | Literal["values"] | Iterable[Hashable | Set[Hashable]] | None
 Bins = ColumnBins | Mapping[Any, ColumnBins]
+Weights: TypeAlias = "Hashable | pd.Series[Any]"
 Watch = Iterable[Literal["rows", "repeats", "relations"]] | None
 
 
@@ -47,7 +50,10 @@ def read_spec(bins: Any) -> Spec:
         allowed = f"a whole number from 1 to {MOST_BINS:,}, a list of edges, 'values' or a dict"
         raise refusal("bins", f"{allowed} of these by column", bins)
 
-    edges = [scalars.canonical(edge) for edge in islice(bins, MOST_BINS + 3)]
+    items = list(islice(bins, MOST_BINS + 3))
+    if any(isinstance(item, pd.Interval | Set) for item in items):
+        return read_listing(items)
+    edges = [scalars.canonical(edge) for edge in items]
     kind = scalars.common_kind(map(scalars.kind_of, edges))
     if not scalars.has_order(kind) or any(low >= high for low, high in pairwise(edges)):
         raise refusal("bins", "edges of one kind in rising order, without nulls or repeats", bins)
@@ -55,6 +61,44 @@ def read_spec(bins: Any) -> Spec:
     if not 0 < len(finite) <= MOST_BINS:
         raise refusal("bins", f"a list of 1 to {MOST_BINS:,} finite edges", bins)
     return finite
+
+
+def read_listing(items: Sequence[Any]) -> Listing:
+    listed = [
+        item
+        if isinstance(item, pd.Interval)
+        else tuple(
+            x
+            for (x,) in in_order(
+                (scalars.canonical(x),) for x in (item if isinstance(item, Set) else [item])
+            )
+        )
+        for item in items
+    ]
+    values = [value for item in listed if isinstance(item, tuple) for value in item]
+    plain = all(
+        x is not None and x not in (math.inf, -math.inf) and not isinstance(x, pd.Interval)
+        for x in values
+    )
+    if not plain or () in listed or not 0 < len(listed) <= MOST_BINS:
+        allowed = f"up to {MOST_BINS:,} intervals, finite values and sets of them, without nulls"
+        raise refusal("bins", allowed, items)
+    listing = Listing(tuple(listed))
+    Listed(listing)  # refuses overlaps
+    return listing
+
+
+def read_weighing(counts: Any, weights: Any) -> Weighing | None:
+    if counts is not None and weights is not None:
+        raise ValueError(
+            "Give counts= or weights=, not both. To use both, multiply them as weights."
+        )
+    given = weights if counts is None else counts
+    name = given.name if isinstance(given, pd.Series) else given
+    if not isinstance(name, Hashable):
+        allowed = "the name of a column or, on a Series, a Series with the same index"
+        raise refusal("weights" if counts is None else "counts", allowed, given)
+    return None if given is None else Weighing(name, counts is not None)
 
 
 def read_specs(

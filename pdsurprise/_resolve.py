@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import pandas as pd
 
+from . import _predictions
 from ._core import errors, scalars
 from ._core.axes import Key
 from ._core.binning import Spec
@@ -14,9 +15,12 @@ from ._expected import RELATIONS, ROWS, WATCHES, Expected, Reference
 from ._fit import SCORES, Needs, fit
 from ._format.writer import FORMAT
 from ._frames.across import REPEATS
+from ._frames.counting import Over, Plan, split
 from ._frames.read import refuse_tables
-from ._frames.sources import Rows, Source, Table, as_rows
+from ._frames.sources import Frame, Rows, Source, Table, as_rows
+from ._frames.weights import Weighing
 from ._options import read_by, read_cols, read_specs, read_watch
+from ._predictions import Predictions
 from ._profile import Profile, contents
 
 
@@ -30,7 +34,7 @@ class DaskCollection(Protocol):
 
 Data: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 OneReference: TypeAlias = (
-    "Data | DaskCollection | Profile | Mapping[Any, float] | ScipyDistribution"
+    "Data | DaskCollection | Profile | Predictions | Mapping[Any, float] | ScipyDistribution"
 )
 AnyReference: TypeAlias = "OneReference | Mapping[Any, OneReference]"
 
@@ -39,7 +43,7 @@ AnyReference: TypeAlias = "OneReference | Mapping[Any, OneReference]"
 class Other:
     """The `other` argument, recognised."""
 
-    content: "Rows | Expected | Distribution | dict[Hashable, Other]"
+    content: "Rows | Expected | Distribution | Predictions | dict[Hashable, Other]"
     names: list[Hashable]
     series: bool
     """Whether it is one column, which stands for whichever column it is compared with."""
@@ -51,6 +55,8 @@ class Other:
             return cls(stored, list(stored.columns), stored.series)
         if (rows := other if isinstance(other, Rows) else as_rows(other, side)) is not None:
             return cls(rows, rows.names, rows.is_series)
+        if isinstance(other, Predictions):
+            return cls(other, [None], series=True)
         if is_distribution(other):
             return cls(Distribution(other), [None], series=True)
         if isinstance(other, Mapping):
@@ -65,7 +71,8 @@ class Other:
         raise TypeError(
             "The reference must be a DataFrame, a Series, a Profile, a table {value: number}, a "
             f"scipy.stats distribution or a dict of these by column; got {type(other).__name__}. "
-            "Wrap plain values in pd.Series, and open a saved profile with Profile.load."
+            "Wrap plain values in pd.Series and predicted probabilities in Predictions, and open a "
+            "saved profile with Profile.load."
         )
 
     def of_column(self, name: Hashable, side: str = "reference") -> "Other":
@@ -75,6 +82,15 @@ class Other:
         if name not in self.content:
             raise errors.missing_column(name, self.names, side)
         return self.content[name].of_column(name, side)
+
+    def weighed(self, weighing: Weighing) -> "Other":
+        if isinstance(self.content, dict):
+            return replace(
+                self, content={x: part.weighed(weighing) for x, part in self.content.items()}
+            )
+        if isinstance(self.content, Rows):
+            return replace(self, content=self.content.weighed(weighing))
+        return self
 
     @property
     def by(self) -> tuple[Hashable, ...]:
@@ -110,6 +126,25 @@ def choose(
     return names, other.series
 
 
+class _Caller(NamedTuple):
+    source: Source | None
+    over: Over | None
+
+    def mean_predictions(
+        self, name: Hashable, model: Predictions, by: tuple[Hashable, ...]
+    ) -> Reference:
+        if not isinstance(frame := self.source, Frame):
+            raise TypeError(
+                "Predictions belong to the rows of one pandas frame, so they can't be kept in a "
+                "check, or meet data in pieces. Pass the classes' shares as a table."
+            )
+        series = frame.series(name)
+        with errors.naming(name):
+            axis, proba = _predictions.align(model, frame, frame.read(name, series, per_row=False))
+        grouping = split(frame, Plan({}, by, (), self.over))[0]
+        return _predictions.means(axis, proba, frame.weights, grouping)
+
+
 def resolve(
     reference: Any,
     observed: Source | None,
@@ -117,16 +152,20 @@ def resolve(
     *,
     bins: Any = None,
     by: Any = None,
-    over: Collection[Hashable] = (),
+    over: Over | None = None,
     watch: Any = None,
+    weighing: Weighing | None = None,
     needs: Needs = SCORES,
 ) -> Expected:
     """Fit the reference of each column to be compared with `observed`, or with later data."""
     other = Other.of(reference)
     keys = read_by(by) or other.by
-    names, named = choose(other, observed, cols, [*keys, *over])
-    known = [*names, *other.names]
     stored = other.content if isinstance(other.content, Expected) else Expected({})
+    weighing = weighing or stored.weighing
+    other = other.weighed(weighing) if weighing else other
+    slicers = [x.name for x in (over, needs.history, weighing) if x and x.name is not None]
+    names, named = choose(other, observed, cols, [*keys, *slicers])
+    known = [*names, *other.names]
     history = bool(needs.history or stored.history)
     watched = read_watch(watch, history=history)
     if watched is None:
@@ -135,9 +174,19 @@ def resolve(
         raise ValueError(
             f"watch={lacking.pop()!r} needs the reference's rows, or a Profile made with it."
         )
+    if weighing and history and not weighing.counts:
+        raise ValueError(
+            "A history takes counts=, but not weights=: it learns from numbers of rows."
+        )
+    if weighing and REPEATS in watched:
+        if watch is not None:
+            raise ValueError(
+                "watch='repeats' needs the rows themselves, and counts= has merged them."
+            )
+        watched = tuple(name for name in watched if name != REPEATS)
     chosen = set(names) if named else set(bins) & set(names) if isinstance(bins, Mapping) else set()
     needs = needs._replace(watch=watched, named=chosen)
-    fitted = _fit(other, read_specs(bins, names, known), keys, needs)
+    fitted = _fit(other, read_specs(bins, names, known), keys, needs, _Caller(observed, over))
 
     columns = dict(fitted.columns)
     for name, column in columns.items():
@@ -149,7 +198,18 @@ def resolve(
         watched = tuple(name for name in watched if name != REPEATS)
     relations = [x for x in fitted.relations if RELATIONS in watched and set(x.names) <= set(names)]
     series = other.series and len(names) == 1
-    return Expected(columns, keys, fitted.sizes, series, known, fitted.history, relations, watched)
+    return Expected(
+        columns,
+        keys,
+        fitted.sizes,
+        series,
+        known,
+        fitted.history,
+        relations,
+        watched,
+        weighing,
+        fitted.weighed,
+    )
 
 
 def _fit(
@@ -157,6 +217,7 @@ def _fit(
     specs: Mapping[Hashable, Spec],
     by: tuple[Hashable, ...],
     needs: Needs,
+    caller: _Caller,
 ) -> Expected:
     content, present = other.content, set(other.names)
     for name in () if other.series else specs:
@@ -168,13 +229,16 @@ def _fit(
         return replace(content, columns=_stored(content, specs, by))
 
     columns: dict[Hashable, Reference] = {}
-    sizes: Mapping[Key, int] = {}
+    sizes: Mapping[Key, float] = {}
+    weighed = False
     for name, spec in specs.items():
         if isinstance(content, Distribution):
             with errors.naming(name):
                 columns[name] = Reference.of_distribution(content, spec)
+        elif isinstance(content, Predictions):
+            columns[name] = caller.mean_predictions(name, content, by)
         else:
-            part = _fit(content[name], {name: spec}, by, needs)
+            part = _fit(content[name], {name: spec}, by, needs, caller)
             if part.history:
                 raise TypeError(
                     f"The Profile of {scalars.quote(name)} has a history, which is that of a whole "
@@ -184,7 +248,8 @@ def _fit(
                 replace(part.columns[name], nulls_only=False),
                 sizes or part.sizes,
             )
-    return Expected(columns, by, sizes)
+            weighed |= part.weighed
+    return Expected(columns, by, sizes, weighed=weighed)
 
 
 def _stored(

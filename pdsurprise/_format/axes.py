@@ -8,8 +8,10 @@ from typing import Any
 
 from .._core import errors, scalars
 from .._core.axes import Axis, Categories, Digest, Edges, Presence
+from .._core.binning import Spec
 from .._core.constants import FEW
 from .._core.density import Density, Grid, Pools
+from .._core.listed import Listed, Listing
 from .._core.quantiles import float32_tolerances
 from .._core.scalars import Number
 from .codec import decode, read_time, read_zone
@@ -21,14 +23,18 @@ def _label(data: object) -> Any:
     return label if isinstance(label, Digest) else scalars.canonical(label)
 
 
-def read_axis(data: object) -> Axis:
+def read_axis(data: object, spec: Spec = None) -> Axis:
     form = field(data, "type", str)
+    if form == "listed" and isinstance(spec, Listing):
+        return Listed(spec)
     require(form in ("missing", "labels", "numbers"), f"the type {form!r} is unknown")
     return Presence() if form == "missing" else _labels(data) if form == "labels" else _edges(data)
 
 
 def read_density(data: Any, axis: Axis, counts: list[Any], *, exact: bool, rolls: bool) -> Density:
-    """In a history, which `rolls` forward, the density stays that of the rows it began with."""
+    """The counts may be `exact` or weighted, and so fractions. In a history, which `rolls` forward,
+    and under weights, they need not add up to the density's.
+    """
     if isinstance(axis, Categories):
         require(axis.many or exact or len(axis.labels) == axis.own, "there are too many labels")
         return (
@@ -36,10 +42,12 @@ def read_density(data: Any, axis: Axis, counts: list[Any], *, exact: bool, rolls
             if rolls and "rare_labels" not in data
             else _pools(data, axis, None if rolls else counts, exact)
         )
-    require(isinstance(axis, Edges) or rolls or not counts[0], "a column of nulls counts values")
+    require(
+        not isinstance(axis, Presence) or rolls or not counts[0], "a column of nulls counts values"
+    )
     if not isinstance(axis, Edges) or "grid" not in data:
         return None
-    grid = _grid(data["grid"], axis.kind)
+    grid = _grid(data["grid"], axis.kind, exact)
     rows = sum(grid.counts) + sum(grid.atom_counts)
     require(
         rows > 0 and (rolls or rows == sum(counts[:-1])),
@@ -122,15 +130,24 @@ def _edges(data: object) -> Edges:
         tolerances = dict(zip(loose, map(float, sizes), strict=True))
     require(kind == scalars.NUMBER or not loose, "only numbers have tolerances")
     zone = read_zone(field(data, "zone"))
-    return Edges(kind, edges, set(own), far, zone, tolerances, set(sentinels))
+    return Edges(
+        kind,
+        edges,
+        set(own),
+        far,
+        zone,
+        tolerances,
+        set(sentinels),
+        field(data, "whole", bool) and kind == scalars.NUMBER,
+    )
 
 
-def _grid(data: object, kind: str) -> Grid:
+def _grid(data: object, kind: str, fractions: bool) -> Grid:
     grid = Grid(
         _points(data, "edges", kind),
-        read_counts(data, "counts"),
+        read_counts(data, "counts", fractions),
         _points(data, "atoms", kind, finite=False),
-        read_counts(data, "atom_counts"),
+        read_counts(data, "atom_counts", fractions),
         field(data, "whole", bool),
     )
     _ascending(grid.edges, "grid's edges")

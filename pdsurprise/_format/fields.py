@@ -44,11 +44,11 @@ def read_counts(data: object, name: str, exact: bool = False) -> list[Any]:
     return list(counts)
 
 
-def read_table(data: object, name: str, width: int) -> Array:
-    rows = [read_counts({name: row}, name) for row in field(data, name, list)]
+def read_table(data: object, name: str, width: int, *, fractions: bool) -> Array:
+    rows = [read_counts({name: row}, name, fractions) for row in field(data, name, list)]
     require(all(len(row) == width for row in rows), "there is not one count for each bin")
     require(sum(map(sum, rows)) <= 2**53, "the counts hold too many rows")
-    return np.array(rows, dtype=np.int64).reshape(-1, width)
+    return np.array(rows, dtype=float if fractions else np.int64).reshape(-1, width)
 
 
 def unpack(data: object, name: str, slices: int, *shape: int) -> Array:

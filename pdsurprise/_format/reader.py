@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from .. import _options
 from .._core import scalars
 from .._core.axes import Axis, Categories, Edges, Key
+from .._core.binning import Spec
 from .._core.constants import FEW, MOST_SEGMENTS, RELATION_BINS
 from .._core.distinct import REPEATS as REPEATED
 from .._core.distribution import Distribution, is_family
@@ -17,18 +18,10 @@ from .._core.histogram import WHOLE, BySegment, Histogram, Keys
 from .._core.kernels import Array
 from .._core.relations import Coarse, Relation
 from .._core.views import Clock, Commonest, Era, Shapes
-from .._expected import (
-    COMMONEST,
-    ERA,
-    POOLED,
-    SHAPES,
-    Expected,
-    History,
-    Reference,
-    gather,
-)
+from .._expected import COMMONEST, ERA, SHAPES, Expected, History, Reference, gather
 from .._frames.across import CLOCK, REPEATS
-from .._frames.counting import VALUES, Over
+from .._frames.counting import POOLED, VALUES, Over
+from .._frames.weights import Weighing
 from .axes import read_axis, read_density
 from .codec import decode, read_zone
 from .fields import field, read_counts, read_table, require, unpack, within
@@ -50,54 +43,98 @@ def read(data: object, *, for_check: bool = False) -> Expected:
         )
     require(version >= 1, f"there is no format version {version}")
 
-    by = tuple(map(decode, field(data, "by", list)))
-    segments = [_segment(item, len(by)) for item in field(data, "segments", list)]
+    data = _from_version_1(data) if version == 1 else data
+
+    by, weighing = tuple(map(decode, field(data, "by", list))), data.get("weighing")
+    weighed = weighing is not None and field(weighing, "used", bool)
+    weighing = weighing and Weighing(
+        decode(field(weighing, "column")), field(weighing, "as") == "counts"
+    )
+    weighted = bool(weighed and weighing and not weighing.counts)
+    segments = [_segment(item, len(by), weighted) for item in field(data, "segments", list)]
     sizes = dict(segments)
     require(len(set(by)) == len(by), "a key of the segments appears twice")
     require(len(sizes) == len(segments) <= MOST_SEGMENTS, "segments repeat, or are too many")
     require(for_check or bool(by) == bool(sizes), "it has keys but no segments")
-
     with within("the history"):
         history = _history(data["history"], sizes) if "history" in data else None
-    slices = history.rows if history else None
+
     columns: dict[Hashable, Reference] = {}
     for item in field(data, "columns", list):
         name = decode(field(item, "name"))
         with within(f"column {scalars.quote(name)}"):
             require(name not in columns, "it appears twice")
-            columns[name] = _column(
-                item if version > 1 else _from_version_1(item), sizes, for_check, slices
-            )
+            columns[name] = _column(item, _Context(sizes, for_check, weighted, history))
     series = field(data, "series", bool)
     require(len(columns) == 1 if series else bool(columns), "it has the wrong number of columns")
     totals = {column.histogram.counts.sum() for column in columns.values()}
     require(
-        for_check or len(totals) == 1, "its columns' counts add up to different numbers of rows"
+        for_check or weighted or len(totals) == 1,
+        "its columns' counts add up to different numbers of rows",
     )
-    watch = _options.read_watch(
-        field(data, "watch", list) if version > 1 else [], history=bool(history)
-    )
+
+    watch = _options.read_watch(field(data, "watch", list), history=bool(history)) or ()
+    require(not history or REPEATS in history.across or REPEATS not in watch, "it has no repeats")
     with within("the relations"):
-        items = field(data, "relations", list) if "relations" in data else []
-        relations = [
-            _relation(item, columns, len(history.labels) if history else 1) for item in items
-        ]
-    axes = {
+        relations = _relations(data, columns, len(history.labels) if history else 1)
+    return Expected(
+        columns,
+        by,
+        sizes,
+        series,
+        tuple(columns),
+        history,
+        relations,
+        watch,
+        weighing or None,
+        weighed,
+    )
+
+
+class _Context(NamedTuple):
+    """What a column's fields must agree with."""
+
+    sizes: Mapping[Key, float]
+    for_check: bool
+    weighted: bool
+    """Whether its counts are effective rows, and so fractions."""
+    history: History | None
+
+
+def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
+    """Its tolerances were all float32's. It had no sentinels, and none of the other views."""
+
+    def segment(item: Any) -> Any:
+        if not isinstance(item, dict):
+            return item
+        if "labels" in item:
+            return {"own": FEW} | item
+        whole = isinstance(item.get("grid"), dict) and item["grid"].get("whole") is True
+        return {"sentinels": [], "tolerances": None, "whole": whole} | item
+
+    columns = [
+        {**column, "references": [*map(segment, references)], "views": []}
+        for column in field(data, "columns", list)
+        for references in [field(column, "references", list)]
+    ]
+    return {**data, "watch": [], "columns": columns}
+
+
+def _relations(
+    data: dict[str, Any], columns: Mapping[Hashable, Reference], slices: int
+) -> list[Relation]:
+    items = field(data, "relations", list) if "relations" in data else []
+    relations = [_relation(item, columns, slices) for item in items]
+    groups = {
         (name, axis.homes.tobytes())
         for x in relations
         for name, axis in zip(x.names, x.axes, strict=True)
     }
-    require(
-        len(axes) == len(dict(axes)), "a column has other groups in one relation than in the next"
-    )
-    require(
-        not history or REPEATS in history.across or REPEATS not in (watch or ()),
-        "the history has no repeats",
-    )
-    return Expected(columns, by, sizes, series, tuple(columns), history, relations, watch or ())
+    require(len(groups) == len(dict(groups)), "a column's groups differ from one to the next")
+    return relations
 
 
-def _history(data: Any, sizes: Mapping[Key, int]) -> History:
+def _history(data: Any, sizes: Mapping[Key, float]) -> History:
     over = read_over(field(data, "over"))
     labels = [scalars.canonical(decode(label)) for label in field(data, "keys", list)]
     keep, zone = field(data, "keep", int), read_zone(field(data, "zone"))
@@ -148,30 +185,25 @@ def read_over(data: Any) -> Over | None:
         return _options.read_over(pd.Grouper(**fields)) if "freq" in fields else Over(fields["key"])
 
 
-def _from_version_1(column: Any) -> Any:
-    """Its tolerances were all float32's. It had no sentinels, and none of the other views."""
-    references: list[Any] = [
-        {"sentinels": [], "tolerances": None} | ({"own": FEW} if "labels" in item else {}) | item
-        if isinstance(item, dict)
-        else item
-        for item in field(column, "references", list)
-    ]
-    return {**column, "references": references, "views": []}
-
-
-def _segment(item: object, levels: int) -> tuple[Key, int]:
+def _segment(item: object, levels: int, weighted: bool) -> tuple[Key, float]:
     match item:
-        case [[*parts], int(rows)] if 0 < len(parts) == levels and 0 < rows <= 2**53:
+        case [[*parts], int() | float() as rows] if 0 < len(parts) == levels and 0 < rows <= 2**53:
             with within("a segment's key"):
+                require(weighted or type(rows) is int, "its rows are not whole")
                 return tuple(scalars.canonical(decode(part)) for part in parts), rows
     raise ValueError("a segment is not a value for each key and a positive number of rows")
 
 
-def _column(
-    data: object, sizes: dict[Key, int], for_check: bool, slices: Array | None
-) -> Reference:
-    spec = field(data, "bins")
-    spec = _options.read_spec([decode(edge) for edge in spec] if isinstance(spec, list) else spec)
+def _spec(data: Any) -> Spec:
+    if isinstance(data, dict):
+        items = map(decode, field(data, "listed", list))
+        return _options.read_listing([set(x) if isinstance(x, tuple) else x for x in items])
+    return _options.read_spec([decode(edge) for edge in data] if isinstance(data, list) else data)
+
+
+def _column(data: object, context: _Context) -> Reference:
+    sizes, for_check, weighted, history = context
+    spec = _spec(field(data, "bins"))
     keys: list[Key] = [()] if field(data, "shared", bool) else list(sizes)
     items = field(data, "references", list)
     require(items and len(items) == len(keys), "there is not one reference for each segment")
@@ -184,19 +216,21 @@ def _column(
             continue
         exact = field(item, "exact", bool)
         require(for_check or not exact, "a profile holds counts, not probabilities")
-        counts = read_counts(item, "counts", exact)
+        counts, axis = read_counts(item, "counts", exact or weighted), read_axis(item, spec)
         require(0 < sum(counts) <= 2**53, "the counts hold no rows, or too many")
-        axis = read_axis(item)
         require(len(counts) == len(axis), "there is not one count for each bin")
-        densities[key] = read_density(item, axis, counts, exact=exact, rolls=slices is not None)
-        agrees = for_check or not sizes or sizes.get(key) == sum(counts)
+        loose = weighted or history is not None
+        densities[key] = read_density(item, axis, counts, exact=exact or weighted, rolls=loose)
+        agrees = (
+            for_check or not sizes or (key in sizes and (weighted or sizes[key] == sum(counts)))
+        )
         require(agrees, "the counts don't add up to the segment's")
         parts[key] = axis, np.array(counts)
     require(parts, "it has no reference")
     column = Reference(gather(parts), spec, exact, densities, field(data, "nulls_only", bool))
-    column = replace(column, views=_views(field(data, "views", list), column, keys))
-    if slices is not None:
-        column = _with_slices(data, column, slices)
+    column = replace(column, views=_views(field(data, "views", list), column, keys, weighted))
+    if history:
+        column = _with_slices(data, column, history.rows)
     moves = column.moves or scalars.is_date(column.kind)
     require(moves or not column.nulls_only, "only columns that move on are nulls_only")
     return column
@@ -219,17 +253,23 @@ def _with_slices(data: object, column: Reference, rows: Array) -> Reference:
     return column
 
 
-def _views(items: list[Any], column: Reference, keys: list[Key]) -> dict[str, Histogram]:
+def _views(
+    items: list[Any], column: Reference, keys: list[Key], weighted: bool
+) -> dict[str, Histogram]:
     views: dict[str, Histogram] = {}
     whole = column.histogram.axis
     rows = column.histogram.at(Keys(keys)).sum(axis=1)
     for item in items:
-        view, axis = field(item, "view", str), _view(item, whole)
+        view, axis = field(item, "view", str), _view(item, whole, column.spec)
         require(view not in views and not column.exact, f"the view {view!r} has no place here")
         require(view != POOLED or not (column.shared or views), "the pooled view must come first")
-        counts = read_table(item, "counts", len(axis))
+        counts = read_table(item, "counts", len(axis), fractions=weighted and view == POOLED)
         summed = rows.sum(keepdims=True) if view == COMMONEST else rows
-        require(np.array_equal(counts.sum(axis=1), summed), f"the counts of {view!r} disagree")
+        totals = counts.sum(axis=1)
+        require(
+            np.array_equal(totals > 0, summed > 0) if weighted else np.array_equal(totals, summed),
+            f"the counts of {view!r} disagree",
+        )
         if view == COMMONEST:
             views[view] = Commonest.as_reference(Histogram(WHOLE, axis, counts))
         else:
@@ -241,7 +281,7 @@ def _views(items: list[Any], column: Reference, keys: list[Key]) -> dict[str, Hi
     return views
 
 
-def _view(data: object, whole: Axis | BySegment) -> Axis:
+def _view(data: object, whole: Axis | BySegment, spec: Spec) -> Axis:
     view = field(data, "view", str)
     if view == COMMONEST and isinstance(whole, Axis):
         skipped = read_counts(data, "skipped")
@@ -254,7 +294,7 @@ def _view(data: object, whole: Axis | BySegment) -> Axis:
     if view == CLOCK and isinstance(whole, Edges) and scalars.is_date(whole.kind):
         return Clock(read_zone(field(data, "zone")))
     require(view in (POOLED, ERA), f"the view {view!r} is unknown, or has no place here")
-    axis = read_axis(data)
+    axis = read_axis(data, spec)
     if view == POOLED:
         return axis
     require(isinstance(axis, Edges) and axis.far and scalars.is_date(axis.kind), "it has no era")

@@ -8,16 +8,18 @@ import pandas as pd
 
 from .._core import scalars
 from .._core.axes import Axis, Categories, Edges
+from .._core.binning import Spec
 from .._core.density import Density, Grid, Pools
 from .._core.distribution import Distribution
 from .._core.histogram import BySegment, Histogram, Keys, find
 from .._core.kernels import Array
+from .._core.listed import Listed, Listing
 from .._core.scalars import Number
 from .._core.support import Support
 from .._core.views import Clock, Commonest, Shapes
-from .._expected import COMMONEST, ERA, POOLED, SHAPES, Expected, Reference
+from .._expected import COMMONEST, ERA, SHAPES, Expected, Reference
 from .._frames.across import CLOCK
-from .._frames.counting import Over
+from .._frames.counting import POOLED, Over
 from .._frames.groups import in_order
 from .codec import encode, write_time
 
@@ -41,6 +43,9 @@ def write(expected: Expected, *, grids: bool = True) -> dict[str, Any]:
             for name, column in expected.columns.items()
         ],
     }
+    if weighing := expected.weighing:
+        form = "counts" if weighing.counts else "weights"
+        data["weighing"] = {"column": encode(weighing.name), "as": form, "used": expected.weighed}
     if expected.relations:
         data["relations"] = [
             {
@@ -91,7 +96,7 @@ def write_over(over: Over | None) -> dict[str, Any] | None:
 def _column(reference: Reference, keys: Keys, grids: bool) -> dict[str, Any]:
     spec, segments = reference.spec, reference.segments()
     data: dict[str, Any] = {
-        "bins": [encode(edge) for edge in spec] if isinstance(spec, tuple) else spec,
+        "bins": _spec(spec),
         "nulls_only": reference.nulls_only,
         "shared": reference.shared,
         "references": [
@@ -113,6 +118,12 @@ def _column(reference: Reference, keys: Keys, grids: bool) -> dict[str, Any]:
             for view, counts in sorted(reference.slices.items())
         }
     return data
+
+
+def _spec(spec: Spec) -> Any:
+    if isinstance(spec, Listing):
+        return {"listed": [encode(item) for item in spec.items]}
+    return [encode(edge) for edge in spec] if isinstance(spec, tuple) else spec
 
 
 def _rows(histogram: Histogram, keys: Keys) -> list[list[float]]:
@@ -141,6 +152,8 @@ def _axis(axis: Axis) -> dict[str, Any]:
             "labels": labels,
             "own": axis.own,
         }
+    if isinstance(axis, Listed):
+        return {"type": "listed"}
     if not isinstance(axis, Edges):
         return {"type": "missing"}
     loose = sorted(axis.tolerances)
@@ -148,6 +161,7 @@ def _axis(axis: Axis) -> dict[str, Any]:
         "type": "numbers",
         "kind": axis.kind,
         "zone": axis.zone,
+        "whole": axis.whole,
         "edges": _points(axis.edges, axis.kind),
         "own": _points(sorted(axis.own), axis.kind),
         "sentinels": _points(sorted(axis.sentinels), axis.kind),

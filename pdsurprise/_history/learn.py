@@ -84,7 +84,7 @@ def count_across(
         return expected
     over = history.over if history else None
     found = rows.count(Plan({}, (), (), over, across, over))
-    if found.rows.total() != next(iter(expected.columns.values())).histogram.counts.sum():
+    if history and found.rows.total() != history.rows.sum():
         raise errors.changed()
     keys = Keys((label,) for label in history.labels) if history else WHOLE
     tables = tables_across(found, keys)

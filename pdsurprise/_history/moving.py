@@ -12,8 +12,8 @@ from .._core.axes import Axis, Categories, Edges, Role
 from .._core.column import Numbers
 from .._core.constants import CONCORDANCE
 from .._core.kernels import Array
-from .._expected import CALENDAR_PARTS, POOLED, Expected
-from .._frames.counting import VALUES
+from .._expected import CALENDAR_PARTS, Expected
+from .._frames.counting import POOLED, VALUES
 
 _NEARLY_ALL = 0.9
 _LEVELS = 3  # one step up is a change; it takes two to make a trend

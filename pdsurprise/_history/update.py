@@ -18,10 +18,10 @@ from .._core.histogram import WHOLE, BySegment, Keys, axis_of, find
 from .._core.kernels import Array
 from .._core.relations import Coarse
 from .._core.views import Commonest, Hashed, Shapes
-from .._expected import COMMONEST, POOLED, SHAPES, Expected, History, Reference
+from .._expected import COMMONEST, SHAPES, Expected, History, Reference
 from .._frames import groups
 from .._frames.across import CLOCK
-from .._frames.counting import VALUES
+from .._frames.counting import POOLED, VALUES
 from .._frames.sources import Source
 from .learn import from_slices, tables_across
 from .moving import with_moving
@@ -60,6 +60,7 @@ def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
         raise errors.refusal("keep", f"a number of slices from 1 to {MOST_SEGMENTS:,}", keep)
     if batch.is_series and len(expected.columns) > 1:
         raise TypeError("This Profile has several columns, so a batch must be a frame of them.")
+    batch = batch.weighed(expected.weighing) if expected.weighing else batch
     counts = batch.count(expected.plan(None, views=True))
     counts.require_all()
     if not counts.rows.total():

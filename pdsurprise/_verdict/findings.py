@@ -1,9 +1,9 @@
 """What the verdict found: all that a report shows."""
 
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from .._align import Comparison
 from .._core.axes import Key
@@ -32,6 +32,17 @@ class Finding(NamedTuple):
     """Its signals that failed, or that would have but for the user's threshold."""
 
 
+class Cause(NamedTuple):
+    """One value of a key, with its share of the observed rows and its part of a column's PSI."""
+
+    column: Hashable
+    key: Hashable
+    value: Any
+    kind: str
+    share: float
+    part: float
+
+
 @dataclass(frozen=True, slots=True)
 class Findings:
     worst_first: list[Finding]
@@ -47,6 +58,8 @@ class Findings:
     """The groups, in their natural order."""
     sliced: bool = False
     """Whether the last key is that of `over`."""
+    causes: Mapping[Hashable, Sequence[Cause]] = field(default_factory=dict)
+    """For some columns that failed, the values of a key that hold their drift."""
 
     @property
     def passed(self) -> bool:

@@ -148,7 +148,7 @@ class Evidence:
         layout, overlaps = self._layout, {}
         by, (ours, theirs) = layout.expected.by, layout.sizes
         total = sum(layout.expected.sizes.values())
-        singles = sum(size == 1 for size in layout.expected.sizes.values()) / total
+        singles = sum(size < 1.5 for size in layout.expected.sizes.values()) / total
         for number, (pool, keys) in enumerate(pools.items()):
             mix, homes = layout.mix(pool, keys), layout.homes(pool, keys)
             given = self._rule.given(mix.column, *by)
@@ -217,6 +217,10 @@ def _left_out(reference: Reference, layout: Layout) -> str:
         and not {COMMONEST, ERA} & set(reference.views)
     ):
         notes.append("the reference was saved by 0.1, so some signals are skipped: make it again")
+    if (weighing := layout.expected.weighing) and layout.weighed != layout.expected.weighed:
+        notes.append(
+            f"{weighing.argument} applies only to the {'data' if layout.weighed else 'reference'}"
+        )
     if history and history.usable is None:
         slices = scalars.counted(len(history.labels), "slice")
         notes.append(

@@ -220,7 +220,7 @@ def _findings(
         threshold, psi, p_value, kl, js = next(results)
         if math.isnan(psi):
             yield Finding(
-                key, name, *absences.judge(key, rows), _limit(subject.given), rows, theirs
+                key, name, *absences.judge(key, n[row]), _limit(subject.given), rows, theirs
             )
             continue
         found, note = alarms.get(subject.first + row, ()), subject.note

@@ -150,7 +150,7 @@ def _singles(comparison: Comparison, roles: Array) -> Array:
     """Among few labels, how many the reference saw once: about as many of its rows were unseen."""
     counts = comparison.pair.reference if comparison.whole is None else comparison.whole
     few = (roles == Role.UNSEEN).any(axis=1) & np.isfinite(comparison.pair.m)
-    return np.asarray(((counts == 1) & (roles == Role.VALUE)).sum(axis=1) * few)
+    return np.asarray(((counts > 0) & (counts < 1.5) & (roles == Role.VALUE)).sum(axis=1) * few)
 
 
 def tested(comparison: Comparison, roles: Array) -> Pair:

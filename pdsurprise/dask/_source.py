@@ -10,13 +10,15 @@ from dask.delayed import delayed
 
 from .._core import errors, scalars
 from .._core.binning import LabelCounts, Spec, Summary, wants_numbers
+from .._core.listed import Listing
 from .._core.quantiles import ranks_for
-from .._frames.counting import Counts, Plan, count, join
-from .._frames.sources import Frame, Rows, Summaries, tidy_name
+from .._frames.counting import Counts, Plan, join
+from .._frames.sources import Frame, Rows, Summaries, count_piece, tidy_name
+from .._frames.weights import UNSCALED, Scale, Weighing
 from . import _survey
 from ._objects import refuse_converted
 from ._sketch import Search
-from ._survey import Survey, Unit
+from ._survey import Reading, Survey, Unit
 
 _FAN_IN = 8
 
@@ -46,8 +48,8 @@ def _reduce(collection: Any, each: _Task, merge: _Task) -> Any:
             return results[0].compute()
 
 
-def _count(data: Any, plan: Plan) -> Counts:
-    return count(Frame(data, "data"), plan, piece=True)
+def _count(data: Any, plan: Plan, weighing: Weighing | None) -> Counts:
+    return count_piece(Frame(data, "data"), plan, weighing)
 
 
 def _add(parts: Sequence[Counts], plan: Plan) -> Counts:
@@ -75,37 +77,59 @@ class Partitions(Rows):
             self._checked |= unchecked
         if self.is_series:
             return self._data
-        wanted = {*names, *keys}
+        wanted = {*names, *keys, *(self.weighing[:1] if self.weighing else ())}
         return self._data[[label for label in self._data.columns if tidy_name(label) in wanted]]
+
+    def order(self, name: Hashable) -> list[Any] | None:
+        return self._meta.order(name)
 
     def count(self, plan: Plan) -> Counts:
         others = [over.name for over in (plan.over, plan.dates) if over]
         others += [*plan.across.hashed, *plan.across.axes] if plan.across else []
         data = self._only(list(plan.axes), [*plan.by, *(x for x in others if x in self._meta)])
-        return join(_reduce(data, _Task(_count, plan=plan), _Task(_add, plan=plan)), plan)
+        return join(
+            _reduce(data, _Task(_count, plan=plan, weighing=self.weighing), _Task(_add, plan=plan)),
+            plan,
+        )
 
     def summarise(
-        self, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], *, grids: bool
+        self,
+        specs: Mapping[Hashable, Spec],
+        by: tuple[Hashable, ...],
+        *,
+        grids: bool,
+        scale: Scale = UNSCALED,
     ) -> Summaries:
+        reading = Reading(specs, by, self.weighing, scale)
         surveys: dict[Unit, Survey] = _reduce(
             self._only(list(specs), by),
-            _Task(_survey.survey, specs=specs, by=by),
+            _Task(_survey.survey, reading=reading),
             _Task(_survey.merge_surveys, by=by),
         )
         searches, labelled = {}, {}
         for unit, survey in surveys.items():
             spec = specs[unit[0]]
             with errors.naming(unit[0]):
-                if survey.present and not wants_numbers(survey.kind, spec, numeric=survey.numeric):
+                if (
+                    survey.present
+                    and not isinstance(spec, Listing)
+                    and not wants_numbers(survey.kind, spec, numeric=survey.numeric)
+                ):
                     labelled[unit] = survey
                 elif survey.window and isinstance(spec, int | None):
-                    searches[unit] = Search(ranks_for(spec, grid=grids), survey.window)
-        self._narrow(searches, surveys, by)
-        labels = self._label_counts(labelled, by)
+                    searches[unit] = Search(
+                        ranks_for(spec, grid=grids, row=scale.row), survey.window
+                    )
+        self._narrow(searches, surveys, reading)
+        labels = self._label_counts(labelled, reading)
 
         summaries: Summaries = {name: {} for name in specs}
         for unit, survey in surveys.items():
-            values = searches[unit].result(survey.present) if unit in searches else labels.get(unit)
+            values = (
+                searches[unit].result(survey.present)._replace(row=scale.row)
+                if unit in searches
+                else labels.get(unit)
+            )
             flags = survey.kind == scalars.BOOLEAN and unit not in labelled
             kind = scalars.NUMBER if flags else survey.kind
             summaries[unit[0]][unit[1]] = Summary(
@@ -117,11 +141,11 @@ class Partitions(Rows):
         self,
         searches: Mapping[Unit, Search],
         surveys: Mapping[Unit, Survey],
-        by: Sequence[Hashable],
+        reading: Reading,
     ) -> None:
         while ranges := {unit: list(each.open) for unit, each in searches.items() if each.open}:
-            data = self._only([name for name, _ in ranges], by)
-            look = _Task(_survey.windows, ranges=ranges, by=by)
+            data = self._only([name for name, _ in ranges], reading.by)
+            look = _Task(_survey.windows, ranges=ranges, reading=reading)
             found = _reduce(data, look, _Task(_survey.merge_windows))
             for unit in ranges:
                 rows, windows = found.get(unit, (0, []))
@@ -130,7 +154,7 @@ class Partitions(Rows):
                 searches[unit].advance(windows)
 
     def _label_counts(
-        self, surveys: Mapping[Unit, Survey], by: tuple[Hashable, ...]
+        self, surveys: Mapping[Unit, Survey], reading: Reading
     ) -> dict[Unit, LabelCounts]:
         found = {
             unit: _survey.of_counts(list(survey.labels), np.array(list(survey.labels.values())))
@@ -139,8 +163,8 @@ class Partitions(Rows):
         }
         if many := [unit for unit in surveys if unit not in found]:
             # Each label's counts meet on one worker, which sends back only the commonest.
-            counts = self._only([name for name, _ in many], by).map_partitions(
-                _Task(_survey.label_counts, units=many, by=by),
+            counts = self._only([name for name, _ in many], reading.by).map_partitions(
+                _Task(_survey.label_counts, units=many, reading=reading),
                 meta=_survey.label_frame(0, [], [], False),
             )
             found |= _reduce(

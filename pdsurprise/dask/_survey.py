@@ -16,8 +16,8 @@ from .._core.column import Column, Labels, is_numeric, total, without_nulls
 from .._core.constants import FEW
 from .._format.codec import decode, encode
 from .._frames import groups
-from .._frames.read import read
 from .._frames.sources import Frame
+from .._frames.weights import Scale, Weighing
 from ._sketch import FINITE, Range, Window, look
 
 Unit = tuple[Hashable, Key]
@@ -32,16 +32,25 @@ def _points(sketches: int) -> int:
     return min(max(_POINTS // max(sketches, 1), _LEAST_POINTS), _MOST_POINTS)
 
 
-def _units(
-    data: Any, names: Sequence[Hashable], by: Sequence[Hashable]
-) -> Iterator[tuple[Unit, Column]]:
+class Reading(NamedTuple):
+    """How a partition of a reference is read."""
+
+    specs: Mapping[Hashable, Spec]
+    by: tuple[Hashable, ...]
+    weighing: Weighing | None
+    scale: Scale
+
+
+def _units(data: Any, names: Sequence[Hashable], reading: Reading) -> Iterator[tuple[Unit, Column]]:
     frame = Frame(data, "reference")
-    grouping = frame.segments(tuple(by))
+    frame = frame.weighed(reading.weighing) if reading.weighing else frame
+    grouping = frame.segments(reading.by)
     for name in names:
         series = frame.series(name)
         with errors.naming(name):
-            values = read(series, per_row=bool(by))
-        yield from (((name, key), part) for key, _, part in grouping.split(values) if total(part))
+            column = frame.read(name, series, per_row=bool(reading.by))
+            column = reading.scale.apply(column, reading.specs[name])
+        yield from (((name, key), part) for key, _, part in grouping.split(column) if total(part))
 
 
 class Survey(NamedTuple):
@@ -58,9 +67,9 @@ class Survey(NamedTuple):
     """The count of every label, unless there are many or the values were taken as numbers."""
 
 
-def survey(data: Any, specs: Mapping[Hashable, Spec], by: Sequence[Hashable]) -> dict[Unit, Survey]:
-    found = {}
-    units = list(_units(data, list(specs), by))
+def survey(data: Any, reading: Reading) -> dict[Unit, Survey]:
+    found, specs = {}, reading.specs
+    units = list(_units(data, list(specs), reading))
     points = _points(len(units) // len(specs))
     for unit, values in units:
         if values.example() is None:
@@ -123,14 +132,14 @@ def merge_surveys(
 
 
 def windows(
-    data: Any, ranges: Mapping[Unit, list[Range]], by: Sequence[Hashable]
+    data: Any, ranges: Mapping[Unit, list[Range]], reading: Reading
 ) -> dict[Unit, tuple[float, list[Window]]]:
     """One partition's rows, and its windows on the ranges that are still open."""
     points = _points(sum(map(len, ranges.values())))
     names = list(dict.fromkeys(name for name, _ in ranges))
     return {
         unit: (total(values), look(values.as_numbers(), ranges[unit], points))
-        for unit, values in _units(data, names, by)
+        for unit, values in _units(data, names, reading)
         if unit in ranges
     }
 
@@ -146,11 +155,11 @@ def merge_windows(
     return merged
 
 
-def label_counts(data: Any, units: Sequence[Unit], by: Sequence[Hashable]) -> pd.DataFrame:
+def label_counts(data: Any, units: Sequence[Unit], reading: Reading) -> pd.DataFrame:
     """The counts of one partition's labels as a frame, for Dask to shuffle by label."""
     places = {unit: place for place, unit in enumerate(units)}
     frames = [label_frame(0, [], [], False)]
-    for unit, values in _units(data, list(dict.fromkeys(name for name, _ in units)), by):
+    for unit, values in _units(data, list(dict.fromkeys(name for name, _ in units)), reading):
         if unit in places:
             labels = values.as_labels()
             if labels.kind == scalars.TEXT:
