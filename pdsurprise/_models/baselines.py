@@ -1,63 +1,96 @@
 """Naive models, which give a cross-entropy its scale."""
 
 import math
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .._core import scalars
-from .._core.column import Column, is_numeric
+from .._align import make_index
+from .._core import errors, scalars
+from .._core.column import Column, is_numeric, without_nulls
 from .._core.density import Grid
+from .._core.distribution import Distribution
+from .._core.kernels import Array
 from .._fit import fit_column
-from .fitting import sample_of
+from .._frames import groups
+from .._frames.read import refuse_tables
+from .._frames.sources import Frame
+from .._options import read_base, read_by
 
 
-class Baseline(NamedTuple):
-    surprise: float
-    """The data's average surprise under it, in nats."""
-    model: Any
-    """A scipy distribution, or a table of probabilities."""
-
-
-def baselines(column: Column) -> dict[str, Baseline]:
-    """The naive models that suit these values, which hold no nulls."""
+def naive_models(column: Column) -> dict[str, Any]:
+    """Those that suit values without nulls: each a Distribution, or a table of probabilities."""
     from scipy import stats
 
     if column.example() is None:
         raise ValueError("it has no values, only nulls or no rows at all.")
-    if not is_numeric(column):
-        return {"uniform": _over_values(column)}
-    numbers = column.as_numbers()
-    x = sample_of(replace(numbers, kind=scalars.NUMBER)) * (
-        numbers.scale / scalars.unit(numbers.kind)
-    )
-    low, high, mean = float(x.min()), float(x.max()), float(x.mean())
-    if np.isin(x, (low, high)).all():  # a constant or a flag
-        return {"uniform": _over_values(column)}
+    labels = column.as_labels().labels if not is_numeric(column) else []
+    if not labels:
+        x = as_floats(column)
+        if not np.isfinite(x).all():
+            raise ValueError("it holds infinite values, which no model describes. Drop them first.")
+        low, high, mean = float(x.min()), float(x.max()), np.average(x, weights=column.weights)
+        labels = column.as_labels().labels if np.isin(x, (low, high)).all() else []
+    if labels:  # or a flag, or a constant
+        return {"uniform": dict.fromkeys(labels, 1 / len(labels))}
 
-    whole = numbers.is_whole()
-    grid = None if whole else fit_column(column, None, grids=True).densities[()]
-    if whole:
-        found = {
-            "uniform": Baseline(math.log(high - low + 1), stats.uniform(low - 0.5, high - low + 1))
-        }
-    elif isinstance(grid, Grid) and not grid.edges:  # each value has a probability
-        found = {"uniform": _over_values(column)}
-    else:
-        found = {"uniform": Baseline(math.log(high - low), stats.uniform(low, high - low))}
-    if low >= 0 and not scalars.is_date(numbers.kind):
-        found["exponential"] = Baseline(math.log(mean) + 1, stats.expon(scale=mean))
-    sigma = float(x.std())
-    found["gaussian"] = Baseline(
-        (1 + math.log(2 * math.pi * sigma**2)) / 2, stats.norm(mean, sigma)
+    whole = column.as_numbers().is_whole()
+    found = {"uniform": stats.uniform(low - whole / 2, high - low + whole)}
+    if low >= 0 and not scalars.is_date(column.kind):
+        found["exponential"] = stats.expon(scale=mean)
+    found["gaussian"] = stats.norm(
+        mean, math.sqrt(np.average((x - mean) ** 2, weights=column.weights))
     )
+    models: dict[str, Any] = {name: Distribution(model) for name, model in found.items()}
+    grid = None if whole else fit_column(column, None, grids=True).densities[()]
     if whole and low >= 0:
-        poisson = stats.poisson(mean)
-        found["poisson"] = Baseline(-float(poisson.logpmf(x).mean()), poisson)
+        models["poisson"] = Distribution(stats.poisson(mean))
+    elif isinstance(grid, Grid) and not grid.edges:  # each value has a probability
+        models["uniform"] = dict.fromkeys(labels := column.as_labels().labels, 1 / len(labels))
+    return models
+
+
+def as_floats(column: Column) -> Array:
+    """Numbers in the unit of their densities: the second, for times."""
+    numbers = column.as_numbers()
+    return numbers.array.astype(np.float64) * (numbers.scale / scalars.unit(numbers.kind))
+
+
+def _surprises(column: Column) -> dict[str, float]:
+    found = {}
+    for name, model in naive_models(column).items():
+        if isinstance(model, dict):
+            found[name] = math.log(len(model))
+        else:
+            rows = model.surprise(as_floats(column), cells=column.as_numbers().is_whole())
+            found[name] = float(np.average(rows, weights=column.weights))
     return found
 
 
-def _over_values(column: Column) -> Baseline:
-    labels = column.as_labels().labels
-    return Baseline(math.log(len(labels)), dict.fromkeys(labels, 1 / len(labels)))
+def baselines(series: "pd.Series[Any]", by: Any, base: Any) -> "pd.Series[float] | pd.DataFrame":
+    refuse_tables(series)
+    unit, frame = read_base(base), Frame(series, "data")
+    given = by if isinstance(by, list) else [by]
+    if any(isinstance(key, pd.Series) for key in given):  # as in Series.groupby
+        keys = [
+            key if isinstance(key, pd.Series) else frame.key(key).set_axis(series.index)
+            for key in given
+        ]
+        if not all(key.index.equals(series.index) for key in keys):
+            raise ValueError("by= is a Series, so it must have the caller's index. Reindex it.")
+        levels = [key.name for key in keys]
+        grouping = groups.group([groups.read_key(key, key.name) for key in keys])
+    else:
+        levels = list(read_by(by))
+        grouping = frame.segments(tuple(levels))
+    with errors.naming(series.name):
+        column = frame.read(series.name, series, per_row=True)
+        parts = {key: without_nulls(part) for key, _, part in grouping.split(column)}
+        found = {
+            key: _surprises(part) if len(part) or not levels else {} for key, part in parts.items()
+        }
+    if not levels:
+        return pd.Series(found[()], name="cross_entropy") / unit
+    order = groups.in_order(found)
+    return pd.DataFrame([found[key] for key in order], make_index(order, levels)) / unit

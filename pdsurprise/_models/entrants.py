@@ -1,0 +1,105 @@
+"""One of the user's models, read for one column and segment at a time."""
+
+from collections.abc import Collection, Hashable
+from functools import cached_property
+
+from .. import _predictions
+from .._core import errors, scalars
+from .._core.axes import Key
+from .._core.column import Column, total, without_nulls
+from .._core.constants import MISSED_ROWS
+from .._core.distribution import Distribution
+from .._core.histogram import Grouping
+from .._core.kernels import Array
+from .._expected import Expected
+from .._frames.sources import Frame, Table
+from .._predictions import Predictions
+from .._resolve import Other
+from .contest import Entrant, Predicted
+
+
+class Model:
+    """Rows, a table, a distribution or Predictions; or a dict of these by column or by segment."""
+
+    def __init__(
+        self,
+        label: Hashable,
+        other: Other,
+        data: Frame,
+        by: tuple[Hashable, ...],
+        segments: Collection[Key],
+    ) -> None:
+        self.label, self.other, self._data, self._by = label, other, data, by
+        self._segments = {key[0] if len(key) == 1 else key for key in segments if key}
+        self._read: dict[tuple[int, Hashable], dict[Key, Column]] = {}
+
+    def _is_by_segment(self, other: Other) -> bool:
+        names = set(other.names) if isinstance(other.content, dict) else set()
+        return bool(names & self._segments) and not names & set(self._data.names)
+
+    @property
+    def offer(self) -> Other:
+        """What tells the columns that it models."""
+        content = self.other.content
+        is_split = isinstance(content, dict) and self._is_by_segment(self.other)
+        return (
+            next(iter(content.values())) if is_split and isinstance(content, dict) else self.other
+        )
+
+    @cached_property
+    def rows(self) -> tuple[Frame, Grouping] | None:
+        """Its rows and their segments, if it is one frame."""
+        frame = self.other.content
+        return (frame, frame.segments(self._by)) if isinstance(frame, Frame) else None
+
+    def entrant(
+        self, name: Hashable, column: Column, key: Key, entries: Array, share: float
+    ) -> Entrant | None:
+        """The model of these entries, a `share` of the column's; None if it lacks them."""
+        other, by, side = self.other, self._by, f"model {self.label!r}"
+        while isinstance(content := other.content, dict):
+            if self._is_by_segment(other):
+                if (part := key[0] if len(key) == 1 else key) not in content:
+                    return None
+                other, by = content[part], ()
+            elif name in content:
+                other = content[name]
+            else:
+                raise errors.missing_column(name, other.names, side)
+        if isinstance(content, Expected):
+            raise TypeError(
+                "a Profile's bins are fixed, and models are ranked on bins fitted on the data. "
+                "Pass its rows, a table or a distribution."
+            )
+        if isinstance(content, Distribution):
+            return content
+        if isinstance(content, Predictions):
+            with errors.naming(name):
+                classes, proba = _predictions.align(content, self._data, column)
+            return Predicted(classes, proba[entries])
+        if not isinstance(content, Frame | Table):
+            raise TypeError("its rows must be in memory. Compute a sample of them first.")
+
+        parts = self._parts(content, name, by)
+        if key in parts or len(parts) == 1:
+            return Table(parts.get(key, parts[()]), content.exact)
+        # A segment that the model is too small to have reached meets all of its rows.
+        return Table(parts[()]) if share * total(parts[()]) < MISSED_ROWS else None
+
+    def _parts(
+        self, content: Frame | Table, name: Hashable, by: tuple[Hashable, ...]
+    ) -> dict[Key, Column]:
+        """A column's values in each segment that has any; under (), in all together."""
+        if (id(content), name) not in self._read:
+            if isinstance(content, Table):
+                parts = {(): content.column}
+            else:
+                series, grouping = content.series(name), content.segments(by)
+                with errors.naming(name):
+                    column = content.read(name, series, per_row=bool(by))
+                parts = {(): column} | {key: part for key, _, part in grouping.split(column)}
+            if parts[()].example() is None:
+                raise ValueError(f"it has no values for {scalars.show_name(name)}, nulls aside.")
+            found = {key: without_nulls(x) for key, x in parts.items() if x.example() is not None}
+            self._read = {(id(content), name): found}
+        return self._read[id(content), name]
