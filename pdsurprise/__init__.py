@@ -12,11 +12,21 @@ Examples
 """
 
 from . import _accessor, checks
-from ._compare import compare
+from ._compare import compare, profile
+from ._predictions import Predictions
 from ._profile import Profile
 from ._report.report import DriftError, Report
 
 __version__ = "0.1.0"
-__all__ = ["DriftError", "Profile", "Report", "__version__", "checks", "compare"]
+__all__ = [
+    "DriftError",
+    "Predictions",
+    "Profile",
+    "Report",
+    "__version__",
+    "checks",
+    "compare",
+    "profile",
+]
 
 _accessor.register()

@@ -8,11 +8,12 @@ import pandas as pd
 
 from . import _compare
 from ._core import errors
-from ._core.column import without_nulls
 from ._frames.read import read, refuse_tables
+from ._help import HISTORY, explains
 from ._models import baselines, fitting, ranking
+from ._models.outliers import outliers
 from ._models.surprise import Surprise
-from ._options import Bins, By, Cols, Slices, Threshold, Watch, read_base
+from ._options import Bins, By, Cols, Slices, Threshold, Watch, Weights, read_base
 from ._profile import Profile
 from ._report.report import DriftError, Report
 from ._resolve import AnyReference, Data, ScipyDistribution
@@ -35,6 +36,7 @@ class Drift(Generic[Caller]):
     def __init__(self, data: Caller) -> None:
         self._data: Any = data
 
+    @explains()
     def psi(
         self,
         other: AnyReference,
@@ -43,6 +45,8 @@ class Drift(Generic[Caller]):
         bins: Bins = None,
         by: By = None,
         over: Slices = None,
+        counts: Weights = None,
+        weights: Weights = None,
     ) -> Measure:
         """The population stability index: the sum over bins of (p - q) log(p / q).
 
@@ -51,8 +55,19 @@ class Drift(Generic[Caller]):
         >>> round(pd.Series(range(51, 1051)).surprise.psi(pd.Series(range(1, 1001))), 4)
         0.0549
         """
-        return _compare.measure("psi", self._data, other, cols, bins=bins, by=by, over=over)
+        return _compare.measure(
+            "psi",
+            self._data,
+            other,
+            cols,
+            bins=bins,
+            by=by,
+            over=over,
+            counts=counts,
+            weights=weights,
+        )
 
+    @explains()
     def kl(
         self,
         other: AnyReference,
@@ -62,6 +77,8 @@ class Drift(Generic[Caller]):
         by: By = None,
         over: Slices = None,
         base: float | None = None,
+        counts: Weights = None,
+        weights: Weights = None,
     ) -> Measure:
         """KL(caller || other), the excess surprise: the sum over bins of p log(p / q).
 
@@ -72,9 +89,19 @@ class Drift(Generic[Caller]):
         0.3681
         """
         return _compare.measure(
-            "kl", self._data, other, cols, bins=bins, by=by, over=over, base=base
+            "kl",
+            self._data,
+            other,
+            cols,
+            bins=bins,
+            by=by,
+            over=over,
+            base=base,
+            counts=counts,
+            weights=weights,
         )
 
+    @explains()
     def js(
         self,
         other: AnyReference,
@@ -84,6 +111,8 @@ class Drift(Generic[Caller]):
         by: By = None,
         over: Slices = None,
         base: float | None = None,
+        counts: Weights = None,
+        weights: Weights = None,
     ) -> Measure:
         """The Jensen-Shannon divergence, not its square root: from 0 to log 2.
 
@@ -93,9 +122,19 @@ class Drift(Generic[Caller]):
         1.0
         """
         return _compare.measure(
-            "js", self._data, other, cols, bins=bins, by=by, over=over, base=base
+            "js",
+            self._data,
+            other,
+            cols,
+            bins=bins,
+            by=by,
+            over=over,
+            base=base,
+            counts=counts,
+            weights=weights,
         )
 
+    @explains()
     def compare(
         self,
         other: AnyReference,
@@ -107,6 +146,8 @@ class Drift(Generic[Caller]):
         by: By = None,
         over: Slices = None,
         watch: Watch = None,
+        counts: Weights = None,
+        weights: Weights = None,
     ) -> Report:
         """A Report with each column's scores, verdict and bins.
 
@@ -125,8 +166,11 @@ class Drift(Generic[Caller]):
             by=by,
             over=over,
             watch=watch,
+            counts=counts,
+            weights=weights,
         )
 
+    @explains()
     def check(
         self,
         other: AnyReference,
@@ -138,6 +182,8 @@ class Drift(Generic[Caller]):
         by: By = None,
         over: Slices = None,
         watch: Watch = None,
+        counts: Weights = None,
+        weights: Weights = None,
     ) -> Caller:
         """The caller itself if nothing drifted, so that a chain goes on; else a DriftError.
 
@@ -149,13 +195,23 @@ class Drift(Generic[Caller]):
         """
         __tracebackhide__ = True  # pytest shows the caller's line and the message
         report = self.compare(
-            other, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over, watch=watch
+            other,
+            cols,
+            bins=bins,
+            threshold=threshold,
+            alpha=alpha,
+            by=by,
+            over=over,
+            watch=watch,
+            counts=counts,
+            weights=weights,
         )
         if not report.passed:
             raise DriftError(report)
         caller: Caller = self._data
         return caller
 
+    @explains(over=HISTORY)
     def profile(
         self,
         cols: Cols = None,
@@ -164,6 +220,8 @@ class Drift(Generic[Caller]):
         by: By = None,
         over: Slices = None,
         watch: Watch = None,
+        counts: Weights = None,
+        weights: Weights = None,
     ) -> Profile:
         """The caller as a reference without its rows, which can be saved.
 
@@ -173,12 +231,76 @@ class Drift(Generic[Caller]):
         Profile of 3 rows, 1 column
           price  numbers, 33.3% missing
         """
-        return _compare.profile(self._data, cols, bins=bins, by=by, over=over, watch=watch)
+        return _compare.profile(
+            self._data,
+            cols,
+            bins=bins,
+            by=by,
+            over=over,
+            watch=watch,
+            counts=counts,
+            weights=weights,
+        )
 
 
-class FrameAccessor(Drift[Caller]):
+class Explaining(Drift[Caller]):
+    """The methods for data whose rows are at hand."""
+
+    @explains(
+        cols="The columns to explain. By default those that fail.",
+        keys="Columns or index levels, each of whose values is then listed. By default every "
+        "label, whole-number code and time stamp is tried, and only what matters is listed.",
+    )
+    def explain(
+        self,
+        other: AnyReference,
+        cols: Cols = None,
+        *,
+        keys: Cols = None,
+        bins: Bins = None,
+        counts: Weights = None,
+        weights: Weights = None,
+    ) -> pd.DataFrame:
+        """Where the drift is: a row for each value of a key that is to blame, strongest first.
+
+        `share` is the value's share of the rows, and `part` its part of the column's PSI. `kind` is
+        "within" if its rows changed, and "mix" if there are only more or fewer of them.
+
+        Examples
+        --------
+        >>> before = pd.DataFrame({"store": [1, 2, 3, 4] * 100, "amount": range(400)})
+        >>> after = before.assign(amount=before["amount"].mask(before["store"] == 3))
+        >>> after.surprise.explain(before).round(2)
+           column    key value    kind  share  part
+        0  amount  store     3  within   0.25   1.0
+        """
+        return _compare.explain(
+            self._data, other, cols, keys=keys, bins=bins, counts=counts, weights=weights
+        )
+
+
+class FrameAccessor(Explaining[Caller]):
     __doc__ = Drift.__doc__
 
+    @explains(
+        other="What you expected, as in `compare`. By default the data itself.",
+        n="How many rows to give.",
+    )
+    def outliers(
+        self, other: "AnyReference | None" = None, cols: Cols = None, n: int = 20
+    ) -> pd.DataFrame:
+        """The strangest rows, with their `surprise`, the `column` most to blame, and the `reason`.
+
+        A row is strange if a value lies far out in its column, or two don't go together.
+
+        Examples
+        --------
+        >>> pd.DataFrame({"mm": [*range(10, 110), 589]}).surprise.outliers(n=1)["reason"].item()
+        'mm = 589 is far above the usual 12.7 to 253'
+        """
+        return outliers(self._data, other, cols, n)
+
+    @explains()
     def entropy(
         self,
         cols: Cols = None,
@@ -187,6 +309,8 @@ class FrameAccessor(Drift[Caller]):
         by: By = None,
         over: Slices = None,
         base: float | None = None,
+        counts: Weights = None,
+        weights: Weights = None,
     ) -> Measure:
         """The average surprise under the data's own distribution. A null counts as a value.
 
@@ -195,10 +319,19 @@ class FrameAccessor(Drift[Caller]):
         >>> pd.Series(["a", "b", "c", "d"]).surprise.entropy(base=2)
         2.0
         """
-        return Surprise(self._data, None, cols, bins=bins, by=by, over=over, base=base).mean(
-            "entropy"
-        )
+        return Surprise(
+            self._data,
+            None,
+            cols,
+            bins=bins,
+            by=by,
+            over=over,
+            base=base,
+            counts=counts,
+            weights=weights,
+        ).mean("entropy")
 
+    @explains()
     def cross_entropy(
         self,
         other: AnyReference,
@@ -208,6 +341,8 @@ class FrameAccessor(Drift[Caller]):
         by: By = None,
         over: Slices = None,
         base: float | None = None,
+        counts: Weights = None,
+        weights: Weights = None,
     ) -> Measure:
         """The average surprise under `other`: the mean of `rows(other)`.
 
@@ -218,9 +353,20 @@ class FrameAccessor(Drift[Caller]):
         """
         if other is None:
             raise TypeError("cross_entropy needs a reference. Without one, it is the entropy.")
-        surprise = Surprise(self._data, other, cols, bins=bins, by=by, over=over, base=base)
+        surprise = Surprise(
+            self._data,
+            other,
+            cols,
+            bins=bins,
+            by=by,
+            over=over,
+            base=base,
+            counts=counts,
+            weights=weights,
+        )
         return surprise.mean("cross_entropy")
 
+    @explains()
     def rows(
         self,
         other: "AnyReference | None" = None,
@@ -239,6 +385,13 @@ class FrameAccessor(Drift[Caller]):
         """
         return Surprise(self._data, other, cols, bins=bins, by=by, base=base).rows()
 
+    @explains(
+        models="By name: rows, tables, distributions or Predictions, or dicts of these by column "
+        "or by segment.",
+        by="Keys of segments. A model then pays for its mix of them, and within each.",
+        watch='["relations"] also scores how columns go together.',
+        detail="A row for each model, segment and column, and for the mix. They sum to the totals.",
+    )
     def rank_models(
         self,
         models: Mapping[Any, AnyReference],
@@ -247,8 +400,12 @@ class FrameAccessor(Drift[Caller]):
         bins: Bins = None,
         by: By = None,
         base: float | None = None,
+        watch: Watch = None,
+        counts: Weights = None,
+        weights: Weights = None,
+        detail: bool = False,
     ) -> pd.DataFrame:
-        """Samples, tables and distributions by name, least KL first. Nulls are left out.
+        """Models by name, the likeliest first. Nulls are left out.
 
         `worse_than` lists the baselines that a model loses to by more than noise.
 
@@ -259,13 +416,27 @@ class FrameAccessor(Drift[Caller]):
         >>> coin.surprise.rank_models(models)["worse_than"].to_dict()
         {'near': [], 'off': ['uniform']}
         """
-        return ranking.rank_models(self._data, models, cols, bins=bins, by=by, base=base)
+        return ranking.rank_models(
+            self._data,
+            models,
+            cols,
+            bins=bins,
+            by=by,
+            base=base,
+            watch=watch,
+            detail=detail,
+            counts=counts,
+            weights=weights,
+        )
 
 
 class SeriesAccessor(FrameAccessor["pd.Series[Any]"]):
     __doc__ = Drift.__doc__
 
-    def baselines(self, *, base: float | None = None) -> "pd.Series[float]":
+    @explains(by="Index levels, or a Series with the same index, that make segments.")
+    def baselines(
+        self, *, by: "By | pd.Series[Any]" = None, base: float | None = None
+    ) -> "pd.Series[float] | pd.DataFrame":
         """The average surprise under each naive model that suits the values. Nulls are left out.
 
         Examples
@@ -273,17 +444,16 @@ class SeriesAccessor(FrameAccessor["pd.Series[Any]"]):
         >>> pd.Series(["a", "a", "a", "b"]).surprise.baselines(base=2).to_dict()
         {'uniform': 1.0}
         """
-        unit = read_base(base)
-        with self._naming():
-            found = baselines.baselines(without_nulls(read(self._data, per_row=True)))
-        return pd.Series(
-            {name: each.surprise / unit for name, each in found.items()}, name="cross_entropy"
-        )
+        return baselines.baselines(self._data, by, base)
 
+    @explains(
+        family="A `scipy.stats` family without its parameters, such as `stats.gamma`.",
+        fixed="Parameters to hold, such as `loc=0`.",
+    )
     def fit(self, family: "ScipyDistribution | type", **fixed: float) -> ScipyDistribution:
         """The frozen distribution of a `scipy.stats` family with the least cross-entropy.
 
-        Keywords fix parameters. Nulls are left out, and a fit that fails is a ValueError.
+        Nulls are left out, and a fit that fails is a ValueError.
 
         Examples
         --------
@@ -293,6 +463,7 @@ class SeriesAccessor(FrameAccessor["pd.Series[Any]"]):
         with self._naming():
             return fitting.fit(fitting.sample_of(read(self._data)), family, fixed)
 
+    @explains(model="A `scipy.stats` distribution, such as `stats.poisson(4)`.")
     def diagnose(
         self, model: ScipyDistribution, *, base: float | None = None
     ) -> "pd.Series[float]":

@@ -8,28 +8,79 @@ import numpy as np
 import pandas as pd
 
 from ._align import Layout
+from ._core import errors
 from ._core.measures import score
 from ._expected import Expected
+from ._explain.search import find_causes, with_causes
 from ._fit import Needs
 from ._frames.counting import Over
 from ._frames.read import refuse_tables
-from ._frames.sources import Source, as_source
-from ._options import Bins, By, Cols, Slices, Threshold, Watch, is_one_name, read_base, read_over
+from ._frames.sources import Frame, Source, Table, as_rows, as_source
+from ._frames.weights import Weighing
+from ._help import HISTORY, explains
+from ._options import (
+    Bins,
+    By,
+    Cols,
+    Slices,
+    Threshold,
+    Watch,
+    Weights,
+    is_one_name,
+    read_base,
+    read_cols,
+    read_over,
+    read_weighing,
+)
 from ._profile import Profile
 from ._report.report import Report
 from ._resolve import AnyReference, DaskCollection, Data, resolve
+from ._verdict.findings import Cause, Findings
 from ._verdict.judge import judge
 from ._verdict.rule import Rule
 
 
+def weigh(source: Source, counts: Any, weights: Any) -> tuple[Source, Weighing | None]:
+    """The caller with its counts or weights, if it has their column or was given a Series."""
+    weighing, given = read_weighing(counts, weights), weights if counts is None else counts
+    if weighing is None or not isinstance(given, pd.Series):
+        return source.weighed(weighing) if weighing else source, weighing
+    if not isinstance(source, Frame) or not given.index.equals(source.data.index):
+        raise ValueError(
+            f"{weighing.argument} is a Series, so it must have the index of a pandas caller. "
+            "Reindex it, or make it a column of a frame and give its name."
+        )
+    return source.weighed(weighing, given), weighing
+
+
 def expect(
-    observed: Any, reference: Any, cols: Any, over: Any, **options: Any
+    observed: Any,
+    reference: Any,
+    cols: Any,
+    over: Any,
+    *,
+    counts: Any = None,
+    weights: Any = None,
+    **options: Any,
 ) -> tuple[Source, Expected, Over | None]:
     """The arguments of a call, checked, with the reference fitted."""
     refuse_tables(observed, reference)
     slices = read_over(over)
-    source = as_source(observed)
-    expected = resolve(reference, source, cols, over=[slices.name] if slices else [], **options)
+    source, weighing = weigh(as_source(observed), counts, weights)
+    expected = resolve(reference, source, cols, over=slices, weighing=weighing, **options)
+    if used := expected.weighing:
+        source = source if source.weighing else source.weighed(used)
+        is_stored = isinstance(reference, Profile | Expected) and not used.counts
+        if not source.weighing and source.names is not None and (is_stored or not expected.weighed):
+            why = (
+                "the Profile was made with it"
+                if expected.weighed
+                else "the reference has none either"
+            )
+            raise KeyError(
+                f"The data has no column for {used.argument}, and {why}. "
+                f"{errors.suggest(used.name, source.names)}"
+            )
     columns = {name: column.as_compared() for name, column in expected.columns.items()}
     return source, replace(expected, columns=columns), slices
 
@@ -38,9 +89,16 @@ def line_up(source: Source, expected: Expected, over: Over | None, *, views: boo
     """The data counted on the reference's axes, or the error of the first column that can't be."""
     counts = source.count(expected.plan(over, views=views))
     counts.require_all()
-    return Layout(expected, over, counts)
+    if source.weighing and counts.dropped and not counts.rows.total():
+        raise source.weighing.all_zero()
+    return Layout(expected, over, counts, weighed=bool(source.weighing))
 
 
+@explains(
+    observed="A DataFrame or Series; an iterable of frames, such as `pd.read_csv(..., "
+    "chunksize=...)`, which is read once; polars, Arrow or DuckDB data; or a table "
+    "`{value: count or probability}`."
+)
 def compare(
     observed: "Data | DaskCollection | Iterable[pd.DataFrame] | Mapping[Any, float]",
     reference: AnyReference,
@@ -52,33 +110,10 @@ def compare(
     by: By = None,
     over: Slices = None,
     watch: Watch = None,
+    counts: Weights = None,
+    weights: Weights = None,
 ) -> Report:
     """Compare the data you observed with the data you expected.
-
-    Parameters
-    ----------
-    observed
-        A DataFrame or Series; an iterable of frames, such as `pd.read_csv(..., chunksize=...)`,
-        which is read once; or a table `{value: count or probability}`.
-    reference
-        A DataFrame or Series of rows, a Profile, a table, a `scipy.stats` distribution, or a dict
-        of these by column.
-    cols
-        A column or a list of them. By default the reference's columns, less the keys of `by` and
-        `over`; dates are then compared only by their share of nulls.
-    bins
-        A number of quantile bins, a list of edges, "values" to treat numbers as labels, or a dict
-        of these by column. By default deciles, with a bin for each common value.
-    threshold
-        The PSI above which a column fails, or a dict by column. By default a column fails when
-        its PSI is above 0.25 and that is beyond chance.
-    alpha
-        The significance level of "beyond chance", 0.001 by default. Giving it adds that guard to
-        your own threshold too.
-    by
-        Keys of segments. Each segment meets the same segment of the reference.
-    over
-        A key or a `pd.Grouper` that slices the observed data. Each slice meets the whole reference.
 
     Examples
     --------
@@ -88,10 +123,45 @@ def compare(
     """
     rule = Rule.of(threshold, alpha)
     source, expected, slices = expect(
-        observed, reference, cols, over, bins=bins, by=by, watch=watch, needs=Needs(views=True)
+        observed,
+        reference,
+        cols,
+        over,
+        bins=bins,
+        by=by,
+        watch=watch,
+        counts=counts,
+        weights=weights,
+        needs=Needs(views=True),
     )
     rule.require_known(expected)
-    return Report(judge(line_up(source, expected, slices, views=True), rule))
+    return Report(conclude(line_up(source, expected, slices, views=True), source, rule))
+
+
+def conclude(layout: Layout, source: Source, rule: Rule) -> Findings:
+    findings = judge(layout, rule)
+    if findings.passed or (frame := source.in_memory()) is None:
+        return findings
+    return with_causes(findings, frame, layout.expected)
+
+
+def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> pd.DataFrame:
+    reference = as_rows(other, "reference") if not isinstance(other, Mapping) else None
+    source, expected, _ = expect(data, other, cols, None, needs=Needs(views=True), **options)
+    frame = source.in_memory()
+    assert frame is not None
+    names = list(expected.columns)
+    layout = line_up(frame, expected, None, views=cols is None and not frame.is_series)
+    if cols is None and not frame.is_series:
+        failed = judge(layout, Rule(None, None)).failures
+        names = [x for x in dict.fromkeys(f.column for f in failed) if x in expected.columns]
+    if reference is not None and expected.weighing:
+        reference = reference.weighed(expected.weighing)
+    rows = reference.in_memory() if reference is not None else None
+    causes = find_causes(frame, expected, rows, names, None if keys is None else read_cols(keys))
+    table = pd.DataFrame(causes, columns=list(Cause._fields), dtype=object)
+    table = table.astype({"kind": str, "share": float, "part": float})
+    return table.sort_values("part", ascending=False, kind="stable", ignore_index=True)
 
 
 def measure(
@@ -114,11 +184,37 @@ def measure(
     return layout.shape(results, one_column=source.is_series or is_one_name(cols), name=name)
 
 
-def profile(data: Any, cols: Any, *, over: Any, **options: Any) -> Profile:
+@explains(data="Rows, of pandas, Dask, polars, Arrow or DuckDB.", over=HISTORY)
+def profile(
+    data: "Data | DaskCollection",
+    cols: Cols = None,
+    *,
+    bins: Bins = None,
+    by: By = None,
+    over: Slices = None,
+    watch: Watch = None,
+    counts: Weights = None,
+    weights: Weights = None,
+) -> Profile:
+    """Some rows as a reference without the rows, which can be saved.
+
+    Examples
+    --------
+    >>> pdsurprise.profile(pd.Series([1.5, 2.5, None], name="price"))
+    Profile of 3 rows, 1 column
+      price  numbers, 33.3% missing
+    """
     refuse_tables(data)
-    if cols is not None and as_source(data).is_series:
+    if (rows := as_rows(data, "reference")) is None or isinstance(rows, Table):
+        raise TypeError(
+            f"A Profile is made from a DataFrame or a Series; got {type(data).__name__}."
+        )
+    if cols is not None and rows.is_series:
         raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
+    source, weighing = weigh(rows, counts, weights)
+    if weighing and not source.weighing:
+        raise errors.missing_column(weighing.name, rows.names, "data")
     history = read_over(over)
     needs = Needs(views=True, grids=True, private=True, history=history)
-    keys = [history.name] if history else []
-    return Profile(resolve(data, None, cols, over=keys, needs=needs, **options))
+    options: Any = {"bins": bins, "by": by, "watch": watch, "weighing": weighing}
+    return Profile(resolve(source, None, cols, needs=needs, **options))

@@ -9,8 +9,27 @@ from support import ROOT
 
 import pdsurprise
 
-LAYERS = ["_core", "_frames", "_expected", "_options", "_history", "_fit", "_format", "_align"]
-LAYERS += ["_verdict", "_report", "_profile", "_resolve", "_compare", "_models"]
+LAYERS = [
+    "_help",
+    "_core",
+    "_frames",
+    "_expected",
+    "_options",
+    "_history",
+    "_fit",
+    "_format",
+    "_align",
+]
+LAYERS += [
+    "_verdict",
+    "_report",
+    "_profile",
+    "_predictions",
+    "_resolve",
+    "_explain",
+    "_compare",
+    "_models",
+]
 DOORS = ["_accessor", "checks", "dask", "__init__"]
 HOMES = {"pandera": "checks", "dask": "dask", "matplotlib": "_report"}
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "pdsurprise").rglob("*.py"))
@@ -61,7 +80,16 @@ def test_a_missing_extra_is_named(package, code, extra):
 
 def test_the_public_names():
     assert set(pdsurprise.__all__) == {
-        *("compare", "checks", "Profile", "Report", "DriftError", "__version__")
+        *(
+            "compare",
+            "profile",
+            "checks",
+            "Predictions",
+            "Profile",
+            "Report",
+            "DriftError",
+            "__version__",
+        )
     }
     assert f"## {pdsurprise.__version__}" in (ROOT / "CHANGELOG.md").read_text()
 

@@ -1,7 +1,9 @@
 """Drift checks for pandera. Importing pdsurprise also registers `pa.Check.psi`."""
 
+from collections.abc import Hashable
 from typing import TypedDict, Unpack
 
+from .._help import explains
 from .._options import Bins, By, Cols, Slices, Threshold, Watch
 from .._resolve import AnyReference
 from ._check import PsiCheck
@@ -20,6 +22,10 @@ class _PanderaOptions(TypedDict, total=False):
     n_failure_cases: int
 
 
+@explains(
+    options="pandera's own: `name`, `error`, `title`, `description`, `raise_warning` and "
+    "`n_failure_cases`. Nulls always count."
+)
 def psi(
     reference: AnyReference,
     threshold: Threshold = None,
@@ -30,13 +36,13 @@ def psi(
     by: By = None,
     over: Slices = None,
     watch: Watch = None,
+    counts: Hashable = None,
+    weights: Hashable = None,
     **options: Unpack[_PanderaOptions],
 ) -> Check:
     """A check that fails when data has drifted from `reference`, on a column, index or frame.
 
-    The reference is binned here, once, and its rows aren't kept. The arguments are those of
-    `pdsurprise.compare`. `options` are pandera's: `name`, `error`, `title`, `description`,
-    `raise_warning` and `n_failure_cases`. Nulls always count.
+    The reference is binned here, once, and its rows aren't kept.
 
     Examples
     --------
@@ -52,7 +58,16 @@ def psi(
     if Guard.is_saved(reference):
         return PsiCheck(Guard.from_dict(reference), **options)
     guard = Guard.fit(
-        reference, cols, bins=bins, threshold=threshold, alpha=alpha, by=by, over=over, watch=watch
+        reference,
+        cols,
+        bins=bins,
+        threshold=threshold,
+        alpha=alpha,
+        by=by,
+        over=over,
+        watch=watch,
+        counts=counts,
+        weights=weights,
     )
     return PsiCheck(guard, **options)
 

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from .._report.report import Report
 from ._guard import Guard
 from ._pandera import (
     Check,
@@ -81,7 +82,7 @@ class PsiCheck(Check):
     def __call__(self, check_obj: Any, column: Hashable = None) -> CheckResult:
         if not isinstance(check_obj, pd.DataFrame | pd.Series):
             raise TypeError(_Unswallowable(type(check_obj)))
-        failures = self._guard.failures(check_obj, column)
+        failures, report = self._guard.failures(check_obj, column)
         if not failures:
             return CheckResult(True, True, check_obj, None)
         columns = pd.Series(list(failures), dtype=object)
@@ -90,7 +91,7 @@ class PsiCheck(Check):
         )
         if self.n_failure_cases is not None:
             cases = cases.head(max(self.n_failure_cases, 1))
-        return CheckResult(_NoRowsToDrop.of(self, cases), False, check_obj, cases)
+        return CheckResult(_NoRowsToDrop.of(self, cases, report), False, check_obj, cases)
 
 
 class _NoRowsToDrop(pd.Series):
@@ -100,13 +101,15 @@ class _NoRowsToDrop(pd.Series):
     Drift is no row's fault, so that would pass in silence, or drop them all.
     """
 
-    _metadata = ["_name", "failure"]  # noqa: RUF012 - pandas' own way to declare attributes
+    _metadata = ["_name", "failure", "report"]  # noqa: RUF012 - how pandas declares attributes
     failure: tuple[Check, pd.DataFrame]
+    report: Report | None
+    """Users reach it as a SchemaError's `check_output.report`."""
 
     @classmethod
-    def of(cls, check: Check, cases: pd.DataFrame) -> "_NoRowsToDrop":
+    def of(cls, check: Check, cases: pd.DataFrame, report: Report | None) -> "_NoRowsToDrop":
         mask: Any = cls(np.zeros(len(cases), dtype=bool))
-        mask.failure = check, cases
+        mask.failure, mask.report = (check, cases), report
         return mask  # type: ignore[no-any-return]
 
     def astype(self, *args: Any, **kwargs: Any) -> NoReturn:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .._align import Layout
-from .._compare import expect
+from .._compare import conclude, expect
 from .._core import errors, scalars
 from .._core.errors import BAD_INPUT
 from .._expected import Expected
@@ -17,11 +17,12 @@ from .._format.codec import decode, encode
 from .._frames.counting import Over
 from .._frames.read import refuse_tables
 from .._frames.sources import Frame
-from .._options import read_over
+from .._options import read_over, read_weighing
 from .._report import text
+from .._report.report import Report
 from .._resolve import resolve
 from .._verdict.findings import Finding, Findings
-from .._verdict.judge import judge, unmeasured
+from .._verdict.judge import unmeasured
 from .._verdict.rule import Rule
 
 _FORMAT = "pdsurprise.check"
@@ -40,8 +41,22 @@ class Guard:
 
     @classmethod
     def fit(
-        cls, reference: Any, cols: Any, *, threshold: Any, alpha: Any, over: Any, **options: Any
+        cls,
+        reference: Any,
+        cols: Any,
+        *,
+        threshold: Any,
+        alpha: Any,
+        over: Any,
+        counts: Any,
+        weights: Any,
+        **options: Any,
     ) -> "Guard":
+        if isinstance(counts, pd.Series) or isinstance(weights, pd.Series):
+            raise TypeError(
+                "In a check, counts= and weights= name a column of the validated frame."
+            )
+        options["weighing"] = read_weighing(counts, weights)
         rule, slices = Rule.of(threshold, alpha), read_over(over)
         refuse_tables(reference)
         expected = resolve(
@@ -49,7 +64,7 @@ class Guard:
             None,
             cols,
             needs=Needs(views=True, private=True),
-            over=[slices.name] if slices else [],
+            over=slices,
             **options,
         )
         rule.require_known(expected)
@@ -63,8 +78,8 @@ class Guard:
 
     def failures(
         self, data: "pd.DataFrame | pd.Series[Any]", column: Hashable
-    ) -> dict[Hashable, str]:
-        """A message for each column that drifted or could not be measured.
+    ) -> tuple[dict[Hashable, str], Report | None]:
+        """A message for each column that drifted or could not be measured, and any Report.
 
         `column` names the one column of a frame that a column's check is for.
         """
@@ -79,7 +94,7 @@ class Guard:
                 )
             findings = self._judge(source, None if column is None or source.is_series else [column])
         except BAD_INPUT as error:
-            return {own: unmeasured(error)}
+            return {own: unmeasured(error)}, None
         by_column: dict[Hashable, list[Finding]] = {}
         for finding in findings.failures:
             by_column.setdefault(finding.column, []).append(finding)
@@ -92,19 +107,21 @@ class Guard:
                 + text.lines(findings, by_column.get(name, []), _LINES_A_COLUMN)
             )
             for name in {**({own: []} if own in of_batch else {}), **by_column, **of_batch}
-        }
+        }, Report(findings)
 
     def _judge(self, source: Frame, cols: list[Hashable] | None) -> Findings:
         rule = self.rule
         if self.expected.series and isinstance(rule.threshold, Mapping) and not self.expected.by:
             # Its one column, under any name.
             rule = replace(rule, threshold=next(iter(rule.threshold.values()), None))
-        _, expected, over = expect(source, self.expected, cols, self.over)
-        counts = source.count(expected.plan(over, views=True))
+        weighed, expected, over = expect(source, self.expected, cols, self.over)
+        counts = weighed.count(expected.plan(over, views=True))
         for name, error in counts.errors.items():
             if isinstance(error, KeyError):
                 counts.errors[name] = KeyError(f"{error.args[0]} {_OPTIONAL}")
-        return judge(Layout(expected, over, counts), rule)
+        return conclude(
+            Layout(expected, over, counts, weighed=bool(weighed.weighing)), weighed, rule
+        )
 
     @staticmethod
     def is_saved(reference: object) -> bool:

@@ -1,0 +1,1 @@
+"""Where the drift is: the values of a key that hold it."""

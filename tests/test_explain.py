@@ -1,0 +1,128 @@
+"""Where the drift is: `explain`, and the end of a failure's message."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pandera.pandas as pa
+import pytest
+
+import pdsurprise
+from pdsurprise._explain import search
+
+
+def sales(rng, size=20_000):
+    store = rng.integers(300, 420, size)
+    return pd.DataFrame(
+        {
+            "store_id": store,
+            "town": np.array(["Ayr", "Bath", "Cork"])[store % 3],
+            "till": rng.choice(["a", "b"], size),
+            "receipt": rng.permutation(size),
+            "at": pd.Timestamp("2024-05-01") + pd.to_timedelta(rng.integers(0, 86_400, size), "s"),
+            "price": rng.lognormal(store % 3, 0.5),
+        }
+    )
+
+
+def spoil(frame, rows, factor):
+    return frame.assign(price=frame["price"] * np.where(rows, factor, 1))
+
+
+def places(table):
+    return list(zip(table["key"], table["value"], table["kind"], strict=True))
+
+
+@pytest.mark.parametrize("factor", [np.nan, 0, 100])
+@pytest.mark.parametrize("saved", [False, True])
+def test_every_guilty_store_is_listed(rng, factor, saved):
+    before, today = sales(rng), sales(rng)
+    guilty = today["store_id"].isin([364, 401])
+    reference = before.surprise.profile() if saved else before
+    table = spoil(today, guilty, factor).surprise.explain(reference, "price")
+    assert sorted(places(table)) == [("store_id", 364, "within"), ("store_id", 401, "within")]
+    assert table["share"].sum() == pytest.approx(guilty.mean())
+    assert table["part"].sum() > 0.5
+
+
+@pytest.mark.parametrize("share", [0.1, 1])
+@pytest.mark.parametrize("factor", [0, 2.2, 100])
+def test_even_drift_names_no_segment(rng, share, factor):
+    before, today = sales(rng), sales(rng)
+    spoiled = spoil(today, rng.random(len(today)) < share, factor)
+    assert spoiled.surprise.explain(before, "price").empty
+
+
+def test_a_change_of_the_mix_is_told_apart(rng):
+    today = sales(rng)
+    today = pd.concat([today, *[today[today["town"] == "Cork"]] * 3])
+    assert places(today.surprise.explain(sales(rng), "price"))[0] == ("town", "Cork", "mix")
+
+
+def test_the_parts_of_a_key_add_up_to_the_whole(rng):
+    today = sales(rng)
+    spoiled = spoil(today, today["till"] == "a", 2).query("store_id > 330 or town != 'Ayr'")
+    table = spoiled.surprise.explain(sales(rng), "price", keys="town")
+    assert len(table) == 6
+    assert table["part"].sum() == pytest.approx(1)
+
+
+def test_times_are_blamed_by_range_and_an_index_level_is_a_key(rng):
+    before, today = sales(rng), sales(rng)
+    spoiled = spoil(today, today["at"] >= "2024-05-01 14:00", 0).set_index("at")
+    ((key, span, _),) = places(spoiled.surprise.explain(before, "price"))
+    assert (key, span.left) == ("at", pd.Timestamp("2024-05-01 14:00"))
+
+
+def test_a_key_with_many_values_serves_a_small_batch(rng):
+    before, today = sales(rng), sales(rng, 140)
+    today.loc[:11, ["store_id", "town"]] = 363, "Ayr"
+    spoiled = spoil(today, today["store_id"] == 363, np.nan)
+    assert places(spoiled.surprise.explain(before, "price")) == [("store_id", 363, "within")]
+
+
+def test_columns_that_go_missing_together_do_not_blame_each_other(january, blizzard):
+    table = blizzard.surprise.explain(january, "dep_delay")
+    assert table["value"].notna().all()
+
+
+def test_a_failure_says_where_in_each_of_its_forms(rng):
+    before, today = sales(rng)[["price"]], sales(rng)
+    guilty = today["store_id"].isin([364, 401])
+    spoiled = spoil(today, guilty, 100)
+    ending = rf"nearly all in store_id (364 and 401|401 and 364) \({guilty.mean():.1%} of rows\)"
+    with pytest.raises(pdsurprise.DriftError, match=ending + "$") as raised:
+        spoiled.surprise.check(before)
+    assert "nearly all in store_id" in raised.value.report._repr_html_()
+
+    schema = pa.DataFrameSchema(checks=pdsurprise.checks.psi(before))
+    with pytest.raises(pa.errors.SchemaError, match=ending) as eager:
+        schema.validate(spoiled)
+    with pytest.raises(pa.errors.SchemaErrors) as lazy:
+        schema.validate(spoiled, lazy=True)
+    for error in (eager.value, *lazy.value.schema_errors):
+        assert error.check_output.report.to_dict() == raised.value.report.to_dict()
+    assert pickle.loads(pickle.dumps(raised.value)).args == raised.value.args
+
+
+def test_a_key_that_identifies_rows_is_never_named(rng):
+    today = sales(rng, 900).assign(email=[f"u{max(k, 19)}@example.com" for k in range(900)])
+    report = spoil(today, today.index < 20, 1000).surprise.compare(sales(rng), "price")
+    assert not report.passed
+    assert "example.com" not in repr(report)
+
+
+def test_a_pass_seeks_no_cause_and_an_error_there_hides_no_failure(rng, monkeypatch):
+    calls = []
+
+    def broken(*args):
+        calls.append(args)
+        raise MemoryError
+
+    monkeypatch.setattr(search, "find_causes", broken)
+    before, today = sales(rng), sales(rng)
+    today.surprise.check(before, "price")
+    assert not calls
+    with pytest.raises(pdsurprise.DriftError, match="price"):
+        spoil(today, today["till"] == "a", 0).surprise.check(before, "price")
+    assert calls
