@@ -1,0 +1,122 @@
+"""How far out a value lies in its column: free of units, and growing with the distance."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.axes import Axis, Categories, Edges
+from .._core.column import Column, spread, without_nulls
+from .._core.constants import CROWD, HALF_ROW, TAIL_POWER
+from .._core.density import Density, Grid, Pools, label_rows
+from .._core.distribution import real_numbers
+from .._core.kernels import Array
+from .._core.support import Support
+
+
+class Tails(NamedTuple):
+    surprise: Array
+    """For each entry, about -log of the share of the reference that is as strange."""
+    beyond: Array
+    """The part of that which its distance adds."""
+    usual: tuple[float, float] | None = None
+    """For numbers, the 1% and 99% points."""
+
+
+def tails(column: Column, axis: Axis, counts: Array, density: Density) -> Tails:
+    """`counts` are rows, and of a distribution or a table, probabilities."""
+    present, total = column.is_present(), counts.sum()
+    spare = HALF_ROW if total > 1.5 or not isinstance(axis, Support | Categories) else 0.0
+    beyond, usual = np.zeros(int(present.sum())), None
+    with np.errstate(divide="ignore"):
+        if isinstance(axis, Support):
+            x, model = without_nulls(real_numbers(column)).array.astype(float), axis.distribution
+            ends = np.full(len(x), np.inf)
+            tail = np.minimum(model.mass(-ends, x), model.mass(np.nextafter(x, -np.inf), ends))
+            # Far out the tail underflows, and the density's ratio to the median's goes on.
+            middle = model.surprise(model.quantiles(np.array([0.5])))
+            rows = np.maximum(-np.log(np.minimum(2 * tail, 1)), model.surprise(x) - middle)
+        elif isinstance(axis, Edges) and isinstance(density, Grid):
+            numbers = without_nulls(axis.numbers(column))
+            rows, beyond, usual = _of_numbers(numbers.array.astype(float) * numbers.scale, density)
+        else:
+            rows = _of_labels(column, axis, counts, density, spare)[present]
+        null = np.log(total / (counts[axis.missing] or spare))
+    return Tails(spread(rows + beyond, present, null), spread(beyond, present, 0), usual)
+
+
+def _rarity(sizes: Array, masses: Array, found: Array) -> Array:
+    """-log of the share of the `masses` whose values are at most as common as those `found`."""
+    order = sizes.argsort()
+    rarer = np.append(0, masses[order].cumsum())[sizes[order].searchsorted(found, "right")]
+    return np.asarray(np.log(masses.sum() / np.maximum(rarer, found)))
+
+
+def _of_labels(column: Column, axis: Axis, counts: Array, density: Density, spare: float) -> Array:
+    """In a column of IDs every label is rare, and so none is strange."""
+    if not counts[: axis.missing].any():
+        return np.full(len(column), math.log(counts.sum() / spare))
+    if isinstance(axis, Categories) and isinstance(density, Pools):
+        labels, sizes = axis.as_labels(column), label_rows(axis, counts, density, spare)
+        masses = np.append(sizes[:-1], counts[axis.rest : axis.missing].sum())
+        return labels.spread(_rarity(sizes, masses, sizes)[axis.places(labels.labels)], 0)
+    held = counts[: axis.missing]
+    return np.append(_rarity(held, held, np.maximum(held, spare)), 0)[axis.index(column)]
+
+
+def _of_numbers(x: Array, grid: Grid) -> tuple[Array, Array, tuple[float, float] | None]:
+    atoms = {
+        a: count for a, count in zip(grid.atoms, grid.atom_counts, strict=True) if math.isfinite(a)
+    }
+    points = np.array(sorted({*grid.edges, *atoms}), dtype=float)
+    if not len(points):
+        return np.zeros(len(x)), np.zeros(len(x)), None
+    held = np.zeros(len(points))
+    held[points.searchsorted(np.array(list(atoms), dtype=float))] = list(atoms.values())
+    smooth = np.zeros(len(points))
+    if grid.edges:
+        smooth = np.interp(points, np.array(grid.edges, dtype=float), np.cumsum([0, *grid.counts]))
+    total = smooth[-1] + held.sum()
+
+    def at_most(values: Array) -> Array:
+        return np.asarray(
+            np.interp(values, points, smooth)
+            + np.append(0, held.cumsum())[points.searchsorted(values, "right")]
+        )
+
+    def at_least(values: Array) -> Array:
+        return np.asarray(total - at_most(np.nextafter(values, -np.inf)))
+
+    def point(share: float) -> float:
+        rank = min(
+            max(share * total, min(3, total / 2)), max(total - 3, total / 2)
+        )  # nor is it an outlier
+        return float(
+            points[min(at_most(points).searchsorted(rank), len(points) - 1)]
+            if atoms
+            else np.interp(rank, smooth, points)
+        )
+
+    rows = np.log(total / np.clip(2 * np.minimum(at_most(x), at_least(x)), 1, None)).clip(0)
+    if not grid.edges:  # among a few codes, a rare one is strange wherever it lies
+        found = np.where(
+            np.isin(x.astype(np.float32), points.astype(np.float32)), 0, np.log(total / HALF_ROW)
+        )
+        rows = np.maximum(rows, found)
+    beyond, ends = np.zeros(len(x)), []
+    for outer, inner, sign, crowd in ((0.01, 0.1, -1, at_most), (0.99, 0.9, 1, at_least)):
+        end = point(outer)
+        scale = (
+            abs(end - point(inner)) / math.log(10)
+            or point(0.99) - point(0.01)
+            or points[-1] - points[0]
+            or abs(end)
+            or 1
+        )
+        far = sign * (x - end) > 0
+        with np.errstate(over="ignore"):
+            distance = np.minimum(abs(x[far] - end) / scale, 1e300)
+        company = crowd(end / 2 + x[far] / 2) / CROWD
+        beyond[far] = TAIL_POWER * np.log1p(distance / TAIL_POWER) / (1 + company**2)
+        ends.append(end)
+    return rows, beyond, (ends[0], ends[1])
