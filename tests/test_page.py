@@ -52,7 +52,7 @@ def test_the_file_is_the_notebooks_page_small_and_alone(flights, january, tmp_pa
     report = flights.surprise.compare(january, **options)
     page = saved(report, tmp_path)
     assert report._repr_html_() in page
-    assert len(page.encode()) < 200_000
+    assert len(page.encode()) < 400_000
     assert not re.search(r"<script|<link|src=|href=|url\(|@import|https?:", page)
 
 

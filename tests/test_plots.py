@@ -114,10 +114,10 @@ def test_200_long_names_stay_legible(rng):
 
 def test_scores_that_are_infinite_or_absent_are_written_out():
     ax = drawn(pdsurprise.compare({"ok": 5, "bad": 5}, {"ok": 1.0}).plot())
-    assert names(ax.texts) == ["inf"]
+    assert names(ax.texts) == ["inf, fails"]
     assert 0.25 < widths(ax)[0] < ax.get_xlim()[1]
     empty = pd.Series([], dtype=float, name="x").surprise.compare(pd.Series([1.0]))
-    assert names(drawn(empty.plot()).texts) == ["no rows"]
+    assert names(drawn(empty.plot()).texts) == ["no rows, fails"]
     assert drawn(empty.plot("x")).get_title("left") == "x: no rows"
 
 

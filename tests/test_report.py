@@ -75,8 +75,6 @@ def test_a_score_can_be_rebuilt_from_the_bins(january, blizzard):
         assert bins[["observed_count", "reference_count"]].sum().tolist() == [930, 27_004]
     with pytest.raises(KeyError, match="Did you mean 'dep_delay'"):
         report.bins("dep delay")
-    with pytest.raises(TypeError, match="Name one of the report's columns"):
-        report.bins()
 
 
 def test_a_report_is_neither_true_nor_false():

@@ -141,7 +141,7 @@ def summarise(
 
     numbers = column.as_numbers()
     if not isinstance(spec, int | None):
-        return Summary(numbers.kind, rows, None, numbers.zone)
+        return Summary(numbers.kind, rows, None, numbers.zone, numbers.is_whole())
     if numbers.weights is None:
         order = kernels.select(numbers.countable(), ranks_for(spec, grid=grid))
     else:
@@ -189,7 +189,7 @@ def fit_axis(
         return Fitted(labels, np.array(counts), not (exact or many))
     if values is None:
         assert isinstance(spec, tuple)
-        edges = given_edges(spec, kind, summary.zone)
+        edges = given_edges(spec, kind, summary.zone, whole=summary.whole)
         return Fitted(edges, np.zeros(len(edges)), final=False)
     assert isinstance(spec, int | None)
     edges, final = fit_edges(values, spec, kind, summary.zone, whole=summary.whole)

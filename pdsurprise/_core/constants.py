@@ -71,6 +71,8 @@ HALF_ROW = 0.5
 """What an empty bin of a sample is taken to hold, at most, as in Jeffreys' prior."""
 THRESHOLD = 0.25
 """The PSI that credit scoring calls a major shift."""
+AMBER = 0.4
+"""Of the threshold. By default that is 0.1, which credit scoring calls a moderate shift."""
 ALPHA = 0.001
 """The chance of a false alarm that a call accepts: one in three years of daily batches."""
 ENOUGH_DRAWS = 50
@@ -140,7 +142,7 @@ GUILTY_PART = 0.5
 """Some values of a key are to blame if they hold this much of a column's PSI..."""
 CLEAN_REST = 0.25
 """...and the other rows moved at most this much as far as theirs."""
-FAR_APART = 2.5
+FAR_APART = 1.5
 """Where everything drifts, they must be this many nats a row from the reference and the rest..."""
 FEW_GUILTY = 3
 """...and be this few: a unit error moves all the long flights, and only them, to a far bin."""

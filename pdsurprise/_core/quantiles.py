@@ -274,7 +274,7 @@ def count_from_order(axis: Edges, order: OrderStatistics, rows: float) -> Array:
     return np.asarray(totals[1:] - totals[:-1])
 
 
-def given_edges(edges: Sequence[Any], kind: str, zone: str | None) -> Edges:
+def given_edges(edges: Sequence[Any], kind: str, zone: str | None, *, whole: bool = False) -> Edges:
     """Bins between the user's edges, which are canonical values."""
     for edge in edges:
         if not errors.kinds_agree(scalars.kind_of(edge), kind, as_labels=False):
@@ -282,4 +282,5 @@ def given_edges(edges: Sequence[Any], kind: str, zone: str | None) -> Edges:
                 f"bins must be edges of the column's own kind, {scalars.in_words(kind)}; "
                 f"got {scalars.quote(edge)}."
             )
-    return Edges(kind, [scalars.to_number(edge) for edge in edges], zone=zone)
+    numbers = [scalars.to_number(edge) for edge in edges]
+    return Edges(kind, numbers, zone=zone, whole=whole and not any(x % 1 for x in numbers))

@@ -1,13 +1,15 @@
 """Why a finding failed, in clauses that lead with the signal that did."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+
+import pandas as pd
 
 from .._align import Comparison
 from .._core import scalars
 from .._core.axes import Edges, Role
 from .._core.support import Support
-from .._verdict.findings import Finding
+from .._verdict.findings import Cause, Finding
 from .._verdict.signals import Reading, Signal
 from . import summary
 from .summary import percent
@@ -21,7 +23,7 @@ _SCORED = {
 _TOLD_BY_BINS = (Signal.NULLS, Signal.FAR, Signal.UNSEEN, Signal.VALUE, Signal.OTHERS)
 
 
-def explain(finding: Finding) -> list[str]:
+def explain(finding: Finding, causes: Sequence[Cause] = ()) -> list[str]:
     """The clauses that tell how a finding came about."""
     if finding.comparison is None:
         return [finding.note]
@@ -39,8 +41,22 @@ def explain(finding: Finding) -> list[str]:
         )
     if failed and failed[0].signal == Signal.PSI and not math.isnan(failed[0].most):
         clauses.insert(1, f"a batch usually has up to {failed[0].most:.2g}")
-    last = summary.hint(finding.comparison, finding.row), _remarks(finding)
+    last = summary.hint(finding.comparison, finding.row), _remarks(finding), where(causes)
     return [*clauses, *filter(None, last)]
+
+
+def where(causes: Sequence[Cause]) -> str:
+    """Such as "nearly all in store_id 364 and 401 (11% of rows)"."""
+    if not causes:
+        return ""
+    part, share = sum(x.part for x in causes), sum(x.share for x in causes)
+    *others, last = [scalars.quote(cause.value) for cause in causes]
+    values = f"{', '.join(others)} and {last}" if others else last
+    if isinstance(span := causes[0].value, pd.Interval) and isinstance(span.left, pd.Timestamp):
+        values = f"from {scalars.show(span.left)} to {scalars.show(span.right)}"
+    rows = f"{share:.0%}" if share >= 0.095 else percent(share)
+    amount = "nearly all" if part >= 0.8 else "mostly"
+    return f"{amount} in {scalars.show(causes[0].key)} {values} ({rows} of rows)"
 
 
 def note(finding: Finding) -> str:
@@ -78,7 +94,7 @@ def _sizes(finding: Finding) -> str:
 
 def _moves(comparison: Comparison, group: int) -> list[str]:
     moves = []
-    for row in summary.movers(summary.bin_rows(comparison, group)):
+    for row in summary.movers(summary.shown_rows(comparison, group)):
         name = summary.bin_label(comparison, group, row)
         gap = ": " if name[-1:].isdigit() else " "  # or two numbers would run together
         moves.append(f"{name}{gap}{percent(row.before)} -> {percent(row.after)}")
@@ -169,7 +185,7 @@ def subject(reading: Reading) -> str:
     axis = comparison.axis_at(group)
     if isinstance(axis, Support):
         return "impossible"
-    rows = [x for x in summary.bin_rows(comparison, group) if x.role in (Role.UNSEEN, Role.RARE)]
+    rows = [x for x in summary.shown_rows(comparison, group) if x.role in (Role.UNSEEN, Role.RARE)]
     rows.sort(key=lambda row: row.before - row.after)
     labels = [label for row in rows[:1] for label in summary.occupants(comparison, group, row)]
     kind = "rare or new labels" if Role.RARE in axis.roles() else "new labels"

@@ -1,7 +1,7 @@
 """A report's pictures. This module is imported only when one is asked for."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,14 @@ from .._align import ALL
 from .._core import scalars
 from .._verdict.findings import Finding, Findings
 from . import summary
+from .charts import COLOURS
+from .timeline import Timeline
 
 # From Okabe and Ito's palette for colour-blind readers.
 _BLUE, _VERMILION, _GREY = "#0072B2", "#D55E00", "#B0B0B0"
-_LINES = (_VERMILION, _BLUE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+_AMBER = "#E69F00"
+_BANDS = {summary.RED: _VERMILION, summary.AMBER: _AMBER, summary.GREEN: _BLUE}
+_SAID = {summary.RED: ", fails", summary.AMBER: ", amber", summary.GREEN: ""}
 _MARKERS = "osD^vP"
 _MOST_BARS = 30
 _MOST_HEAT_COLUMNS = 15
@@ -41,8 +45,16 @@ def _axes(ax: Axes | None, height: float, width: float = 8) -> Axes:
     return ax
 
 
+def _labels(names: Iterable[str], longest: int = _LONGEST) -> list[str]:
+    return [x.replace("$", r"\$") for x in summary.clipped([*map(_drawable, names)], longest)]
+
+
 def _label(words: str, longest: int = _LONGEST) -> str:
-    """Text that is drawn as it reads: never as maths, and with no glyph that the fonts lack."""
+    return _labels([words], longest)[0]
+
+
+def _drawable(words: str) -> str:
+    """Text with no glyph that the fonts lack."""
     if not words.isascii():
         families = font_manager.FontProperties().get_family()
         paths = (font_manager.findfont(font_manager.FontProperties(family=[x])) for x in families)
@@ -51,9 +63,7 @@ def _label(words: str, longest: int = _LONGEST) -> str:
             char if any(font.get_char_index(ord(char)) for font in fonts) else ascii(char)[1:-1]
             for char in words
         )
-    if len(words) > longest:
-        words = f"{words[: longest - 15]}...{words[-12:]}"
-    return words.replace("$", r"\$")
+    return words
 
 
 def _title(ax: Axes, words: str, shown: int = 0, total: int = 0, what: str = "") -> None:
@@ -84,7 +94,7 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     ax = _axes(ax, 1.4 + 0.27 * len(shown))
     top, places = _ceiling(shown), np.arange(len(shown))
     lengths = [min(finding.psi, top) if finding.comparison else 0 for finding in shown]
-    colours = [_BLUE if finding.passed else _VERMILION for finding in shown]
+    colours = [_BANDS[summary.band(finding)] for finding in shown]
     for bar, finding in zip(ax.barh(places, lengths, 0.7, color=colours), shown, strict=True):
         if finding.psi == math.inf:  # its length means nothing
             bar.set(hatch="//", edgecolor="white")
@@ -92,35 +102,34 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     ax.vlines(np.minimum(limits, 2 * top), places - 0.5, places + 0.5, ax.xaxis.label.get_color())
     for place, length, finding in zip(places.tolist(), lengths, shown, strict=True):
         words = summary.decimal(finding.psi, 2) if finding.comparison else finding.note
-        words += " (chance)" * _is_chance(finding)
+        words += " (chance)" if _is_chance(finding) else _SAID[summary.band(finding)]
         beside = length if not 0 <= finding.threshold - length < top / 10 else finding.threshold
         ax.text(beside + top / 100, place, words, va="center", fontsize="small")
-    ax.set_yticks(places, [_label(summary.title(findings, finding)) for finding in shown])
-    ax.set(xlim=(0, 1.1 * top), ylim=(len(shown) - 0.5, -0.5), xlabel="PSI")
+    ax.set_yticks(places, _labels(summary.title(findings, finding) for finding in shown))
+    ax.set(xlim=(0, 1.15 * top), ylim=(len(shown) - 0.5, -0.5), xlabel="PSI")
     mark = Line2D([], [], color=ax.xaxis.label.get_color(), marker="|", ms=12, mew=1.5, ls="")
-    handles = [Patch(color=_VERMILION), Patch(color=_BLUE), mark]
-    _legend(ax, handles, ["fails", "passes", "threshold"])
+    keys = {_VERMILION: "fails", _AMBER: "passes, amber", _BLUE: "passes"}
+    used = [colour for colour in keys if colour != _AMBER or colour in colours]
+    _legend(ax, [*(Patch(color=x) for x in used), mark], [*(keys[x] for x in used), "threshold"])
     _title(ax, summary.headline(findings), len(shown), len(findings.worst_first), "worst {shown}")
     return ax
 
 
 def _through_time(findings: Findings, ax: Axes | None) -> Axes:
-    slices = list(dict.fromkeys(key[-1] for key in findings.keys if key[-1] not in (None, ALL)))
-    lines: dict[Hashable, dict[Any, Finding]] = {}
-    for finding in (finding for finding in findings.worst_first if finding.key[-1] is not ALL):
-        lines.setdefault((finding.key[:-1], finding.column), {})[finding.key[-1]] = finding
-    shown = list(lines.values())[: len(_LINES)]
+    timeline = Timeline(findings)
+    dated = [at for at, (part,) in enumerate(timeline.steps) if part is not None]
+    slices, shown = [timeline.steps[at][0] for at in dated], timeline.lines(len(COLOURS))
     ax = _axes(ax, 4, 9)
     x = _time_axis(ax, slices)
-    drawn = [finding for line in shown for finding in line.values()]
-    top, one_limit = _ceiling(drawn), len({finding.threshold for finding in drawn}) == 1
+    drawn = [finding for line in shown for finding in line.found if finding]
+    top, one_limit = timeline.ceiling(shown), len(set(map(timeline.limit, drawn))) == 1
 
     handles: list[Line2D] = []
-    labels, ink = [], ax.xaxis.label.get_color()
+    labels, ink = _labels(line.name for line in shown), ax.xaxis.label.get_color()
     scale = 1 if len(slices) <= 60 else 0.35
-    for line, colour, marker in zip(shown, _LINES, _MARKERS, strict=False):
-        found = [line.get(part) for part in slices]
-        y = np.minimum([finding.psi if finding else np.nan for finding in found], top)
+    for line, colour, marker in zip(shown, COLOURS, _MARKERS, strict=False):
+        found = [line.found[at] for at in dated]
+        y = np.minimum([timeline.height(finding) for finding in found], top)
         style: Any = {"color": colour, "zorder": 2.4 - len(handles) / 100}  # the worst on top
         handles += ax.plot(x, y, marker=marker, ms=3.5 * scale, lw=1.3 * scale**0.5, **style)
         failed = np.array([bool(finding and not finding.passed) for finding in found], dtype=bool)
@@ -128,28 +137,31 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
         ax.plot(x[failed], y[failed], "o", **ring, **style)
         absent = x[failed & np.isnan(y)]
         ax.plot(absent, np.zeros(len(absent)), "X", **ring, **style)
-        first = next(iter(line.values()))
-        name = summary.title(findings, first._replace(key=(*first.key[:-1], ALL)))
-        labels.append(
-            _label(f"mix of {name}" if first.key[0] is ALL and len(first.key) > 1 else name)
+        if (limit := timeline.limit(next(filter(None, line.found)))) < math.inf:
+            ax.axhline(limit, color=ink if one_limit else colour, ls="--", lw=0.9)
+    key = _key(drawn, ink)
+    if timeline.is_learned:
+        key["usual"] = ax.axhspan(0, 1, color=_GREY, alpha=0.25, lw=0)
+    if odd := [at for at, part in enumerate(slices) if (part,) in timeline.odd_batches]:
+        (key["rows, repeats or\nrelations fail"],) = ax.plot(
+            x[odd], np.full(len(odd), top), "v", color=ink
         )
-        if first.threshold < math.inf:
-            ax.axhline(first.threshold, color=ink if one_limit else colour, ls="--", lw=0.9)
     ax.set_ylim(0, 1.06 * top)
     if any(finding.psi == math.inf for finding in drawn):
         ticks = [tick for tick in ax.get_yticks() if tick < 0.92 * top]
         ax.set_yticks([*ticks, top], [*(f"{tick:.4g}" for tick in ticks), "inf"])
-    key = _key(drawn, ink)
     _legend(ax, [*handles, *key.values()], [*labels, *key])
     level = findings.levels[-1]
     span = [scalars.show(part) for part in slices[:1] + slices[1:][-1:]]
     name = "" if level is None else f"{scalars.show(level)}, "
-    ax.set(ylabel="PSI", xlabel=_label(name + " to ".join(span), 80))
-    _title(ax, summary.headline(findings), len(shown), len(lines), "worst {shown} of {total} lines")
+    ax.set(ylabel=timeline.measure, xlabel=_label(name + " to ".join(span), 80))
+    _title(
+        ax, summary.headline(findings), len(shown), len(timeline), "worst {shown} of {total} lines"
+    )
     return ax
 
 
-def _key(drawn: Sequence[Finding], ink: Any) -> dict[str, Line2D]:
+def _key(drawn: Sequence[Finding], ink: Any) -> dict[str, Any]:
     """What the marks on a plot through time mean."""
     mark: Any = {"ms": 7, "mfc": "none", "mec": ink, "ls": ""}
     limit = "threshold" + "\n(no ring above it: chance)" * any(map(_is_chance, drawn))
@@ -174,7 +186,7 @@ def _time_axis(ax: Axes, slices: list[Any]) -> Any:
     if kind == scalars.NUMBER and max(map(abs, slices)) < 2**53:
         return np.array(slices, dtype=np.float64)
     places, step = np.arange(len(slices)), len(slices) // 15 + 1
-    labels = [_label(scalars.show(part), 24) for part in slices[::step]]
+    labels = _labels(map(scalars.show, slices[::step]), 24)
     ax.set_xticks(places[::step], labels, rotation=30, ha="right")
     return places
 
@@ -195,6 +207,7 @@ def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
         grid[y, x] = min(finding.psi, shade.vmax or 1)
         lacking = "new" if finding.rows else "absent"
         words = summary.decimal(finding.psi, 2) if finding.comparison else lacking
+        words += " !" * (summary.band(finding) == summary.AMBER)
         ink = "white" if finding.comparison and shade(grid[y, x]) > 0.55 else "black"
         box = {"boxstyle": "round,pad=0.2", "fc": "#B84A00", "ec": "white"}
         style: Any = (
@@ -202,9 +215,9 @@ def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
         )
         ax.text(x, y, words, ha="center", va="center", fontsize="small", **style)
     image = ax.imshow(grid, colours.with_extremes(bad="#DDDDDD"), shade, aspect="auto")
-    ax.figure.colorbar(image, ax=ax, label="PSI (failures are boxed)")
-    ax.set_yticks(range(len(rows)), [_label(scalars.show(key)) for key in rows])
-    labels = [_label(scalars.show_name(name), 28) for name in columns]
+    ax.figure.colorbar(image, ax=ax, label="PSI (failures are boxed; ! is amber)")
+    ax.set_yticks(range(len(rows)), _labels(map(scalars.show, rows)))
+    labels = _labels(map(scalars.show_name, columns), 28)
     ax.set_xticks(range(len(columns)), labels, rotation=30, ha="right")
     ax.set_ylabel(_label(scalars.show(tuple(findings.levels))))
     mix = next((f for f in findings.worst_first if f.key[0] is ALL and f.column not in names), None)
@@ -222,28 +235,44 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
         ax.set_axis_off()
         _title(ax, f"{name}: {finding.note}")
         return ax
-    rows = summary.bin_rows(finding.comparison, finding.row)
+    rows = summary.shown_rows(finding.comparison, finding.row)
     shown, moved = summary.most_telling(rows, _MOST_BARS), summary.movers(rows)
     ax = _axes(ax, 1.5 + 0.32 * len(shown))
     places = np.arange(len(shown))
-    top = max(max(row.before, row.after) for row in shown) or 1
-    ax.barh(places - 0.2, [row.before for row in shown], 0.4, color=_GREY)
+    usual = np.array(summary.usual_shares(finding.comparison, finding.row, shown)).reshape(-1, 2)
+    ends = np.maximum(
+        [x.after for x in shown], usual[:, 1] if len(usual) else [x.before for x in shown]
+    )
+    top = ends.max() or 1
     colours = [_VERMILION if row in moved and not finding.passed else _BLUE for row in shown]
-    ax.barh(places + 0.2, [row.after for row in shown], 0.4, color=colours)
+    if len(usual):
+        ax.barh(places, np.diff(usual)[:, 0] + top / 300, 0.8, usual[:, 0], color=_GREY)
+        ax.barh(places, [row.after for row in shown], 0.3, color=colours)
+    else:
+        ax.barh(places - 0.2, [row.before for row in shown], 0.4, color=_GREY)
+        ax.barh(places + 0.2, [row.after for row in shown], 0.4, color=colours)
     ax.set_yticks(
-        places, [_label(summary.bin_label(finding.comparison, finding.row, row)) for row in shown]
+        places, _labels(summary.bin_label(finding.comparison, finding.row, x) for x in shown)
     )
     for place, row, tick in zip(places.tolist(), shown, ax.get_yticklabels(), strict=True):
         if row in moved:
             tick.set_fontweight("bold")
             words = f"PSI {_score(row.psi)}"
-            ax.text(max(row.before, row.after) + top / 60, place, words, va="center", size="small")
+            ax.text(ends[place] + top / 60, place, words, va="center", size="small")
     ax.set(xlim=(0, 1.2 * top), ylim=(len(shown) - 0.4, -0.6), xlabel="share of rows")
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%" * int(share < 1.001))
-    keys = {_GREY: "reference", _BLUE: "observed", _VERMILION: "observed,\nmoved most"}
+    keys = {
+        _GREY: "usual range" if len(usual) else "reference",
+        _BLUE: "observed",
+        _VERMILION: "observed,\nmoved most",
+    }
     used = [colour for colour in keys if colour in (_GREY, *colours)]
     _legend(ax, [Patch(color=colour) for colour in used], [keys[colour] for colour in used])
     verdict = f"{name}: PSI {_score(finding.psi)}, {'passes' if finding.passed else 'fails'}"
-    verdict += " as chance" * _is_chance(finding)
+    verdict += (
+        " as chance"
+        if _is_chance(finding)
+        else ", amber" * (summary.band(finding) == summary.AMBER)
+    )
     _title(ax, verdict, len(shown), len(rows), "worst {shown} of {total} bins")
     return ax

@@ -19,7 +19,18 @@ from . import messages, page, summary, text
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FIELDS = ("psi", "threshold", "p_value", "passed", "kl", "js", "rows", "reference_rows", "note")
+_FIELDS = (
+    "psi",
+    "threshold",
+    "p_value",
+    "passed",
+    "band",
+    "kl",
+    "js",
+    "rows",
+    "reference_rows",
+    "note",
+)
 _SIGNAL_FIELDS = ("column", "signal", "value", "observed", "expected", "least", "most", "passed")
 _BIN_FIELDS = ("reference_count", "observed_count", "reference_share", "observed_share", "psi")
 
@@ -73,8 +84,9 @@ class Report:
 
         Examples
         --------
-        >>> list(pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).table)
-        ['psi', 'threshold', 'p_value', 'passed', 'kl', 'js', 'rows', 'reference_rows', 'note']
+        >>> table = pdsurprise.compare({"a": 690, "b": 310}, {"a": 500, "b": 500}).table
+        >>> table[["psi", "threshold", "passed", "band"]].round(3).to_dict("records")
+        [{'psi': 0.152, 'threshold': 0.25, 'passed': True, 'band': 'amber'}]
         """
         found = self._findings.worst_first
         keys = self._shown([(*f.key, f.column) for f in found])
@@ -133,7 +145,11 @@ class Report:
     def bins(self, column: Hashable = _UNSET) -> pd.DataFrame:
         """A column's bins, with the shares that PSI used and its terms, which sum to it.
 
-        A report on one column needs no `column`. Segments and slices come first in the index.
+        Parameters
+        ----------
+        column
+            By default all of them, in one long table with `column` in its index, unless the report
+            has only one. Segments and slices come first in the index.
 
         Examples
         --------
@@ -142,14 +158,18 @@ class Report:
         {'a': 0.5, 'b': 0.5, 'unseen labels': 0.005}
         """
         findings = self._findings
-        by_key = {finding.key: finding for finding in self._of_column(column)}
+        found = findings.worst_first if column is _UNSET else self._of_column(column)
+        names = dict.fromkeys(finding.column for finding in found)
+        by_place = {(finding.column, finding.key): finding for finding in found}
+        levels = [*findings.levels, *["column"] * (len(names) > 1), "bin"]
         rows = [
-            ((*key, row.name), [getattr(row, name) for name in _BIN_FIELDS])
+            ((*key, *[name] * (len(names) > 1), row.name), [getattr(row, x) for x in _BIN_FIELDS])
+            for name in names
             for key in findings.keys
-            if key in by_key
-            for row in summary.bin_rows(by_key[key].comparison, by_key[key].row)
+            if (finding := by_place.get((name, key)))
+            for row in summary.bin_rows(finding.comparison, finding.row)
         ]
-        index = make_index(self._shown([key for key, _ in rows]), [*findings.levels, "bin"])
+        index = make_index(self._shown([key for key, _ in rows]), levels)
         return pd.DataFrame([row for _, row in rows], index, list(_BIN_FIELDS))
 
     def _of_column(self, column: Hashable) -> list[Finding]:
@@ -198,8 +218,16 @@ class Report:
     ) -> "Axes":
         """Draw the PSI of every column or, given one, its bins side by side. Needs matplotlib.
 
-        With `over` the overview is PSI through time, and with `by` a heat map. `key` then says
-        which segment or slice of a column to draw; by default, the worst.
+        With `over` the overview is a control chart, and with `by` a heat map.
+
+        Parameters
+        ----------
+        column
+            The column whose bins to draw. With a history, they stand against their usual range.
+        key
+            The segment or slice of that column to draw; by default, the worst.
+        ax
+            The matplotlib Axes to draw on; by default, a new figure's.
 
         Examples
         --------
@@ -225,16 +253,36 @@ class Report:
                 raise KeyError(f"The report has no segment or slice {key!r}. See its .table.")
         return plots.bins(self._findings, next((f for f in found if f.comparison), found[0]), ax)
 
-    def to_html(self, path: str | os.PathLike[str]) -> None:
+    def to_html(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        names: tuple[str, str] | None = None,
+    ) -> None:
         """Write the page that a notebook shows as one file, with no scripts and no links.
 
-        If that fails, an earlier file at `path` stays whole.
+        Parameters
+        ----------
+        path
+            The file. If writing fails, an earlier file there stays whole.
+        title
+            A heading for the page.
+        names
+            What to call the reference and the observed data, such as `("Development", "Q1")`.
 
         Examples
         --------
         >>> pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).to_html("report.html")
         """
-        write_whole(path, page.document(self._findings))
+        given: Any = names
+        if given is not None and (not isinstance(given, tuple | list) or len(given) != 2):
+            raise TypeError(
+                "names= takes the reference's name and the observed data's, such as "
+                f"('Development', 'Q1'); got {given!r}."
+            )
+        sides = (str(given[0]), str(given[1])) if given else None
+        write_whole(path, page.document(self._findings, title and str(title), sides))
 
     def _repr_html_(self) -> str:
         return page.fragment(self._findings)
@@ -254,7 +302,8 @@ def findings_of(report: Report) -> Findings:
 
 
 def _fields(finding: Finding) -> list[Any]:
-    return [messages.note(finding) if x == "note" else getattr(finding, x) for x in _FIELDS]
+    told = {"note": messages.note(finding), "band": summary.band(finding)}
+    return [told[x] if x in told else getattr(finding, x) for x in _FIELDS]
 
 
 def _is(label: Any, wanted: Any) -> bool:

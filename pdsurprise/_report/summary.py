@@ -2,6 +2,8 @@
 
 import math
 import unicodedata
+from collections import Counter
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +15,10 @@ from .._core.binning import commonest_first
 from .._core.column import Labels
 from .._verdict.findings import Finding, Findings
 from .._verdict.signals import Reading, Signal
+from .._verdict.usual import ordinary_range
 
+RED, AMBER, GREEN = "red", "amber", "green"
+_POOLS = {Role.POOL: "other labels", Role.RARE: "rare labels"}
 _MOVERS = 3
 _LONGEST_NAME = 72
 _NAMED_LABELS = 3
@@ -33,6 +38,8 @@ class BinRow(NamedTuple):
     after: float
     role: Role
     place: int
+    width: int = 1
+    """The bins, from `place` on, that it stands for."""
 
 
 def bin_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
@@ -63,6 +70,52 @@ def bin_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
     ]
 
 
+def shown_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
+    """The bins as a reader sees them: those of a hash pool, which mean nothing singly, are one."""
+    shown = []
+    for (role, _), run in groupby(
+        bin_rows(comparison, row), lambda x: (x.role, x.role in _POOLS or x.place)
+    ):
+        first, *rest = rows = list(run)
+        if role in _POOLS:
+            sums: dict[str, Any] = {
+                name: sum(getattr(x, name) for x in rows) for name in BinRow._fields[1:8]
+            }
+            width = (rest or rows)[-1].place - first.place + 1
+            first = first._replace(name=_POOLS[role], width=width, **sums)
+        shown.append(first)
+    return shown
+
+
+def usual_shares(
+    comparison: Comparison, group: int, rows: list[BinRow]
+) -> list[tuple[float, float]]:
+    """With a history, the least and the greatest share of these bins in its ordinary slices."""
+    segment = 0 if comparison.segments is None else comparison.segments[group]
+    if comparison.past is None or segment < 0:
+        return []
+    past = comparison.past[:, segment]
+    past = past[past.any(axis=1)]
+    parts = (past[:, row.place : row.place + row.width].sum(axis=1) for row in rows)
+    return [ordinary_range(part, past.sum(axis=1)) for part in parts] if len(past) else []
+
+
+def band(finding: Finding) -> str:
+    return RED if not finding.passed else AMBER if finding.has_moved else GREEN
+
+
+def verdict(finding: Finding) -> str:
+    return {RED: "FAIL", AMBER: "pass (amber)", GREEN: "pass"}[band(finding)]
+
+
+def clipped(names: list[str], longest: int) -> list[str]:
+    """Names cut in the middle, except those that would then look alike."""
+    end = (longest - 3) // 2
+    cut = [x if len(x) <= longest else f"{x[: longest - 3 - end]}...{x[-end:]}" for x in names]
+    uses = Counter(dict(zip(names, cut, strict=True)).values())
+    return [short if uses[short] == 1 else name for name, short in zip(names, cut, strict=True)]
+
+
 def movers(rows: list[BinRow]) -> list[BinRow]:
     """The few bins that carry the most PSI."""
     ranked = sorted(rows, key=lambda row: (-row.psi, -abs(row.after - row.before)))
@@ -91,16 +144,23 @@ def bin_label(comparison: Comparison, group: int, row: BinRow) -> str:
 def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
     """The observed labels that fill a bin whose name doesn't tell them."""
     axis = comparison.axis_at(group)
-    if not isinstance(axis, Categories) or not axis.unnamed[row.place] or row.after <= row.before:
+    if (
+        not isinstance(axis, Categories)
+        or not axis.unnamed[row.place]
+        or (row.after <= row.before and row.width == 1)
+    ):
         return []
     top = top_labels(comparison, group)
     homes = axis.index(Labels(scalars.MIXED, [label for label, _ in top], np.arange(len(top))))
     # In a pool, a label that is one of a crowd explains nothing, and may be somebody's ID.
-    least = row.after / 5 if math.isnan(row.observed_count) else max(row.observed_count / 5, 2)
+    counts = comparison.pair.observed[group]
+    grew = comparison.shares[0][group] > (1 if row.width == 1 else 2) * comparison.shares[1][group]
+    floor = 0 if math.isnan(row.observed_count) else 2
     return [
         label
         for (label, count), home in zip(top, homes, strict=True)
-        if home == row.place and (row.role == Role.UNSEEN or count >= least)
+        if 0 <= home - row.place < row.width
+        and (row.role == Role.UNSEEN or (grew[home] and count >= max(counts[home] / 5, floor)))
     ][:_NAMED_LABELS]
 
 

@@ -16,7 +16,8 @@ _NAME_WIDTH = 46
 
 
 def line(findings: Findings, finding: Finding) -> str:
-    return f"{summary.title(findings, finding)}: {'; '.join(messages.explain(finding))}"
+    clauses = messages.explain(finding, findings.causes.get(finding.column, ()))
+    return f"{summary.title(findings, finding)}: {'; '.join(clauses)}"
 
 
 def lines(findings: Findings, chosen: Sequence[Finding], most: int = _MOST_LINES) -> list[str]:
@@ -67,19 +68,24 @@ def message(findings: Findings) -> str:
     return "\n".join([f"{summary.headline(findings)}:", *failure_lines(findings)])
 
 
+def weighted(findings: Findings) -> str:
+    return findings.weights and f"Weighted by {findings.weights}, so rows are effective rows."
+
+
 def report(findings: Findings) -> str:
     shown = findings.worst_first[:_MOST_ROWS]
+    names = summary.clipped([summary.title(findings, finding) for finding in shown], _NAME_WIDTH)
     rows = [("column", "psi", "threshold", "p_value", "rows", "verdict")]
     rows += [
         (
-            _clip(summary.title(findings, finding)),
+            name,
             summary.decimal(finding.psi),
             f"{finding.threshold:.4g}",
             summary.p_value(finding.p_value),
             summary.count(finding.rows),
-            "pass" if finding.passed else "FAIL",
+            summary.verdict(finding),
         )
-        for finding in shown
+        for name, finding in zip(names, shown, strict=True)
     ]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     table = [
@@ -94,7 +100,7 @@ def report(findings: Findings) -> str:
             noted.setdefault(note, []).append(summary.title(findings, finding))
     notes = [f"{_some(names)}: {note}" for note, names in noted.items()]
     remarks = [_wrap(remark) for remark in failure_lines(findings) + notes[:_MOST_LINES]]
-    parts = [summary.headline(findings), "\n".join(table), "\n".join(remarks)]
+    parts = [summary.headline(findings), "\n".join(table), "\n".join(remarks), weighted(findings)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -102,10 +108,6 @@ def _some(names: list[str]) -> str:
     return (
         ", ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
     )
-
-
-def _clip(name: str) -> str:
-    return name if len(name) <= _NAME_WIDTH else f"{name[: _NAME_WIDTH - 19]}...{name[-16:]}"
 
 
 def _wrap(remark: str) -> str:

@@ -30,6 +30,8 @@ class Finding(NamedTuple):
     """Its group in the comparison."""
     alarms: Sequence[Reading] = ()
     """Its signals that failed, or that would have but for the user's threshold."""
+    has_moved: bool = False
+    """Whether its PSI is well on the way to the threshold, and neither chance nor usual."""
 
 
 class Cause(NamedTuple):
@@ -58,6 +60,8 @@ class Findings:
     """The groups, in their natural order."""
     sliced: bool = False
     """Whether the last key is that of `over`."""
+    weights: str = ""
+    """The name of the column of weights, if there is one."""
     causes: Mapping[Hashable, Sequence[Cause]] = field(default_factory=dict)
     """For some columns that failed, the values of a key that hold their drift."""
 

@@ -12,6 +12,7 @@ from .._core import scalars
 from .._core.axes import Key
 from .._core.constants import (
     ALPHA,
+    AMBER,
     BATCH_DEVIATIONS,
     DEVIATIONS,
     FAR_POINT,
@@ -59,7 +60,7 @@ def judge(layout: Layout, rule: Rule) -> Findings:
     absences = _Absences(layout, alarms.get(SEGMENTS, ()))
     pooled: list[Finding] = []
     main = table[table["signal"] == Signal.PSI]
-    fields = (main["expected"], main["observed"], main["p_value"], *measures)
+    fields = (main["expected"], main["observed"], main["p_value"], main["most"], *measures)
     results = zip(*(values.tolist() for values in fields), strict=True)
     for subject in evidence.subjects:
         (listed if subject.listed else pooled).extend(
@@ -71,8 +72,17 @@ def judge(layout: Layout, rule: Rule) -> Findings:
     places = {key: place for place, key in enumerate(keys)}
     listed.sort(key=lambda finding: (*_badness(finding), places.get(finding.key, 0)))
     of_batch = [reading for reading in alarms.get(BATCH, ()) if not reading.passed]
+    weighing = expected.weighing
+    weights = scalars.show_name(weighing.name) if weighing and not weighing.counts else ""
     return Findings(
-        listed, wider, of_batch, signals, layout.levels, list(keys), layout.over is not None
+        listed,
+        wider,
+        of_batch,
+        signals,
+        layout.levels,
+        list(keys),
+        layout.over is not None,
+        weights,
     )
 
 
@@ -217,7 +227,7 @@ def _findings(
     name, (_, _, n, m) = comparison.column, comparison.pair
     sizes = ([math.nan if x == math.inf else round(x) for x in side.tolist()] for side in (n, m))
     for row, (key, rows, theirs) in enumerate(zip(comparison.keys, *sizes, strict=True)):
-        threshold, psi, p_value, kl, js = next(results)
+        threshold, psi, p_value, usual, kl, js = next(results)
         if math.isnan(psi):
             yield Finding(
                 key, name, *absences.judge(key, n[row]), _limit(subject.given), rows, theirs
@@ -230,7 +240,8 @@ def _findings(
             if failed or all(reading.passed for reading in found):
                 note = "; ".join(filter(None, (note, f"{how} chance (p = {p_value:.2g})")))
         verdict = all(reading.passed for reading in found), note, threshold, rows, theirs
-        yield Finding(key, name, *verdict, psi, p_value, kl, js, comparison, row, found)
+        moved = psi > AMBER * _limit(subject.given) and p_value < level and not psi <= usual
+        yield Finding(key, name, *verdict, psi, p_value, kl, js, comparison, row, found, moved)
 
 
 def _with_pooled(

@@ -1,0 +1,71 @@
+"""A report's findings by slice or by segment, in their natural order, for charts and grids."""
+
+import math
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from .._align import ALL
+from .._core.axes import Key
+from .._verdict.findings import Finding, Findings
+from . import summary
+
+
+class Line(NamedTuple):
+    name: str
+    found: list[Finding | None]
+
+
+class Timeline:
+    """A line for each column, worst first, across the slices or else across the segments."""
+
+    def __init__(self, findings: Findings) -> None:
+        depth = len(findings.levels) - 1 if findings.sliced else 0
+        self.steps: list[Key] = [
+            step for step in dict.fromkeys(key[depth:] for key in findings.keys) if ALL not in step
+        ]
+        by_line: dict[Hashable, dict[Key, Finding]] = {}
+        for finding in findings.worst_first:
+            if ALL not in finding.key[depth:]:
+                line = by_line.setdefault((finding.key[:depth], finding.column), {})
+                line[finding.key[depth:]] = finding
+        self._lines = list(by_line.values())
+        self._findings, self._depth = findings, depth
+        self.is_learned = any(
+            x.comparison and x.comparison.past is not None for x in findings.worst_first
+        )
+        self.odd_batches = {reading.key[depth:] for reading in findings.of_batch}
+        """The steps whose rows, repeats or relations failed."""
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def lines(self, most: int) -> list[Line]:
+        return [
+            Line(self._name(next(iter(line.values()))), [line.get(step) for step in self.steps])
+            for line in self._lines[:most]
+        ]
+
+    def _name(self, finding: Finding) -> str:
+        segment: Any = finding.key[: self._depth]
+        whole = (*segment, *[ALL] * (len(finding.key) - self._depth))
+        name = summary.title(self._findings, finding._replace(key=whole))
+        return f"mix of {name}" if ALL in segment else name
+
+    def height(self, finding: Finding | None) -> float:
+        """The PSI or, where each column and slice has learned its own limit, its share of that."""
+        if finding is None:
+            return math.nan
+        return finding.psi / finding.threshold if self.is_learned else finding.psi
+
+    def limit(self, finding: Finding) -> float:
+        return 1 if self.is_learned else finding.threshold
+
+    def ceiling(self, lines: list[Line]) -> float:
+        """Where an infinite score is drawn: a little past every finite score and limit."""
+        drawn = [finding for line in lines for finding in line.found if finding]
+        heights = [*map(self.height, drawn), *map(self.limit, drawn)]
+        return 1.15 * (max(filter(math.isfinite, heights), default=0) or 1)
+
+    @property
+    def measure(self) -> str:
+        return "PSI as a multiple of its usual limit" if self.is_learned else "PSI"
