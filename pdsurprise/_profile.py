@@ -114,7 +114,7 @@ class Profile:
         """
         try:
             return cls(reader.read(data))
-        except (ValueError, RecursionError) as error:
+        except (ValueError, OverflowError, RecursionError) as error:
             raise ValueError(f"Can't read this profile: {error}.") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -148,7 +148,7 @@ class Profile:
             return cls(reader.read(json.loads(Path(path).read_bytes())))
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             cause = f"it is truncated, or not JSON ({error})"
-        except (ValueError, RecursionError) as error:
+        except (ValueError, OverflowError, RecursionError) as error:
             cause = str(error)
         raise ValueError(f"Can't read the profile {os.fspath(path)}: {cause}.")
 

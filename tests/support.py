@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 HAS_ARROW = importlib.util.find_spec("pyarrow") is not None
 needs_arrow = pytest.mark.skipif(not HAS_ARROW, reason="pyarrow is not installed")
 
+COLUMNS_OF_FLIGHTS = ["dep_delay", "arr_delay", "air_time", "distance", "carrier", "origin", "dest"]
 HISTORY = {"S": 5, "M": 85, "L": 10}
 LOGISTIC = {"S": 1, "M": 95, "L": 4}
 SVM = {"S": 5, "M": 20, "L": 75}

@@ -16,10 +16,9 @@ import pytest
 from pandera.errors import SchemaError, SchemaErrors, SchemaWarning
 from pandera.typing import DataFrame
 from scipy import stats
-from support import zoo
+from support import COLUMNS_OF_FLIGHTS, zoo
 
 import pdsurprise
-from examples.flights import COLUMNS
 from pdsurprise.checks import psi
 
 REFERENCE = pd.DataFrame({"x": np.arange(1000.0), "y": ["a", "b"] * 500})
@@ -101,9 +100,11 @@ def test_other_checks_still_drop_their_rows():
 
 
 def test_one_failure_case_a_drifted_column_with_the_message_of_check(january, blizzard):
-    found = cases(pa.DataFrameSchema(checks=psi(january, {"air_time": 3}, cols=COLUMNS)), blizzard)
+    found = cases(
+        pa.DataFrameSchema(checks=psi(january, {"air_time": 3}, cols=COLUMNS_OF_FLIGHTS)), blizzard
+    )
     with pytest.raises(pdsurprise.DriftError) as error:
-        blizzard.surprise.check(january, COLUMNS, threshold={"air_time": 3})
+        blizzard.surprise.check(january, COLUMNS_OF_FLIGHTS, threshold={"air_time": 3})
     assert list(found) == ["arr_delay", "dep_delay"]
     assert list(found.values()) == str(error.value).splitlines()[1:]
 

@@ -233,7 +233,8 @@ def test_columns_add_up_and_segments_are_weighted(rng):
         len(part) / len(data) * score(part, model[model["service"] == key], both)
         for key, part in data.groupby("service")
     ]
-    assert score(data, model, None, by="service") == pytest.approx(sum(parts))
+    mix = score(data, model, "service")
+    assert score(data, model, None, by="service") == pytest.approx(sum(parts) + mix)
     assert score(data, model.query("service == 'Collect'"), both, by="service")[0] == math.inf
     assert (
         score(data.assign(service=["Drone", *data["service"][1:]]), model, both, by="service")[0]

@@ -3,10 +3,9 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from support import psi_by_hand, zoo
+from support import COLUMNS_OF_FLIGHTS, psi_by_hand, zoo
 
 import pdsurprise
-from examples.flights import COLUMNS
 
 DAILY = pd.Grouper(key="date", freq="D")
 
@@ -110,11 +109,11 @@ def test_too_many_segments_or_slices_are_refused(size):
 
 def test_the_blizzard_stands_out_among_the_days(flights, january):
     february = flights[flights["month"] == 2].sample(frac=1, random_state=0)
-    table = february.surprise.psi(january, COLUMNS, over=DAILY)
+    table = february.surprise.psi(january, COLUMNS_OF_FLIGHTS, over=DAILY)
     assert table.shape == (28, 7)
     assert set(table["dep_delay"].nlargest(2).index.day) == {8, 9}
     for day, part in february.groupby("date"):
-        assert table.loc[day].tolist() == part.surprise.psi(january, COLUMNS).tolist()
+        assert table.loc[day].tolist() == part.surprise.psi(january, COLUMNS_OF_FLIGHTS).tolist()
 
 
 @pytest.mark.parametrize(
@@ -145,9 +144,9 @@ def test_time_can_be_in_the_index_or_be_dates(blizzard, january):
 
 def test_over_combines_with_by(flights, january, blizzard):
     week = flights[flights["date"].between("2013-02-05", "2013-02-10")]
-    table = week.surprise.psi(january, COLUMNS[:2], by="origin", over=DAILY)
+    table = week.surprise.psi(january, COLUMNS_OF_FLIGHTS[:2], by="origin", over=DAILY)
     assert table.index.names == ["origin", "date"]
-    expected = blizzard.surprise.psi(january, COLUMNS[:2], by="origin")
+    expected = blizzard.surprise.psi(january, COLUMNS_OF_FLIGHTS[:2], by="origin")
     pd.testing.assert_frame_equal(table.xs("2013-02-08", level="date"), expected)
 
 

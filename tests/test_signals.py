@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import rows
+from support import COLUMNS_OF_FLIGHTS, rows
 
 import pdsurprise
-from examples.flights import COLUMNS, load
+from examples.flights import load
 from pdsurprise._core.measures import share_p_value
 
 N = 20_000
@@ -313,7 +313,11 @@ def test_random_splits_of_real_tables_pass(january, rng, size):
 
 
 def test_an_ordinary_day_passes(flights, january):
-    assert flights[flights["date"] == "2013-02-07"].surprise.compare(january, COLUMNS).passed
+    assert (
+        flights[flights["date"] == "2013-02-07"]
+        .surprise.compare(january, COLUMNS_OF_FLIGHTS)
+        .passed
+    )
 
 
 @pytest.mark.parametrize("step", [1, 0.1])

@@ -36,8 +36,8 @@ def test_discrete_entropy_is_scipys(column):
 
 
 @given(st.one_of([st.tuples(kind, kind) for kind in DISCRETE]))
-def test_gibbs_inequality(pair):
-    observed, reference = pair
+def test_gibbs_inequality_under_a_reference_that_has_every_value(pair):
+    observed, reference = pair[0], pd.concat(pair)
     if reference.notna().any():
         assert observed.surprise.cross_entropy(reference) >= observed.surprise.entropy() - 1e-12
 

@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import rows
+from support import COLUMNS_OF_FLIGHTS, rows
 
 import pdsurprise
-from examples.flights import COLUMNS
 
 N = 20_000
 
@@ -167,15 +166,19 @@ def test_thresholds_by_column():
 def test_july_against_january(flights, january):
     psi = [0.099882, 0.087407, 0.155433, 0.017871, 0.005976, 0.000573, 0.069097, 0.134571]
     july = flights[flights["month"] == 7]
-    assert july.surprise.psi(january, [*COLUMNS, "tailnum"]).tolist() == pytest.approx(
+    assert july.surprise.psi(january, [*COLUMNS_OF_FLIGHTS, "tailnum"]).tolist() == pytest.approx(
         psi, abs=1e-6
     )
     assert not july.surprise.compare(january, "month").passed
 
 
 def test_the_blizzard(flights, january, blizzard):
-    assert flights[flights["date"] == "2013-02-05"].surprise.compare(january, COLUMNS).passed
-    report = blizzard.surprise.compare(january, COLUMNS)
+    assert (
+        flights[flights["date"] == "2013-02-05"]
+        .surprise.compare(january, COLUMNS_OF_FLIGHTS)
+        .passed
+    )
+    report = blizzard.surprise.compare(january, COLUMNS_OF_FLIGHTS)
     failed = report.table.query("not passed")["psi"].round(3)
     assert list(failed.items()) == [("arr_delay", 2.356), ("dep_delay", 2.087), ("air_time", 1.976)]
     assert "dep_delay: PSI 2.09 > 0.25 (930 rows against 27,004); missing 1.9% -> 50.8%" in str(
@@ -187,7 +190,7 @@ def test_damaged_tail_numbers_fail_and_the_message_names_the_damage(january, rng
     tails = january["tailnum"]
     with pytest.raises(pdsurprise.DriftError, match=r"label 'n\w+' resembles 'N\w+'"):
         tails.str.lower().surprise.check(tails)
-    with pytest.raises(pdsurprise.DriftError, match=r"rare labels \d+/10 \('UNKNOWN'\)"):
+    with pytest.raises(pdsurprise.DriftError, match=r"rare labels \('UNKNOWN'\)"):
         replaced(rng, tails, 0.3, "UNKNOWN").surprise.check(tails)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._core import scalars
@@ -182,9 +183,9 @@ def _segment(axis: Axis, counts: Array, density: Density, exact: bool, grids: bo
         data["grid"] = {
             "whole": density.whole,
             "edges": _points(density.edges, axis.kind),
-            "counts": list(density.counts),
+            "counts": np.array(density.counts).tolist(),
             "atoms": _points(density.atoms, axis.kind),
-            "atom_counts": list(density.atom_counts),
+            "atom_counts": np.array(density.atom_counts).tolist(),
         }
     return data
 

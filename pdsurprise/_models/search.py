@@ -1,5 +1,6 @@
 """Maximum likelihood without a closed form. From a poor start, scipy stops anywhere in silence."""
 
+import itertools
 import math
 import warnings
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ import numpy as np
 from scipy import optimize, stats
 
 from .._core import scalars
+from .._core.constants import REPEATED_ROWS
 from .._core.distribution import shape_names
 from .._core.kernels import Array
 
@@ -16,6 +18,8 @@ Parameters = dict[str, Any]
 
 _TRIAL_ROWS = 2000
 _SPIKE = 5.0  # nats of density beyond what the gap to the next value can show
+_SHAPES = (-3, -1, -0.3, 0.3, 0.8, 1.5, 3, 8)
+_GUESSES, _RESTARTS = 64, 3
 
 
 def failure(family: Any, cause: str) -> ValueError:
@@ -47,6 +51,36 @@ class _Units(NamedTuple):
         return {**dict(zip(shape_names(family), map(float, shapes), strict=True)), **place, **fixed}
 
 
+def _guess(x: Array, family: Any, fixed: Parameters) -> Parameters:
+    """The likeliest shapes, if the support ends at the sorted data's ends, or else quartiles meet.
+
+    That leaves out the wall at the end of a support, against which a search of everything sticks.
+    """
+    names, margin = [k for k in shape_names(family) if k not in fixed], np.ptp(x) / len(x) ** 3
+    quartiles = np.quantile(x, [0.25, 0.75])
+
+    def placed(values: Any) -> Parameters:
+        shapes = {k: fixed[k] for k in shape_names(family) if k in fixed}
+        shapes |= dict(zip(names, map(float, values), strict=True))
+        ends = np.array(family.support(**shapes))
+        bounded = np.isfinite(ends)
+        theirs = np.where(bounded, ends, 0 if bounded.all() else family.ppf([0.25, 0.75], **shapes))
+        ours = np.where(bounded, [x[0] - margin, x[-1] + margin], quartiles)
+        scale = np.ptp(ours) / np.ptp(theirs)
+        return {**shapes, "loc": ours[0] - scale * theirs[0], "scale": scale, **fixed}
+
+    def cost(values: Any) -> float:
+        found = -family.logpdf(x, **placed(values)).mean()
+        return float(found) if np.isfinite(found) else math.inf
+
+    grid = list(itertools.product(_SHAPES, repeat=len(names)))
+    with warnings.catch_warnings(action="ignore"):  # a guess is judged by its likelihood
+        best = min(grid[:: len(grid) // _GUESSES + 1], key=cost)
+        if not names or cost(best) == math.inf:
+            return {}
+        return placed(optimize.minimize(cost, best, method="Nelder-Mead").x)
+
+
 def continuous(x: Array, family: Any, fixed: Parameters, hint: Parameters) -> Parameters:
     """The best of several starts on evenly spaced quantiles, refined on all the rows."""
     x = np.sort(x)
@@ -58,11 +92,18 @@ def continuous(x: Array, family: Any, fixed: Parameters, hint: Parameters) -> Pa
     ceilings = _SPIKE - np.log(np.minimum(gaps[:-1], gaps[1:]))
     if "loc" in fixed:  # then the fit can't chase a single row
         ceilings[counts == 1] = np.inf
+    tied = counts >= max(REPEATED_ROWS, len(x) / 100)
+    cells = np.minimum(gaps[:-1], gaps[1:])[tied]
     causes = ["its likelihood is not finite, or grows without limit at one value"]
 
     def cost(rows: Array, found: Parameters) -> float:
         logs = family.logpdf(rows, **found)
         spikes = np.maximum(logs - ceilings[distinct.searchsorted(rows)], 0).mean()
+        for end in family.support(**found):  # a pole that the search has pushed against tied rows
+            if (abs(distinct[tied] - end) < cells / 100).any() and family.pdf(
+                end, **found
+            ) == np.inf:
+                return math.inf
         return float(-logs.mean()) if np.isfinite(logs).all() and spikes < 0.1 else math.inf
 
     def attempt(rows: Array, units: _Units, held: Parameters, start: Parameters) -> Parameters:
@@ -80,15 +121,23 @@ def continuous(x: Array, family: Any, fixed: Parameters, hint: Parameters) -> Pa
             yield standard, hint
         if "loc" not in fixed and shape_names(family) and math.isfinite(family.a):
             yield standard, attempt(trial, standard, {**fixed, "loc": x[0] - standard.unit / 4}, {})
+        if guess:
+            yield standard, guess
 
-    best: tuple[float, _Units, Parameters] = (math.inf, _Units(), {})
+    guess = _guess(trial, family, fixed)
+    best = cost(trial, guess) if guess else math.inf, _Units(), guess
     for units, start in starts():
         found = attempt(trial, units, fixed, start)
         if found and (value := cost(trial, found)) < best[0] - 1e-7:
             best = value, units, found
-    _, units, found = best
-    if not found:
+    value, units, found = best
+    if value == math.inf:
         raise failure(family, causes[-1])
+    for _ in range(_RESTARTS):  # a simplex collapses against the edge of a support
+        again = attempt(trial, units, fixed, found)
+        if not again or cost(trial, again) > cost(trial, found) - 1e-7:
+            break
+        found = again
     refined = attempt(x, units, fixed, found) if len(trial) < len(x) else {}
     return refined if refined and cost(x, refined) < cost(x, found) else found
 
