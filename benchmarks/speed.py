@@ -13,6 +13,7 @@ import sys
 import time
 import tracemalloc
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,49 @@ def against_profile():
         "ours": lambda: observed.surprise.psi(profile),
         "snippet": lambda: snippet(observed, reference),
     }
+
+
+def guarding(call):
+    """Calls that judge, on a feed whose first columns are related, beside the snippet's PSI."""
+
+    def feed():
+        rows = mixed(MILLION)
+        return rows.assign(c1=rows["c0"] + rows["c1"], c3=rows["c2"] - rows["c3"])
+
+    def build():
+        observed, reference = feed(), feed()
+        return observed, {
+            "ours": call(observed, reference),
+            "snippet": lambda: snippet(observed, reference),
+        }
+
+    return build
+
+
+def with_days(rows):
+    return rows.assign(day=np.arange(len(rows)) * 28 // len(rows))
+
+
+def checking(observed, reference):
+    return partial(observed.surprise.check, reference.surprise.profile())
+
+
+def checking_a_history(observed, reference):
+    """The batch has 28 days' rows, so it would fail; `compare` does the same work."""
+    return partial(observed.surprise.compare, with_days(reference).surprise.profile(over="day"))
+
+
+def learning(_, reference):
+    return partial(with_days(reference).surprise.profile, over="day")
+
+
+def updating(observed, reference):
+    return partial(with_days(reference).surprise.profile(over="day").update, observed)
+
+
+def explaining(observed, reference):
+    spoiled = observed.assign(c0=observed["c0"].mask(observed["c4"] == "label_7", 0))
+    return partial(spoiled.surprise.explain, reference)
 
 
 def in_pandera():
@@ -200,6 +244,11 @@ def ids():
 CASES = {
     "1M x 20": plain(lambda: mixed(MILLION), peer=True),
     "1M x 20, against a Profile": against_profile,
+    "1M x 20, check against a Profile": guarding(checking),
+    "1M x 20, compare with a history": guarding(checking_a_history),
+    "1M x 20, learn a history": guarding(learning),
+    "1M x 20, update a history": guarding(updating),
+    "1M x 20, explain": guarding(explaining),
     "1,000 x 20": plain(lambda: mixed(1000), peer=True),
     "1M x 20, in pandera": in_pandera,
     "10,000 x 2,000": plain(lambda: mixed(10_000, 2000)),

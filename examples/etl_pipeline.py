@@ -1,4 +1,4 @@
-"""Guard a nightly job: profile January once, then validate each day of early February.
+"""Guard a nightly job: learn January once, and roll the profile forward with each day that passes.
 
     python examples/etl_pipeline.py [folder]
 
@@ -10,40 +10,36 @@ import tempfile
 from pathlib import Path
 
 import pandera.pandas as pa
-from flights import COLUMNS, load
+from flights import load
 
 import pdsurprise
 
 
-def run_nightly(batch, profile, quarantine):
-    """Whether the batch may be loaded. The job needs the profile, but none of January's rows."""
-    schema = pa.DataFrameSchema(
-        {"distance": pa.Column(int, pa.Check.gt(0))}, checks=pdsurprise.checks.psi(profile)
-    )
-    day = f"{batch['date'].iloc[0]:%Y-%m-%d}"
+def run_nightly(day, batch, folder):
+    """The job needs the profile's file, but none of the earlier rows."""
+    usual = pdsurprise.Profile.load(folder / "usual.json")
+    schema = pa.DataFrameSchema(checks=pdsurprise.checks.psi(usual))
     try:
-        schema.validate(batch, lazy=True)
-    except pa.errors.SchemaErrors as errors:
-        batch.to_csv(quarantine / f"{day}.csv", index=False)
-        batch.surprise.compare(profile).to_html(quarantine / f"{day}.html")
-        worst = errors.failure_cases["failure_case"].iloc[0]
-        print(f"{day} set aside, {len(errors.failure_cases)} failures. {worst}")
-        return False
-    print(f"{day} loaded {len(batch)} rows")
-    return True
+        schema.validate(batch)
+    except pa.errors.SchemaError as error:
+        stem = folder / "quarantine" / f"{day:%Y-%m-%d}"
+        batch.to_csv(stem.with_suffix(".csv"), index=False)
+        error.check_output.report.to_html(stem.with_suffix(".html"))
+        print(f"{day:%Y-%m-%d} set aside, for", ", ".join(error.failure_cases["column"].dropna()))
+    else:
+        usual.update(batch, key=day).save(folder / "usual.json")
+        print(f"{day:%Y-%m-%d} loaded {len(batch)} rows")
 
 
 def main(folder):
     flights = load()
-    quarantine = folder / "quarantine"
-    quarantine.mkdir(parents=True, exist_ok=True)
+    (folder / "quarantine").mkdir(parents=True, exist_ok=True)
 
-    # Once, by hand. The file is small enough to commit.
-    flights[flights["month"] == 1].surprise.profile(COLUMNS).save(folder / "january.json")
+    flights[flights["month"] == 1].surprise.profile(over="date").save(folder / "usual.json")
 
-    for _, batch in flights[flights["date"].between("2013-02-05", "2013-02-12")].groupby("date"):
-        run_nightly(batch, pdsurprise.Profile.load(folder / "january.json"), quarantine)
-    print("In quarantine:", *sorted(path.name for path in quarantine.iterdir()))
+    for day, batch in flights[flights["date"].between("2013-02-05", "2013-02-12")].groupby("date"):
+        run_nightly(day, batch, folder)
+    print("In quarantine:", *sorted(path.name for path in (folder / "quarantine").iterdir()))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,109 @@
+"""Score the guard and `explain` on four real feeds, whose sources feeds.py credits.
+
+    python benchmarks/replay.py [guard | explain]
+
+At 30 points of each feed, the guard learns the 28 batches before and meets the next: as it came
+and, if that passes, after each fault. A frozen guard learns the first 28 batches and meets every
+second one of the next 90.
+
+At the same points, a fault goes into one segment of a column of amounts, or into as many random
+rows. Where the column then fails, `explain` should blame that segment, or none.
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pandas as pd
+from faults import Columns, Faults
+from feeds import feed
+
+import pdsurprise
+
+FEEDS = ["flights", "weather", "stops", "hotel"]
+LEARNED, POINTS = 28, 30
+CLEAN, FROZEN = "no fault", "no fault, never updated"
+FACTORS = {"nulls": np.nan, "times 100": 100, "zeros": 0, "times 2.2": 2.2}
+
+
+def learn(batches):
+    rows = pd.concat(dict(enumerate(batches)), names=["batch", None])
+    return pdsurprise.profile(rows, over="batch")
+
+
+def points(batches):
+    for at in np.linspace(LEARNED, len(batches) - 1, POINTS).astype(int):
+        yield batches[at - LEARNED : at], batches[at], np.random.default_rng(at)
+
+
+def guard(name):
+    batches, results = feed(name), []
+
+    def judge(case, batch, profile):
+        results.append((name, case, not pdsurprise.compare(batch, profile).passed))
+
+    for before, batch, rng in points(batches):
+        judge(CLEAN, batch, profile := learn(before))
+        if not results[-1][-1]:
+            for case, spoiled in Faults(batch, Columns(pd.concat(before, ignore_index=True)), rng):
+                judge(case, spoiled, profile)
+    first = learn(batches[:LEARNED])
+    for batch in batches[LEARNED:][:90:2]:
+        judge(FROZEN, batch, first)
+    return pd.DataFrame(results, columns=["feed", "case", "failed"])
+
+
+def explain(name):
+    results = []
+    for before, batch, rng in points(feed(name)):
+        rows = pd.concat(before, ignore_index=True)
+        amounts = Columns(rows).amounts
+        segments = [
+            (key, value)
+            for key in batch.drop(columns=amounts).select_dtypes(exclude="float")
+            for value, size in batch[key].value_counts().items()
+            if max(5, 0.03 * len(batch)) <= size <= 0.4 * len(batch)
+        ]
+        for fault, factor in FACTORS.items():
+            column, (key, value) = str(rng.choice(amounts)), segments[rng.integers(len(segments))]
+            guilty = (batch[key] == value).to_numpy()
+            profile = pdsurprise.profile(rows, column)
+            drifted = not pdsurprise.compare(batch, profile).passed
+            for spread, hit in (("one segment", guilty), ("even", rng.permutation(guilty))):
+                spoiled = batch.assign(**{column: batch[column] * np.where(hit, factor, 1)})
+                if pdsurprise.compare(spoiled, profile).passed:
+                    continue
+                for kind, reference in (("rows", rows), ("Profile", profile)):
+                    first = spoiled.surprise.explain(reference, column).head(1)
+                    blamed = [spoiled[x.key] == x.value for x in first.itertuples()]
+                    named = any(spread == "even" or (x == guilty).all() for x in blamed)
+                    results.append((name, spread, drifted, kind, fault, named))
+    return pd.DataFrame(results, columns=["feed", "spread", "drifted", "against", "fault", "named"])
+
+
+def over_feeds(trial):
+    with ProcessPoolExecutor() as pool:
+        return pd.concat(pool.map(trial, FEEDS))
+
+
+def show(table):
+    print(table.to_string(float_format="{:.1%}".format), end="\n\n")
+
+
+def main(parts):
+    if "guard" in parts:
+        results = over_feeds(guard)
+        faults = results[~results["case"].isin([CLEAN, FROZEN])].assign(case="all faults")
+        results = pd.concat([results, faults])
+        table = results.pivot_table("failed", "case", "feed", sort=False)
+        show(table.assign(all=results.groupby("case")["failed"].mean()))
+    if "explain" in parts:
+        print("How often the first cause is the segment or, if the fault is even, there is any:")
+        results = over_feeds(explain)
+        for keys in (["spread", "against"], ["spread", "drifted", "against"]):
+            show(results.groupby(keys)["named"].agg(["mean", "size"]))
+        show(results.pivot_table("named", ["spread", "fault"], "feed"))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["guard", "explain"])
