@@ -1,60 +1,53 @@
-"""Which simulation of a takeaway chain's orders is closest to history? All the data is made up."""
+"""Three classifiers send a takeaway chain's orders to Delivery or Collect. Which matches history?
+
+All the data is made up.
+"""
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 import pdsurprise
 
-
-def order_sizes():
-    history = pd.Series(["S"] * 5 + ["M"] * 85 + ["L"] * 10)
-    models = {
-        "logistic": {"S": 0.01, "M": 0.95, "L": 0.04},
-        "svm": {"S": 0.05, "M": 0.20, "L": 0.75},
-    }
-    shares = history.value_counts(normalize=True).to_dict()
-    table = {
-        name: {
-            "KL(history || model)": history.surprise.kl(model),
-            "KL(model || history)": pdsurprise.compare(model, shares).table["kl"].item(),
-            "PSI": history.surprise.psi(model),
-            "cross-entropy": history.surprise.cross_entropy(model),
-            "Jensen-Shannon": history.surprise.js(model),
-        }
-        for name, model in models.items()
-    }
-    show("Order sizes under two models", pd.DataFrame(table))
-    print(f"Entropy of history: {history.surprise.entropy():.4f}")
-    print(f"Average surprise of a uniform guess: {history.surprise.baselines()['uniform']:.4f}\n")
-    show("The ranking", history.surprise.rank_models(models))
+CLASSES = ["Collect", "Delivery"]
+CLASSIFIERS = {
+    "logistic": lambda orders: expit(2.8 * orders["weight"] - 5.7),
+    "eager": lambda orders: expit(3 * orders["weight"] - 3.5),
+    "blind": lambda orders: pd.Series(0.3, orders.index),
+}
 
 
-def simulate(seed, kilos):
-    """Orders whose typical weight depends on the service, and whose price follows the weight."""
+def simulate(chance_of_delivery, seed):
+    """Orders whose price follows their weight, each given a service at random."""
     rng = np.random.default_rng(seed)
-    service = pd.Series(rng.choice(["Delivery", "Collect"], 20_000))
-    weight = service.map(kilos) * rng.lognormal(0, 0.3, len(service))
-    price = 4 + 9 * weight * rng.lognormal(0, 0.1, len(service))
-    return pd.DataFrame({"service": service, "weight": weight, "price": price})
+    weight = rng.lognormal(0.4, 0.4, 20_000)
+    orders = pd.DataFrame(
+        {"weight": weight, "price": 4 + 9 * weight * rng.lognormal(0, 0.1, 20_000)}
+    )
+    delivered = rng.random(len(orders)) < chance_of_delivery(orders)
+    return orders.assign(service=np.where(delivered, "Delivery", "Collect"))
 
 
-def weight_and_price():
-    history = simulate(0, {"Delivery": 2.0, "Collect": 1.2})
-    models = {
-        "rough": simulate(1, {"Delivery": 2.1, "Collect": 1.3}),
-        "swapped": simulate(2, {"Delivery": 1.2, "Collect": 2.0}),
+def main():
+    history = simulate(lambda orders: expit(3 * orders["weight"] - 6), seed=0)
+
+    predictions = {
+        name: pdsurprise.Predictions(predict(history), CLASSES)
+        for name, predict in CLASSIFIERS.items()
     }
-    columns = ["weight", "price"]
-    show("All orders together", history.surprise.rank_models(models, columns)[["kl"]])
-    ranking = history.surprise.rank_models(models, columns, by="service")
-    show("Service by service", ranking[["kl", "worse_than"]])
-    show("KL of the swapped model", history.surprise.kl(models["swapped"], columns, by="service"))
+    show("Who predicts each order's service?", history["service"].surprise.rank_models(predictions))
+
+    simulations = {name: simulate(predict, seed=1) for name, predict in CLASSIFIERS.items()}
+    ranking = history.surprise.rank_models(simulations, by="service")
+    show("Whose weights and prices match, service by service?", ranking[["kl", "worse_than"]])
+
+    detail = history.surprise.rank_models(simulations, by="service", detail=True)
+    show("Where each loses", detail["kl"].unstack("model")[ranking.index])
 
 
 def show(title, table):
-    print(f"{title}:\n{table.round(4).to_string()}\n")
+    print(f"{title}\n{table.round(3).to_string()}\n")
 
 
 if __name__ == "__main__":
-    order_sizes()
-    weight_and_price()
+    main()

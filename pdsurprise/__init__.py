@@ -17,7 +17,7 @@ from ._predictions import Predictions
 from ._profile import Profile
 from ._report.report import DriftError, Report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DriftError",
     "Predictions",

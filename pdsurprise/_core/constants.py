@@ -108,8 +108,8 @@ PSI_NOISE = 0.75
 """Over the rows, the sampling variance of sqrt(PSI): 1/2 without drift, and 1 with it."""
 LEAST_NOISE = 0.25
 """A share that is steadier than sampling, as a timetable's is, keeps this much of its noise."""
-INCIDENT = 8.0
-"""A slice so many deviations from the others was an incident, and must not hide the next..."""
+INCIDENT = 1.6
+"""A slice so many times as far out as an alarm was an incident, and must not hide the next..."""
 INCIDENT_SHARE = 0.11
 """...unless over a ninth of the slices are like it: a weekly pattern is usual."""
 POINTS = 0.05

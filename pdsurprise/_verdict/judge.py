@@ -117,11 +117,13 @@ def _measure(evidence: Evidence) -> tuple[Array, tuple[Array, Array]]:
 
 
 def _with_usual(table: Array, past: Past, evidence: Evidence) -> Array:
-    usual = learn(past).at(table["past"])
     scored, related = _is(table, *SCORED), _is(table, Signal.RELATIONS)
     deviations = np.select(
         [scored, _is(table, Signal.REPEATS)], [PSI_DEVIATIONS, BATCH_DEVIATIONS], DEVIATIONS
     )
+    by_past = np.full(len(past.rivals), DEVIATIONS)
+    by_past[table["past"][scored]] = PSI_DEVIATIONS
+    usual = learn(past, by_past).at(table["past"])
     usual = usual._replace(sampling=np.where(scored | related, 1, usual.sampling))
     with np.errstate(invalid="ignore"):
         margin = usual.margin(table["noise"], deviations)

@@ -68,7 +68,7 @@ def _moments(x: Array, noise: Array, kept: Array) -> tuple[Array, Array, Array]:
     return mean, np.maximum(spread - sampling, 0) + spread / np.maximum(slices, 1), shown
 
 
-def _ordinary(x: Array, noise: Array) -> Array:
+def _ordinary(x: Array, noise: Array, deviations: Array | float = DEVIATIONS) -> Array:
     """The slices that tell, less those few that are far from all the others."""
     known = ~np.isnan(x)
     slices = known.sum(axis=0)
@@ -77,14 +77,15 @@ def _ordinary(x: Array, noise: Array) -> Array:
         ranks = (-abs(x - median)).argsort(axis=0, kind="stable").argsort(axis=0)
         suspects = ranks < (slices * INCIDENT_SHARE).astype(int)
         mean, variance, _ = _moments(x, noise, known & ~suspects)
-        far = abs(x - mean) > INCIDENT * np.sqrt(variance + noise)
+        far = abs(x - mean) > INCIDENT * deviations * np.sqrt(variance + noise)
     return np.asarray(known & ~(suspects & far))
 
 
-def learn(past: Past) -> Usual:
+def learn(past: Past, deviations: Array | float = DEVIATIONS) -> Usual:
+    """`deviations` are those at which each signal raises an alarm."""
     from scipy.special import stdtr, stdtrit
 
-    x, kept = past.scaled, _ordinary(past.scaled, past.noise)
+    x, kept = past.scaled, _ordinary(past.scaled, past.noise, deviations)
     centre, variance, sampling = _moments(x, past.noise, kept)
     freedom = kept.sum(axis=0) - 1
     cases, places = np.unique(
