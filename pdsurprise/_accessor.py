@@ -296,7 +296,7 @@ class FrameAccessor(Explaining[Caller]):
         Examples
         --------
         >>> pd.DataFrame({"mm": [*range(10, 110), 589]}).surprise.outliers(n=1)["reason"].item()
-        'mm = 589 is far above the usual 12.7 to 253'
+        'mm = 589 is far above the usual 20 to 100'
         """
         return outliers(self._data, other, cols, n)
 

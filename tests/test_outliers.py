@@ -26,6 +26,14 @@ def test_surprise_grows_with_distance_even_within_its_own_reference(rng):
     assert table.loc["r0", "reason"].startswith("x = 50 is far above the usual")
 
 
+@pytest.mark.parametrize("rows", [5, 10, 30, 100])
+def test_an_outlier_does_not_stretch_the_usual_range_of_a_small_table(rows):
+    values = pd.Series([*np.linspace(10, 109, rows), 1e6], name="mm")
+    reason = values.surprise.outliers(n=1).loc[rows, "reason"]
+    assert reason.startswith("mm = 1000000 is far above")
+    assert float(reason.split()[-1]) <= 109
+
+
 def test_a_short_flight_to_honolulu(january):
     flights = january[["air_time", "dest", "dep_delay"]].copy()
     row = flights.index[flights["dest"] == "HNL"][5]

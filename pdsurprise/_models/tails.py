@@ -20,7 +20,7 @@ class Tails(NamedTuple):
     beyond: Array
     """The part of that which its distance adds."""
     usual: tuple[float, float] | None = None
-    """For numbers, the 1% and 99% points."""
+    """For numbers, the 1% and 99% points, or inner ones in a small reference."""
 
 
 def tails(column: Column, axis: Axis, counts: Array, density: Density) -> Tails:
@@ -88,14 +88,10 @@ def _of_numbers(x: Array, grid: Grid) -> tuple[Array, Array, tuple[float, float]
         return np.asarray(total - at_most(np.nextafter(values, -np.inf)))
 
     def point(share: float) -> float:
-        rank = min(
-            max(share * total, min(3, total / 2)), max(total - 3, total / 2)
-        )  # nor is it an outlier
-        return float(
-            points[min(at_most(points).searchsorted(rank), len(points) - 1)]
-            if atoms
-            else np.interp(rank, smooth, points)
-        )
+        rank = share * total
+        if not atoms:
+            return float(np.interp(rank, smooth, points))
+        return float(points[min(at_most(points).searchsorted(rank - 1e-6), len(points) - 1)])
 
     rows = np.log(total / np.clip(2 * np.minimum(at_most(x), at_least(x)), 1, None)).clip(0)
     if not grid.edges:  # among a few codes, a rare one is strange wherever it lies
@@ -103,12 +99,16 @@ def _of_numbers(x: Array, grid: Grid) -> tuple[Array, Array, tuple[float, float]
             np.isin(x.astype(np.float32), points.astype(np.float32)), 0, np.log(total / HALF_ROW)
         )
         rows = np.maximum(rows, found)
-    beyond, ends = np.zeros(len(x)), []
-    for outer, inner, sign, crowd in ((0.01, 0.1, -1, at_most), (0.99, 0.9, 1, at_least)):
-        end = point(outer)
+    beyond = np.zeros(len(x))
+    # An outer cell may end at the outlier itself, so a tail starts inside of it.
+    cells = (grid.counts[0], grid.counts[-1]) if grid.edges else (0, 0)
+    shares = [min(max(0.01, max(cell, 3) / total), 0.5) for cell in cells]
+    ends = point(shares[0]), point(1 - shares[1])
+    for end, outer, sign, crowd in zip(ends, shares, (-1, 1), (at_most, at_least), strict=True):
+        inner = min(10 * outer, (1 + outer) / 2)
         scale = (
-            abs(end - point(inner)) / math.log(10)
-            or point(0.99) - point(0.01)
+            abs(end - point(inner if sign < 0 else 1 - inner)) / math.log(inner / outer)
+            or ends[1] - ends[0]
             or points[-1] - points[0]
             or abs(end)
             or 1
@@ -118,5 +118,4 @@ def _of_numbers(x: Array, grid: Grid) -> tuple[Array, Array, tuple[float, float]
             distance = np.minimum(abs(x[far] - end) / scale, 1e300)
         company = crowd(end / 2 + x[far] / 2) / CROWD
         beyond[far] = TAIL_POWER * np.log1p(distance / TAIL_POWER) / (1 + company**2)
-        ends.append(end)
-    return rows, beyond, (ends[0], ends[1])
+    return rows, beyond, ends
