@@ -16,7 +16,7 @@ lint: .venv/dev.done
 	$(BIN)/mypy
 
 # feature-engine is a peer to time, not a dependency.
-bench: .venv/dask.done
+bench: .venv/polars.done
 	$(BIN)/python -m pip install --quiet feature-engine
 	$(BIN)/python benchmarks/speed.py
 

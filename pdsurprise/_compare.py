@@ -34,7 +34,7 @@ from ._options import (
 )
 from ._profile import Profile
 from ._report.report import Report
-from ._resolve import AnyReference, DaskCollection, Data, resolve
+from ._resolve import AnyReference, Data, OtherFrame, resolve
 from ._verdict.findings import Cause, Findings
 from ._verdict.judge import judge
 from ._verdict.rule import Rule
@@ -100,7 +100,7 @@ def line_up(source: Source, expected: Expected, over: Over | None, *, views: boo
     "`{value: count or probability}`."
 )
 def compare(
-    observed: "Data | DaskCollection | Iterable[pd.DataFrame] | Mapping[Any, float]",
+    observed: "Data | OtherFrame | Iterable[pd.DataFrame] | Mapping[Any, float]",
     reference: AnyReference,
     cols: Cols = None,
     *,
@@ -140,18 +140,24 @@ def compare(
 
 def conclude(layout: Layout, source: Source, rule: Rule) -> Findings:
     findings = judge(layout, rule)
-    if findings.passed or (frame := source.in_memory()) is None:
-        return findings
-    return with_causes(findings, frame, layout.expected)
+    return findings if findings.passed else with_causes(findings, source, layout.expected)
 
 
 def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> pd.DataFrame:
     reference = as_rows(other, "reference") if not isinstance(other, Mapping) else None
-    source, expected, _ = expect(data, other, cols, None, needs=Needs(views=True), **options)
+    refuse_tables(data, other)
+    source, expected, _ = expect(
+        as_source(data).at_hand(),
+        reference or other,
+        cols,
+        None,
+        needs=Needs(views=True),
+        **options,
+    )
     frame = source.in_memory()
     assert frame is not None
     names = list(expected.columns)
-    layout = line_up(frame, expected, None, views=cols is None and not frame.is_series)
+    layout = line_up(source, expected, None, views=cols is None and not frame.is_series)
     if cols is None and not frame.is_series:
         failed = judge(layout, Rule(None, None)).failures
         names = [x for x in dict.fromkeys(f.column for f in failed) if x in expected.columns]
@@ -186,7 +192,7 @@ def measure(
 
 @explains(data="Rows, of pandas, Dask, polars, Arrow or DuckDB.", over=HISTORY)
 def profile(
-    data: "Data | DaskCollection",
+    data: "Data | OtherFrame",
     cols: Cols = None,
     *,
     bins: Bins = None,

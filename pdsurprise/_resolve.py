@@ -17,7 +17,7 @@ from ._format.writer import FORMAT
 from ._frames.across import REPEATS
 from ._frames.counting import Over, Plan, split
 from ._frames.read import refuse_tables
-from ._frames.sources import Frame, Rows, Source, Table, as_rows
+from ._frames.sources import Rows, Source, Table, as_rows
 from ._frames.weights import Weighing
 from ._options import read_by, read_cols, read_specs, read_watch
 from ._predictions import Predictions
@@ -32,9 +32,18 @@ class DaskCollection(Protocol):
     def __dask_graph__(self) -> object: ...
 
 
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+class LazyFrame(Protocol):
+    def collect_batches(self) -> object: ...
+
+
+OtherFrame: TypeAlias = DaskCollection | ArrowStream | LazyFrame
 Data: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 OneReference: TypeAlias = (
-    "Data | DaskCollection | Profile | Predictions | Mapping[Any, float] | ScipyDistribution"
+    "Data | OtherFrame | Profile | Predictions | Mapping[Any, float] | ScipyDistribution"
 )
 AnyReference: TypeAlias = "OneReference | Mapping[Any, OneReference]"
 
@@ -133,9 +142,9 @@ class _Caller(NamedTuple):
     def mean_predictions(
         self, name: Hashable, model: Predictions, by: tuple[Hashable, ...]
     ) -> Reference:
-        if not isinstance(frame := self.source, Frame):
+        if self.source is None or (frame := self.source.in_memory()) is None:
             raise TypeError(
-                "Predictions belong to the rows of one pandas frame, so they can't be kept in a "
+                "Predictions belong to the rows of one frame in memory, so they can't be kept in a "
                 "check, or meet data in pieces. Pass the classes' shares as a table."
             )
         series = frame.series(name)

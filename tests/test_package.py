@@ -30,7 +30,7 @@ LAYERS += [
     "_compare",
     "_models",
 ]
-DOORS = ["_accessor", "checks", "dask", "__init__"]
+DOORS = ["_accessor", "checks", "dask", "polars", "__init__"]
 HOMES = {"pandera": "checks", "dask": "dask", "matplotlib": "_report"}
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "pdsurprise").rglob("*.py"))
 
@@ -97,7 +97,9 @@ def test_the_public_names():
 def test_ci_pins_the_oldest_declared_versions():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = " ".join([*project["dependencies"], *extras["plot"], *extras["dask"]])
+    declared = " ".join(
+        [*project["dependencies"], *extras["plot"], *extras["dask"], *extras["polars"]]
+    )
     floors = re.findall(r"(\w+)(?:\[.*?\])?>=([\d.]+)", declared)
     pins = re.findall(r"(\w+)==([\d.]+?)(?:\.0)?$", (ROOT / ".ci/oldest.txt").read_text(), re.M)
     assert sorted(floors) == sorted(pins)

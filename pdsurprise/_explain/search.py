@@ -13,7 +13,7 @@ from .._core.constants import REPEATED_ROWS
 from .._core.kernels import in_threads
 from .._core.scalars import Number
 from .._expected import COMMONEST, Expected, Reference
-from .._frames.sources import Frame
+from .._frames.sources import Frame, Source
 from .._verdict.findings import Cause, Findings
 from .causes import Drift, Side
 from .keys import candidates
@@ -103,13 +103,14 @@ def find_causes(
     return [cause for causes in in_threads(of_column, names, len(frame.data)) for cause in causes]
 
 
-def with_causes(findings: Findings, frame: Frame, expected: Expected) -> Findings:
+def with_causes(findings: Findings, source: Source, expected: Expected) -> Findings:
     """Where a failure's drift is, if a few values hold it. Segments and slices say so already."""
     failed = [finding.column for finding in findings.failures if finding.comparison]
     if findings.levels or not failed:
         return findings
     try:
-        found = find_causes(frame, expected, None, failed[:_TOLD])
+        frame = source.in_memory()
+        found = find_causes(frame, expected, None, failed[:_TOLD]) if frame else []
     except Exception:  # a failure must reach the user, whatever goes wrong in adding to its message
         return findings
     causes = {name: [cause for cause in found if cause.column == name] for name in failed[:_TOLD]}

@@ -43,6 +43,10 @@ class Source(ABC):
         """All its rows, if they are at hand."""
         return None
 
+    def at_hand(self) -> Self:
+        """The same source, allowed to hold its rows in memory."""
+        return self
+
     def weighed(self, weighing: Weighing) -> Self:
         """The same source with these counts or weights, if it has their column."""
         if weighing.name not in (self.names or ()) or self.is_series:
@@ -276,6 +280,16 @@ def as_rows(data: object, side: str) -> Rows | None:
         return Frame(data, side)
     if hasattr(data, "__dask_graph__"):
         raise TypeError(f"The {side} is a Dask collection: run `import pdsurprise.dask` first.")
+    if hasattr(type(data), "collect_batches") or any(
+        hasattr(type(data), f"__arrow_c_{form}__") for form in ("stream", "array")
+    ):
+        try:
+            from .streams import Stream
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(
+                f"The {side} is Arrow data, which needs pyarrow: pip install pyarrow."
+            ) from error
+        return Stream(data, side)
     return Table(*read_table(data)) if isinstance(data, Mapping) and is_table(data) else None
 
 
