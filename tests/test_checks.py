@@ -289,34 +289,6 @@ def test_a_distribution_without_a_name_is_not_dropped_from_yaml():
         schema.to_yaml()
 
 
-OTHER_BACKEND = """
-import importlib, sys
-import pandas as pd, pdsurprise
-engine, pa = (importlib.import_module(name + sys.argv[1]) for name in ("", "pandera."))
-check = pdsurprise.checks.psi(pd.DataFrame({"x": [1.0] * 50}))
-for drop in (False, True):
-    for schema in (
-        pa.DataFrameSchema(checks=check, drop_invalid_rows=drop),
-        pa.DataFrameSchema({"x": pa.Column(float, check)}, drop_invalid_rows=drop),
-        pa.DataFrameSchema({"x": pa.Column(float, check, drop_invalid_rows=drop)}),
-    ):
-        try:
-            schema.validate(engine.DataFrame({"x": [2.0] * 50}), lazy=True)
-        except TypeError as error:
-            print("needs pandas data" in str(error))
-"""
-
-
-@pytest.mark.parametrize(
-    ("engine", "narwhals"), [("polars", "False"), ("polars", "True"), ("pandas", "True")]
-)
-def test_other_backends_are_refused(engine, narwhals):
-    pytest.importorskip("polars")
-    pytest.importorskip("narwhals")
-    result = python(OTHER_BACKEND, engine, PANDERA_USE_NARWHALS_BACKEND=narwhals)
-    assert result.stdout.split() == ["True"] * 6, result.stderr
-
-
 def test_a_renamed_or_optional_column_is_told_the_way_out():
     renamed = REFERENCE.rename(columns={"x": "new"})
     for reference, expected in [(REFERENCE, ["new"]), (REFERENCE["x"], [])]:

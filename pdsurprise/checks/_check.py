@@ -1,4 +1,4 @@
-"""Everything that leans on pandera's internals. A test holds each assumption."""
+"""What leans on pandera's internals, with `_backends`. A test holds each assumption."""
 
 from collections.abc import Hashable
 from typing import Any, NoReturn
@@ -6,7 +6,8 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from .._report.report import Report
+from .._report.report import DriftError, Report
+from . import _backends
 from ._guard import Guard
 from ._pandera import (
     Check,
@@ -81,17 +82,29 @@ class PsiCheck(Check):
 
     def __call__(self, check_obj: Any, column: Hashable = None) -> CheckResult:
         if not isinstance(check_obj, pd.DataFrame | pd.Series):
-            raise TypeError(_Unswallowable(type(check_obj)))
+            return self._on_another_backend(check_obj, column)
         failures, report = self._guard.failures(check_obj, column)
         if not failures:
             return CheckResult(True, True, check_obj, None)
         columns = pd.Series(list(failures), dtype=object)
         cases = pd.DataFrame(
             {"column": columns, "failure_case": list(failures.values()), "index": None}
-        )
-        if self.n_failure_cases is not None:
-            cases = cases.head(max(self.n_failure_cases, 1))
+        ).iloc[self._listed]
         return CheckResult(_NoRowsToDrop.of(self, cases, report), False, check_obj, cases)
+
+    @property
+    def _listed(self) -> slice:
+        return slice(None if self.n_failure_cases is None else max(self.n_failure_cases, 1))
+
+    def _on_another_backend(self, frame: Any, column: Hashable) -> CheckResult:
+        try:
+            failures, report = self._guard.failures(_backends.native(frame), column)
+            messages = list(failures.values())[self._listed]
+            if messages and not self.raise_warning and _backends.drops_rows():
+                raise ValueError(*messages) if report is None else DriftError(report)
+            return _backends.result(frame, messages, report)
+        except Exception as error:
+            raise RuntimeError(_backends.Unswallowable(error)) from None
 
 
 class _NoRowsToDrop(pd.Series):
@@ -125,23 +138,3 @@ class _NoRowsToDrop(pd.Series):
             reason_code=SchemaErrorReason.DATAFRAME_CHECK,
         )
         raise SchemaErrors(schema, [error], nothing)
-
-
-class _Unswallowable:
-    """The argument of an error that must reach the user: it raises when pandera formats it.
-
-    pandera turns any exception in a check into a failure, and its other backends discard such a
-    failure under `drop_invalid_rows=True`.
-    """
-
-    def __init__(self, kind: type) -> None:
-        self._message = (
-            f"A psi check needs pandas data, and pandera gave it a {kind.__module__}."
-            f"{kind.__name__}. Validate a pandas frame, without PANDERA_USE_NARWHALS_BACKEND."
-        )
-
-    def __str__(self) -> str:
-        return self._message
-
-    def __format__(self, spec: str) -> NoReturn:
-        raise TypeError(self._message) from None

@@ -16,7 +16,7 @@ from .._format import reader, writer
 from .._format.codec import decode, encode
 from .._frames.counting import Over
 from .._frames.read import refuse_tables
-from .._frames.sources import Frame
+from .._frames.sources import Rows, as_rows
 from .._options import read_over, read_weighing
 from .._report import text
 from .._report.report import Report
@@ -76,14 +76,15 @@ class Guard:
         )
         return cls(expected, rule, slices)
 
-    def failures(
-        self, data: "pd.DataFrame | pd.Series[Any]", column: Hashable
-    ) -> tuple[dict[Hashable, str], Report | None]:
+    def failures(self, data: Any, column: Hashable) -> tuple[dict[Hashable, str], Report | None]:
         """A message for each column that drifted or could not be measured, and any Report.
 
         `column` names the one column of a frame that a column's check is for.
         """
-        source = Frame(data, "data")  # pandera's Series are rows, whatever they look like
+        rows = as_rows(data, "data")  # pandera's Series are rows, whatever they look like
+        if rows is None:
+            raise TypeError(f"A psi check can't read a {type(data).__name__}.")
+        source = rows.at_hand()
         own = source.names[0] if source.is_series else column
         try:
             if own is not None and not self.expected.series and own not in self.expected.columns:
@@ -109,7 +110,7 @@ class Guard:
             for name in {**({own: []} if own in of_batch else {}), **by_column, **of_batch}
         }, Report(findings)
 
-    def _judge(self, source: Frame, cols: list[Hashable] | None) -> Findings:
+    def _judge(self, source: Rows, cols: list[Hashable] | None) -> Findings:
         rule = self.rule
         if self.expected.series and isinstance(rule.threshold, Mapping) and not self.expected.by:
             # Its one column, under any name.

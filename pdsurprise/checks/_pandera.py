@@ -9,6 +9,7 @@ _before = set(os.environ)
 try:
     from pandera.api.base.checks import CheckResult
     from pandera.api.checks import Check
+    from pandera.constants import CHECK_OUTPUT_KEY
     from pandera.errors import SchemaError, SchemaErrorReason, SchemaErrors
     from pandera.pandas import DataFrameSchema
 finally:
@@ -16,6 +17,7 @@ finally:
         del os.environ[_name]
 
 __all__ = [
+    "CHECK_OUTPUT_KEY",
     "Check",
     "CheckResult",
     "DataFrameSchema",

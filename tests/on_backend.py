@@ -1,0 +1,70 @@
+"""Run by test_arrow.py: the check on the pandera backend that the argument names."""
+
+import importlib
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow
+import pytest
+from pandera import config, errors
+
+import pdsurprise
+
+pa = importlib.import_module(f"pandera.{sys.argv[1]}")
+make = {"polars": pl.DataFrame, "pandas": pd.DataFrame, "pyarrow": pyarrow.table}[sys.argv[1]]
+rng = np.random.default_rng(0)
+x, shop = rng.normal(size=600), rng.integers(0, 5, 600)
+good, bad = (make({"x": values, "shop": shop}) for values in (x, np.where(shop == 3, 99, x)))
+days = pd.DataFrame({"x": rng.normal(size=6000), "day": np.arange(6000) % 10})
+usual = days.surprise.profile(over="day")
+check = pdsurprise.checks.psi(usual)
+
+
+class ByField(pa.DataFrameModel):
+    x: float = pa.Field(psi={"reference": usual})
+
+
+class ByConfig(pa.DataFrameModel):
+    x: float
+
+    class Config:
+        psi = {"reference": usual}  # noqa: RUF012 - pandera's form
+
+
+def schemas(**options):
+    yield pa.DataFrameSchema(checks=check, **options)
+    yield pa.DataFrameSchema({"x": pa.Column(float, check)}, **options)
+    yield pa.DataFrameSchema({"x": pa.Column(float, check, **options)})
+    yield pa.DataFrameSchema({"^x$": pa.Column(float, check, regex=True)}, **options)
+
+
+loads = hasattr(pa.DataFrameSchema, "from_yaml")  # pandera's pyarrow schemas don't
+saved = [pa.DataFrameSchema.from_yaml(x.to_yaml()) for x in list(schemas())[:2] if loads]
+for schema in (*schemas(), *saved, ByField, ByConfig):
+    assert len(schema.validate(good)) == 600
+    with pytest.raises(errors.SchemaError) as eager:
+        schema.validate(bad)
+    assert not eager.value.check_output.report.passed
+    with pytest.raises(errors.SchemaErrors) as lazy:
+        schema.validate(bad, lazy=True)
+    (case,) = (str(x) for x in lazy.value.failure_cases["failure_case"] if "x: " in str(x))
+    assert "x: PSI" in case, case
+    assert "nearly all in shop 3" in case or not getattr(schema, "checks", None), case
+
+for schema in schemas(drop_invalid_rows=True):
+    assert len(schema.validate(good, lazy=True)) == 600
+    with pytest.raises(pdsurprise.DriftError, match="x: PSI"):
+        schema.validate(bad, lazy=True)
+
+warning = pa.DataFrameSchema(checks=pdsurprise.checks.psi(usual, raise_warning=True))
+with pytest.warns(errors.SchemaWarning):
+    assert len(warning.validate(bad)) == 600
+
+if sys.argv[1] == "polars":  # as the manual says, a LazyFrame's data is checked only on request
+    schema = pa.DataFrameSchema(checks=check)
+    schema.validate(bad.lazy())
+    depth = config.config_context(validation_depth=config.ValidationDepth.SCHEMA_AND_DATA)
+    with depth, pytest.raises(errors.SchemaError):
+        schema.validate(bad.lazy())
