@@ -1,9 +1,9 @@
-"""Time Dask on 100 million rows of Parquet, and on a tenth, with two workers of 1 GB each.
+"""Time Dask, polars and DuckDB on 100 million rows of Parquet, and on a tenth.
 
     python benchmarks/scale.py [millions of rows]
 
-It writes about 2.5 GB to a temporary folder. Each call gets a new cluster, so that the peak
-resident memory of its processes is that call's own. Linux only.
+It writes about 2.5 GB to a temporary folder. Dask has two workers of 1 GB each. Each call gets
+new processes, so that their peak resident memory is that call's own. Linux only.
 """
 
 import multiprocessing
@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from distributed import Client
 
-import pdsurprise.dask  # noqa: F401 - adds .surprise to Dask
+import pdsurprise.dask
 
 FILE_ROWS = 1_000_000
 
@@ -56,6 +56,16 @@ def measure(work, files, profile):
         return seconds, max(client.run(peak_megabytes).values()), peak_megabytes()
 
 
+def stream(work, files, profile):
+    import duckdb
+    import polars as pl
+
+    scan = pl.scan_parquet if "polars" in work else duckdb.read_parquet
+    start = time.perf_counter()
+    pdsurprise.compare(scan(files), profile)
+    return time.perf_counter() - start, None, peak_megabytes()
+
+
 def touch(frame):
     return pd.Series([frame.size])
 
@@ -67,11 +77,18 @@ def main(millions):
         for seed, path in enumerate(files):
             part(seed).to_parquet(path)
         profile = part(millions).surprise.profile()
-        for work in ("only reading", "psi against a Profile", "profile"):
+        works = dict.fromkeys(["only reading", "psi against a Profile", "profile"], measure)
+        works |= dict.fromkeys(["compare, polars' scan_parquet", "compare, DuckDB"], stream)
+        for work, run in works.items():
             for some in (files[: millions // 10], files):
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                    seconds, worker, client = fresh.submit(measure, work, some, profile).result()
-                cells = (work, f"{len(some)}M", f"{seconds:.1f} s", f"{worker:.0f} MB")
+                    seconds, worker, client = fresh.submit(run, work, some, profile).result()
+                cells = (
+                    work,
+                    f"{len(some)}M",
+                    f"{seconds:.1f} s",
+                    f"{worker:.0f} MB" if worker else "",
+                )
                 print("|", " | ".join([*cells, f"{client:.0f} MB"]), "|", flush=True)
 
 

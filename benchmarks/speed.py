@@ -136,6 +136,17 @@ def explaining(observed, reference):
     return partial(spoiled.surprise.explain, reference)
 
 
+def on_polars():
+    import polars as pl
+
+    observed, profile = mixed(MILLION), mixed(MILLION).surprise.profile()
+    frame = pl.from_pandas(observed)
+    return observed, {
+        "ours": lambda: pdsurprise.compare(frame, profile),
+        "the pandas frame": lambda: pdsurprise.compare(observed, profile),
+    }
+
+
 def in_pandera():
     observed, profile = mixed(MILLION), mixed(MILLION).surprise.profile()
     check = pdsurprise.checks.psi(profile)
@@ -249,6 +260,7 @@ CASES = {
     "1M x 20, learn a history": guarding(learning),
     "1M x 20, update a history": guarding(updating),
     "1M x 20, explain": guarding(explaining),
+    "1M x 20, compare a polars frame": on_polars,
     "1,000 x 20": plain(lambda: mixed(1000), peer=True),
     "1M x 20, in pandera": in_pandera,
     "10,000 x 2,000": plain(lambda: mixed(10_000, 2000)),
