@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,7 @@ class Pool:
         return (ALL,) * (self.levels - 1) + key[-1:] if self.keeps_slices else (ALL,) * self.levels
 
 
-@dataclass(frozen=True)
+@dataclass
 class Comparison:
     """One column's two sides, group by group."""
 
@@ -150,10 +150,7 @@ class Layout:
 
     def compare(self, name: Hashable) -> Comparison:
         """A column in each group that is listed."""
-        views = self.counts.columns.get(name, {})
-        return self._meet(
-            name, {x: self._sized(views[x]) for x in (VALUES, ROUNDING) if x in views}, self.keys
-        )
+        return self._meet(name, self.keys)
 
     def _sized(self, histogram: Histogram, pool: Pool | None = None) -> Histogram:
         """The groups or a pool of them. Weights are scaled to Kish's effective sample size."""
@@ -174,26 +171,22 @@ class Layout:
             histogram.keys, histogram.axis, histogram.counts * factors[:, np.newaxis], top
         )
 
-    def _meet(
-        self, name: Hashable, views: Mapping[str, Histogram], keys: Keys, pool: Pool | None = None
-    ) -> Comparison:
+    def _meet(self, name: Hashable, keys: Keys, pool: Pool | None = None) -> Comparison:
         reference, exact = self.expected.columns[name], self.counts.exact
-        axis = reference.histogram.axis
-        observed = views.get(VALUES) or Histogram(WHOLE, axis, np.zeros((1, len(axis)), np.int64))
+        axis, views = reference.histogram.axis, self.counts.columns.get(name, {})
+        if VALUES in views:
+            observed = self._sized(views[VALUES], pool)
+        else:
+            observed = Histogram(WHOLE, axis, np.zeros((1, len(axis)), np.int64))
         if isinstance(axis, Support):
-            axis, pair, tested = axis.meet(observed, views.get(ROUNDING), keys, exact=exact)
+            rounding = self._sized(views[ROUNDING], pool) if ROUNDING in views else None
+            axis, pair, tested = axis.meet(observed, rounding, keys, exact=exact)
             return Comparison(name, keys, axis, pair, tested=tested)
         # Predictions differ from group to group, so they are pooled as the data is.
-        theirs = (
-            reference.histogram.project(pool)
-            if pool and reference.histogram.keys[0]
-            else reference.histogram
-        )
-        sides = observed.at(keys), expand(theirs, keys)
-        pair, past = (
-            Pair.of(*sides, (exact, reference.exact)),
-            self.past(reference.slices.get(VALUES)),
-        )
+        theirs = reference.histogram
+        theirs = theirs.project(pool) if pool and theirs.keys[0] else theirs
+        pair = Pair.of(observed.at(keys), expand(theirs, keys), (exact, reference.exact))
+        past = self.past(reference.slices.get(VALUES))
         segments = None
         if past is not None and not reference.shared:
             found, codes = rekey(keys, Levels(0, len(self.expected.by)))
@@ -225,17 +218,13 @@ class Layout:
         """A view of a column over all its segments, against the same mix of the reference's."""
         reference, views = self.expected.columns[name], self.counts.columns[name]
         if view == VALUES and reference.shared:
-            scored = {x: self._sized(views[x], pool) for x in (VALUES, ROUNDING) if x in views}
-            return self._meet(name, scored, keys, pool)
+            return self._meet(name, keys, pool)
         view = POOLED if view == VALUES else view
         theirs, observed = reference.views[view], views[view]
-        ours = (
-            self._sized(observed, pool)
-            if view == POOLED
-            else observed.project(pool)
-            if self.levels
-            else observed
-        )
+        if view == POOLED:
+            ours = self._sized(observed, pool)
+        else:
+            ours = observed.project(pool) if self.levels else observed
         ours = ours.histogram() if isinstance(ours, Hashed) else ours
         counts = theirs.counts.sum(axis=0, keepdims=True).repeat(len(keys), axis=0)
         if len(theirs.keys) > 1:
@@ -336,8 +325,13 @@ def _index(labels: Sequence[Any], name: Hashable = None) -> "pd.Index[Any]":
     return pd.Index(labels, name=name, dtype=dtype, tupleize_cols=False)
 
 
+_text_index = lru_cache(maxsize=8)(_index)  # a guard meets the same columns again and again
+
+
 def column_index(names: Sequence[Hashable]) -> "pd.Index[Any]":
     """Column names as a frame holds them: tuples of one length make a MultiIndex."""
+    if {*map(type, names)} == {str}:
+        return _text_index(tuple(names)).copy()
     lengths = {len(name) if isinstance(name, tuple) else 0 for name in names}
     return pd.Index(names) if len(lengths) == 1 and 0 not in lengths else _index(names)
 

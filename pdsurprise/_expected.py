@@ -43,7 +43,7 @@ CALENDAR_PARTS = {
 """What a column may be of its slice's date, and the values that it can then take."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reference:
     """One column: a histogram of its segments, or of one group that serves every segment."""
 
@@ -81,7 +81,10 @@ class Reference:
 
     @property
     def kind(self) -> str | None:
-        return scalars.common_kind(axis.kind for axis, _ in self.segments().values())
+        axis = self.histogram.axis
+        if isinstance(axis, BySegment):
+            return scalars.common_kind(each.kind for each in axis.axes.values())
+        return axis.kind
 
     def segments(self) -> dict[Key, tuple[Axis, Array]]:
         found = {key: self.histogram.of_group(key) for key in self.histogram.keys}

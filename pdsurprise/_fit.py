@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -163,16 +162,18 @@ def _fit(
     needs: Needs,
 ) -> tuple[Reference, Axes]:
     """One column's reference, and the axes on which its rows are still to be counted."""
-    exact, labels = rows.exact, any(isinstance(x.values, LabelCounts) for x in segments.values())
-    fit_one = partial(fit_axis, spec=spec, exact=exact, order=rows.order(name) if labels else None)
-    pooled = fit_one(whole) if whole else None
+    exact, order = rows.exact, None
+    if LabelCounts in [type(summary.values) for summary in segments.values()]:
+        order = rows.order(name)
+    pooled = fit_axis(whole, spec, exact, order) if whole else None
     public = _public_labels(whole, exact) if whole and needs.private else None
     parts, densities, final = {}, {}, not (rows.weighing and not rows.weighing.counts)
     for key, summary in segments.items():
         if pooled and key and summary.lists_ids:
             axis, counts, known = pooled._replace(final=False)
         else:
-            axis, counts, known = pooled if pooled and not key else fit_one(summary)
+            own = pooled if pooled and not key else fit_axis(summary, spec, exact, order)
+            axis, counts, known = own
             if needs.grids or needs.private:
                 densities[key] = fit_density(summary, axis, spec, grid=needs.grids and not exact)
         parts[key], final = (_hide(axis, public), counts), final and known
@@ -218,13 +219,13 @@ def _public_labels(whole: Summary, exact: bool) -> set[object] | None:
     if not isinstance(labels, LabelCounts):
         return None
     if exact:  # the least probability stands for one row
-        row = labels.common[-1][1]
-        singles = np.isclose([share for _, share in labels.common], row).sum()
+        row = min(labels.common.values())
+        singles = np.isclose(list(labels.common.values()), row).sum()
     else:
         row, singles = 1, PRIVATE_SINGLES if labels.is_many else labels.singles
     if singles < PRIVATE_SINGLES:
         return None
-    return {label for label, count in labels.common if count >= KEPT_ROWS * row}
+    return {label for label, count in labels.common.items() if count >= KEPT_ROWS * row}
 
 
 def _hide(axis: Axis, public: set[object] | None) -> Axis:

@@ -48,28 +48,35 @@ def test_selection_and_counting_equal_sort_and_search(shape, case):
     before = values.copy()
     ordered = np.sort(values[np.isfinite(values)])
 
-    def ranks(total):
+    def ranks(total, parts=parts):
         return np.unique([1, *(-(-k * total // parts) for k in range(1, parts + 1))])
 
-    order = kernels.select(
-        values, kernels.Ranks(lambda total: ranks(total)[:1], lambda x: ranks(x.size))
-    )
+    order = kernels.select(values, kernels.Ranks(ranks, lambda x: ranks(x.size, 2 * parts)))
     assert order.size == len(ordered)
     assert order.negative_infinities == np.sum(values == -np.inf)
     assert order.positive_infinities == np.sum(values == np.inf)
     assert order.complete == (len(np.unique(ordered)) <= kernels.FEW)
     if len(ordered):
-        wanted = ranks(len(ordered))
+        wanted = ranks(len(ordered), 2 * parts if order.has_ties() else parts)
         assert [order.at(rank) for rank in wanted] == ordered[wanted - 1].tolist()
     picks = np.array(order.values, dtype=values.dtype)
-    assert order.below == ordered.searchsorted(picks, "left").tolist()
-    assert order.upto == ordered.searchsorted(picks, "right").tolist()
+    assert list(order.below) == ordered.searchsorted(picks, "left").tolist()
+    assert list(order.upto) == ordered.searchsorted(picks, "right").tolist()
 
     counted = kernels.count_upto(values, picks.astype(kernels.wide(values.dtype)))
     assert counted.tolist() == np.sort(values).searchsorted(picks, "right").tolist()
     limits = np.unique(picks).astype(kernels.wide(values.dtype))
     np.testing.assert_array_equal(kernels.digitize(values, limits), limits.searchsorted(values))
     np.testing.assert_array_equal(values, before)
+
+
+@pytest.mark.parametrize("width", [1, 2, 11, 16, 17, 300])
+def test_each_value_is_searched_in_its_own_row(rng, width):
+    limits = np.sort(rng.integers(0, 99, (7, width)), axis=1)
+    limits[:, -1] = 99
+    values, rows = rng.integers(0, 100, 40_000), rng.integers(0, 7, 40_000)
+    expected = (limits[rows] < values[:, np.newaxis]).sum(axis=1)
+    np.testing.assert_array_equal(kernels.digitize_each(values, rows, limits), expected)
 
 
 @pytest.mark.parametrize("size", [0, 9, 600_001])
@@ -92,6 +99,14 @@ def test_one_thread_can_be_asked_for(monkeypatch):
     monkeypatch.setenv("PDSURPRISE_THREADS", "lots")
     with pytest.raises(ValueError, match=r"PDSURPRISE_THREADS.*'lots'"):
         thread_names()
+
+
+def test_only_long_items_get_threads_and_all_keep_their_order(monkeypatch):
+    monkeypatch.setenv("PDSURPRISE_THREADS", "2")
+    found = kernels.in_threads(
+        lambda x: (x, threading.current_thread().name == "MainThread"), "abc", [10**6, 9, 10**6]
+    )
+    assert found == [("a", False), ("b", True), ("c", False)]
 
 
 def test_threads_follow_the_affinity_but_not_into_workers(monkeypatch):

@@ -254,3 +254,21 @@ def test_slices_that_cannot_be_made_are_refused():
     wide = pd.DataFrame({"x": np.arange(20_000.0), "batch": np.arange(20_000) % 1000})
     with pytest.raises(ValueError, match="limit of 8,000,000 in all"):
         wide.surprise.psi(wide, bins=10_000, over="batch")
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "Int64", "uint8", "m8[s]", "category"])
+def test_segments_counted_together_score_as_each_alone(rng, dtype):
+    """Segments differ in their number of bins: one is all null, and one is a constant."""
+
+    def rows(shift):
+        shop = rng.integers(0, 6, 3000)
+        x = pd.Series(np.where(shop == 1, 7, rng.poisson(2 + shift + 9 * shop))).astype(dtype)
+        nulls = (shop == 2) | (rng.random(3000) < 0.1)
+        return pd.DataFrame({"shop": shop, "x": x if dtype == "uint8" else x.mask(nulls)})
+
+    today, before = rows(1), rows(0)
+    alone = {
+        shop: part["x"].surprise.psi(before.loc[before["shop"] == shop, "x"])
+        for shop, part in today.groupby("shop")
+    }
+    assert today.surprise.psi(before, "x", by="shop").to_dict() == pytest.approx(alone)

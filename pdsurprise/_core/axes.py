@@ -2,14 +2,14 @@
 
 import hashlib
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
-from itertools import accumulate, pairwise, repeat
+from itertools import accumulate, chain, pairwise, repeat
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,7 @@ class Role(IntEnum):
 MISSING = "missing"
 
 
-class Axis(ABC):
+class Axis:
     """The last bin of a column's axis holds the nulls."""
 
     kind: str | None = None
@@ -132,12 +132,11 @@ class Edges(Axis):
         """Edges in `own` have a bin to themselves. A value within an edge's tolerance equals it."""
         self.kind, self.edges, self.own, self.far, self.zone = kind, edges, own, far, zone
         self.tolerances, self.sentinels, self.whole = tolerances or {}, sentinels, whole
-        cuts = [(edge, False) for edge in edges]
-        if far:
-            cuts = [(far[0], True), *cuts, (far[1], False)]
+        inner = zip(edges, repeat(False))
+        cuts: Sequence[Cut] = ((far[0], True), *inner, (far[1], False)) if far else (*inner,)
         if own or (far and edges and not far[0] < edges[0] <= edges[-1] < far[1]):
             cuts = sorted({*cuts, *((value, True) for value in own)}, key=lambda c: (c[0], -c[1]))
-        self.cuts: list[Cut] = cuts
+        self.cuts = cuts
         self._placed = _widen(cuts, tolerances) if tolerances else cuts
 
     def __len__(self) -> int:
@@ -148,9 +147,12 @@ class Edges(Axis):
             errors.require_kind(column, self.kind, as_labels=False)
         return column.as_numbers()
 
+    def limits(self, numbers: Numbers) -> tuple[int, Array]:
+        return cut_limits(self._placed, numbers.array.dtype, numbers.scale)
+
     def index(self, column: Column) -> Array:
         numbers = self.numbers(column)
-        passed, limits = cut_limits(self._placed, numbers.array.dtype, numbers.scale)
+        passed, limits = self.limits(numbers)
         index = kernels.digitize(numbers.array, limits)
         if passed:
             index = np.add(index, passed, dtype=np.intp)
@@ -163,11 +165,10 @@ class Edges(Axis):
         if column.weights is not None:
             return super().count(column)
         numbers = self.numbers(column)
-        passed, limits = cut_limits(self._placed, numbers.array.dtype, numbers.scale)
-        upto = np.zeros(len(self.cuts) + 3, dtype=np.int64)
-        upto[passed + 1 : -1] = kernels.count_upto(numbers.countable(), limits)
-        upto[-1] = len(numbers.array)
-        return upto[1:] - upto[:-1]
+        passed, limits = self.limits(numbers)
+        upto = kernels.count_upto(numbers.countable(), limits).tolist()
+        counts = map(sub, [*upto, len(numbers.array)], [0, *upto])
+        return np.fromiter(chain(repeat(0, passed), counts), np.int64, passed + len(upto) + 1)
 
     def bounds(self) -> Array:
         """The greatest float of each bin but the last two."""
@@ -225,7 +226,7 @@ class Edges(Axis):
         return names
 
 
-def _widen(cuts: list[Cut], tolerances: Mapping[Number, float]) -> list[Cut]:
+def _widen(cuts: Sequence[Cut], tolerances: Mapping[Number, float]) -> list[Cut]:
     """Each cut moved away from its edge by the edge's tolerance, at most halfway to the next."""
     edges = list(dict.fromkeys(edge for edge, _ in cuts))
     lower = dict(zip(edges, [-math.inf, *edges], strict=False))
@@ -247,12 +248,13 @@ def cut_limits(cuts: Sequence[Cut], dtype: np.dtype[Any], scale: int) -> tuple[i
     tolerances moved to one place may cross in rounding, so no limit is less than the one before.
     """
     if dtype.kind == "f":
-        floats = []
+        floats, last = [], -math.inf
         for value, above in cuts:
             near = float(value)
-            beyond = near > value or (above and near == value)
-            floats.append(math.nextafter(near, -math.inf) if beyond else near)
-        return 0, np.maximum.accumulate([*floats, math.inf])
+            if near > value or (above and near == value):
+                near = math.nextafter(near, -math.inf)
+            floats.append(last := near if near > last else last)
+        return 0, np.array([*floats, math.inf])
     if dtype.kind == "O":  # integers too large for numpy, perhaps among floats
         return 0, np.array([*accumulate(map(_object_limit, cuts), max), math.inf], dtype=object)
     least, most = (0, 2**64 - 1) if dtype.kind == "u" else (-(2**63), 2**63 - 1)
@@ -310,15 +312,13 @@ class Categories(Axis):
         if len(labels) > self.own:
             self._homes[self.own : -1] = self.own + checksums(labels[self.own :], kind) % POOL_BINS
         self._homes[-1] = self.rest
+        self.unnamed: Array = np.zeros(len(self), dtype=bool)
+        self.unnamed[self.own : -1] = True
+        if Digest in map(type, labels):
+            self.unnamed[: self.own] = [type(label) is Digest for label in labels[: self.own]]
 
     def __len__(self) -> int:
         return self.rest + (POOL_BINS if self.many else 1) + 1
-
-    @cached_property
-    def unnamed(self) -> Array:  # type: ignore[override]
-        unnamed = np.arange(len(self)) < self.missing
-        unnamed[: self.own] = [type(label) is Digest for label in self.labels[: self.own]]
-        return unnamed
 
     def as_labels(self, column: Column) -> Labels:
         if column.kind != self.kind:

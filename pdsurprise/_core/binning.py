@@ -1,6 +1,8 @@
 """From a column to a summary, and from a summary to an axis. Every engine shares the second."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import repeat
+from operator import mod
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -24,7 +26,7 @@ _PARTS = 10**12  # probabilities become counts of this many rows, to find their 
 class LabelCounts(NamedTuple):
     """What fitting needs to know of a column's labels. Those of disjoint labels merge."""
 
-    common: list[tuple[Any, float]]
+    common: dict[Any, float]
     """Every label that could be kept, with its count: commonest first, then by text."""
     distinct: int
     singles: int
@@ -35,15 +37,14 @@ class LabelCounts(NamedTuple):
     @classmethod
     def of(cls, column: Labels, counts: Array, *, keep_all: bool = False) -> "LabelCounts":
         labels = column.labels
-        common: Iterable[tuple[Any, float]]
         if keep_all or len(labels) <= FEW:
-            common = zip(labels, counts.tolist(), strict=True)
+            common = dict(zip(labels, counts.tolist(), strict=True))
         else:
             least = KEPT_ROWS
             if len(labels) > MOST_KEPT:
                 least = max(least, np.partition(counts, -MOST_KEPT)[-MOST_KEPT])
-            common = ((labels[at], counts[at].item()) for at in (counts >= least).nonzero()[0])
-        ranked = commonest_first(common)[: None if keep_all else MOST_KEPT]
+            common = {labels[at]: counts[at].item() for at in (counts >= least).nonzero()[0]}
+        ranked = commonest_first(common, None if keep_all else MOST_KEPT)
         examples = labels if len(labels) <= _EXAMPLES else _examples(labels, column.hashes())
         singles = int(np.count_nonzero(counts == 1))
         return cls(ranked, len(labels), singles, counts.sum().item(), examples)
@@ -55,7 +56,7 @@ class LabelCounts(NamedTuple):
     def merge(self, other: "LabelCounts") -> "LabelCounts":
         examples = self.examples + other.examples
         return LabelCounts(
-            commonest_first(self.common + other.common)[:MOST_KEPT],
+            commonest_first(self.common | other.common, MOST_KEPT),
             self.distinct + other.distinct,
             self.singles + other.singles,
             self.present + other.present,
@@ -63,15 +64,15 @@ class LabelCounts(NamedTuple):
         )
 
 
-def commonest_first(counts: Iterable[tuple[Any, float]]) -> list[tuple[Any, float]]:
-    return sorted(
-        counts,
-        key=lambda item: (
-            (-item[1], item[0], 0)
-            if isinstance(item[0], str)
-            else (-item[1], scalars.text(item[0]), 1)
-        ),
-    )
+def commonest_first(counts: Mapping[Any, float], most: int | None = None) -> dict[Any, float]:
+    is_text = {*map(type, counts)} == {str}
+    labels = sorted(counts, key=None if is_text else _as_text)
+    labels.sort(key=counts.__getitem__, reverse=True)  # which keeps the order of equals
+    return dict(zip(labels[:most], map(counts.__getitem__, labels), strict=False))
+
+
+def _as_text(label: Any) -> tuple[str, bool]:
+    return scalars.text(label), not isinstance(label, str)
 
 
 def _examples(labels: list[Any], hashes: Array) -> list[Any]:
@@ -128,7 +129,8 @@ def summarise(
 ) -> Summary:
     """The summary of values in memory, whose weights may be `exact` probabilities."""
     rows = total(column)
-    if column.kind is None or (not isinstance(spec, int | None) and column.example() is None):
+    by_rank = spec is None or isinstance(spec, int)
+    if column.kind is None or (not by_rank and column.example() is None):
         return Summary(None, rows)
     if isinstance(spec, Listing):
         return Summary(column.kind, rows)
@@ -140,7 +142,7 @@ def summarise(
         )
 
     numbers = column.as_numbers()
-    if not isinstance(spec, int | None):
+    if not (spec is None or isinstance(spec, int)):
         return Summary(numbers.kind, rows, None, numbers.zone, numbers.is_whole())
     if numbers.weights is None:
         order = kernels.select(numbers.countable(), ranks_for(spec, grid=grid))
@@ -152,7 +154,7 @@ def summarise(
         return Summary(None, rows)
     if numbers.scale != 1:
         order = order._replace(values=[value * numbers.scale for value in order.values])
-    whole = not any(value % 1 for value in order.values) and numbers.is_whole()
+    whole = not any(map(mod, order.values, repeat(1))) and numbers.is_whole()
     return Summary(numbers.kind, rows, order, numbers.zone, whole)
 
 
@@ -165,7 +167,7 @@ class Fitted(NamedTuple):
 
 
 def fit_axis(
-    summary: Summary, spec: Spec, *, exact: bool = False, order: Sequence[Any] | None = None
+    summary: Summary, spec: Spec, exact: bool = False, order: Sequence[Any] | None = None
 ) -> Fitted:
     """`order` lists the labels as their bins are to stand, if they are few."""
     kind, rows, values = summary[:3]
@@ -179,11 +181,12 @@ def fit_axis(
         many = values.is_many and not exact
         if many and spec != "values" and kind in (scalars.TEXT, scalars.MIXED):
             spelling.refuse_measurements(values.examples)
-        kept = [item for item in values.common if item[1] >= KEPT_ROWS or not many]
+        common = values.common
+        kept = [label for label in common if common[label] >= KEPT_ROWS] if many else list(common)
         if order and len(kept) <= FEW:
-            kept.sort(key=lambda item: order.index(item[0]) if item[0] in order else len(order))
-        labels = Categories(kind, [label for label, _ in kept], many=many)
-        counts = [count for _, count in kept[: labels.own]]
+            kept.sort(key=lambda label: order.index(label) if label in order else len(order))
+        labels = Categories(kind, kept, many=many)
+        counts = [*map(common.__getitem__, kept[: labels.own])]
         rest = [0] * (labels.missing - labels.own - 1)
         counts = [*counts, *rest, values.present - sum(counts), rows - values.present]
         return Fitted(labels, np.array(counts), not (exact or many))
@@ -191,6 +194,6 @@ def fit_axis(
         assert isinstance(spec, tuple)
         edges = given_edges(spec, kind, summary.zone, whole=summary.whole)
         return Fitted(edges, np.zeros(len(edges)), final=False)
-    assert isinstance(spec, int | None)
+    assert spec is None or isinstance(spec, int)
     edges, final = fit_edges(values, spec, kind, summary.zone, whole=summary.whole)
     return Fitted(edges, count_from_order(edges, values, rows), final and not exact)

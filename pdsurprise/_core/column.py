@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from . import scalars
+from .constants import FEW
 from .kernels import Array, bincount, compact, count_codes
 from .scalars import BOOLEAN, MIXED, NUMBER, Number
 
@@ -65,7 +66,7 @@ class Numbers:
         return self
 
     def as_labels(self) -> "Labels":
-        codes, distinct = pd.factorize(self.countable())
+        codes, distinct = pd.factorize(self.countable(), size_hint=FEW)  # a small table is faster
         labels = distinct.tolist()
         if self.kind != NUMBER or distinct.dtype.kind == "f":
             labels = [scalars.from_number(x * self.scale, self.kind, self.zone) for x in labels]

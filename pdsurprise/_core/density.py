@@ -44,8 +44,8 @@ Density = Grid | Pools | None
 def fit_density(summary: Summary, axis: Axis, spec: Spec, *, grid: bool) -> Density:
     values = summary.values
     if isinstance(values, LabelCounts) and isinstance(axis, Categories):
-        pooled = values.common[axis.own : len(axis.labels)]
-        return Pools([count for _, count in pooled], values.distinct - len(axis.labels))
+        pooled = list(values.common.values())[axis.own : len(axis.labels)]
+        return Pools(pooled, values.distinct - len(axis.labels))
     if grid and isinstance(values, OrderStatistics) and isinstance(axis, Edges):
         atoms = values.values if spec is None and is_few(values) else axis.own
         return _fit_grid(values, atoms, whole=summary.whole)

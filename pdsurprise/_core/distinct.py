@@ -63,7 +63,7 @@ class Distinct:
     ) -> "Distinct":
         cells = (hashes >> np.uint64(64 - _BITS)).view(np.int64)
         codes, apart = grouping.codes, grouping.codes is not None and bins is None
-        sizes = grouping.sizes() if apart else np.array([len(cells)])
+        sizes = grouping.sizes if apart else np.array([len(cells)])
         # Twice as many hashes as are wanted are enough, unless most rows are repeats.
         for limits in (np.minimum(2 * most / np.maximum(sizes, 1), 1), np.ones(len(sizes))):
             cuts = (limits * _ALL).astype(np.int64)

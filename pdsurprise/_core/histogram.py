@@ -1,7 +1,7 @@
 """Counts by group and bin, which add and project. A group is a segment, a slice, or one of each."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise, repeat
@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .axes import Axis, Key
-from .column import Column, Labels
+from .axes import Axis, Edges, Key
+from .column import Column, Labels, Numbers
 from .constants import MOST_CELLS, TOP_LABELS
-from .kernels import Array, bincount, compact
+from .kernels import Array, bincount, compact, digitize_each
+from .scalars import MIXED, NUMBER
 
 Top = Mapping[Key, Counter[Any]]
 """For each group, the commonest of the labels that lie in its unnamed bins."""
@@ -32,6 +33,7 @@ class Keys(tuple[Key, ...]):
 
 
 WHOLE = Keys([()])
+_NO_EDGES = Edges(NUMBER, ())
 
 
 @lru_cache(maxsize=16)
@@ -72,6 +74,7 @@ class Grouping:
         self.keys, self.codes = keys, codes
         self._projections: dict[Levels, Grouping] = {}
 
+    @cached_property
     def sizes(self) -> Array:
         assert self.codes is not None
         return np.bincount(self.codes, minlength=len(self.keys))
@@ -91,16 +94,20 @@ class Grouping:
         assert self.codes is not None
         # numpy's stable sort of 16-bit integers is a radix sort.
         order = self.codes.astype(np.min_scalar_type(len(self.keys))).argsort(kind="stable")
-        return order, [0, *self.sizes().cumsum().tolist()]
+        return order, [0, *self.sizes.cumsum().tolist()]
 
-    def split(self, column: Column) -> Iterator[tuple[Key, Array | slice, Column]]:
+    def split(
+        self, column: Column, only: Container[Key] | None = None
+    ) -> Iterator[tuple[Key, Array | slice, Column]]:
         """Each group's key, entries and values."""
         if self.codes is None:
             yield self.keys[0], slice(None), column
             return
         order, bounds = self._sorted
+        column = column.take(order)  # at once, which lets the CPU fetch many at a time
         for key, (start, stop) in zip(self.keys, pairwise(bounds), strict=True):
-            yield key, order[start:stop], column.take(order[start:stop])
+            if only is None or key in only:
+                yield key, order[start:stop], column.take(slice(start, stop))
 
 
 UNGROUPED = Grouping()
@@ -131,17 +138,17 @@ def limit_cells(groups: int, bins: int) -> None:
         )
 
 
-def stack(rows: Iterable[Array], width: int) -> Array:
-    """Vectors as the rows of one array, each filled up with zeros."""
+def stack(rows: Iterable[Array], width: int, fill: Any = 0) -> Array:
+    """Vectors as the rows of one array, each filled up to its width."""
     rows = list(rows)
     limit_cells(len(rows), width)
-    table = np.zeros((len(rows), width), dtype=np.result_type(*{row.dtype for row in rows}))
-    for line, row in zip(table, rows, strict=True):
-        line[: len(row)] = row
+    flat, lengths = np.concatenate(rows), np.fromiter(map(len, rows), np.intp, len(rows))
+    table = np.full((len(rows), width), fill, dtype=flat.dtype)
+    table[np.arange(width) < lengths[:, np.newaxis]] = flat
     return table
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Histogram:
     keys: Keys
     axis: Axis | BySegment
@@ -157,10 +164,11 @@ class Histogram:
             return cls(keys, axis, axis.count(column)[np.newaxis])
         cells = index(column, axis, grouping)
         if codes is not None:
-            cells = np.add(codes * width, cells, dtype=np.intp)
+            starts = np.multiply(codes, width, dtype=np.intp)
+            cells = np.add(starts, cells, out=starts, casting="unsafe")
         counts = bincount(cells, column.weights, len(keys) * width).reshape(len(keys), width)
         unnamed = by_bin(axis, keys, lambda each: each.unnamed)
-        if unnamed is None or not (counts * unnamed).any():
+        if unnamed is None or not np.count_nonzero(counts * unnamed):
             return cls(keys, axis, counts)
         chosen = np.broadcast_to(unnamed, counts.shape).ravel().take(cells).nonzero()[0]
         return cls(keys, axis, counts, top_labels(column.as_labels(), chosen, grouping))
@@ -197,11 +205,45 @@ def index(column: Column, axis: Axis | BySegment, grouping: Grouping) -> Array:
     """Each entry's bin on the axis of its segment. Without such an axis it is 0."""
     if isinstance(axis, Axis):
         return axis.index(column)
+    segments = grouping.project(axis.levels)
+    axes = {key: axis.axes[key] for key in segments.keys if key in axis.axes}
     found = np.zeros(len(column), dtype=np.min_scalar_type(len(axis)))
-    for key, entries, part in grouping.project(axis.levels).split(column):
-        if key in axis.axes:
-            found[entries] = axis.axes[key].index(part)
+    # Sorting the entries by segment is the slow way, and is left for what fits no table.
+    if segments.codes is not None and column.kind != MIXED:
+        if isinstance(column, Labels) and len(axes) * len(column.labels) <= len(column):
+            return _by_label(column, axes, segments).astype(found.dtype)
+        if isinstance(column, Numbers) and column.array.dtype != object:
+            edges = {k: x for k, x in axes.items() if type(x) is Edges and x.kind == column.kind}
+            found[:] = _by_edges(column, edges, segments) if edges else 0
+            axes = {key: each for key, each in axes.items() if key not in edges}
+    for key, entries, part in segments.split(column, axes) if axes else ():
+        found[entries] = axes[key].index(part)
     return found
+
+
+def _by_label(column: Labels, axes: Mapping[Key, Axis], segments: Grouping) -> Array:
+    """Through a table of each label's bin in each segment."""
+    width = len(column.labels) + 1
+    each_once = replace(column, codes=np.arange(-1, width - 1), weights=None)
+    table = np.zeros((len(segments.keys), width), dtype=np.uint16)
+    for key, axis in axes.items():
+        table[segments.keys.places[key]] = axis.index(each_once)
+    assert segments.codes is not None
+    return np.asarray(table.take(segments.codes * width + column.codes + 1))
+
+
+def _by_edges(column: Numbers, axes: Mapping[Key, Edges], segments: Grouping) -> Array:
+    """Through a table of each segment's limits."""
+    assert segments.codes is not None
+    found = [axes.get(key, _NO_EDGES) for key in segments.keys]
+    passed, limits = zip(*(axis.limits(column) for axis in found), strict=True)
+    table = stack(limits, max(map(len, limits)), fill=limits[0][-1])
+    index = digitize_each(column.array, segments.codes, table)
+    index = index + np.take(passed, segments.codes) if any(passed) else index
+    if (present := column.is_present()).all():
+        return index
+    missing = [0 if axis is _NO_EDGES else axis.missing for axis in found]
+    return np.where(present, index, np.take(missing, segments.codes))
 
 
 def by_bin(
@@ -211,7 +253,7 @@ def by_bin(
     if isinstance(axis, Axis):
         return mark(axis)
     segments, codes = rekey(keys, axis.levels)
-    marks = [mark(axis.axes[key]) if key in axis.axes else None for key in segments]
+    marks = [None if each is None else mark(each) for each in map(axis.axes.get, segments)]
     if all(each is None for each in marks):
         return None
     return stack((np.zeros(0, bool) if each is None else each for each in marks), len(axis))[codes]

@@ -6,6 +6,7 @@ import threading
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -32,9 +33,9 @@ class OrderStatistics(NamedTuple):
     """Some of a column's finite values, ascending, with their exact places in the sorted whole."""
 
     size: int
-    values: list[Any]
-    below: list[int]
-    upto: list[int]
+    values: Sequence[Any]
+    below: Sequence[int]
+    upto: Sequence[int]
     complete: bool
     """Whether `values` lists each distinct value once. If not, it may repeat some."""
     negative_infinities: int = 0
@@ -52,6 +53,9 @@ class OrderStatistics(NamedTuple):
     def rows(self, step: int) -> int:
         return self.upto[step] - self.below[step]
 
+    def has_ties(self) -> bool:
+        return sum(self.upto) - sum(self.below) > len(self.upto)
+
 
 class Ranks(NamedTuple):
     """Which order statistics are wanted, as ascending ranks from 1 among the finite values."""
@@ -59,7 +63,7 @@ class Ranks(NamedTuple):
     first: Callable[[int], Array]
     """Given their number."""
     more: Callable[[OrderStatistics], Array | None]
-    """Given the first ones, if those call for a closer look. It includes them."""
+    """Given the first ones, if those have ties that call for a closer look. It includes them."""
 
 
 def wide(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -81,13 +85,13 @@ def _compares_faster(values: int, limits: int) -> bool:
 
 def count_upto(values: Array, limits: Array) -> Array:
     """How many values are at most each limit. NaN is never counted."""
-    total = np.zeros(len(limits), dtype=np.int64)
-    for block in _blocks(values):
-        if _compares_faster(len(block), len(limits)):
-            total += np.array([np.count_nonzero(block <= limit) for limit in limits], np.int64)
-        else:
-            total += np.sort(block).searchsorted(limits, "right")
-    return total
+    if len(values) > _BLOCK:
+        return np.sum([count_upto(block, limits) for block in _blocks(values)], axis=0)  # type: ignore[no-any-return]
+    if not _compares_faster(len(values), len(limits)):
+        return _sort(values).searchsorted(limits, "right")
+    block = np.ascontiguousarray(values, dtype=wide(values.dtype))
+    masks = block <= limits[:, np.newaxis] if len(block) <= _SHORT else (block <= x for x in limits)
+    return np.fromiter(map(np.count_nonzero, masks), np.int64, len(limits))
 
 
 def digitize(values: Array, limits: Array) -> Array:
@@ -99,6 +103,23 @@ def digitize(values: Array, limits: Array) -> Array:
         part = index[at * _BLOCK : (at + 1) * _BLOCK]
         for limit in limits:
             part -= (block <= limit).view(np.uint8)
+    return index
+
+
+def digitize_each(values: Array, rows: Array, limits: Array) -> Array:
+    """The same for values that each have their own row of limits, whose last none exceeds.
+
+    It is one binary search of all the values at once, in rows as long as a power of two.
+    """
+    width = 1 << (limits.shape[1] - 1).bit_length()
+    flat = np.pad(limits, ((0, 0), (0, width - limits.shape[1])), "edge").ravel()
+    index = np.empty(len(values), dtype=np.min_scalar_type(width))
+    for start in range(0, len(values), _SHORT):
+        part = slice(start, start + _SHORT)
+        cells, step = rows[part] * width, width
+        while step := step // 2:
+            cells += (values[part] > flat[step - 1 :].take(cells)) * index.dtype.type(step)
+        index[part] = cells & (width - 1)
     return index
 
 
@@ -157,13 +178,13 @@ def count_codes(codes: Array, size: int) -> Array:
 
 def select(values: Array, ranks: Ranks) -> OrderStatistics:
     """The values of the wanted ranks among the finite ones. NaN is ignored."""
+    ordered = None
+    if len(values) <= _SHORT and values.dtype != object:
+        values = ordered = _sort(values)
     low = high = 0
-    if values.dtype.kind in "fO":
-        finite = np.isfinite(values) if values.dtype.kind == "f" else abs(values) < np.inf
-        if np.count_nonzero(finite) < len(values):
-            low = int(np.count_nonzero(values == -np.inf))
-            high = int(np.count_nonzero(values == np.inf))
-            values = values.compress(finite)
+    # Once they are sorted, the ends tell whether all are finite.
+    if ordered is None or not (len(values) and -np.inf < values[0] <= values[-1] < np.inf):
+        values, low, high = _finite(values)
     size = len(values)
     if not size:
         return OrderStatistics(0, [], [], [], True, low, high)
@@ -172,24 +193,57 @@ def select(values: Array, ranks: Ranks) -> OrderStatistics:
     narrow = size > _SHORT and values.dtype != object and len(wanted) <= _BUCKETS // 16
     buckets = _bucket(values) if narrow else None
     if buckets is None:
-        # For the smallest integers, the stable sort is a radix sort.
-        values = np.sort(values, kind="stable" if values.itemsize <= 2 else None)
+        values = _sort(values) if ordered is None else values
         changes = values[1:] != values[:-1]
-        if np.count_nonzero(changes) < FEW:
+        distinct = np.count_nonzero(changes) + 1
+        if distinct <= FEW:
             below = [0, *(changes.nonzero()[0] + 1).tolist()]
             upto = [*below[1:], size]
             return OrderStatistics(size, values[below].tolist(), below, upto, True, low, high)
+        if distinct == size:
+            places, before, after = _without_ties(ranks, size)
+            picks = _plain(values.take(places))
+            return OrderStatistics(size, picks, before, after, False, low, high)
 
     def pick(wanted: Array) -> OrderStatistics:
         ordered, skipped = (values, 0) if buckets is None else _narrow(values, *buckets, wanted)
         picks = ordered[wanted - (skipped + 1)]
-        below = (ordered.searchsorted(picks, "left") + skipped).tolist()
-        upto = (ordered.searchsorted(picks, "right") + skipped).tolist()
-        return OrderStatistics(size, picks.tolist(), below, upto, False, low, high)
+        below = _plain(ordered.searchsorted(picks, "left") + skipped)
+        upto = _plain(ordered.searchsorted(picks, "right") + skipped)
+        return OrderStatistics(size, _plain(picks), below, upto, False, low, high)
 
     order = pick(wanted)
-    more = ranks.more(order)
+    more = ranks.more(order) if order.has_ties() else None
     return order if more is None else pick(more)
+
+
+@lru_cache(maxsize=1024)
+def _without_ties(ranks: Ranks, size: int) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
+    wanted = ranks.first(size)
+    return wanted - 1, _plain(wanted - 1), _plain(wanted)
+
+
+def _plain(array: Array) -> tuple[Any, ...]:
+    """Thousands of lists would set off Python's garbage collector. It passes over tuples."""
+    return tuple(array.tolist())
+
+
+def _sort(values: Array) -> Array:
+    ordered = values.copy()
+    # For the smallest integers, the stable sort is a radix sort.
+    ordered.sort(kind="stable" if values.itemsize <= 2 else None)
+    return ordered
+
+
+def _finite(values: Array) -> tuple[Array, int, int]:
+    """The finite values, and the number of infinities of each sign."""
+    if values.dtype.kind not in "fO":
+        return values, 0, 0
+    finite = np.isfinite(values) if values.dtype.kind == "f" else abs(values) < np.inf
+    if finite.all():
+        return values, 0, 0
+    low, high = (int(np.count_nonzero(values == end)) for end in (-np.inf, np.inf))
+    return values.compress(finite), low, high
 
 
 def _bucket(values: Array) -> tuple[list[Array], Array] | None:
@@ -269,11 +323,13 @@ def thread_limit() -> int:
 
 
 def in_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], length: float
+    work: Callable[[Item], Result], items: Sequence[Item], length: float | Sequence[float]
 ) -> list[Result]:
     """`work` on each item, in threads if its arrays are long: numpy and Arrow release the GIL."""
-    threads = min(thread_limit(), len(items))
-    if threads < 2 or length < _LONG:
+    lengths = length if isinstance(length, Sequence) else [length] * len(items)
+    long = [at for at, each in enumerate(lengths) if each >= _LONG]
+    if len(long) < 2 or (threads := min(thread_limit(), len(long))) < 2:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+        done = {at: pool.submit(work, items[at]) for at in long}
+    return [done[at].result() if at in done else work(item) for at, item in enumerate(items)]

@@ -27,7 +27,7 @@ class Pair(NamedTuple):
     def of(
         cls, observed: Array, reference: Array, exact: tuple[bool, bool] = (False, False)
     ) -> "Pair":
-        n, m = observed.sum(axis=1), reference.sum(axis=1)
+        n, m = np.add.reduce(observed, 1), np.add.reduce(reference, 1)
         if any(exact):
             n, m = (
                 np.where(x > 0, np.inf, 0) if e else x for x, e in zip((n, m), exact, strict=True)

@@ -35,9 +35,10 @@ from .scalars import NUMBER, Number
 _LARGEST = sys.float_info.max
 
 
-def quantile_ranks(size: int, parts: int) -> list[int]:
+@lru_cache(maxsize=1024)
+def quantile_ranks(size: int, parts: int) -> tuple[int, ...]:
     """The ranks ceil(k size / parts) for k from 1 to parts: numpy's `inverted_cdf`."""
-    return [-(-k * size // parts) for k in range(1, parts + 1)]
+    return tuple(-(-k * size // parts) for k in range(1, parts + 1))
 
 
 def grid_ranks(size: int, row: float) -> list[int]:
@@ -52,6 +53,7 @@ def grid_ranks(size: int, row: float) -> list[int]:
     return sorted(ranks)
 
 
+@lru_cache(maxsize=64)
 def ranks_for(bins: int | None, *, grid: bool, row: float = 1.0) -> Ranks:
     """The order statistics that `fit_edges` will look up, and perhaps those of a grid."""
     parts, grid_row = bins or BINS, row if grid else 0.0
@@ -73,17 +75,11 @@ def _landmarks(size: int) -> tuple[int, int, int]:
 
 
 def _more_ranks(parts: int, grid_row: float, order: OrderStatistics) -> Array | None:
-    if not _has_ties(order):
-        return None
     ranks = set(quantile_ranks(order.size, 100) if _has_common_end(order) else ())
     for step in _common_steps(order, parts):
         ranks |= {max(order.below[step], 1), min(order.upto[step] + 1, order.size)}
     ranks.update(*_ranks_of_others(order, parts))
     return np.union1d(_first_ranks(parts, grid_row, order.size), list(ranks)) if ranks else None
-
-
-def _has_ties(order: OrderStatistics) -> bool:
-    return max(map(int.__sub__, order.upto, order.below)) > 1
 
 
 def _has_common_end(order: OrderStatistics) -> bool:
@@ -127,14 +123,15 @@ def fit_edges(
     if not size:
         return Edges(kind, [], far=(-_LARGEST, _LARGEST)), True
     ranks = quantile_ranks(size, parts)
-    if _has_ties(order) and not (order.complete and len(order.values) <= FEW):
+    if (tied := order.has_ties()) and not (order.complete and len(order.values) <= FEW):
         order = _thin(order, parts)
-    if not _has_ties(order):
+        tied = order.has_ties()
+    if not tied:
         far = _far(order, _landmarks(size), ())
-        axis = Edges(
-            kind, list(dict.fromkeys(map(order.at, ranks[:-1]))), far=far, zone=zone, whole=whole
-        )
-        return axis, far[0] <= order.values[0] and order.values[-1] <= far[1]
+        at = dict(zip(order.upto, order.values, strict=True))
+        quantiles = tuple(map(at.__getitem__, dict.fromkeys(ranks[:-1])))
+        inside = far[0] <= order.values[0] and order.values[-1] <= far[1]
+        return Edges(kind, quantiles, (), far, zone, whole=whole), inside
 
     listed, order = len(order.values), _merge_twins(order)
     values, (others, landmarks) = order.values, _ranks_of_others(order, parts)
@@ -215,7 +212,7 @@ def _far(
 ) -> tuple[Number, Number]:
     """As far beyond the least and the greatest value as the median is within them."""
     ends, median = [order.values[0], order.values[-1]], order.at((order.size + 1) // 2)
-    tails = [order.at(rank) for rank in landmarks[::2]] or [median, median]
+    tails = [order.at(landmarks[0]), order.at(landmarks[2])] if landmarks else [median, median]
     if sentinels:
         skipped = set(sentinels)
         steps = map(order.step, quantile_ranks(order.size, 100))
@@ -228,7 +225,7 @@ def _far(
     if max(-ends[0], ends[1]) >= 2**47:  # whole floats this large must add up as integers do
         median, *points = map(scalars.canonical, (median, *ends, *tails))
         ends, tails = points[:2], points[2:]
-    low, high = (end + (end - median) for end in ends)
+    low, high = ends[0] + (ends[0] - median), ends[1] + (ends[1] - median)
     if tails[0] < median:
         low = max(low, median + FAR_REACH * (tails[0] - median))
     if tails[1] > median:
@@ -259,19 +256,19 @@ def _tolerance(order: OrderStatistics, step: int, *, unit: bool, exactly: bool) 
 
 def count_from_order(axis: Edges, order: OrderStatistics, rows: float) -> Array:
     """The counts of the very values that the edges were fitted on."""
-    upto: list[float] = [0]
+    size, values, below, upto = order[:4]
+    counts: list[float] = []
+    counted = -order.negative_infinities
     for value, above in axis.cuts:
-        step = bisect_left(order.values, value)
-        if step == len(order.values):
-            finite = order.size
-        elif above or order.values[step] != value:
-            finite = order.below[step]
+        step = bisect_left(values, value)
+        if step == len(values):
+            finite = size
         else:
-            finite = order.upto[step]
-        upto.append(finite + order.negative_infinities)
-    present = order.size + order.negative_infinities + order.positive_infinities
-    totals = np.array([*upto, present, rows])
-    return np.asarray(totals[1:] - totals[:-1])
+            finite = below[step] if above or values[step] != value else upto[step]
+        counts.append(finite - counted)
+        counted = finite
+    last = size + order.positive_infinities
+    return np.array([*counts, last - counted, rows - last - order.negative_infinities])
 
 
 def given_edges(edges: Sequence[Any], kind: str, zone: str | None, *, whole: bool = False) -> Edges:

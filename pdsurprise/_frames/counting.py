@@ -19,7 +19,7 @@ from .._core.views import Commonest, Hashed
 from . import groups
 from .across import CLOCK, Across, Collector, count_hours
 from .calendar import Calendar, Spans
-from .read import read
+from .read import effort, read
 
 if TYPE_CHECKING:
     from .sources import Frame
@@ -150,7 +150,7 @@ def split(frame: "Frame", plan: Plan, *, piece: bool = False) -> tuple[Grouping,
         if isinstance(dtype := frame.key(name).dtype, pd.CategoricalDtype):
             counts.orders[name] = [scalars.canonical(category) for category in dtype.categories]
     grouping = groups.group(keys)
-    counts.rows.update(dict(zip(grouping.keys, grouping.sizes().tolist(), strict=True)))
+    counts.rows.update(dict(zip(grouping.keys, grouping.sizes.tolist(), strict=True)))
     limit(counts.rows, plan)
     return grouping, counts
 
@@ -174,7 +174,7 @@ def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
     series = {}
     for name in plan.axes:
         try:
-            series[name] = frame.series(name, hint=len(counts.errors) < _HINTS)
+            series[name] = frame.values(name, hint=len(counts.errors) < _HINTS)
         except (KeyError, ValueError) as error:
             counts.errors[name] = error
 
@@ -197,8 +197,7 @@ def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
         except (TypeError, ValueError) as error:
             return errors.named(error, name)
 
-    segments = max(len(plan.segments), 1)
-    found = in_threads(count_column, list(series), len(frame.data) / segments)
+    found = in_threads(count_column, list(series), [*map(effort, series.values())])
     for name, result in zip(series, found, strict=True):
         if isinstance(result, dict) and result:
             counts.columns[name] = result

@@ -48,8 +48,9 @@ def group(columns: Sequence[Labels]) -> Grouping:
     keys: list[Key] = [()]
     codes = None
     for column in columns:
-        labels = [None, *column.labels]
-        cells = np.add(column.codes, 1, dtype=np.intp)
+        nulls = int(column.codes.min(initial=0) < 0)
+        labels = [None] * nulls + column.labels
+        cells = np.add(column.codes, nulls, dtype=np.intp)
         if codes is not None:
             cells += codes * len(labels)
         used, codes = compact(cells, len(keys) * len(labels))

@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,31 +15,38 @@ from .._core.constants import FEW
 from .._core.kernels import Array, bincount, count_codes
 from .._core.scalars import BOOLEAN, DURATION, INSTANT, NANOSECONDS, NUMBER, PERIOD, TEXT, TIMESTAMP
 
+Values: TypeAlias = "pd.Series[Any] | pd.api.extensions.ExtensionArray | Array"
+
+_PLAIN = (np.dtype, pd.SparseDtype)
 _NAT = np.iinfo(np.int64).min
 _MEASURED = ("floating", "decimal", "mixed-integer-float")  # numbers, even as categories
 _SAMPLE = 1000  # cells that tell how a column of objects is best counted
 _ROUNDING = 1e-6  # how far from 1 probabilities may sum: float32 shares get this close
 
 
-def read(column: "pd.Series[Any]", *, per_row: bool = False) -> Column:
+def read(column: Values, *, per_row: bool = False) -> Column:
     """The column's values. Labels come as a table of counts, which is faster, unless `per_row`."""
     dtype = column.dtype
-    if isinstance(dtype, np.dtype):
-        return _from_numpy(column.to_numpy(), per_row)
+    array: Any = column.array if isinstance(column, pd.Series) else column
+    if isinstance(dtype, _PLAIN):
+        return _from_numpy(np.asarray(array), per_row)
+    if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
+        return _from_arrow_text(array, per_row)
     if isinstance(dtype, pd.CategoricalDtype):
-        return _from_categories(column.array, per_row)
-    if isinstance(dtype, pd.SparseDtype):
-        return _from_numpy(np.asarray(column.array), per_row)
+        return _from_categories(array, per_row)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return _from_ticks(column.to_numpy(f"M8[{dtype.unit}]"), scalars.zone_name(dtype.tz))
+        return _from_ticks(array.to_numpy(f"M8[{dtype.unit}]"), scalars.zone_name(dtype.tz))
     if isinstance(dtype, pd.PeriodDtype):
-        periods = pd.PeriodIndex(column)
+        periods = pd.PeriodIndex(array)
         return _from_integers(f"{PERIOD}[{periods.freqstr}]", periods.asi8, periods.asi8 != _NAT)
     if isinstance(dtype, pd.ArrowDtype):
-        return _from_arrow(column, dtype.pyarrow_dtype, per_row)
-    if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
-        return _from_arrow_text(column.array, per_row)
-    return _from_extension(column, per_row)
+        return _from_arrow(array, dtype.pyarrow_dtype, per_row)
+    return _from_extension(array, per_row)
+
+
+def effort(column: Values) -> int:
+    """The work of counting it, as so many numbers. Arrow hashes text a few times more slowly."""
+    return len(column) * (4 if isinstance(column.dtype, pd.StringDtype) else 1)
 
 
 def _from_numpy(array: Array, per_row: bool) -> Column:
@@ -55,13 +62,13 @@ def _from_numpy(array: Array, per_row: bool) -> Column:
     return _from_objects(array.astype(object, copy=False), per_row)
 
 
-def _from_extension(column: "pd.Series[Any]", per_row: bool) -> Column:
+def _from_extension(column: Any, per_row: bool) -> Column:
     kind = column.dtype.kind
     if kind == "f":  # a real NaN among these is not always isna(), so every null becomes NaN
         return Numbers(NUMBER, column.to_numpy(np.float64, na_value=np.nan))
     if kind not in "iub":
         return _from_objects(column.to_numpy(object), per_row)
-    valid = ~np.asarray(column.array.isna())
+    valid = ~np.asarray(column.isna())
     if kind == "b":
         return _from_booleans(column.to_numpy(bool, na_value=False), valid, per_row)
     return _from_integers(NUMBER, column.to_numpy(f"{kind}8", na_value=0), valid)
@@ -88,19 +95,18 @@ def _from_booleans(array: Array, valid: Array | None, per_row: bool) -> Labels:
     return _labels([False, True], np.array([len(array) - present, present - true, true]), codes)
 
 
-def _from_arrow(column: "pd.Series[Any]", arrow_type: Any, per_row: bool) -> Column:
+def _from_arrow(column: Any, arrow_type: Any, per_row: bool) -> Column:
     import pyarrow as pa
 
-    array: Any = column.array
-    chunks = array.__arrow_array__()
+    chunks = column.__arrow_array__()
     if pa.types.is_dictionary(arrow_type):  # decoding also brings out nulls among its values
         inner = arrow_type.value_type
-        plain = pd.Series(pd.arrays.ArrowExtensionArray(chunks.cast(inner)))
+        plain = pd.arrays.ArrowExtensionArray(chunks.cast(inner))
         values = read(plain, per_row=per_row).as_labels()
         values.categorical = not (pa.types.is_floating(inner) or pa.types.is_decimal(inner))
         return values
     if pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type):
-        return _from_arrow_text(array, per_row)
+        return _from_arrow_text(column, per_row)
     if column.dtype.kind in "mM":
         zone = getattr(arrow_type, "tz", None)
         return _from_ticks(chunks.to_numpy(), zone)

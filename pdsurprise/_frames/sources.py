@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import singledispatch
 from itertools import chain
@@ -18,11 +18,16 @@ from .._core.column import Column, Labels, total
 from .._core.histogram import UNGROUPED, Grouping
 from .._core.kernels import Array, in_threads
 from .counting import Counts, Over, Plan, count, count_views, join, split
-from .read import is_table, read, read_table
+from .read import Values, effort, is_table, read, read_table
 from .weights import UNSCALED, Scale, Weighing
 
 Summaries = dict[Hashable, dict[Key, Summary]]
 """By column and segment."""
+
+# pandas' own read-only getter. Making a Series of each column is a fifth of a short frame's time.
+_column_array: Callable[[Any, int], Values] = getattr(
+    pd.DataFrame, "_get_column_array", lambda frame, place: frame.iloc[:, place]
+)
 
 
 class Source(ABC):
@@ -89,7 +94,9 @@ class Frame(Rows):
         self.side = side
         """What errors call it: the data or the reference."""
         self.is_series = isinstance(data, pd.Series)
-        labels = [data.name] if isinstance(data, pd.Series) else data.columns.tolist()
+        labels = (
+            [data.name] if isinstance(data, pd.Series) else data.columns.to_numpy(object).tolist()
+        )
         self.names = [tidy_name(label) for label in labels]
         self._places = {name: place for place, name in enumerate(self.names)}
         self._repeated = set()
@@ -122,10 +129,7 @@ class Frame(Rows):
     def __contains__(self, name: Hashable) -> bool:
         return name in self._places
 
-    def series(self, name: Hashable, *, hint: bool = True) -> "pd.Series[Any]":
-        """The column of this name. A Series answers to any name."""
-        if isinstance(self.data, pd.Series):
-            return self.data
+    def _place(self, name: Hashable, hint: bool) -> int:
         if name not in self._places:
             raise errors.missing_column(name, self.names if hint else None, self.side)
         if name in self._repeated:
@@ -133,9 +137,19 @@ class Frame(Rows):
                 f"The {self.side} has several columns named {scalars.quote(name)}. Rename or "
                 "drop all but one."
             )
-        return self.data[name] if isinstance(name, str) else self.data.iloc[:, self._places[name]]
+        return self._places[name]
 
-    def read(self, name: Hashable, series: "pd.Series[Any]", *, per_row: bool) -> Column:
+    def series(self, name: Hashable, *, hint: bool = True) -> "pd.Series[Any]":
+        """The column of this name. A Series answers to any name."""
+        if isinstance(self.data, pd.Series):
+            return self.data
+        return self.data.iloc[:, self._place(name, hint)]
+
+    def values(self, name: Hashable, *, hint: bool = True) -> Values:
+        """The same, only to be read."""
+        return self.data if self.is_series else _column_array(self.data, self._place(name, hint))  # type: ignore[return-value]
+
+    def read(self, name: Hashable, series: Values, *, per_row: bool) -> Column:
         """A column's values. Labels that `summarise` has read aren't hashed again."""
         if self.weights is not None:
             return replace(read(series, per_row=True), weights=self.weights)
@@ -164,7 +178,7 @@ class Frame(Rows):
         return pd.Series(self.data.index.get_level_values(level), copy=False)
 
     def order(self, name: Hashable) -> list[Any] | None:
-        dtype = self.series(name).dtype
+        dtype = self.values(name).dtype
         ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
         return [*map(scalars.canonical, dtype.categories)] if ordered else None  # type: ignore[union-attr]
 
@@ -182,7 +196,7 @@ class Frame(Rows):
         grids: bool,
         scale: Scale = UNSCALED,
     ) -> Summaries:
-        series = {name: self.series(name) for name in specs}
+        series = {name: self.values(name) for name in specs}
         grouping = self.segments(by)
 
         def summarise_column(name: Hashable) -> dict[Key, Summary]:
@@ -198,9 +212,8 @@ class Frame(Rows):
             except (TypeError, ValueError) as error:
                 raise errors.named(error, name) from None
 
-        found = in_threads(
-            summarise_column, list(specs), len(self.data) / max(len(grouping.keys), 1)
-        )
+        efforts = [effort(values) / max(len(grouping.keys), 1) for values in series.values()]
+        found = in_threads(summarise_column, list(specs), efforts)
         return dict(zip(specs, found, strict=True))
 
 

@@ -230,7 +230,7 @@ def _regrow(
     totals: Counter[Any] = Counter()
     for top in tops:
         totals.update(top)
-    common = [label for label, rows in commonest_first(totals.items()) if rows >= least]
+    common = [label for label, rows in commonest_first(totals).items() if rows >= least]
     new = [x for x, place in zip(common, axis.places(common), strict=True) if place < 0]
     new = new[: max(2 * FEW - len(staying), 0)]
     homes = axis.index(Labels(scalars.MIXED, new, np.arange(len(new)))).tolist()

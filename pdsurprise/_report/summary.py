@@ -131,7 +131,7 @@ def most_telling(rows: list[BinRow], most: int) -> list[BinRow]:
 
 def top_labels(comparison: Comparison, row: int) -> list[tuple[Any, float]]:
     """The commonest of a group's labels whose bins don't name them, with their rows."""
-    return commonest_first(comparison.top.get(comparison.keys[row], {}).items())
+    return list(commonest_first(comparison.top.get(comparison.keys[row], {})).items())
 
 
 def bin_label(comparison: Comparison, group: int, row: BinRow) -> str:
