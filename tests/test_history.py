@@ -407,3 +407,22 @@ def test_a_series_has_a_history_too(rng):
     usual = learned(make, over=pd.Grouper(freq="D"))
     assert make(28).surprise.compare(usual.update(make(28))).passed
     assert "rows: 100" in message(make(28, 100).rename("other"), usual)
+
+
+def prices(rng, day, *, refunds=0.0, ones=0.06):
+    amounts = np.where(rng.random(4000) < ones, 1, rng.lognormal(1, 1, 4000))
+    return pd.DataFrame({"day": day, "x": np.where(np.arange(4000) < 4000 * refunds, -9, amounts)})
+
+
+def test_an_accepted_level_may_vary_a_little_but_not_much(rng):
+    usual = pd.concat(prices(rng, day) for day in range(28)).surprise.profile(over="day")
+    for day in (28, 29):
+        usual = usual.update(prices(rng, day, refunds=0.3), key=day)
+    assert prices(rng, 30, refunds=0.36).surprise.compare(usual).passed
+    assert not prices(rng, 30, refunds=0.7).surprise.compare(usual).passed
+
+
+def test_a_common_value_that_gains_five_points_is_named(rng):
+    days = pd.concat(prices(rng, day, ones=0.08) for day in range(28))
+    with pytest.raises(pdsurprise.DriftError, match=r"of values are 1, where"):
+        prices(rng, 28, ones=0.145).surprise.check(days.surprise.profile(over="day"))

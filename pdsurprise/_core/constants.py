@@ -112,6 +112,9 @@ INCIDENT = 1.6
 """A slice so many times as far out as an alarm was an incident, and must not hide the next..."""
 INCIDENT_SHARE = 0.11
 """...unless over a ninth of the slices are like it: a weekly pattern is usual."""
+NEW_LEVEL = 1.25
+"""After a change that the last two slices share, a batch may go so many times as far: two slices
+don't tell how much the new level varies."""
 POINTS = 0.05
 """With a history, nulls, repeats or one value that gain five points have changed much."""
 ROWS_CHANGE = 1.5

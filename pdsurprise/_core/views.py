@@ -12,7 +12,7 @@ import pandas as pd
 from . import kernels, scalars
 from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role
 from .column import Column, Labels, spread, without_nulls
-from .constants import CLOCK_BINS, FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT
+from .constants import CLOCK_BINS, FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT, POINTS
 from .histogram import Grouping, Histogram, Top, find, merge_top, rekey, top_labels, union
 from .kernels import Array, OrderStatistics, bincount, compact
 
@@ -150,10 +150,11 @@ class Commonest(Axis):
 
     @staticmethod
     def as_reference(histogram: Histogram) -> Histogram:
-        """From now on, remember a value that is twice as common as this one's commonest."""
+        """From now on, remember a value that is halfway to failing against this one's commonest."""
         axis, counts = histogram.axis, histogram.counts.sum(axis=0)
         assert isinstance(axis, Commonest)
-        floor = max(2 * counts[0] / max(counts[: axis.missing].sum(), 1), POINT / 2)
+        share = counts[0] / max(counts[: axis.missing].sum(), 1)
+        floor = max(share + min(share, POINTS / 2), POINT / 2)
         return Histogram(
             histogram.keys, Commonest(axis.values, axis.skipped, floor), histogram.counts
         )

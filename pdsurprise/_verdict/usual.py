@@ -17,6 +17,7 @@ from .._core.constants import (
     INCIDENT_SHARE,
     KEPT_SLICES,
     LEAST_NOISE,
+    NEW_LEVEL,
     ROWS_CHANGE,
 )
 from .._core.kernels import Array
@@ -93,7 +94,9 @@ def learn(past: Past, deviations: Array | float = DEVIATIONS) -> Usual:
     )
     reach = -stdtrit(cases[0], stdtr(KEPT_SLICES - 1, -DEVIATIONS) / cases[1])[places.ravel()]
 
-    latest = np.take_along_axis(x, (~np.isnan(x)).argsort(axis=0, kind="stable")[-2:], axis=0)
+    last_two = (~np.isnan(x)).argsort(axis=0, kind="stable")[-2:]
+    latest, is_ordinary = (np.take_along_axis(each, last_two, axis=0) for each in (x, kept))
+    latest = np.where(is_ordinary.any(axis=0), latest, centre + NEW_LEVEL * (latest - centre))
     rows = np.where(kept, past.rows, 0)
     return Usual(
         np.fmin(centre, latest.max(axis=0)),
