@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support import zoo
 
 
 def test_impossible_diamonds_lead_in_any_unit():
@@ -55,3 +56,14 @@ def test_few_rows_and_a_bad_n():
     assert frame.iloc[:0].surprise.outliers(frame).empty
     with pytest.raises((TypeError, ValueError), match="n"):
         frame.surprise.outliers(n=0)
+
+
+def test_every_kind_of_column_gets_a_finite_surprise(rng):
+    frame = zoo(rng, 800)
+    for data in (frame, *(frame[name] for name in frame)):
+        assert np.isfinite(data.surprise.outliers(n=800)["surprise"]).all()
+
+
+def test_a_common_value_is_not_called_rare():
+    frame = pd.DataFrame({"flag": [True, True, False] * 50, "nothing": None})
+    assert set(frame.surprise.outliers()["reason"]) == {"no value is unusual"}

@@ -1,5 +1,6 @@
 """The strangest rows: a value far out in its column, or two values that don't go together."""
 
+import math
 import numbers
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -21,9 +22,8 @@ from .._frames.sources import Frame
 from .._resolve import Data
 from .tails import tails
 
-_GROUPS = (
-    200  # of the one column of a pair, in each of which the other has its own middle and spread
-)
+_GROUPS = 200  # of one column of a pair. In each, the other has its own middle and spread.
+_RARE = math.log(10)  # a value that a tenth of the rows have is no news
 _ORDINARY = 1.0  # nats of distance, within which a value can say what its partner should be
 
 
@@ -173,6 +173,8 @@ def _blame(
         said = [f"{scalars.show_name(x)} = {_value(columns[x], row)}" for x in (name, partner)]
         return name, f"{said[0]} doesn't go with {said[1]}"
     column, title = columns[name], scalars.show_name(name)
+    if scores.surprise < _RARE:
+        return name, "no value is unusual"
     if not column.take(np.array([row])).is_present().item():
         return name, f"{title} is missing, which is rare"
     if np.isnan(scores.low):

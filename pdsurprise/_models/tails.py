@@ -28,7 +28,7 @@ def tails(column: Column, axis: Axis, counts: Array, density: Density) -> Tails:
     present, total = column.is_present(), counts.sum()
     spare = HALF_ROW if total > 1.5 or not isinstance(axis, Support | Categories) else 0.0
     beyond, usual = np.zeros(int(present.sum())), None
-    with np.errstate(divide="ignore"):
+    with np.errstate(all="ignore"):  # shares may be 0, and distances beyond the largest float
         if isinstance(axis, Support):
             x, model = without_nulls(real_numbers(column)).array.astype(float), axis.distribution
             ends = np.full(len(x), np.inf)
@@ -114,8 +114,7 @@ def _of_numbers(x: Array, grid: Grid) -> tuple[Array, Array, tuple[float, float]
             or 1
         )
         far = sign * (x - end) > 0
-        with np.errstate(over="ignore"):
-            distance = np.minimum(abs(x[far] - end) / scale, 1e300)
+        distance = np.fmin(abs(x[far] - end) / scale, 1e300)
         company = crowd(end / 2 + x[far] / 2) / CROWD
         beyond[far] = TAIL_POWER * np.log1p(distance / TAIL_POWER) / (1 + company**2)
     return rows, beyond, ends
