@@ -23,13 +23,11 @@ _ARGUMENTS = {
     "column's whole verdict. By default a column fails when any of its signals is large and beyond "
     "chance and, with a history, beyond the usual.",
     "alpha": 'The significance level of "beyond chance", 0.001 by default. Giving it adds that '
-    "guard "
-    "to your own threshold too.",
+    "guard to your own threshold too.",
     "by": "A key of segments, or a list of keys. Each segment meets the same one of the reference.",
     "over": "A key or a `pd.Grouper` that slices the data. Each slice meets the whole reference.",
     "watch": 'The signals of a batch as a whole, out of "rows", "repeats" and "relations". By '
-    "default "
-    "all three with a history, and none without. The first two need a history.",
+    "default all three with a history, and none without. The first two need a history.",
     "counts": "The column that says how many rows each row stands for, on whichever side has it. "
     "On a Series, a Series with the same index.",
     "weights": "The same for how much each row matters, such as a balance. Shares are weighted, "
@@ -43,7 +41,7 @@ def explains(**own: str) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         if function.__doc__:  # Python's -OO drops them
-            names = [x for x in inspect.signature(function).parameters if x != "self"]
+            names = [x for x in inspect.signature(function).parameters if x not in ("self", "cls")]
             lines = [
                 f"{x}\n{textwrap.indent(textwrap.fill((_ARGUMENTS | own)[x], 92), '    ')}"
                 for x in names

@@ -13,6 +13,7 @@ from ._expected import Expected
 from ._format import codec, reader, writer
 from ._format.files import write_whole
 from ._frames.sources import as_source
+from ._help import explains
 from ._history.update import update
 from ._report.profile import describe
 
@@ -103,6 +104,7 @@ class Profile:
         return writer.write(self._expected)
 
     @classmethod
+    @explains(data="What `to_dict` gave, or the JSON of a saved file once it is parsed.")
     def from_dict(cls, data: dict[str, Any]) -> "Profile":
         """The profile that `to_dict` described. Anything else raises a ValueError.
 
@@ -117,6 +119,7 @@ class Profile:
         except (ValueError, OverflowError, RecursionError) as error:
             raise ValueError(f"Can't read this profile: {error}.") from None
 
+    @explains(path="The file to write.")
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the profile as JSON. If that fails, an earlier file at `path` stays whole.
 
@@ -130,6 +133,7 @@ class Profile:
         write_whole(path, text)
 
     @classmethod
+    @explains(path="A file that `save` wrote, in this release or an earlier one.")
     def load(cls, path: str | os.PathLike[str]) -> "Profile":
         """Read a saved profile. No code runs, and a damaged file raises a ValueError.
 

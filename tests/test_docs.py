@@ -71,6 +71,14 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
+@pytest.mark.parametrize("name", public_objects())
+def test_help_explains_each_argument(name):
+    found = public_objects()[name]
+    is_called = inspect.isroutine(found) or found is pdsurprise.Predictions
+    arguments = set(inspect.signature(found).parameters) - {"self"} if is_called else set()
+    assert arguments <= set(re.findall(r"^(\w+)\n    \S", inspect.getdoc(found), re.M))
+
+
 @pytest.mark.parametrize(
     "name", [*public_objects(), "pdsurprise", "pdsurprise.dask", "pdsurprise.polars"]
 )
