@@ -2,6 +2,7 @@
 
 import datetime as dt
 import importlib.util
+import json
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import strategies as st
+
+from pdsurprise import Profile
 
 ROOT = Path(__file__).parent.parent
 HAS_ARROW = importlib.util.find_spec("pyarrow") is not None
@@ -135,3 +138,25 @@ def fixture_rows():
             "none": None,
         }
     )
+
+
+def fixture_days(first=0, days=8):
+    """The rows behind the files of version 2: 120 a day, in which `cost` follows `kilos`."""
+    k = pd.Series(range(120 * first, 120 * (first + days)))
+    stamps = pd.Timestamp("2024-01-01 08:00") + pd.to_timedelta(k // 120 * 1440 + k % 120, "min")
+    return pd.DataFrame(
+        {
+            "at": stamps,
+            "shop": np.where(k % 3, "north", "south"),
+            "size": np.where(k % 2, "S", "L"),
+            "kilos": k % 40,
+            "cost": k % 40 * 2.5,
+            "order": k,
+            "id": [f"c{n:04}" for n in k],
+            "paid": stamps + pd.Timedelta(hours=3),
+        }
+    )
+
+
+def reloaded(profile):
+    return Profile.from_dict(json.loads(json.dumps(profile.to_dict(), allow_nan=False)))

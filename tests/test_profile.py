@@ -1,27 +1,19 @@
-import copy
 import datetime as dt
 import json
 import os
 import pickle
 import re
-from functools import cache
 
 import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from support import PAIRS, ROOT, fixture_rows, rows, zoo
+from support import PAIRS, reloaded, rows, zoo
 
 import pdsurprise
 from pdsurprise import Profile
-
-FIXTURE = ROOT / "tests" / "data" / "profile-v1.json"
-
-
-def reloaded(profile):
-    return Profile.from_dict(json.loads(json.dumps(profile.to_dict(), allow_nan=False)))
 
 
 @pytest.mark.parametrize("by", [None, "flag", ["text", "period"]])
@@ -172,84 +164,6 @@ def test_a_pickle_is_never_loaded(tmp_path):
     (tmp_path / "p").write_bytes(pickle.dumps(rows({"a": 2}).surprise.profile()))
     with pytest.raises(ValueError, match="not JSON"):
         Profile.load(tmp_path / "p")
-
-
-def places(data, path=()):
-    yield path
-    if isinstance(data, dict | list):
-        for key in list(data if isinstance(data, dict) else range(len(data)))[
-            : 99 if isinstance(data, dict) else 9
-        ]:
-            yield from places(data[key], (*path, key))
-
-
-@cache
-def victims():
-    frame = zoo(np.random.default_rng(1), 60)
-    found = [(frame[[name]], frame.surprise.profile([name]).to_dict()) for name in frame]
-    found += [
-        (frame, frame.surprise.profile(n, bins="values").to_dict())
-        for n in ("zoned", "period", "duration")
-    ]
-    found += [(fixture_rows(), json.loads(FIXTURE.read_bytes()))] * 5
-    return [(rows, data, list(places(data))[1:]) for rows, data in found]
-
-
-WORDS = [
-    "text",
-    "number",
-    "instant",
-    "period[D]",
-    "period[x]",
-    "labels",
-    "missing",
-    "values",
-    "UTC",
-]
-TAGS = ["int", "float", "tuple", "timestamp", "period", "interval", "nanoseconds", "sha256", "date"]
-JUNK = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers(-3, 70)
-    | st.sampled_from([10**400, 2**64, *WORDS])
-    | st.floats()
-    | st.text(max_size=3),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(TAGS), inner, max_size=1)
-    ),
-    max_leaves=4,
-)
-
-
-@settings(max_examples=settings().max_examples * 10)
-@given(st.data())
-def test_a_mutated_profile_is_consistent_or_clearly_refused(draw):
-    frame, data, paths = draw.draw(st.sampled_from(victims()))
-    data = copy.deepcopy(data)
-    *path, last = draw.draw(st.sampled_from(paths))
-    parent = data
-    for key in path:
-        parent = parent[key]
-    if draw.draw(st.integers(0, 4)):
-        parent[last] = draw.draw(JUNK)
-    else:
-        del parent[last]
-
-    try:
-        profile = Profile.from_dict(data)
-    except ValueError as error:
-        assert str(error).startswith("Can't read this profile: ")  # noqa: PT017
-        return
-    assert reloaded(profile) == profile
-    assert repr(profile).startswith("Profile of")
-    try:
-        report = frame.surprise.compare(profile)
-    except (KeyError, TypeError) as error:  # the mutation renamed a column or changed its kind
-        assert "has no column" in str(error) or "but the reference holds" in str(error)  # noqa: PT017
-        return
-    assert not (report.table["psi"] < 0).any()
-    assert json.dumps(report.to_dict(), allow_nan=False)
-    assert not np.isinf(frame.surprise.rows(profile)).any(axis=None)
 
 
 @pytest.mark.parametrize("count", [10, 19, 49])

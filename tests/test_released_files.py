@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import pandera.pandas as pa
 import pytest
-from support import ROOT, fixture_rows, psi_by_hand
+from support import ROOT, fixture_days, fixture_rows, psi_by_hand
 
 from pdsurprise import Profile
 
@@ -65,3 +65,36 @@ def test_a_report_says_that_version_1_lacks_some_signals():
     assert report.passed
     assert "saved by 0.1, so some signals are skipped" in str(report)
     assert {"psi", "nulls"} <= set(report.signals["signal"])
+
+
+def failed(report):
+    return set(report.signals.query("not passed")["signal"])
+
+
+def test_a_version_2_history_judges_and_rolls_forward():
+    usual, today = Profile.load(DATA / "history-v2.json"), fixture_days(8, 1)
+    assert today.surprise.compare(usual).passed
+    assert failed(pd.concat([today, today]).surprise.compare(usual)) == {"rows", "repeats"}
+    unrelated = today.assign(cost=(today["order"] // 3 * 7 % 40) * 2.5)
+    assert "relations" in failed(unrelated.surprise.compare(usual))
+    assert "shapes" in failed(today.assign(id=today["id"].str.upper()).surprise.compare(usual))
+    small = today.assign(size=["S", "S", "S", "L"] * 30)
+    assert small.surprise.psi(usual, "size").tolist() == pytest.approx([SIZES, SIZES])
+    assert "9 slices of at, 2024-01-01 to 2024-01-09" in repr(usual.update(today))
+
+
+def test_a_version_2_profile_keeps_its_weights_and_bins():
+    """Costs of 1 to 19 kilos sum to 190 parts, and those of 20 to 39 kilos to 590."""
+    today = pd.DataFrame({"kilos": [5, 25], "cost": [3, 1]})
+    psi = today.surprise.psi(Profile.load(DATA / "weighted-v2.json"), "kilos")
+    assert psi == pytest.approx(psi_by_hand([0.75, 0.25], [190 / 780, 590 / 780]))
+
+
+def test_a_version_2_schema_gives_its_verdicts():
+    schema, today = pa.DataFrameSchema.from_yaml(DATA / "schema-v2.yaml"), fixture_days(8, 1)
+    schema.validate(today)
+    with pytest.raises(pa.errors.SchemaErrors) as caught:
+        schema.validate(today[today["kilos"] < 10], lazy=True)
+    messages = " | ".join(caught.value.failure_cases["failure_case"])
+    assert "rows: 30, where a batch usually has 120" in messages
+    assert "[20, 40) 75.6% -> 0%" in messages

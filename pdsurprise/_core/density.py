@@ -106,7 +106,8 @@ def label_rows(axis: Categories, counts: Array, pools: Pools, spare: float) -> A
     # Under weights, or after an update, the pool's rows are no longer those that were fitted.
     scale = (counts[axis.own : axis.rest].sum() or spare) / (sum(pools.counts) or 1)
     rare = counts[axis.rest : axis.missing].sum() / pools.rare_labels if pools.rare_labels else 0
-    return np.array([*counts[: axis.own], *np.multiply(pools.counts, scale), rare or spare])
+    rows = np.array([*counts[: axis.own], *np.multiply(pools.counts, scale), rare])
+    return np.where(rows > 0, rows, spare)
 
 
 def _of_numbers(numbers: Numbers, grid: Grid, spare: float) -> Array:

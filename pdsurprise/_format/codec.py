@@ -62,7 +62,7 @@ def encode(value: Any) -> Any:
 def decode(data: Any) -> Any:
     match data:
         case None | str() | bool() | int():
-            return data
+            return scalars.canonical(data)
         case float() if math.isfinite(data):
             return data
         case dict() if len(data) == 1:
@@ -78,7 +78,7 @@ def _decode_tagged(data: dict[Any, Any]) -> Any:
         case {"sha256": str(digits)} if re.fullmatch("[0-9a-f]{16}", digits):
             return Digest(digits)
         case {"int": str(digits)}:
-            return int(digits)
+            return scalars.canonical(int(digits))
         case {"float": "inf" | "-inf" as word}:
             return float(word)
         case {"tuple": [*parts]}:

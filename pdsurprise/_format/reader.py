@@ -149,7 +149,9 @@ def _history(data: Any, sizes: Mapping[Key, float]) -> History:
     named, hashed = ([decode(name) for name in field(data, x, list)] for x in ("named", "hashed"))
     widths = {REPEATS: len(REPEATED), CLOCK: len(Clock(zone))}
     across = {x: unpack(data, x, len(labels), width) for x, width in widths.items() if x in data}
-    require(CLOCK not in across or len(stamps) < 2, "its keys are times with and without a zone")
+    require(REPEATS not in across or hashed, "no column tells its repeats")
+    kind = scalars.INSTANT if zone else scalars.TIMESTAMP
+    require(CLOCK not in across or stamps <= {kind}, "its keys and its zone disagree")
     return History(
         over, labels, keep, rows, named, hashed, Clock(zone) if CLOCK in across else None, across
     )

@@ -1,0 +1,114 @@
+"""A profile with one field changed is refused clearly, or else can be used in every way."""
+
+import copy
+import json
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import ROOT, fixture_days, fixture_rows, reloaded, zoo
+
+from pdsurprise import Profile
+
+
+def saved(name):
+    return json.loads((ROOT / "tests" / "data" / name).read_bytes())
+
+
+def places(data, path=()):
+    yield path
+    if isinstance(data, dict | list):
+        for key in data if isinstance(data, dict) else range(min(len(data), 9)):
+            yield from places(data[key], (*path, key))
+
+
+@cache
+def victims():
+    frame, days, today = zoo(np.random.default_rng(1), 60), fixture_days(), fixture_days(8, 1)
+    found = [(frame[[name]], frame.surprise.profile([name]).to_dict()) for name in frame]
+    found += [
+        (frame, frame.surprise.profile(n, bins="values").to_dict())
+        for n in ("zoned", "period", "duration")
+    ]
+    found += [(fixture_rows(), saved("profile-v1.json"))] * 5
+    found += [(today, saved("history-v2.json")), (today, saved("weighted-v2.json"))] * 8
+    daily = pd.Grouper(key="at", freq="D")
+    found += [(today, days.surprise.profile(over=daily).to_dict())] * 8
+    found += [(today, days.surprise.profile(["size", "cost"], watch=["relations"]).to_dict())] * 2
+    return [(rows, data, list(places(data))[1:]) for rows, data in found]
+
+
+def at(data, path):
+    for key in path:
+        data = data[key]
+    return data
+
+
+WORDS = [
+    "text",
+    "number",
+    "instant",
+    "period[D]",
+    "period[x]",
+    "labels",
+    "missing",
+    "values",
+    "UTC",
+]
+TAGS = ["int", "float", "tuple", "timestamp", "period", "interval", "nanoseconds", "sha256", "date"]
+JUNK = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-3, 70)
+    | st.sampled_from([10**400, 2**64, *WORDS])
+    | st.floats()
+    | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(TAGS), inner, max_size=1)
+    ),
+    max_leaves=4,
+)
+
+
+def damage(draw, data, paths):
+    """Junk, a gap, what a field of that name holds elsewhere, or a change within a line."""
+    path = draw(st.sampled_from(paths))
+    parent, last, how = at(data, path[:-1]), path[-1], draw(st.integers(0, 5))
+    if how == 0:
+        del parent[last]
+    elif how < 3:
+        twins = [x for x in paths if x[-1] == last and len(x) == len(path)]
+        parent[last] = copy.deepcopy(at(data, draw(st.sampled_from(twins))))
+    elif how == 3 and isinstance(parent[last], str) and " " in parent[last]:
+        parent[last] = " ".join(draw(st.permutations(parent[last].split())))
+    else:
+        parent[last] = draw(JUNK)
+
+
+@settings(max_examples=settings().max_examples * 10)
+@given(st.data())
+def test_a_mutated_profile_is_usable_or_clearly_refused(draw):
+    frame, data, paths = victims()[draw.draw(st.integers(0, len(victims()) - 1))]
+    damage(draw.draw, data := copy.deepcopy(data), paths)
+    try:
+        profile = Profile.from_dict(data)
+    except ValueError as error:
+        assert str(error).startswith("Can't read this profile: ")  # noqa: PT017
+        return
+    assert reloaded(profile) == profile
+    assert repr(profile).startswith("Profile of")
+    try:
+        report = frame.surprise.compare(profile)
+        later = profile.update(frame) if "history" in data else profile
+    except (KeyError, TypeError) as error:  # the mutation renamed a column or changed its kind
+        causes = ("has no column", "needs its column", "but the reference holds")
+        assert any(cause in str(error) for cause in causes)  # noqa: PT017
+        return
+    assert reloaded(later) == later
+    assert not (report.table["psi"] < 0).any()
+    assert json.dumps(report.to_dict(), allow_nan=False)
+    assert len(report.signals) and "rift" in str(report)  # noqa: PT018
+    assert not np.isinf(frame.surprise.rows(profile)).any(axis=None)
+    assert len(frame.surprise.outliers(profile, n=1)) == 1
