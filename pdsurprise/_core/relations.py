@@ -89,11 +89,12 @@ def _information(bins: Array, weights: Array, slices: Array) -> Array:
     rows, columns, width = len(bins), bins.shape[1], RELATION_BINS + 1
     sizes = np.bincount(slices, weights)
     cells = bins + np.arange(columns) * width
-    marks = np.zeros((rows, columns * width))
+    marks = np.zeros((rows, columns * width), np.float32 if weights.sum() < 2**24 else np.float64)
     np.put_along_axis(marks, cells, 1, axis=1)
-    margins = np.zeros((len(sizes), columns * width))
-    np.add.at(margins, slices, marks * weights[:, np.newaxis])
-    joint = (marks.T * weights) @ marks
+    joint = ((marks.T * weights.astype(marks.dtype)) @ marks).astype(np.float64)  # whole, so exact
+    places = (cells + slices[:, np.newaxis] * columns * width).ravel()
+    margins = np.bincount(places, weights.repeat(columns), len(sizes) * columns * width)
+    margins = margins.reshape(len(sizes), -1)
     shuffled = (margins.T / np.maximum(sizes, 1)) @ margins
     information = rel_entr(joint, shuffled).reshape(columns, width, columns, width).sum(axis=(1, 3))
     used = (margins.sum(axis=0) > 0).reshape(columns, width).sum(axis=1) - 1
