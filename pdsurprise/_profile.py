@@ -152,7 +152,9 @@ class Profile:
             return cls(reader.read(json.loads(Path(path).read_bytes())))
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             cause = f"it is truncated, or not JSON ({error})"
-        except (ValueError, OverflowError, RecursionError) as error:
+        except RecursionError:
+            cause = "it is nested too deeply"
+        except (ValueError, OverflowError) as error:
             cause = str(error)
         raise ValueError(f"Can't read the profile {os.fspath(path)}: {cause}.")
 

@@ -111,6 +111,15 @@ def test_counts_and_weights(rng, form):
         pd.testing.assert_frame_equal(found, today.surprise.compare(before, **options).table)
 
 
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_a_model_is_ranked_as_in_pandas(rng, form):
+    data, model = (rows(rng, shift=shift)[["x", "grade"]] for shift in (0, 1))
+    found, expected = (
+        data.surprise.rank_models({"m": x}, by="grade") for x in (form(model), model)
+    )
+    pd.testing.assert_frame_equal(found, expected)
+
+
 def test_an_unreadable_type_is_named_and_is_not_read_unless_needed():
     frame = pl.DataFrame(
         {"x": [1, 2], "huge": pl.Series([1, 2], dtype=pl.Int128), "list": [[1], []]}

@@ -134,7 +134,7 @@ def test_a_failed_save_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
         (lambda text: text[:400], "truncated"),
         (lambda text: "", "truncated"),
         (lambda text: '{"a": 1}', "not a profile"),
-        (lambda text: "[" * 100_000, "recursion"),
+        (lambda text: "[" * 100_000, "nested too deeply"),
         (lambda text: text.replace('"version": 2', '"version": 3'), "version is 3, newer"),
         (
             lambda text: text.replace('"counts": [0, 10,', '"counts": [0, -10,'),

@@ -12,7 +12,7 @@ from .._core.distribution import Distribution
 from .._core.histogram import Grouping
 from .._core.kernels import Array
 from .._expected import Expected
-from .._frames.sources import Frame, Table
+from .._frames.sources import Frame, Rows, Table
 from .._predictions import Predictions
 from .._resolve import Other
 from .contest import Entrant, Predicted
@@ -49,8 +49,9 @@ class Model:
     @cached_property
     def rows(self) -> tuple[Frame, Grouping] | None:
         """Its rows and their segments, if it is one frame."""
-        frame = self.other.content
-        return (frame, frame.segments(self._by)) if isinstance(frame, Frame) else None
+        content = self.other.content
+        frame = content.in_memory() if isinstance(content, Rows) else None
+        return None if frame is None else (frame, frame.segments(self._by))
 
     def entrant(
         self, name: Hashable, column: Column, key: Key, entries: Array, share: float
@@ -77,26 +78,23 @@ class Model:
             with errors.naming(name):
                 classes, proba = _predictions.align(content, self._data, column)
             return Predicted(classes, proba[entries])
-        if not isinstance(content, Frame | Table):
-            raise TypeError("its rows must be in memory. Compute a sample of them first.")
-
         parts = self._parts(content, name, by)
         if key in parts or len(parts) == 1:
             return Table(parts.get(key, parts[()]), content.exact)
         # A segment that the model is too small to have reached meets all of its rows.
         return Table(parts[()]) if share * total(parts[()]) < MISSED_ROWS else None
 
-    def _parts(
-        self, content: Frame | Table, name: Hashable, by: tuple[Hashable, ...]
-    ) -> dict[Key, Column]:
+    def _parts(self, content: Rows, name: Hashable, by: tuple[Hashable, ...]) -> dict[Key, Column]:
         """A column's values in each segment that has any; under (), in all together."""
         if (id(content), name) not in self._read:
             if isinstance(content, Table):
                 parts = {(): content.column}
+            elif (frame := content.in_memory()) is None:
+                raise TypeError("its rows must be in memory. Compute a sample of them first.")
             else:
-                series, grouping = content.series(name), content.segments(by)
+                series, grouping = frame.series(name), frame.segments(by)
                 with errors.naming(name):
-                    column = content.read(name, series, per_row=bool(by))
+                    column = frame.read(name, series, per_row=bool(by))
                 parts = {(): column} | {key: part for key, _, part in grouping.split(column)}
             if parts[()].example() is None:
                 raise ValueError(f"it has no values for {scalars.show_name(name)}, nulls aside.")
