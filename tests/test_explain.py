@@ -126,3 +126,11 @@ def test_a_pass_seeks_no_cause_and_an_error_there_hides_no_failure(rng, monkeypa
     with pytest.raises(pdsurprise.DriftError, match="price"):
         spoil(today, today["till"] == "a", 0).surprise.check(before, "price")
     assert calls
+
+
+def test_a_measurement_that_moved_along_is_no_cause(rng):
+    def trips(late):
+        delay = rng.normal(late, 30, 20_000).round()
+        return pd.DataFrame({"left": delay.astype(int), "arrived": delay + rng.random(20_000)})
+
+    assert trips(25).surprise.explain(trips(0), "arrived").empty

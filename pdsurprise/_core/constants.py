@@ -141,9 +141,9 @@ RELATION_LEFT = 1 / 3
 
 # Where the drift is
 
-GUILTY_PART = 0.5
+GUILTY_PART = 0.6
 """Some values of a key are to blame if they hold this much of a column's PSI..."""
-CLEAN_REST = 0.25
+CLEAN_REST = 0.1
 """...and the other rows moved at most this much as far as theirs."""
 FAR_APART = 1.5
 """Where everything drifts, they must be this many nats a row from the reference and the rest..."""

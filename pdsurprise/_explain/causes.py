@@ -139,11 +139,13 @@ class Drift:
             if evidence > best[0]:
                 runs = [places] if key.timed and places[0] else places[:, np.newaxis]
                 best = evidence, [self._cause(split, run, WITHIN) for run in runs]
+            order = np.argsort(-split.mix, kind="stable")[:MOST_GUILTY]
+            large = order[split.mix[order] >= split.mix.max() / 4]
             # Of two keys that tell as much, such as towns and stores, the coarser is the cause.
             told = min(split.mix.sum(), 1) - 0.02 * math.log(len(key.values))
-            if split.mix.sum() > GUILTY_PART and told > mixed[0]:
-                order = np.argsort(-split.mix, kind="stable")[:MOST_GUILTY]
-                large = order[split.mix[order] >= split.mix.max() / 4]
+            # A mix that is spread over many values, as a related measurement's is, is no place.
+            held = min(split.mix.sum(), split.mix[large].sum())
+            if held > GUILTY_PART and told > mixed[0]:
                 mixed = told, [self._cause(split, [at], MIX) for at in large]
         own = sum(cause.part for cause in best[1])
         return mixed[1] if mixed[0] > own else best[1]
@@ -188,7 +190,9 @@ class Drift:
             clean = self._moved(rest, all_due - due) <= CLEAN_REST * self._moved(ours, due)
             elsewhere = np.maximum(due / rows, (rest + HALF_ROW) / (self._n - rows))
             apart = (ours * np.log(np.maximum(ours / rows / elsewhere, 1))) @ self._excess
-        stands_apart = (apart >= FAR_APART * rows[:, 0]) & (named <= FEW_GUILTY)
+        # The reference's rows tell how a value differs by nature, so half the distance will do.
+        least = FAR_APART if split.key.theirs is None else FAR_APART / 2
+        stands_apart = (apart >= least * rows[:, 0]) & (named <= FEW_GUILTY)
         # A value that merely differs from the others by nature isn't in the bins that rose most.
         stands_apart &= ours @ gains >= GUILTY_PART * rows[:, 0] * np.max(
             gains * (self._observed >= rows / 2), axis=1
