@@ -14,7 +14,7 @@ from ._core import scalars
 from ._core.axes import Axis, Edges, Key, Presence
 from ._core.binning import Spec
 from ._core.column import Numbers
-from ._core.constants import LEAST_SLICES
+from ._core.constants import LEAST_SLICES, STRAY_ROWS
 from ._core.density import Density
 from ._core.distribution import Distribution
 from ._core.histogram import WHOLE, BySegment, Histogram, Keys, stack
@@ -187,15 +187,15 @@ class History:
         return calendar.slices(pd.DatetimeIndex([stamp]))[0].labels[0]
 
     def date_of(self, hours: Counter[int]) -> pd.Timestamp | None:
-        """The slice that holds most of a batch's rows, given their hours, if one does."""
+        """The slice of a batch's middle row, given their hours, unless they span several."""
         if not hours:
             return None
         times, rows = np.array(sorted(hours.items())).T
-        middle = times[rows.cumsum().searchsorted(rows.sum() / 2)]
+        shares = np.array([STRAY_ROWS, 0.5, 1 - STRAY_ROWS])
+        first, middle, last = times[rows.cumsum().searchsorted(shares * rows.sum())]
         stamps = [x for x in self.labels if isinstance(x, pd.Timestamp)]
         length = min((b - a for a, b in pairwise(stamps) if b > a), default=pd.Timedelta.max)
-        near = abs(times - middle) < max(length / pd.Timedelta(hours=1), 1)
-        if 2 * rows[near].sum() <= rows.sum():
+        if last - first >= max(length / pd.Timedelta(hours=1), 1):
             return None
         label: pd.Timestamp = self.as_label(pd.Timestamp(np.datetime64(int(middle), "h")))
         return label

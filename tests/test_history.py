@@ -1,5 +1,6 @@
 """A reference with a history: what is usual for a feed, and rolling that forward."""
 
+import io
 import json
 import pickle
 import re
@@ -194,6 +195,25 @@ def test_weekends_are_another_kind_of_batch(rng):
     assert passes(30, 3000) == passes(33, 1000) == [True, True]
     assert passes(30, 300) == passes(33, 300) == [False, False]
     assert passes(30, 900) == [False, True]
+
+
+def test_a_batch_from_a_csv_file_keeps_its_date(rng):
+    usual = learned(lambda day: orders(rng, day, rng.poisson(1000 if day % 7 > 4 else 3000)))
+    batch = pd.read_csv(io.StringIO(orders(rng, 30, 900).to_csv(index=False)))
+    assert "rows: 900" in message(batch, usual)
+    assert "2024-01-02 to 2024-01-31" in str(usual.update(batch))
+    assert batch.assign(date="last Wednesday").surprise.compare(usual).passed
+
+
+@pytest.mark.parametrize(("late", "is_one_day"), [(100, True), (700, False)])
+def test_late_rows_go_with_their_batch_but_two_days_are_not_one(rng, late, is_one_day):
+    usual = learned(lambda day: orders(rng, day))
+    batch = pd.concat([orders(rng, 28, late), orders(rng, 29)])
+    if is_one_day:
+        assert "2024-01-02 to 2024-01-30" in str(usual.update(batch))
+    else:
+        with pytest.raises(ValueError, match=r"'date' spans several slices.*key="):
+            usual.update(batch)
 
 
 def test_unusual_but_small_is_no_fault(rng):

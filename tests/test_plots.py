@@ -121,6 +121,15 @@ def test_scores_that_are_infinite_or_absent_are_written_out():
     assert drawn(empty.plot("x")).get_title("left") == "x: no rows"
 
 
+def test_a_threshold_of_zero_on_a_history_is_drawn_at_the_top(january):
+    usual = january.surprise.profile("dep_delay", over="date")
+    report = january.query("day < 4").surprise.compare(usual, over="date", threshold=0)
+    ax = drawn(report.plot())
+    (height,) = set(ax.lines[0].get_ydata())
+    assert 1 < height < ax.get_ylim()[1]
+    assert report._repr_html_().count("<circle") == 3
+
+
 def test_through_time_tells_infinite_and_absent_from_finite():
     observed = pd.DataFrame({"x": ["ok", "bad"] * 40, "g": "a", "day": np.arange(80) // 40})
     ax = drawn(observed.surprise.compare({"ok": 1.0}, "x", over="day").plot())

@@ -128,7 +128,7 @@ def test_an_impossible_value_fails():
 def test_an_empty_batch_fails_saying_so():
     reference = pd.DataFrame({"x": [1.0], "y": ["a"]})
     assert reference.head(0).surprise.psi(reference).isna().all()
-    with pytest.raises(pdsurprise.DriftError, match="x: no rows"):
+    with pytest.raises(pdsurprise.DriftError, match=r"columns:\nx, y: no rows$"):
         reference.head(0).surprise.check(reference, threshold=9)
     with pytest.raises(ValueError, match="reference has no rows"):
         reference.surprise.check(reference.head(0))

@@ -98,6 +98,8 @@ LEAST_SLICES = 7
 """Fewer slices than a week's don't tell what is usual."""
 KEPT_SLICES = 28
 """`update` keeps at least four of each weekday."""
+STRAY_ROWS = 0.2
+"""This share of a batch may be early, and as much late, while it is still one slice's."""
 DEVIATIONS = 5.0
 """Beyond the usual is so many standard deviations at 28 slices. Fewer need more, as Student's t."""
 PSI_DEVIATIONS = 8.5

@@ -209,7 +209,10 @@ def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
         counts.across |= collector.count(slices, repeats)
         if plan.dates and (clock := plan.across.clock):
             with suppress(*errors.BAD_INPUT):  # a batch need not have its date
-                dates = replace(read(frame.slicer(plan.dates), per_row=True), weights=repeats)
+                dates = read(key := frame.slicer(plan.dates), per_row=True)
+                if dates.kind == scalars.TEXT:  # as it comes back from a CSV file
+                    dates = read(pd.to_datetime(key, format="ISO8601"), per_row=True)
+                dates = replace(dates, weights=repeats)
                 counts.across[CLOCK] = Histogram.of(dates, clock, slices)
                 counts.hours = Counter() if plan.over else count_hours(dates, clock)
     return counts

@@ -15,15 +15,26 @@ _LINES_OF_A_KIND = 5
 _NAME_WIDTH = 46
 
 
+def _why(findings: Findings, finding: Finding) -> str:
+    return "; ".join(messages.explain(finding, findings.causes.get(finding.column, ())))
+
+
 def line(findings: Findings, finding: Finding) -> str:
-    clauses = messages.explain(finding, findings.causes.get(finding.column, ()))
-    return f"{summary.title(findings, finding)}: {'; '.join(clauses)}"
+    return f"{summary.title(findings, finding)}: {_why(findings, finding)}"
 
 
 def lines(findings: Findings, chosen: Sequence[Finding], most: int = _MOST_LINES) -> list[str]:
-    rest = len(chosen) - most
-    shown = [line(findings, finding) for finding in chosen[:most]]
-    return [*shown, f"and {rest:,} more"] if rest > 0 else shown
+    """A line for each, but those that weren't compared for one reason share theirs."""
+    alike: dict[Hashable, list[Finding]] = {}
+    for at, finding in enumerate(chosen):
+        alike.setdefault(at if finding.comparison else _why(findings, finding), []).append(finding)
+    groups = list(alike.values())
+    shown = [
+        f"{_some([summary.title(findings, x) for x in group])}: {_why(findings, group[0])}"
+        for group in groups[:most]
+    ]
+    rest = sum(map(len, groups[most:]))
+    return [*shown, f"and {rest:,} more"] if rest else shown
 
 
 def batch_lines(findings: Findings) -> list[tuple[Hashable, str]]:

@@ -55,7 +55,9 @@ class Timeline:
         """The PSI or, where each column and slice has learned its own limit, its share of that."""
         if finding is None:
             return math.nan
-        return finding.psi / finding.threshold if self.is_learned else finding.psi
+        if not self.is_learned or not 0 < finding.psi < math.inf:
+            return finding.psi
+        return finding.psi / finding.threshold if finding.threshold else math.inf
 
     def limit(self, finding: Finding) -> float:
         return 1 if self.is_learned else finding.threshold
