@@ -342,4 +342,13 @@ def make_index(keys: Sequence[Sequence[Any]], names: Sequence[Hashable]) -> "pd.
         _index([np.nan if key[level] is None else key[level] for key in keys], name)
         for level, name in enumerate(names)
     ]
-    return levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
+    if len(levels) == 1:
+        return levels[0]
+    # from_arrays would sort tuples among text, such as the keys of `by` among columns, and warn.
+    coded: list[Any] = [
+        pd.Categorical(
+            x, x.dropna().unique() if x.dtype == object and tuple in map(type, x) else None
+        )
+        for x in levels
+    ]
+    return pd.MultiIndex([x.categories for x in coded], [x.codes for x in coded], names=[*names])

@@ -173,7 +173,10 @@ def test_a_scorecards_bins_match_a_hand_sum_and_survive_saving(rng):
 def test_sets_of_labels_and_one_bin_for_the_rest():
     today, before = pd.Series(list("AABCCCDE")), pd.Series(list("ABBBCDDE"))
     expected = psi_by_hand([3 / 8, 3 / 8, 2 / 8], [4 / 8, 1 / 8, 3 / 8])
-    assert today.surprise.psi(before, bins=[{"A", "B"}, "C"]) == pytest.approx(expected)
+    bins = [{"A", "B"}, "C"]
+    assert today.surprise.psi(before, bins=bins) == pytest.approx(expected)
+    saved = pdsurprise.Profile.from_dict(before.surprise.profile(bins=bins).to_dict())
+    assert today.surprise.compare(saved).table["psi"].item() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

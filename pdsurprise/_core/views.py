@@ -15,6 +15,7 @@ from .column import Column, Labels, spread, without_nulls
 from .constants import CLOCK_BINS, FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT, POINTS
 from .histogram import Grouping, Histogram, Top, find, merge_top, rekey, top_labels, union
 from .kernels import Array, OrderStatistics, bincount, compact
+from .listed import Listed
 
 _CHARACTERS = ("capitals", "lower case", "digits", "spaces", "other signs")
 _LENGTHS = ("much shorter", "", "much longer")
@@ -147,6 +148,9 @@ class Commonest(Axis):
     def __init__(self, values: Axis, skipped: Sequence[int], floor: float = 1.0) -> None:
         """A value whose share is above `floor` is remembered, so that a message can name it."""
         self.values, self.skipped, self.floor = values, skipped, floor
+        finest = values.fine if isinstance(values, Listed) else values
+        self.labels = finest if isinstance(finest, Categories) else None
+        """Their axis, if the values are hashed as labels and not as numbers."""
 
     @staticmethod
     def as_reference(histogram: Histogram) -> Histogram:
@@ -188,8 +192,8 @@ class Hashed:
 
     @classmethod
     def of(cls, column: Column, axis: Commonest, grouping: Grouping) -> "Hashed":
-        if isinstance(axis.values, Categories):
-            column = axis.values.as_labels(column)
+        if axis.labels:
+            column = axis.labels.as_labels(column)
         index, keys, codes = axis.index(column), grouping.keys, grouping.codes
         if codes is None and column.weights is None:
             counts = np.array([[len(index), 0, *(np.count_nonzero(index == k) for k in (2, 3))]])
@@ -251,7 +255,7 @@ class Hashed:
 
 
 def _buckets(column: Column, axis: Commonest) -> Iterator[Array]:
-    if isinstance(axis.values, Categories) and isinstance(column, Labels):
+    if axis.labels and isinstance(column, Labels):
         return iter([(column.hashes() % _BUCKETS).take(column.codes)])
     numbers = column.as_numbers()
     array = numbers.array

@@ -183,6 +183,8 @@ class Evidence:
         table["high"] = ODDS * shares[:, (past > 0).sum(axis=0) == 1].max(initial=0)
 
     def _of_batch(self, pool: Pool, keys: Keys) -> None:
+        if not keys:  # a calendar has no slices if there are no rows
+            return
         layout = self._layout
         if found := batch.rows(layout, pool, keys):
             self._add(BATCH, *found)
