@@ -17,7 +17,9 @@ def to_series(column: Any) -> "pd.Series[Any]":
                 f"polars' {column.dtype} can't be read. Cast it to Int64, Float64 or String, or "
                 "leave it out of cols=."
             )
-        column = column.clone().to_arrow()  # which joins the chunks of the Series that it is given
+        # to_arrow joins the chunks of its Series, so clone it. Older polars drops an Enum's order.
+        found = to_series(column.clone().to_arrow())
+        return found.cat.as_ordered() if type(column.dtype).__name__ == "Enum" else found
     plain = _plain(column)
     kind = plain.type
     is_numpy = pa.types.is_floating(kind) or pa.types.is_timestamp(kind) or pa.types.is_date(kind)

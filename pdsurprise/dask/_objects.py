@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 import pandas as pd
-from dask._collections import new_collection
+from dask.dataframe.dask_expr import new_collection  # type: ignore[attr-defined]
 
 from .._core import errors
 
@@ -17,7 +17,7 @@ def refuse_converted(data: Any, names: set[Hashable]) -> None:
         if kind == "FromPandas" and step.pyarrow_strings_enabled:
             before = step.operand("frame")._data
         elif kind == "ArrowStringConversion" and texts & dict(_columns(step.frame._meta)).keys():
-            before = new_collection(step.frame).partitions[0].compute()  # type: ignore[no-untyped-call]
+            before = new_collection(step.frame).partitions[0].compute()
         else:
             continue
         for name, column in _columns(before):
