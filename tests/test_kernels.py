@@ -91,6 +91,12 @@ def thread_names():
     return set(kernels.in_threads(lambda _: threading.current_thread().name, range(20), 10**6))
 
 
+@pytest.mark.parametrize(("rows", "size"), [(0, 1), (1023, 2**22), (1024, 2**22), (70_000, 9)])
+def test_codes_are_ordered_as_by_a_stable_argsort(rng, rows, size):
+    codes = size - 1 - rng.integers(0, 3, rows) * (size // 3)
+    assert np.array_equal(kernels.stable_order(codes, size), codes.argsort(kind="stable"))
+
+
 def test_one_thread_can_be_asked_for(monkeypatch):
     monkeypatch.setenv("PDSURPRISE_THREADS", "1")
     assert thread_names() == {"MainThread"}

@@ -329,7 +329,7 @@ class Categories(Axis):
     def places(self, labels: Sequence[Any]) -> Array:
         """Each label's place among the kept ones, or -1."""
         places = np.fromiter(map(self._places.get, labels, repeat(-1)), np.intp, len(labels))
-        if not len(places) or places.min() >= 0:
+        if not np.count_nonzero(places < 0):
             return places
         # A hidden label is known by its digest, and 9.99 is still 9.99 as a float32.
         for alias, known in ((Digest.of, Digest), (_as_float32, float)):

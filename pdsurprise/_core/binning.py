@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from operator import mod
+from operator import itemgetter, mod
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -66,13 +66,13 @@ class LabelCounts(NamedTuple):
 
 def commonest_first(counts: Mapping[Any, float], most: int | None = None) -> dict[Any, float]:
     is_text = {*map(type, counts)} == {str}
-    labels = sorted(counts, key=None if is_text else _as_text)
-    labels.sort(key=counts.__getitem__, reverse=True)  # which keeps the order of equals
-    return dict(zip(labels[:most], map(counts.__getitem__, labels), strict=False))
+    items = sorted(counts.items(), key=itemgetter(0) if is_text else _as_text)
+    items.sort(key=itemgetter(1), reverse=True)  # which keeps the order of equals
+    return dict(items[:most])
 
 
-def _as_text(label: Any) -> tuple[str, bool]:
-    return scalars.text(label), not isinstance(label, str)
+def _as_text(item: tuple[Any, float]) -> tuple[str, bool]:
+    return scalars.text(item[0]), not isinstance(item[0], str)
 
 
 def _examples(labels: list[Any], hashes: Array) -> list[Any]:

@@ -148,7 +148,7 @@ Column = Numbers | Labels
 
 def total(column: Column) -> float:
     """The rows that a column stands for."""
-    return len(column) if column.weights is None else column.weights.sum().item()
+    return len(column) if column.weights is None else np.add.reduce(column.weights).item()
 
 
 def without_nulls(column: Any) -> Any:

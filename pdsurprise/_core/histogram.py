@@ -12,7 +12,7 @@ import numpy as np
 from .axes import Axis, Edges, Key
 from .column import Column, Labels, Numbers
 from .constants import MOST_CELLS, TOP_LABELS
-from .kernels import Array, bincount, compact, digitize_each
+from .kernels import Array, bincount, compact, digitize_each, stable_order
 from .scalars import MIXED, NUMBER
 
 Top = Mapping[Key, Counter[Any]]
@@ -92,9 +92,7 @@ class Grouping:
     @cached_property
     def _sorted(self) -> tuple[Array, list[int]]:
         assert self.codes is not None
-        # numpy's stable sort of 16-bit integers is a radix sort.
-        order = self.codes.astype(np.min_scalar_type(len(self.keys))).argsort(kind="stable")
-        return order, [0, *self.sizes.cumsum().tolist()]
+        return stable_order(self.codes, len(self.keys)), [0, *self.sizes.cumsum().tolist()]
 
     def split(
         self, column: Column, only: Container[Key] | None = None

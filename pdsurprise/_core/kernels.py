@@ -164,6 +164,17 @@ def compact(codes: Array, size: int) -> tuple[Array, Array]:
     return used, place.take(codes)
 
 
+def stable_order(codes: Array, size: int) -> Array:
+    """A stable argsort of codes below `size`. Sorting them with their places attached is faster."""
+    bits = len(codes).bit_length()
+    packed: Array = codes.astype(np.uint32 if size << bits <= 2**32 else np.uint64)
+    packed <<= bits
+    packed |= np.arange(len(codes), dtype=packed.dtype)
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed.astype(np.intp)
+
+
 def count_codes(codes: Array, size: int) -> Array:
     """How many codes are -1, and then each of 0 to size - 1."""
     if codes.itemsize > 1 or len(codes) < _BLOCK:

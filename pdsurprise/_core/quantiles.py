@@ -128,8 +128,8 @@ def fit_edges(
         tied = order.has_ties()
     if not tied:
         far = _far(order, _landmarks(size), ())
-        at = dict(zip(order.upto, order.values, strict=True))
-        quantiles = tuple(map(at.__getitem__, dict.fromkeys(ranks[:-1])))
+        inner = ranks[:-1] if size >= parts else sorted({*ranks[:-1]})
+        quantiles = tuple(map(order.at, inner))
         inside = far[0] <= order.values[0] and order.values[-1] <= far[1]
         return Edges(kind, quantiles, (), far, zone, whole=whole), inside
 

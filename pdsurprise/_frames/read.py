@@ -122,11 +122,11 @@ def _from_arrow_text(array: Any, per_row: bool) -> Labels:
         labels = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
         return Labels(TEXT if labels else None, labels, encoded.indices.fill_null(-1).to_numpy())
     distinct, rows = chunks.value_counts().flatten()
-    labels, counts = distinct.to_numpy(zero_copy_only=False).tolist(), rows.to_numpy()
+    labels, codes = distinct.to_numpy(zero_copy_only=False).tolist(), np.arange(len(rows))
     if chunks.null_count:
-        counts = np.delete(counts, labels.index(None))
+        codes = np.insert(codes[:-1], labels.index(None), -1)
         labels.remove(None)
-    return Labels.of_counts(TEXT if labels else None, labels, _after(chunks.null_count, counts))
+    return Labels(TEXT if labels else None, labels, codes, rows.to_numpy())
 
 
 def _from_categories(array: Any, per_row: bool) -> Labels:
