@@ -158,7 +158,7 @@ def in_pandera():
     return observed, {
         "ours": lambda: schema.validate(observed, inplace=True),
         "pandera alone": lambda: idle.validate(observed, inplace=True),
-        "the Profile call": lambda: observed.surprise.psi(profile),
+        "check": lambda: observed.surprise.check(profile),
     }
 
 

@@ -5,7 +5,7 @@ import math
 from abc import abstractmethod
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import accumulate, chain, pairwise, repeat
@@ -132,15 +132,21 @@ class Edges(Axis):
         """Edges in `own` have a bin to themselves. A value within an edge's tolerance equals it."""
         self.kind, self.edges, self.own, self.far, self.zone = kind, edges, own, far, zone
         self.tolerances, self.sentinels, self.whole = tolerances or {}, sentinels, whole
-        inner = zip(edges, repeat(False))
-        cuts: Sequence[Cut] = ((far[0], True), *inner, (far[1], False)) if far else (*inner,)
+        # A cut is a point, and whether a value on it lies above. Making pairs of those for each of
+        # thousands of segments would keep Python's garbage collector busy.
+        self.points: Sequence[Number] = (far[0], *edges, far[1]) if far else edges
+        self.above: Sequence[bool] = (True,) * bool(far) + (False,) * (len(edges) + bool(far))
         if own or (far and edges and not far[0] < edges[0] <= edges[-1] < far[1]):
-            cuts = sorted({*cuts, *((value, True) for value in own)}, key=lambda c: (c[0], -c[1]))
-        self.cuts = cuts
-        self._placed = _widen(cuts, tolerances) if tolerances else cuts
+            cuts = {*self.cuts, *((value, True) for value in own)}
+            self.points, self.above = zip(*sorted(cuts, key=lambda c: (c[0], -c[1])), strict=True)
+        self._placed = _widen(self.cuts, tolerances) if tolerances else self.points
+
+    @property
+    def cuts(self) -> list[Cut]:
+        return list(zip(self.points, self.above, strict=True))
 
     def __len__(self) -> int:
-        return len(self.cuts) + 2
+        return len(self.points) + 2
 
     def numbers(self, column: Column) -> Numbers:
         if column.kind != self.kind:
@@ -148,7 +154,8 @@ class Edges(Axis):
         return column.as_numbers()
 
     def limits(self, numbers: Numbers) -> tuple[int, Array]:
-        return cut_limits(self._placed, numbers.array.dtype, numbers.scale)
+        cuts = zip(self._placed, self.above, strict=True)
+        return cut_limits(cuts, numbers.array.dtype, numbers.scale)
 
     def index(self, column: Column) -> Array:
         numbers = self.numbers(column)
@@ -172,19 +179,20 @@ class Edges(Axis):
 
     def bounds(self) -> Array:
         """The greatest float of each bin but the last two."""
-        return cut_limits(self._placed, np.dtype(np.float64), 1)[1][:-1]
+        return self.limits(Numbers(self.kind, np.empty(0)))[1][:-1]
 
     def own_bins(self) -> list[int]:
         """The bins that hold a single value, in the order of their values."""
-        return [at + 1 for at, (a, b) in enumerate(pairwise(self.cuts)) if a[0] == b[0]]
+        return [at + 1 for at, (a, b) in enumerate(pairwise(self.points)) if a == b]
 
     def roles(self) -> Array:
         roles = super().roles()
         if self.far:
-            roles[: self.cuts.index((self.far[0], True)) + 1] = Role.FAR
-            roles[self.cuts.index((self.far[1], False)) + 1 : self.missing] = Role.FAR
+            cuts = self.cuts
+            roles[: cuts.index((self.far[0], True)) + 1] = Role.FAR
+            roles[cuts.index((self.far[1], False)) + 1 : self.missing] = Role.FAR
         for at in self.own_bins() if self.own else ():
-            roles[at] = Role.SENTINEL if self.cuts[at][0] in self.sentinels else Role.VALUE
+            roles[at] = Role.SENTINEL if self.points[at] in self.sentinels else Role.VALUE
         return roles
 
     def names(self) -> list[str]:
@@ -226,22 +234,22 @@ class Edges(Axis):
         return names
 
 
-def _widen(cuts: Sequence[Cut], tolerances: Mapping[Number, float]) -> list[Cut]:
+def _widen(cuts: Sequence[Cut], tolerances: Mapping[Number, float]) -> list[Number]:
     """Each cut moved away from its edge by the edge's tolerance, at most halfway to the next."""
     edges = list(dict.fromkeys(edge for edge, _ in cuts))
     lower = dict(zip(edges, [-math.inf, *edges], strict=False))
     upper = dict(zip(edges, [*edges[1:], math.inf], strict=True))
-    widened: list[Cut] = []
+    widened: list[Number] = []
     for edge, above in cuts:
         place = edge
         if edge in tolerances and abs(edge) < 2**52:
             room = (edge - lower[edge] if above else upper[edge] - edge) / 2
             place = edge + min(tolerances[edge], room) * (-1 if above else 1)
-        widened.append((place, above))
+        widened.append(place)
     return widened
 
 
-def cut_limits(cuts: Sequence[Cut], dtype: np.dtype[Any], scale: int) -> tuple[int, Array]:
+def cut_limits(cuts: Iterable[Cut], dtype: np.dtype[Any], scale: int) -> tuple[int, Array]:
     """For each cut, the greatest value of this dtype below it; and last, the greatest of all.
 
     Cuts below every such value have no limit, and the first result counts them. Two cuts that

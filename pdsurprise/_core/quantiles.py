@@ -259,7 +259,7 @@ def count_from_order(axis: Edges, order: OrderStatistics, rows: float) -> Array:
     size, values, below, upto = order[:4]
     counts: list[float] = []
     counted = -order.negative_infinities
-    for value, above in axis.cuts:
+    for value, above in zip(axis.points, axis.above, strict=True):
         step = bisect_left(values, value)
         if step == len(values):
             finite = size
