@@ -134,3 +134,11 @@ def test_a_measurement_that_moved_along_is_no_cause(rng):
         return pd.DataFrame({"left": delay.astype(int), "arrived": delay + rng.random(20_000)})
 
     assert trips(25).surprise.explain(trips(0), "arrived").empty
+
+
+def test_a_measurement_is_no_key_in_a_table_of_counts():
+    before = pd.DataFrame({"kilos": [0.5, 1.5, 2.5], "pay": "card", "n": 500})
+    today = before.assign(pay=["card", "card", "cash"])
+    assert today.surprise.explain(before, "pay", counts="n").empty
+    whole = [x.assign(kilos=[1, 2, 3]) for x in (today, before)]
+    assert whole[0].surprise.explain(whole[1], "pay", counts="n")["value"].tolist() == [3]

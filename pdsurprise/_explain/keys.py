@@ -44,11 +44,7 @@ def candidates(
     found = 0
     for name in dict.fromkeys([*levels, *([] if frame.is_series else frame.names)]):
         with suppress(*errors.BAD_INPUT):  # what can't be read is no key
-            if (
-                found < MOST_KEYS
-                and name != weights
-                and (counted or _could_be_a_key(frame.key(name)))
-            ):
+            if found < MOST_KEYS and name != weights and _could_be_a_key(frame.key(name), counted):
                 key = _key(frame, reference, name)
                 rows = np.bincount(key.codes, frame.weights if counted else None)
                 if key.timed or np.sum(rows == 1) <= rows.sum() / 2:
@@ -56,14 +52,17 @@ def candidates(
                     yield key
 
 
-def _could_be_a_key(series: "pd.Series[Any]") -> bool:
-    """By a glance at some rows, so that measurements and IDs cost nothing."""
+def _could_be_a_key(series: "pd.Series[Any]", counted: bool) -> bool:
+    """By a glance at some rows, so that measurements and IDs cost nothing.
+
+    In a table of counts, a value of its own doesn't make a row an ID's.
+    """
     some = read(series.iloc[:: len(series) // _GLANCE + 1], per_row=True)
     if some.kind in (scalars.TIMESTAMP, scalars.INSTANT):
         return True
     if isinstance(some, Numbers) and not some.is_whole():
         return False
-    return len(series) <= _GLANCE or len(some.as_labels().labels) < 0.98 * len(some)
+    return counted or len(series) <= _GLANCE or len(some.as_labels().labels) < 0.98 * len(some)
 
 
 def _key(frame: Frame, reference: Frame | None, name: Hashable) -> Key:
