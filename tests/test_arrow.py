@@ -91,7 +91,9 @@ def test_polars_own_types_give_pandas_profile():
     for form in (ours, ours.lazy()):
         assert pdsurprise.profile(form).to_dict() == theirs.surprise.profile().to_dict()
     stream = pa.RecordBatchReader.from_stream(ours.clone())
-    assert not pdsurprise.compare(stream, theirs, list(theirs)).table["psi"].any()
+    ordered = stream.schema.field("rank").type.ordered  # older polars doesn't say
+    streamed = theirs.assign(rank=pd.Categorical(values["size"], ["S", "M", "L"], ordered))
+    assert pdsurprise.profile(stream).to_dict() == streamed.surprise.profile().to_dict()
     assert ours["rank"].surprise.profile() == theirs["rank"].surprise.profile()
 
 
