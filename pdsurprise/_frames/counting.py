@@ -209,13 +209,19 @@ def count(frame: "Frame", plan: Plan, *, piece: bool = False) -> Counts:
         counts.across |= collector.count(slices, repeats)
         if plan.dates and (clock := plan.across.clock):
             with suppress(*errors.BAD_INPUT):  # a batch need not have its date
-                dates = read(key := frame.slicer(plan.dates), per_row=True)
-                if dates.kind == scalars.TEXT:  # as it comes back from a CSV file
-                    dates = read(pd.to_datetime(key, format="ISO8601"), per_row=True)
-                dates = replace(dates, weights=repeats)
+                dates = replace(_read_dates(frame.slicer(plan.dates)), weights=repeats)
                 counts.across[CLOCK] = Histogram.of(dates, clock, slices)
                 counts.hours = Counter() if plan.over else count_hours(dates, clock)
     return counts
+
+
+def _read_dates(key: "pd.Series[Any]") -> Column:
+    """Text, as from a CSV file, is parsed once for each distinct value."""
+    column = read(key, per_row=True)
+    if not isinstance(column, Labels) or column.kind != scalars.TEXT:
+        return column
+    stamps = pd.to_datetime([*column.labels, "NaT"], format="ISO8601", cache=False)
+    return read(pd.Series(stamps), per_row=True).take(column.codes)
 
 
 def count_views(
