@@ -128,8 +128,7 @@ def fit_edges(
         tied = order.has_ties()
     if not tied:
         far = _far(order, _landmarks(size), ())
-        inner = ranks[:-1] if size >= parts else sorted({*ranks[:-1]})
-        quantiles = tuple(map(order.at, inner))
+        quantiles = tuple(map(order.at, dict.fromkeys(ranks[:-1])))
         inside = far[0] <= order.values[0] and order.values[-1] <= far[1]
         return Edges(kind, quantiles, (), far, zone, whole=whole), inside
 

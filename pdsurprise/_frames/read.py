@@ -145,11 +145,11 @@ def _from_objects(array: Array, per_row: bool) -> Column:
         codes, addresses = pd.factorize(np.frombuffer(array.tobytes(), np.intp), size_hint=_SAMPLE)
         holders = np.empty(len(addresses), np.intp)
         holders[codes] = np.arange(len(codes))
-        counts = _after(0, np.bincount(codes))
+        counts = _after_no_nulls(np.bincount(codes))
         return _merge(array[holders].tolist(), counts, codes if per_row else None)
     if not per_row and pd.api.types.infer_dtype(array) == "string":
         table = pd.Series(array, dtype=object, copy=False).value_counts(sort=False, dropna=False)
-        return _labels(table.index.tolist(), _after(0, table.to_numpy()), None)
+        return _labels(table.index.tolist(), _after_no_nulls(table.to_numpy()), None)
     # Not pd.factorize, which takes "a\0b" and "a\0c" for one label. True and 1 stay apart for now.
     places: dict[Any, int] = {}
     cells = array if inferred == "string" else zip(array, map(type, array), strict=True)
@@ -161,11 +161,11 @@ def _from_objects(array: Array, per_row: bool) -> Column:
                 raise scalars.unsupported(cell) from None
         raise
     raw = list(places) if inferred == "string" else [cell for cell, _ in places]
-    return _merge(raw, _after(0, np.bincount(codes)), codes if per_row else None)
+    return _merge(raw, _after_no_nulls(np.bincount(codes)), codes if per_row else None)
 
 
-def _after(nulls: int, counts: Array) -> Array:
-    return np.concatenate([[nulls], counts])
+def _after_no_nulls(counts: Array) -> Array:
+    return np.concatenate([[0], counts])
 
 
 def _labels(raw: list[Any], counts: Array, codes: Array | None) -> Labels:
@@ -217,7 +217,7 @@ def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
             f"this one sums to {total:.9g}. Divide its numbers by their sum to make probabilities."
         )
     counts = weights / total if exact else weights.astype(np.int64)
-    column = _labels(list(table), _after(0, counts), None)
+    column = _labels(list(table), _after_no_nulls(counts), None)
     column.categorical = exact  # a value between two of the table's is impossible, not near
     return column, exact
 

@@ -19,8 +19,8 @@ def _why(findings: Findings, finding: Finding) -> str:
     return "; ".join(messages.explain(finding, findings.causes.get(finding.column, ())))
 
 
-def line(findings: Findings, finding: Finding) -> str:
-    return f"{summary.title(findings, finding)}: {_why(findings, finding)}"
+def line(findings: Findings, *alike: Finding) -> str:
+    return f"{_some([summary.title(findings, x) for x in alike])}: {_why(findings, alike[0])}"
 
 
 def lines(findings: Findings, chosen: Sequence[Finding], most: int = _MOST_LINES) -> list[str]:
@@ -29,10 +29,7 @@ def lines(findings: Findings, chosen: Sequence[Finding], most: int = _MOST_LINES
     for at, finding in enumerate(chosen):
         alike.setdefault(at if finding.comparison else _why(findings, finding), []).append(finding)
     groups = list(alike.values())
-    shown = [
-        f"{_some([summary.title(findings, x) for x in group])}: {_why(findings, group[0])}"
-        for group in groups[:most]
-    ]
+    shown = [line(findings, *group) for group in groups[:most]]
     rest = sum(map(len, groups[most:]))
     return [*shown, f"and {rest:,} more"] if rest else shown
 
