@@ -26,15 +26,15 @@ def r_table(name):
 
 
 def batches(table, when, period):
-    """The table cut by calendar, without the two periods at its ends, which may be partial."""
+    """Each period's start and rows, without the two periods at the ends, which may be partial."""
     clock = pd.to_datetime(when, utc=True).dt.tz_convert(None)
     order = clock.argsort(kind="stable")
     parts = table.iloc[order].groupby(clock.iloc[order].dt.to_period(period))
-    return [part.reset_index(drop=True) for _, part in parts][1:-1]
+    return [(period.start_time, part.reset_index(drop=True)) for period, part in parts][1:-1]
 
 
 def feed(name):
-    """A feed's batches in order of time: weeks for the hotel, and days for the others."""
+    """A feed's dated batches in order of time: weeks for the hotel, and days for the others."""
     if name == "stops":
         table = r_table("carData/MplsStops")
         return batches(table, table.pop("date"), "D")

@@ -2,9 +2,9 @@
 
     python benchmarks/replay.py [guard | explain]
 
-At 30 points of each feed, the guard learns the 28 batches before and meets the next: as it came
-and, if that passes, after each fault. A frozen guard learns the first 28 batches and meets every
-second one of the next 90.
+The guard learns a feed's first 28 batches. It then meets each later one and is updated with it, as
+in a daily job. At 30 points it also meets the batch after each fault, if the batch passed as it
+came. A frozen guard is never updated, and meets every second one of the next 90 batches.
 
 At the same points, a fault goes into one segment of a column of amounts, or into as many random
 rows. Where the column then fails, `explain` should blame that segment, or none.
@@ -26,37 +26,40 @@ CLEAN, FROZEN = "no fault", "no fault, never updated"
 FACTORS = {"nulls": np.nan, "times 100": 100, "zeros": 0, "times 2.2": 2.2}
 
 
-def learn(batches):
-    rows = pd.concat(dict(enumerate(batches)), names=["batch", None])
-    return pdsurprise.profile(rows, over="batch")
-
-
 def points(batches):
-    for at in np.linspace(LEARNED, len(batches) - 1, POINTS).astype(int):
-        yield batches[at - LEARNED : at], batches[at], np.random.default_rng(at)
+    return np.linspace(LEARNED, len(batches) - 1, POINTS).astype(int)
+
+
+def rows_before(batches, at):
+    return pd.concat([rows for _, rows in batches[at - LEARNED : at]], ignore_index=True)
 
 
 def guard(name):
     batches, results = feed(name), []
 
-    def judge(case, batch, profile):
-        results.append((name, case, not pdsurprise.compare(batch, profile).passed))
+    def passes(case, date, rows, profile):
+        passed = pdsurprise.compare(rows.assign(date=date), profile).passed
+        results.append((name, case, not passed))
+        return passed
 
-    for before, batch, rng in points(batches):
-        judge(CLEAN, batch, profile := learn(before))
-        if not results[-1][-1]:
-            for case, spoiled in Faults(batch, Columns(pd.concat(before, ignore_index=True)), rng):
-                judge(case, spoiled, profile)
-    first = learn(batches[:LEARNED])
-    for batch in batches[LEARNED:][:90:2]:
-        judge(FROZEN, batch, first)
+    first = pd.concat([rows.assign(date=date) for date, rows in batches[:LEARNED]])
+    frozen = usual = pdsurprise.profile(first, over="date")
+    for at, (date, rows) in enumerate(batches[LEARNED:], LEARNED):
+        if passes(CLEAN, date, rows, usual) and at in points(batches):
+            columns = Columns(rows_before(batches, at))
+            for case, spoiled in Faults(rows, columns, np.random.default_rng(at)):
+                passes(case, date, spoiled, usual)
+        usual = usual.update(rows.assign(date=date))
+    for date, rows in batches[LEARNED:][:90:2]:
+        passes(FROZEN, date, rows, frozen)
     return pd.DataFrame(results, columns=["feed", "case", "failed"])
 
 
 def explain(name):
-    results = []
-    for before, batch, rng in points(feed(name)):
-        rows = pd.concat(before, ignore_index=True)
+    batches, results = feed(name), []
+    for at in points(batches):
+        rows, (_, batch) = rows_before(batches, at), batches[at]
+        rng = np.random.default_rng(at)
         amounts = Columns(rows).amounts
         segments = [
             (key, value)
