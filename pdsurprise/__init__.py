@@ -13,8 +13,8 @@ Examples
 
 from . import _accessor, checks
 from ._compare import compare, profile
-from ._predictions import Predictions
 from ._profile import Profile
+from ._reference.predictions import Predictions
 from ._report.report import DriftError, Report
 
 __version__ = "0.2.0"

@@ -7,8 +7,6 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import pandas as pd
 
 from . import _compare
-from ._core import errors
-from ._frames.read import read, refuse_tables
 from ._help import HISTORY, explains
 from ._models import baselines, fitting, ranking
 from ._models.outliers import outliers
@@ -17,6 +15,8 @@ from ._options import Bins, By, Cols, Slices, Threshold, Watch, Weights, read_ba
 from ._profile import Profile
 from ._report.report import DriftError, Report
 from ._resolve import AnyReference, Data, ScipyDistribution
+from ._sources.read import read, refuse_tables
+from ._values import errors
 
 Caller = TypeVar("Caller")
 Measure: TypeAlias = "float | pd.Series[float] | pd.DataFrame"

@@ -11,10 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._core import scalars
-from ._core.axes import Axis, Key
-from ._core.column import Labels
-from ._core.histogram import (
+from ._bins.axes import Axis, Key
+from ._bins.histogram import (
     WHOLE,
     BySegment,
     Grouping,
@@ -26,14 +24,16 @@ from ._core.histogram import (
     find,
     rekey,
 )
-from ._core.kernels import Array, bincount
-from ._core.measures import Pair, Scores
-from ._core.support import Support
-from ._core.views import Hashed
-from ._expected import Expected
-from ._fit import fit_column
-from ._frames import groups
-from ._frames.counting import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Over
+from ._bins.measures import Pair, Scores
+from ._bins.support import Support
+from ._bins.views import Hashed
+from ._reference.expected import Expected
+from ._reference.fit import fit_column
+from ._sources import groups
+from ._sources.plan import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Over
+from ._values import scalars
+from ._values.column import Labels
+from ._values.kernels import Array, bincount
 
 
 class Total(Enum):

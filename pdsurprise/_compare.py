@@ -8,15 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ._align import Layout
-from ._core import errors
-from ._core.measures import score
-from ._expected import Expected
+from ._bins.measures import score
 from ._explain.search import find_causes, with_causes
-from ._fit import Needs
-from ._frames.counting import Over
-from ._frames.read import refuse_tables
-from ._frames.sources import Frame, Source, Table, as_rows, as_source
-from ._frames.weights import Weighing
 from ._help import HISTORY, explains
 from ._options import (
     Bins,
@@ -33,8 +26,17 @@ from ._options import (
     read_weighing,
 )
 from ._profile import Profile
+from ._reference.expected import Expected
+from ._reference.fit import Needs
 from ._report.report import Report
 from ._resolve import AnyReference, Data, OtherFrame, resolve
+from ._sources.frames import Frame, Table
+from ._sources.plan import Over
+from ._sources.read import refuse_tables
+from ._sources.recognise import as_rows, as_source
+from ._sources.source import Source
+from ._sources.weights import Weighing
+from ._values import errors
 from ._verdict.findings import Cause, Findings
 from ._verdict.judge import judge
 from ._verdict.rule import Rule

@@ -10,17 +10,17 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from ._core import errors, scalars
-from ._core.binning import Spec
-from ._core.constants import MOST_BINS
-from ._core.errors import refusal
-from ._core.listed import Listed, Listing
-from ._expected import RELATIONS, WATCHES
-from ._frames.calendar import Calendar
-from ._frames.counting import Over
-from ._frames.groups import in_order
-from ._frames.sources import tidy_name
-from ._frames.weights import Weighing
+from ._bins.binning import Spec
+from ._bins.listed import Listed, Listing
+from ._constants import MOST_BINS
+from ._reference.expected import RELATIONS, WATCHES
+from ._sources.calendar import Calendar
+from ._sources.columns import tidy_name
+from ._sources.groups import in_order
+from ._sources.plan import Over
+from ._sources.weights import Weighing
+from ._values import errors, scalars
+from ._values.errors import refusal
 
 Cols = Hashable | Iterable[Hashable]
 By = Hashable | list[Any]

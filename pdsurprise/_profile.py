@@ -8,14 +8,14 @@ from typing import Any, final
 
 import pandas as pd
 
-from ._core.constants import MOST_BYTES
-from ._expected import Expected
+from ._constants import MOST_BYTES
 from ._format import codec, reader, writer
 from ._format.files import write_whole
-from ._frames.sources import as_source
 from ._help import explains
-from ._history.update import update
+from ._reference.expected import Expected
+from ._reference.update import update
 from ._report.profile import describe
+from ._sources.recognise import as_source
 
 _TOO_LARGE = f"larger than the limit of {MOST_BYTES // 10**6} MB"
 

@@ -6,22 +6,25 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import pandas as pd
 
-from . import _predictions
-from ._core import errors, scalars
-from ._core.axes import Key
-from ._core.binning import Spec
-from ._core.distribution import Distribution, is_distribution
-from ._expected import RELATIONS, ROWS, WATCHES, Expected, Reference
-from ._fit import SCORES, Needs, fit
+from ._bins.axes import Key
+from ._bins.binning import Spec
+from ._bins.distribution import Distribution, is_distribution
 from ._format.writer import FORMAT
-from ._frames.across import REPEATS
-from ._frames.counting import Over, Plan, split
-from ._frames.read import refuse_tables
-from ._frames.sources import Rows, Source, Table, as_rows
-from ._frames.weights import Weighing
 from ._options import read_by, read_cols, read_specs, read_watch
-from ._predictions import Predictions
 from ._profile import Profile, contents
+from ._reference import predictions
+from ._reference.expected import RELATIONS, ROWS, WATCHES, Expected, Reference
+from ._reference.fit import SCORES, Needs, fit
+from ._reference.predictions import Predictions
+from ._sources.across import REPEATS
+from ._sources.counting import split
+from ._sources.frames import Table
+from ._sources.plan import Over, Plan
+from ._sources.read import refuse_tables
+from ._sources.recognise import as_rows
+from ._sources.source import Rows, Source
+from ._sources.weights import Weighing
+from ._values import errors, scalars
 
 
 class ScipyDistribution(Protocol):
@@ -149,9 +152,9 @@ class _Caller(NamedTuple):
             )
         series = frame.series(name)
         with errors.naming(name):
-            axis, proba = _predictions.align(model, frame, frame.read(name, series, per_row=False))
+            axis, proba = predictions.align(model, frame, frame.read(name, series, per_row=False))
         grouping = split(frame, Plan({}, by, (), self.over))[0]
-        return _predictions.means(axis, proba, frame.weights, grouping)
+        return predictions.means(axis, proba, frame.weights, grouping)
 
 
 def resolve(

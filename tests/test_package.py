@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import re
 import subprocess
 import sys
@@ -11,20 +12,20 @@ import pdsurprise
 
 LAYERS = [
     "_help",
-    "_core",
-    "_frames",
-    "_expected",
-    "_options",
+    "_constants",
+    "_values",
+    "_bins",
+    "_summaries",
+    "_sources",
     "_history",
-    "_fit",
+    "_reference",
+    "_options",
     "_format",
     "_align",
-]
-LAYERS += [
+    "_signals",
     "_verdict",
     "_report",
     "_profile",
-    "_predictions",
     "_resolve",
     "_explain",
     "_compare",
@@ -58,6 +59,16 @@ def test_each_layer_uses_only_those_before_it():
             if package == "pdsurprise":
                 assert order.index(rest[0]) <= order.index(layer), (path, rest)
             assert HOMES.get(package, layer) == layer, (path, package)
+
+
+def test_no_module_imports_itself_through_others():
+    modules = {path.with_suffix("").parts: path for path in SOURCES}
+    graph = {
+        module: {tuple(name[:n]) for name in imports(path) for n in (len(name) - 1, len(name))}
+        & modules.keys()
+        for module, path in modules.items()
+    }
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(modules)
 
 
 def test_importing_loads_nothing_heavy():

@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._core.constants import (
+from .._bins.histogram import limit_cells
+from .._bins.measures import Pair, Scores
+from .._constants import (
     ALPHA,
     CLEAN_REST,
     FAR_APART,
@@ -23,9 +25,7 @@ from .._core.constants import (
     MOST_CELLS,
     MOST_GUILTY,
 )
-from .._core.histogram import limit_cells
-from .._core.kernels import Array, bincount
-from .._core.measures import Pair, Scores
+from .._values.kernels import Array, bincount
 from .._verdict.findings import Cause
 from .keys import Key
 

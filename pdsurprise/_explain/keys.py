@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._core import errors, scalars
-from .._core.axes import Categories
-from .._core.column import Column, Labels, Numbers, spread, without_nulls
-from .._core.constants import MOST_KEYS, MOST_SEGMENTS
-from .._core.kernels import Array, compact
-from .._frames.groups import limit_segments
-from .._frames.read import read
-from .._frames.sources import Frame
+from .._bins.axes import Categories
+from .._constants import MOST_KEYS, MOST_SEGMENTS
+from .._sources.columns import Columns
+from .._sources.groups import limit_segments
+from .._sources.read import read
+from .._values import errors, scalars
+from .._values.column import Column, Labels, Numbers, spread, without_nulls
+from .._values.kernels import Array, compact
 
 _GLANCE = 1000
 _MOST_RANGES = 100
@@ -32,7 +32,7 @@ class Key(NamedTuple):
 
 
 def candidates(
-    frame: Frame, reference: Frame | None, names: Sequence[Hashable] | None
+    frame: Columns, reference: Columns | None, names: Sequence[Hashable] | None
 ) -> Iterator[Key]:
     """The named keys, or else all that hold labels, whole numbers or times and don't name rows."""
     if names is not None:
@@ -65,7 +65,7 @@ def _could_be_a_key(series: "pd.Series[Any]", counted: bool) -> bool:
     return counted or len(series) <= _GLANCE or len(some.as_labels().labels) < 0.98 * len(some)
 
 
-def _key(frame: Frame, reference: Frame | None, name: Hashable) -> Key:
+def _key(frame: Columns, reference: Columns | None, name: Hashable) -> Key:
     series = frame.key(name)
     with errors.naming(name):
         column = read(series, per_row=True)

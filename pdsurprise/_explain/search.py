@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .._core import errors, scalars
-from .._core.axes import Axis, Edges, Role
-from .._core.column import Column, Numbers, exact_array, total, without_nulls
-from .._core.constants import REPEATED_ROWS
-from .._core.kernels import in_threads
-from .._core.scalars import Number
-from .._expected import COMMONEST, Expected, Reference
-from .._frames.sources import Frame, Source
+from .._bins.axes import Axis, Edges, Role
+from .._constants import REPEATED_ROWS
+from .._reference.expected import COMMONEST, Expected, Reference
+from .._sources.columns import Columns
+from .._sources.source import Source
+from .._values import errors, scalars
+from .._values.column import Column, Numbers, exact_array, total, without_nulls
+from .._values.kernels import in_threads
+from .._values.scalars import Number
 from .._verdict.findings import Cause, Findings
 from .causes import Drift, Side
 from .keys import candidates
@@ -23,7 +24,7 @@ _TOLD = 5  # columns of a failure
 _NAMED = 4  # values in its message
 
 
-def _side(frame: Frame, column: Column, axis: Axis, flood: Number | None) -> Side:
+def _side(frame: Columns, column: Column, axis: Axis, flood: Number | None) -> Side:
     """Rows that hold the `flood` get one more bin."""
     bins, weights = axis.index(column), frame.weights
     if flood is not None:
@@ -61,7 +62,7 @@ def _flood(column: Column, reference: Reference) -> Number | None:
     return flood
 
 
-def _drift(name: Hashable, frame: Frame, reference: Reference, rows: Frame | None) -> Drift:
+def _drift(name: Hashable, frame: Columns, reference: Reference, rows: Columns | None) -> Drift:
     axis = reference.whole.axis
     assert isinstance(axis, Axis)
     sides = [(x, x.series(name)) for x in (frame, rows) if x]
@@ -81,9 +82,9 @@ def _drift(name: Hashable, frame: Frame, reference: Reference, rows: Frame | Non
 
 
 def find_causes(
-    frame: Frame,
+    frame: Columns,
     expected: Expected,
-    reference: Frame | None,
+    reference: Columns | None,
     names: Iterable[Hashable],
     keys: Sequence[Hashable] | None = None,
 ) -> list[Cause]:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from .._core import errors, scalars
-from .._core.axes import Axis, Categories, Digest, Edges, Presence
-from .._core.binning import Spec
-from .._core.constants import FEW
-from .._core.density import Density, Grid, Pools
-from .._core.listed import Listed, Listing
-from .._core.quantiles import float32_tolerances
-from .._core.scalars import Number
+from .._bins.axes import Axis, Categories, Digest, Edges, Presence
+from .._bins.binning import Spec
+from .._bins.density import Density, Grid, Pools
+from .._bins.listed import Listed, Listing
+from .._bins.quantiles import float32_tolerances
+from .._constants import FEW
+from .._values import errors, scalars
+from .._values.scalars import Number
 from .codec import decode, read_time, read_zone
 from .fields import field, read_counts, require
 

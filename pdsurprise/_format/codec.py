@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._core import scalars
-from .._core.axes import Digest
+from .._bins.axes import Digest
+from .._values import scalars
 
 _SAFE_INTEGER = 2**53  # JavaScript and jq round integers beyond this
 _INSTANT = re.compile(r"(-?\d+-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?")

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.constants import MOST_CELLS
-from .._core.kernels import Array
+from .._constants import MOST_CELLS
+from .._values.kernels import Array
 
 _JSON_NAMES = {bool: "true or false", int: "a whole number", str: "text", list: "a list"}
 _PACKED = re.compile(r"(0x)?\d{1,15}( (0x)?\d{1,15})*", re.ASCII)

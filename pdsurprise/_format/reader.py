@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 
 from .. import _options
-from .._core import scalars
-from .._core.axes import Axis, Categories, Edges, Key
-from .._core.binning import Spec
-from .._core.constants import FEW, MOST_SEGMENTS, RELATION_BINS
-from .._core.distinct import REPEATS as REPEATED
-from .._core.distribution import Distribution, is_family
-from .._core.histogram import WHOLE, BySegment, Histogram, Keys
-from .._core.kernels import Array
-from .._core.relations import Coarse, Relation
-from .._core.views import Clock, Commonest, Era, Shapes
-from .._expected import COMMONEST, ERA, SHAPES, Expected, History, Reference, gather
-from .._frames.across import CLOCK, REPEATS
-from .._frames.counting import POOLED, VALUES, Over
-from .._frames.weights import Weighing
+from .._bins.axes import Axis, Categories, Edges, Key
+from .._bins.binning import Spec
+from .._bins.distinct import REPEATS as REPEATED
+from .._bins.distribution import Distribution, is_family
+from .._bins.histogram import WHOLE, BySegment, Histogram, Keys
+from .._bins.relations import Coarse, Relation
+from .._bins.views import Clock, Commonest, Era, Shapes
+from .._constants import FEW, MOST_SEGMENTS, RELATION_BINS
+from .._reference.expected import COMMONEST, ERA, SHAPES, Expected, History, Reference, gather
+from .._sources.across import CLOCK, REPEATS
+from .._sources.plan import POOLED, VALUES, Over
+from .._sources.weights import Weighing
+from .._values import scalars
+from .._values.kernels import Array
 from .axes import read_axis, read_density
 from .codec import decode, read_zone
 from .fields import field, read_counts, read_table, require, unpack, within

@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._core import scalars
-from .._core.axes import Axis, Categories, Edges
-from .._core.binning import Spec
-from .._core.density import Density, Grid, Pools
-from .._core.distribution import Distribution
-from .._core.histogram import BySegment, Histogram, Keys, find
-from .._core.kernels import Array
-from .._core.listed import Listed, Listing
-from .._core.scalars import Number
-from .._core.support import Support
-from .._core.views import Clock, Commonest, Shapes
-from .._expected import COMMONEST, ERA, SHAPES, Expected, Reference
-from .._frames.across import CLOCK
-from .._frames.counting import POOLED, Over
-from .._frames.groups import in_order
+from .._bins.axes import Axis, Categories, Edges
+from .._bins.binning import Spec
+from .._bins.density import Density, Grid, Pools
+from .._bins.distribution import Distribution
+from .._bins.histogram import BySegment, Histogram, Keys, find
+from .._bins.listed import Listed, Listing
+from .._bins.support import Support
+from .._bins.views import Clock, Commonest, Shapes
+from .._reference.expected import COMMONEST, ERA, SHAPES, Expected, Reference
+from .._sources.across import CLOCK
+from .._sources.groups import in_order
+from .._sources.plan import POOLED, Over
+from .._values import scalars
+from .._values.kernels import Array
+from .._values.scalars import Number
 from .codec import encode, write_time
 
 FORMAT = "pdsurprise.profile"

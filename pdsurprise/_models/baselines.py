@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from .._align import make_index
-from .._core import errors, scalars
-from .._core.column import Column, is_numeric, without_nulls
-from .._core.density import Grid
-from .._core.distribution import Distribution
-from .._core.kernels import Array
-from .._fit import fit_column
-from .._frames import groups
-from .._frames.read import refuse_tables
-from .._frames.sources import Frame
+from .._bins.density import Grid
+from .._bins.distribution import Distribution
 from .._options import read_base, read_by
+from .._reference.fit import fit_column
+from .._sources import counting, groups
+from .._sources.frames import Frame
+from .._sources.read import refuse_tables
+from .._values import errors, scalars
+from .._values.column import Column, is_numeric, without_nulls
+from .._values.kernels import Array
 
 
 def naive_models(column: Column) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def baselines(series: "pd.Series[Any]", by: Any, base: Any) -> "pd.Series[float]
         grouping = groups.group([groups.read_key(key, key.name) for key in keys])
     else:
         levels = list(read_by(by))
-        grouping = frame.segments(tuple(levels))
+        grouping = counting.segments(frame, tuple(levels))
     with errors.naming(series.name):
         column = frame.read(series.name, series, per_row=True)
         parts = {key: without_nulls(part) for key, _, part in grouping.split(column)}

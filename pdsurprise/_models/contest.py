@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _predictions
-from .._core.axes import Categories, Edges
-from .._core.binning import Spec
-from .._core.column import Column, Labels, Numbers
-from .._core.constants import ALPHA, ENOUGH_DRAWS, HALF_ROW
-from .._core.distribution import Distribution, real_numbers
-from .._core.kernels import Array, bincount
-from .._core.listed import Listed
-from .._core.measures import Pair, Scores
-from .._fit import fit_column
-from .._frames.read import read_table
-from .._frames.sources import Table
+from .._bins.axes import Categories, Edges
+from .._bins.binning import Spec
+from .._bins.distribution import Distribution, real_numbers
+from .._bins.listed import Listed
+from .._bins.measures import Pair, Scores
+from .._constants import ALPHA, ENOUGH_DRAWS, HALF_ROW
+from .._reference import predictions
+from .._reference.fit import fit_column
+from .._sources.frames import Table
+from .._sources.read import read_table
+from .._values.column import Column, Labels, Numbers
+from .._values.kernels import Array, bincount
 from .baselines import as_floats, naive_models
 from .surprise import own_surprise, surprise
 
@@ -122,7 +122,7 @@ class Contest:
         # In a tiny sample half a row is a large share, and filling alone would fit it to the data.
         scores = Scores([pair._replace(m=np.maximum(pair.m, ENOUGH_DRAWS))])
         if isinstance(model, Predicted):
-            return _predictions.surprise(*model, column), pair, scores
+            return predictions.surprise(*model, column), pair, scores
         with np.errstate(divide="ignore"):
             binned = -np.log(scores.probabilities())[self._index]
             shares = np.log(self._observed / self._observed.sum())[self._index]

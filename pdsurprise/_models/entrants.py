@@ -3,18 +3,21 @@
 from collections.abc import Collection, Hashable
 from functools import cached_property
 
-from .. import _predictions
-from .._core import errors, scalars
-from .._core.axes import Key
-from .._core.column import Column, total, without_nulls
-from .._core.constants import MISSED_ROWS
-from .._core.distribution import Distribution
-from .._core.histogram import Grouping
-from .._core.kernels import Array
-from .._expected import Expected
-from .._frames.sources import Frame, Rows, Table
-from .._predictions import Predictions
+from .._bins.axes import Key
+from .._bins.distribution import Distribution
+from .._bins.histogram import Grouping
+from .._constants import MISSED_ROWS
+from .._reference import predictions
+from .._reference.expected import Expected
+from .._reference.predictions import Predictions
 from .._resolve import Other
+from .._sources import counting
+from .._sources.columns import Columns
+from .._sources.frames import Frame, Table
+from .._sources.source import Rows
+from .._values import errors, scalars
+from .._values.column import Column, total, without_nulls
+from .._values.kernels import Array
 from .contest import Entrant, Predicted
 
 
@@ -47,11 +50,11 @@ class Model:
         )
 
     @cached_property
-    def rows(self) -> tuple[Frame, Grouping] | None:
+    def rows(self) -> tuple[Columns, Grouping] | None:
         """Its rows and their segments, if it is one frame."""
         content = self.other.content
         frame = content.in_memory() if isinstance(content, Rows) else None
-        return None if frame is None else (frame, frame.segments(self._by))
+        return None if frame is None else (frame, counting.segments(frame, self._by))
 
     def entrant(
         self, name: Hashable, column: Column, key: Key, entries: Array, share: float
@@ -76,7 +79,7 @@ class Model:
             return content
         if isinstance(content, Predictions):
             with errors.naming(name):
-                classes, proba = _predictions.align(content, self._data, column)
+                classes, proba = predictions.align(content, self._data, column)
             return Predicted(classes, proba[entries])
         parts = self._parts(content, name, by)
         if key in parts or len(parts) == 1:
@@ -92,7 +95,7 @@ class Model:
             elif (frame := content.in_memory()) is None:
                 raise TypeError("its rows must be in memory. Compute a sample of them first.")
             else:
-                series, grouping = frame.series(name), frame.segments(by)
+                series, grouping = frame.series(name), counting.segments(frame, by)
                 with errors.naming(name):
                     column = frame.read(name, series, per_row=bool(by))
                 parts = {(): column} | {key: part for key, _, part in grouping.split(column)}

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._compare import line_up
-from .._core.column import Column, without_nulls
-from .._core.distribution import (
+from .._bins.distribution import (
     Distribution,
     classic_family,
     is_distribution,
@@ -16,11 +14,13 @@ from .._core.distribution import (
     real_numbers,
     shape_names,
 )
-from .._core.kernels import Array
-from .._core.measures import Scores
-from .._expected import Expected, Reference
-from .._frames.sources import Frame
+from .._bins.measures import Scores
+from .._compare import line_up
+from .._reference.expected import Expected, Reference
 from .._resolve import ScipyDistribution
+from .._sources.frames import Frame
+from .._values.column import Column, without_nulls
+from .._values.kernels import Array
 
 
 def sample_of(column: Column) -> Array:
@@ -40,7 +40,7 @@ def fit(
     x: Array, family: Any, fixed: dict[str, Any], hint: dict[str, Any] | None = None
 ) -> ScipyDistribution:
     """The frozen distribution of the greatest likelihood. `hint` is one more place to start."""
-    from . import search  # it imports scipy.stats
+    from . import search
 
     family = classic_family(family.__name__) if isinstance(family, type) else family
     if not is_family(family):

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._bins.axes import Categories
+from .._bins.relations import Relation, shuffled
 from .._compare import expect
-from .._core import errors, scalars
-from .._core.axes import Categories
-from .._core.column import Column, Numbers, is_numeric, without_nulls
-from .._core.constants import HALF_ROW, KEPT_ROWS
-from .._core.kernels import Array
-from .._core.relations import Relation, shuffled
-from .._expected import RELATIONS, Reference
-from .._fit import Needs, fit_column
-from .._frames.counting import split
-from .._frames.sources import Frame
+from .._constants import HALF_ROW, KEPT_ROWS
+from .._reference.expected import RELATIONS, Reference
+from .._reference.fit import Needs, fit_column
 from .._resolve import Data
+from .._sources.counting import split
+from .._sources.frames import Frame
+from .._values import errors, scalars
+from .._values.column import Column, Numbers, is_numeric, without_nulls
+from .._values.kernels import Array
 from .tails import tails
 
 _GROUPS = 200  # of one column of a pair. In each, the other has its own middle and spread.

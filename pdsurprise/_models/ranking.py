@@ -8,24 +8,25 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .. import _predictions
 from .._align import ALL, make_index, segment_labels
+from .._bins.axes import Key
+from .._bins.binning import Spec
+from .._bins.histogram import Grouping, Keys
+from .._bins.relations import Relation, count_pair, shuffled
 from .._compare import weigh
-from .._core import errors, scalars
-from .._core.axes import Key
-from .._core.binning import Spec
-from .._core.column import total
-from .._core.constants import HALF_ROW
-from .._core.histogram import Grouping, Keys
-from .._core.kernels import Array
-from .._core.relations import Relation, count_pair, shuffled
-from .._expected import RELATIONS
-from .._fit import Needs, fit
-from .._frames.groups import in_order
-from .._frames.read import refuse_tables
-from .._frames.sources import Frame, Table
+from .._constants import HALF_ROW
 from .._options import read_base, read_by, read_specs, read_watch
+from .._reference import predictions
+from .._reference.expected import RELATIONS
+from .._reference.fit import Needs, fit
 from .._resolve import Data, Other, choose
+from .._sources import counting
+from .._sources.frames import Frame, Table
+from .._sources.groups import in_order
+from .._sources.read import refuse_tables
+from .._values import errors, scalars
+from .._values.column import total
+from .._values.kernels import Array
 from .contest import SHARES, Contest, Predicted, Result, worse_than
 from .entrants import Model
 
@@ -58,7 +59,7 @@ def rank_models(
     unit, keys, watched = read_base(base), read_by(by), read_watch(watch, history=False)
     frame, weighing = weigh(Frame(data, "data"), counts, weights)
     assert isinstance(frame, Frame)
-    segments, field = frame.segments(keys), []
+    segments, field = counting.segments(frame, keys), []
     for label, model in models.items():
         refuse_tables(data, model)
         with errors.naming(label, "Model"):
@@ -113,7 +114,7 @@ def _of_column(
             raise ValueError("it has no values to rank models on, only nulls or no rows.")
     for model, other in zip(field, given, strict=True):
         with errors.naming(model.label, "Model"), errors.naming(name):
-            _predictions.refuse_bare(column, other)
+            predictions.refuse_bare(column, other)
     present, places = column.is_present(), np.arange(len(column))
     rows = total(column.take(present))
     found = {key: places[at][present[at]] for key, at, _ in segments.split(column)}

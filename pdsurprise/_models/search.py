@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize, stats
 
-from .._core import scalars
-from .._core.constants import REPEATED_ROWS
-from .._core.distribution import shape_names
-from .._core.kernels import Array
+from .._bins.distribution import shape_names
+from .._constants import REPEATED_ROWS
+from .._values import scalars
+from .._values.kernels import Array
 
 Parameters = dict[str, Any]
 

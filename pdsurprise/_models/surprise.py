@@ -6,27 +6,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _predictions
 from .._align import Layout, column_index
+from .._bins import density
+from .._bins.axes import Key, Presence
+from .._bins.binning import Spec, wants_numbers
+from .._bins.distribution import real_numbers
+from .._bins.histogram import WHOLE, Histogram
+from .._bins.listed import Listing
+from .._bins.support import Support
 from .._compare import expect, weigh
-from .._core import density, errors, scalars
-from .._core.axes import Key, Presence
-from .._core.binning import Spec, wants_numbers
-from .._core.column import Column, is_numeric, spread, without_nulls
-from .._core.constants import HALF_ROW, ROUNDED_ROWS
-from .._core.distribution import real_numbers
-from .._core.histogram import WHOLE, Histogram
-from .._core.kernels import Array, in_threads
-from .._core.listed import Listing
-from .._core.support import Support
-from .._expected import Expected, Reference
-from .._fit import Needs, fit_column
-from .._frames.counting import Over, split
-from .._frames.read import refuse_tables
-from .._frames.sources import Frame
+from .._constants import HALF_ROW, ROUNDED_ROWS
 from .._options import is_one_name, read_base, read_by, read_over, read_specs
-from .._predictions import Predictions
+from .._reference import predictions
+from .._reference.expected import Expected, Reference
+from .._reference.fit import Needs, fit_column
+from .._reference.predictions import Predictions
 from .._resolve import Data, Other, choose
+from .._sources.counting import split
+from .._sources.frames import Frame
+from .._sources.plan import Over
+from .._sources.read import refuse_tables
+from .._values import errors, scalars
+from .._values.column import Column, is_numeric, spread, without_nulls
+from .._values.kernels import Array, in_threads
 
 
 def surprise(column: Column, reference: Reference, key: Key = (), spare: float = HALF_ROW) -> Array:
@@ -100,11 +102,9 @@ class Surprise:
         )
         with errors.naming(name):
             column = self._frame.read(name, series, per_row=True)
-            _predictions.refuse_bare(column, given)
+            predictions.refuse_bare(column, given)
             if isinstance(given, Predictions):
-                rows = _predictions.surprise(
-                    *_predictions.align(given, self._frame, column), column
-                )
+                rows = predictions.surprise(*predictions.align(given, self._frame, column), column)
             dates = reference.nulls_only and scalars.is_date(column.kind)
             for key, entries, part in self._grouping.split(column) if len(series) else ():
                 if self._reference is None and dates:

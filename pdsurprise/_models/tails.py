@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.axes import Axis, Categories, Edges
-from .._core.column import Column, spread, without_nulls
-from .._core.constants import CROWD, HALF_ROW, TAIL_POWER
-from .._core.density import Density, Grid, Pools, label_rows
-from .._core.distribution import real_numbers
-from .._core.kernels import Array
-from .._core.support import Support
+from .._bins.axes import Axis, Categories, Edges
+from .._bins.density import Density, Grid, Pools, label_rows
+from .._bins.distribution import real_numbers
+from .._bins.support import Support
+from .._constants import CROWD, HALF_ROW, TAIL_POWER
+from .._values.column import Column, spread, without_nulls
+from .._values.kernels import Array
 
 
 class Tails(NamedTuple):

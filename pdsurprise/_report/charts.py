@@ -3,7 +3,7 @@
 import math
 from html import escape
 
-from .._core import scalars
+from .._values import scalars
 from .._verdict.findings import Finding
 from . import markup, summary
 from .timeline import Timeline

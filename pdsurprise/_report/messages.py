@@ -6,9 +6,9 @@ from collections.abc import Hashable, Sequence
 import pandas as pd
 
 from .._align import Comparison
-from .._core import scalars
-from .._core.axes import Edges, Role
-from .._core.support import Support
+from .._bins.axes import Edges, Role
+from .._bins.support import Support
+from .._values import scalars
 from .._verdict.findings import Cause, Finding
 from .._verdict.signals import Reading, Signal
 from . import summary

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from html import escape
 
-from .._core import scalars
+from .._values import scalars
 from .._verdict.findings import Finding, Findings
 from . import charts, markup, messages, summary, text
 from .markup import FAILED, OBSERVED, REFERENCE

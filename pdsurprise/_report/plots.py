@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .._align import ALL
-from .._core import scalars
+from .._values import scalars
 from .._verdict.findings import Finding, Findings
 from . import summary
 from .charts import COLOURS

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .._core import scalars
-from .._core.axes import Categories
-from .._core.constants import LEAST_SLICES
-from .._core.kernels import Array
-from .._expected import Expected, History, Reference
-from .._frames.across import REPEATS
-from .._frames.counting import VALUES
+from .._bins.axes import Categories
+from .._constants import LEAST_SLICES
+from .._reference.expected import Expected, History, Reference
+from .._sources.across import REPEATS
+from .._sources.plan import VALUES
+from .._values import scalars
+from .._values.kernels import Array
 from .._verdict.usual import ordinary_range
 from .messages import between
 from .summary import percent

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from .._align import ALL, make_index
-from .._core import errors, scalars
-from .._core.axes import Key
+from .._bins.axes import Key
 from .._format.files import write_whole
-from .._frames.sources import tidy_name
+from .._sources.columns import tidy_name
+from .._values import errors, scalars
 from .._verdict.findings import Finding, Findings
 from . import messages, page, summary, text
 

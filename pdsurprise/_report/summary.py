@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._align import ALL, Comparison
-from .._core import errors, scalars, spelling
-from .._core.axes import Categories, Digest, Edges, Role
-from .._core.binning import commonest_first
-from .._core.column import Labels
+from .._bins.axes import Categories, Digest, Edges, Role
+from .._bins.binning import commonest_first
+from .._values import errors, scalars, spelling
+from .._values.column import Labels
 from .._verdict.findings import Finding, Findings
 from .._verdict.signals import Reading, Signal
 from .._verdict.usual import ordinary_range

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from .._align import ALL
-from .._core.axes import Key
+from .._bins.axes import Key
 from .._verdict.findings import Finding, Findings
 from . import summary
 

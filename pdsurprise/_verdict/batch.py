@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from .._align import Comparison, Layout, Pool
-from .._core import relations
-from .._core.axes import Numbered
-from .._core.distinct import REPEATS as REPEATED
-from .._core.distinct import Distinct
-from .._core.histogram import Keys
-from .._core.kernels import Array
-from .._core.measures import Pair
-from .._expected import ROWS
-from .._frames.across import CLOCK
+from .._bins import relations
+from .._bins.axes import Numbered
+from .._bins.distinct import REPEATS as REPEATED
+from .._bins.distinct import Distinct
+from .._bins.histogram import Keys
+from .._bins.measures import Pair
+from .._reference.expected import ROWS
+from .._sources.across import CLOCK
+from .._values.kernels import Array
 from . import signals
 from .signals import Block, Signal, block
 from .usual import Past, Volumes

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .._align import Comparison
-from .._core.axes import Key
+from .._bins.axes import Key
 from .signals import Reading, Signals
 
 

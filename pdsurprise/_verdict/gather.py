@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from .._align import Comparison, Layout, Pool
-from .._core import scalars
-from .._core.axes import Axis, Role
-from .._core.column import Numbers
-from .._core.constants import LEAST_SLICES, ODDS, THRESHOLD
-from .._core.histogram import Keys
-from .._core.kernels import Array
-from .._core.measures import Pair
-from .._expected import CALENDAR_PARTS, COMMONEST, ERA, PART, SHAPES, Reference
-from .._frames.across import CLOCK, REPEATS
-from .._frames.counting import VALUES
+from .._bins.axes import Axis, Role
+from .._bins.histogram import Keys
+from .._bins.measures import Pair
+from .._constants import LEAST_SLICES, ODDS, THRESHOLD
+from .._reference.expected import CALENDAR_PARTS, COMMONEST, ERA, PART, SHAPES, Reference
+from .._sources.across import CLOCK, REPEATS
+from .._sources.plan import VALUES
+from .._values import scalars
+from .._values.column import Numbers
+from .._values.kernels import Array
 from . import batch, signals
 from .rule import Rule
 from .signals import BATCH, SEGMENTS, Block, Signal, block

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._align import ALL, Layout
-from .._core import scalars
-from .._core.axes import Key
-from .._core.constants import (
+from .._bins.axes import Key
+from .._bins.measures import score, share_p_value
+from .._constants import (
     ALPHA,
     AMBER,
     BATCH_DEVIATIONS,
@@ -24,8 +24,8 @@ from .._core.constants import (
     REPEATED_ROWS,
     THRESHOLD,
 )
-from .._core.kernels import Array
-from .._core.measures import score, share_p_value
+from .._values import scalars
+from .._values.kernels import Array
 from .findings import Finding, Findings
 from .gather import Evidence, Subject
 from .rule import Rule

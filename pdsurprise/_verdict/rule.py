@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._core.errors import refusal
-from .._expected import Expected
 from .._options import is_real, require_known
+from .._reference.expected import Expected
+from .._values.errors import refusal
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._align import Comparison
-from .._core.axes import Axis, Key, Role, watched
-from .._core.constants import PSI_NOISE, REPEATED_ROWS
-from .._core.histogram import by_bin
-from .._core.kernels import Array
-from .._core.measures import Pair, score
+from .._bins.axes import Axis, Key, Role, watched
+from .._bins.histogram import by_bin
+from .._bins.measures import Pair, score
+from .._constants import PSI_NOISE, REPEATED_ROWS
+from .._values.kernels import Array
 from .usual import Past, share_noise
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._core.constants import (
+from .._constants import (
     BATCH_DEVIATIONS,
     DEVIATIONS,
     INCIDENT,
@@ -20,7 +20,7 @@ from .._core.constants import (
     NEW_LEVEL,
     ROWS_CHANGE,
 )
-from .._core.kernels import Array
+from .._values.kernels import Array
 
 
 class Past(NamedTuple):

@@ -8,19 +8,20 @@ import pandas as pd
 
 from .._align import Layout
 from .._compare import conclude, expect
-from .._core import errors, scalars
-from .._core.errors import BAD_INPUT
-from .._expected import Expected
-from .._fit import Needs
 from .._format import reader, writer
 from .._format.codec import decode, encode
-from .._frames.counting import Over
-from .._frames.read import refuse_tables
-from .._frames.sources import Rows, as_rows
 from .._options import read_over, read_weighing
+from .._reference.expected import Expected
+from .._reference.fit import Needs
 from .._report import text
 from .._report.report import Report
 from .._resolve import resolve
+from .._sources.plan import Over
+from .._sources.read import refuse_tables
+from .._sources.recognise import as_rows
+from .._sources.source import Rows
+from .._values import errors, scalars
+from .._values.errors import BAD_INPUT
 from .._verdict.findings import Finding, Findings
 from .._verdict.judge import unmeasured
 from .._verdict.rule import Rule

@@ -22,7 +22,7 @@ except ImportError as error:
     ) from error
 
 from .._accessor import Drift
-from .._frames.sources import as_rows
+from .._sources.recognise import as_rows
 from ._source import Partitions
 
 __all__: list[str] = []

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from dask.dataframe.dask_expr import new_collection  # type: ignore[attr-defined]
 
-from .._core import errors
+from .._values import errors
 
 
 def refuse_converted(data: Any, names: set[Hashable]) -> None:

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.axes import Cut, locate
-from .._core.column import Numbers, without_nulls
-from .._core.constants import FEW
-from .._core.errors import changed
-from .._core.kernels import Array, OrderStatistics, Ranks, bincount
-from .._core.scalars import Number
+from .._bins.axes import Cut, locate
+from .._constants import FEW
+from .._values.column import Numbers, without_nulls
+from .._values.errors import changed
+from .._values.kernels import Array, OrderStatistics, Ranks, bincount
+from .._values.scalars import Number
 
 Range = tuple[Number, Number]
 FINITE: Range = (-sys.float_info.max, sys.float_info.max)

@@ -8,13 +8,16 @@ import dask.dataframe as dd
 import numpy as np
 from dask.delayed import delayed
 
-from .._core import errors, scalars
-from .._core.binning import LabelCounts, Spec, Summary, wants_numbers
-from .._core.listed import Listing
-from .._core.quantiles import ranks_for
-from .._frames.counting import Counts, Plan, join
-from .._frames.sources import Frame, Rows, Summaries, count_piece, tidy_name
-from .._frames.weights import UNSCALED, Scale, Weighing
+from .._bins.binning import LabelCounts, Spec, Summary, wants_numbers
+from .._bins.listed import Listing
+from .._bins.quantiles import ranks_for
+from .._sources.columns import tidy_name
+from .._sources.counting import join
+from .._sources.frames import Frame, count_piece
+from .._sources.plan import Counts, Plan
+from .._sources.source import Rows, Summaries
+from .._sources.weights import UNSCALED, Scale, Weighing
+from .._values import errors, scalars
 from . import _survey
 from ._objects import refuse_converted
 from ._sketch import Search

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._core import errors, scalars
-from .._core.axes import Key
-from .._core.binning import LabelCounts, Spec, wants_numbers
-from .._core.column import Column, Labels, is_numeric, total, without_nulls
-from .._core.constants import FEW
+from .._bins.axes import Key
+from .._bins.binning import LabelCounts, Spec, wants_numbers
+from .._constants import FEW
 from .._format.codec import decode, encode
-from .._frames import groups
-from .._frames.sources import Frame
-from .._frames.weights import Scale, Weighing
+from .._sources import groups
+from .._sources.counting import segments
+from .._sources.frames import Frame
+from .._sources.weights import Scale, Weighing
+from .._values import errors, scalars
+from .._values.column import Column, Labels, is_numeric, total, without_nulls
 from ._sketch import FINITE, Range, Window, look
 
 Unit = tuple[Hashable, Key]
@@ -44,7 +45,7 @@ class Reading(NamedTuple):
 def _units(data: Any, names: Sequence[Hashable], reading: Reading) -> Iterator[tuple[Unit, Column]]:
     frame = Frame(data, "reference")
     frame = frame.weighed(reading.weighing) if reading.weighing else frame
-    grouping = frame.segments(reading.by)
+    grouping = segments(frame, reading.by)
     for name in names:
         series = frame.series(name)
         with errors.naming(name):
@@ -104,8 +105,8 @@ def merge_surveys(
     parts: Sequence[dict[Unit, Survey]], by: Sequence[Hashable]
 ) -> dict[Unit, Survey]:
     gathered, merged = _gather(parts), {}
-    segments = len({key for _, key in gathered})
-    groups.limit_segments(segments, by)
+    count = len({key for _, key in gathered})
+    groups.limit_segments(count, by)
     numeric = {
         name for (name, _), every in gathered.items() for x in every if x.kind == scalars.NUMBER
     }
@@ -125,7 +126,7 @@ def merge_surveys(
             next((each.zone for each in some), None),
             bool(usable) and (flags or any(each.numeric for each in some)),
             all(each.whole for each in some),
-            Window.merge(windows, _points(segments)) if usable else None,
+            Window.merge(windows, _points(count)) if usable else None,
             labels if labels is None or len(labels) <= _LISTED else None,
         )
     return merged

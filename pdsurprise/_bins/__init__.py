@@ -1,0 +1,1 @@
+"""Axes, histograms and the measures between them."""

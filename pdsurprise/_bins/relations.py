@@ -1,0 +1,149 @@
+"""Relations between columns: which pairs to watch, and how much of each is left in a batch."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._constants import HALF_ROW, LEAST_INFORMATION, RELATION_BINS, RELATION_BLOCK
+from .._values.column import Column, Numbers
+from .._values.kernels import Array
+from .._values.scalars import NUMBER
+from .axes import MISSING, Axis, Categories, Numbered
+from .histogram import Grouping, Histogram
+
+_ROUNDS = 30
+
+
+class Coarse(Axis):
+    """An axis with its bins merged into a few, for a table of two columns."""
+
+    def __init__(self, axis: Axis, homes: Array) -> None:
+        self.axis, self.homes = axis, homes.astype(np.uint8)
+
+    @classmethod
+    def fit(cls, axis: Axis, counts: Array) -> "Coarse":
+        """The commonest labels and the others, or runs of bins with equal shares."""
+        present = counts[: axis.missing]
+        if isinstance(axis, Categories):
+            homes = np.minimum(np.arange(len(present)), min(axis.own, RELATION_BINS - 1))
+        elif np.count_nonzero(present) <= RELATION_BINS:
+            homes = np.maximum((present > 0).cumsum(), 1)
+        else:
+            # No bin counts for more than its tenth, so that a common value leaves the rest room.
+            shares = np.minimum(present, present.sum() / RELATION_BINS)
+            homes = (shares.cumsum() - shares / 2) / shares.sum() * RELATION_BINS
+            homes = np.minimum(homes.astype(np.intp), RELATION_BINS - 1)
+        homes = np.unique(homes, return_inverse=True)[1]
+        return cls(axis, np.append(homes, homes.max() + 1))
+
+    def __len__(self) -> int:
+        return int(self.homes[-1]) + 1
+
+    def index(self, column: Column) -> Array:
+        return self.homes.take(self.axis.index(column))
+
+    def names(self) -> list[str]:
+        return [*(f"group {at + 1}" for at in range(self.missing)), MISSING]
+
+
+class Relation(NamedTuple):
+    """Two columns' table in each slice of a history, or in the one of a plain reference."""
+
+    names: tuple[Hashable, Hashable]
+    axes: tuple[Coarse, Coarse]
+    tables: Array
+
+
+def count_pair(
+    first: Array, second: Array, shape: tuple[int, int], weights: Array | None, grouping: Grouping
+) -> Histogram:
+    """The table of two columns' bins, row after row."""
+    cells = Numbers(NUMBER, first * np.uint8(shape[1]) + second, weights=weights)
+    return Histogram.of(cells, Numbered([""] * (shape[0] * shape[1])), grouping)
+
+
+def choose_pairs(bins: Array, weights: Array, slices: Array) -> list[tuple[int, int]]:
+    """The Chow-Liu tree of a sample's columns: the spanning tree of greatest mutual information.
+
+    Only what holds within a slice counts, since that is what a batch can lose. In each pair the
+    column with fewer partners comes first.
+    """
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    pairs = []
+    for start in range(0, bins.shape[1], RELATION_BLOCK):
+        information = _information(bins[:, start : start + RELATION_BLOCK], weights, slices)
+        tree = minimum_spanning_tree(-np.triu(information.round(4), 1)).nonzero()
+        partners = np.bincount(np.concatenate(tree), minlength=len(information))
+        for ends in sorted(zip(*(side.tolist() for side in tree), strict=True)):
+            first, second = sorted(ends, key=lambda at: partners[at])
+            pairs.append((start + first, start + second))
+    return pairs
+
+
+def _information(bins: Array, weights: Array, slices: Array) -> Array:
+    """Each pair's mutual information, less what chance adds; 0 where it is too weak to watch."""
+    from scipy.special import rel_entr
+
+    rows, columns, width = len(bins), bins.shape[1], RELATION_BINS + 1
+    sizes = np.bincount(slices, weights)
+    cells = bins + np.arange(columns) * width
+    marks = np.zeros((rows, columns * width), np.float32 if weights.sum() < 2**24 else np.float64)
+    np.put_along_axis(marks, cells, 1, axis=1)
+    joint = ((marks.T * weights.astype(marks.dtype)) @ marks).astype(np.float64)  # whole, so exact
+    places = (cells + slices[:, np.newaxis] * columns * width).ravel()
+    margins = np.bincount(places, weights.repeat(columns), len(sizes) * columns * width)
+    margins = margins.reshape(len(sizes), -1)
+    shuffled = (margins.T / np.maximum(sizes, 1)) @ margins
+    information = rel_entr(joint, shuffled).reshape(columns, width, columns, width).sum(axis=(1, 3))
+    used = (margins.sum(axis=0) > 0).reshape(columns, width).sum(axis=1) - 1
+    chance = np.outer(used, used) / (2 * weights.sum())
+    information = information / weights.sum() - chance
+    return np.where(information > np.maximum(LEAST_INFORMATION, 4 * chance), information, 0)
+
+
+def shuffled(tables: Array) -> Array:
+    """The counts that each table would have on average if one of its columns were shuffled."""
+    rows = np.maximum(tables.sum(axis=(-2, -1), keepdims=True), 1)
+    return np.asarray(
+        tables.sum(axis=-1, keepdims=True) * tables.sum(axis=-2, keepdims=True) / rows
+    )
+
+
+class Strength(NamedTuple):
+    left: Array
+    """1 for a relation as strong as in the reference, and 0 for none."""
+    variance: Array
+    """What sampling gives that."""
+
+
+def strength(tables: Array, joint: Array, apart: Array) -> Strength:
+    """How much is left in each table of the relation that `joint` has and `apart` lacks.
+
+    Each row scores the log of their ratio in its cell. The mean score is placed between that of a
+    shuffled table and that of one with the same margins and the reference's odds.
+    """
+    ratios = np.broadcast_to((joint + HALF_ROW) / (apart + HALF_ROW), tables.shape)
+    rows, columns = tables.sum(axis=-1, keepdims=True), tables.sum(axis=-2, keepdims=True)
+    scores, unrelated = np.log(ratios), shuffled(tables)
+    fitted = ratios * unrelated
+    for _ in range(_ROUNDS):  # iterative proportional fitting
+        fitted *= rows / (fitted.sum(axis=-1, keepdims=True) + 1e-300)
+        fitted *= columns / (fitted.sum(axis=-2, keepdims=True) + 1e-300)
+    residuals = scores.copy()
+    for _ in range(_ROUNDS // 6):  # what the margins fix doesn't vary
+        residuals -= (fitted * residuals).sum(axis=-1, keepdims=True) / np.maximum(rows, 1e-300)
+        residuals -= (fitted * residuals).sum(axis=-2, keepdims=True) / np.maximum(columns, 1e-300)
+    found, full = (((x - unrelated) * scores).sum(axis=(-2, -1)) for x in (tables, fitted))
+    full = np.where(full > LEAST_INFORMATION * tables.sum(axis=(-2, -1)), full, np.nan)
+    return Strength(found / full, (fitted * residuals**2).sum(axis=(-2, -1)) / full**2)
+
+
+def pad(tables: Sequence[Array]) -> Array:
+    """Tables of one depth and any shape, side by side in one array, with their nulls last."""
+    size = RELATION_BINS + 1
+    padded = np.zeros((len(tables[0]), len(tables), size, size))
+    for at, table in enumerate(tables):
+        padded[:, at, -table.shape[1] :, -table.shape[2] :] = table
+    return padded

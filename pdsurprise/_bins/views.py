@@ -1,0 +1,274 @@
+"""Other ways to count a column than on its own bins, for faults that those can't show."""
+
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from .._constants import CLOCK_BINS, FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT, POINTS
+from .._values import kernels, scalars
+from .._values.column import Column, Labels, spread, without_nulls
+from .._values.kernels import Array, OrderStatistics, bincount, compact
+from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role
+from .histogram import Grouping, Histogram, Top, find, merge_top, rekey, top_labels, union
+from .listed import Listed
+
+_CHARACTERS = ("capitals", "lower case", "digits", "spaces", "other signs")
+_LENGTHS = ("much shorter", "", "much longer")
+_BUCKETS = 1 << HASH_BITS
+_MINUTE = 60 * scalars.NANOSECONDS["s"]
+
+
+@cache
+def _character_bit(point: int) -> int:
+    tests = (str.isupper, str.isalpha, str.isdigit, str.isspace, bool)
+    return 1 << next(at for at, test in enumerate(tests) if test(chr(point)))
+
+
+def _characters(words: Sequence[str]) -> tuple[Array, Array]:
+    """Each word's kinds of character, as bits, and its length."""
+    lengths = np.fromiter(map(len, words), np.intp, len(words))
+    points = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), np.uint32)
+    table = np.zeros(int(points.max(initial=0)) + 1, dtype=np.uint8)
+    table[points] = 1
+    used = table.nonzero()[0]
+    table[used] = [_character_bit(point) for point in used.tolist()]
+    bits = np.bitwise_or.reduceat(np.append(table[points], np.uint8(0)), lengths.cumsum() - lengths)
+    return np.where(lengths > 0, bits, 0), lengths
+
+
+class Shapes(Axis):
+    """What rare labels look like: their kinds of character, and whether their length is usual.
+
+    The labels that `labels` keeps share the last bin with the nulls.
+    """
+
+    def __init__(self, labels: Categories, characters: Sequence[int], length: int) -> None:
+        self.labels, self.characters, self.length = labels, characters, length
+
+    @classmethod
+    def fit(cls, labels: Categories, examples: Sequence[object]) -> "Shapes":
+        rare = [x for x, at in zip(examples, labels.places(examples), strict=True) if at < 0]
+        bits, lengths = _characters([scalars.text(label) for label in rare or examples])
+        return cls(labels, np.unique(bits).tolist(), statistics.median_low(lengths.tolist()))
+
+    def __len__(self) -> int:
+        return (len(self.characters) + 1) * len(_LENGTHS) + 1
+
+    def index(self, column: Column) -> Array:
+        column = self.labels.as_labels(column)
+        is_text = column.kind == scalars.TEXT
+        bits, lengths = _characters(
+            column.labels if is_text else [*map(scalars.text, column.labels)]
+        )
+        places = np.full(1 << len(_CHARACTERS), len(self.characters))
+        places[self.characters] = range(len(self.characters))
+        longer = (lengths * LENGTH_CHANGE >= self.length).astype(int)
+        longer += lengths > self.length * LENGTH_CHANGE
+        homes = places[bits] * len(_LENGTHS) + longer
+        homes[self.labels.places(column.labels) >= 0] = self.missing
+        return column.spread(homes, self.missing)
+
+    def names(self) -> list[str]:
+        def words(bits: int) -> str:
+            kinds = [name for at, name in enumerate(_CHARACTERS) if bits >> at & 1]
+            return " and ".join(filter(None, (", ".join(kinds[:-1]), *kinds[-1:]))) or "empty"
+
+        kinds = [*map(words, self.characters), "other kinds of character"]
+        sizes = [f", {size} than {self.length}" if size else "" for size in _LENGTHS]
+        return [*(kind + size for kind in kinds for size in sizes), MISSING]
+
+
+class Era(Edges):
+    """Whether a date is anywhere near the reference's. Dates of another kind always are."""
+
+    @classmethod
+    def fit(cls, order: OrderStatistics, kind: str, zone: str | None) -> "Era":
+        reach = FAR_YEARS * 365 * scalars.NANOSECONDS["D"]
+        if kind.startswith(scalars.PERIOD):
+            freq = scalars.from_number(0, kind).freq
+            first, last = (pd.Period(f"{2000 + x}-01-03", freq) for x in (0, FAR_YEARS))
+            reach = last.ordinal - first.ordinal
+        low, high = order.at(order.size // 100 + 1), order.at(order.size - order.size // 100)
+        day = 1 if kind.startswith(scalars.PERIOD) else scalars.NANOSECONDS["D"]
+        return cls(
+            kind, [], far=((low - reach) // day * day, (high + reach) // day * day), zone=zone
+        )
+
+    def index(self, column: Column) -> Array:
+        stamps = {column.kind, self.kind} == {scalars.TIMESTAMP, scalars.INSTANT}
+        if column.kind == self.kind or stamps:
+            numbers = column.as_numbers()
+            return Edges(numbers.kind, [], far=self.far).index(numbers)
+        return np.where(Presence(self.kind).index(column), self.missing, 1)
+
+    count = Axis.count
+
+
+def local_hours(column: Column, zone: str | None) -> Array:
+    """The hours since 1970, on the clocks of this zone, of the time stamps that aren't null."""
+    numbers = without_nulls(column.as_numbers())
+    minutes = numbers.array // (_MINUTE // numbers.scale)
+    if numbers.kind == scalars.INSTANT:
+        stamps = pd.DatetimeIndex((minutes.astype(np.int64) * 60).view("M8[s]")).tz_localize("UTC")
+        minutes = stamps.tz_convert(zone or numbers.zone).tz_localize(None).asi8 // 60
+    return np.asarray(minutes.astype(np.int64) // 60)
+
+
+class Clock(Axis):
+    """The time of day of a time stamp."""
+
+    def __init__(self, zone: str | None) -> None:
+        self.zone = zone
+
+    def __len__(self) -> int:
+        return CLOCK_BINS + 1
+
+    def index(self, column: Column) -> Array:
+        if column.kind not in (scalars.TIMESTAMP, scalars.INSTANT):
+            return Presence(scalars.TIMESTAMP).index(column) * np.uint8(self.missing)
+        hours = local_hours(column, self.zone) % 24
+        return spread(hours * CLOCK_BINS // 24, column.is_present(), self.missing)
+
+    def names(self) -> list[str]:
+        starts = range(0, 25, 24 // CLOCK_BINS)
+        return [*(f"{a:02}:00 to {b:02}:00" for a, b in pairwise(starts)), MISSING]
+
+
+class Commonest(Axis):
+    """The rows of the commonest value, and the others. It is found by counting hashes, which add.
+
+    Values in the `skipped` bins of `values` are watched by themselves, and never the commonest.
+    """
+
+    def __init__(self, values: Axis, skipped: Sequence[int], floor: float = 1.0) -> None:
+        """A value whose share is above `floor` is remembered, so that a message can name it."""
+        self.values, self.skipped, self.floor = values, skipped, floor
+        finest = values.fine if isinstance(values, Listed) else values
+        self.labels = finest if isinstance(finest, Categories) else None
+        """Their axis, if the values are hashed as labels and not as numbers."""
+
+    @staticmethod
+    def as_reference(histogram: Histogram) -> Histogram:
+        """From now on, remember a value that is halfway to failing against this one's commonest."""
+        axis, counts = histogram.axis, histogram.counts.sum(axis=0)
+        assert isinstance(axis, Commonest)
+        share = counts[0] / max(counts[: axis.missing].sum(), 1)
+        floor = max(share + min(share, POINTS / 2), POINT / 2)
+        return Histogram(
+            histogram.keys, Commonest(axis.values, axis.skipped, floor), histogram.counts
+        )
+
+    def __len__(self) -> int:
+        return 4
+
+    def index(self, column: Column) -> Array:
+        """0 for a value that is hashed, since the commonest is known only when all are counted."""
+        homes = np.zeros(len(self.values), dtype=np.uint8)
+        homes[self.skipped], homes[self.values.missing] = 2, self.missing
+        if not self.skipped:
+            return (~column.is_present()).view(np.uint8) * np.uint8(self.missing)
+        return homes.take(self.values.index(column))
+
+    def names(self) -> list[str]:
+        return ["the commonest value", "other values", "watched values", MISSING]
+
+    def roles(self) -> Array:
+        return np.array([Role.VALUE, Role.RANGE, Role.POOL, Role.MISSING])
+
+
+@dataclass(frozen=True, slots=True)
+class Hashed:
+    """Rows by group and hash of their value. Only the cells that hold any are kept."""
+
+    totals: Histogram
+    cells: Array
+    counts: Array
+    top: Top = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, column: Column, axis: Commonest, grouping: Grouping) -> "Hashed":
+        if axis.labels:
+            column = axis.labels.as_labels(column)
+        index, keys, codes = axis.index(column), grouping.keys, grouping.codes
+        if codes is None and column.weights is None:
+            counts = np.array([[len(index), 0, *(np.count_nonzero(index == k) for k in (2, 3))]])
+            counts[0, 0] -= counts[0, 2:].sum()
+        else:
+            cells = index if codes is None else codes * len(axis) + index
+            counts = bincount(cells, column.weights, len(keys) * len(axis)).reshape(-1, len(axis))
+        totals = Histogram(keys, axis, counts)
+        if index.any():
+            column, codes = column.take(index == 0), None if codes is None else codes[index == 0]
+        if not len(column):
+            return cls(totals, np.zeros(0, np.intp), counts[:0, 0])
+
+        if codes is None and column.weights is None:
+            counts = np.sum([np.bincount(x, minlength=_BUCKETS) for x in _buckets(column, axis)], 0)
+            found = cls(totals, counts.nonzero()[0], counts[counts > 0])
+        else:
+            found = cls(totals, *_sum(_cells(column, axis, codes), column.weights, len(keys)))
+        cells, most = found._fullest()
+        telling = cells[most > axis.floor * totals.counts[:, : axis.missing].sum(axis=1)]
+        if not len(telling):
+            return found
+        chosen = np.isin(_cells(column, axis, codes), telling)
+        part = Grouping(keys, None if codes is None else codes[chosen])
+        labels = column.take(chosen).as_labels()
+        return cls(
+            totals, found.cells, found.counts, top_labels(labels, np.arange(len(labels)), part)
+        )
+
+    def _fullest(self) -> tuple[Array, Array]:
+        """Each group's fullest cell, and its rows."""
+        groups, size = self.cells >> HASH_BITS, len(self.totals.keys)
+        most, cells = np.zeros(size, dtype=self.counts.dtype), np.full(size, -1)
+        np.maximum.at(most, groups, self.counts)
+        best = self.counts == most[groups]
+        cells[groups[best]] = self.cells[best]
+        return cells, most
+
+    def _moved(self, places: Array) -> Array:
+        return np.asarray(places[self.cells >> HASH_BITS] << HASH_BITS | self.cells % _BUCKETS)
+
+    def __add__(self, other: "Hashed") -> "Hashed":
+        keys = union(self.totals.keys, other.totals.keys)
+        cells = np.concatenate([x._moved(find(x.totals.keys, keys)) for x in (self, other)])
+        summed = _sum(cells, np.concatenate([self.counts, other.counts]), len(keys))
+        top = merge_top([*self.top.items(), *other.top.items()])
+        return Hashed(self.totals + other.totals, *summed, top)
+
+    def project(self, change: Callable[[Key], Key]) -> "Hashed":
+        keys, places = rekey(self.totals.keys, change)
+        top = merge_top((change(key), labels) for key, labels in self.top.items())
+        summed = _sum(self._moved(places), self.counts, len(keys))
+        return Hashed(self.totals.project(change), *summed, top)
+
+    def histogram(self) -> Histogram:
+        counts, most = self.totals.counts.copy(), self._fullest()[1]
+        counts[:, 0], counts[:, 1] = most, counts[:, 0] - most
+        return Histogram(self.totals.keys, self.totals.axis, counts, self.top)
+
+
+def _buckets(column: Column, axis: Commonest) -> Iterator[Array]:
+    if axis.labels and isinstance(column, Labels):
+        return iter([(column.hashes() % _BUCKETS).take(column.codes)])
+    numbers = column.as_numbers()
+    array = numbers.array
+    if array.dtype == object or numbers.kind != scalars.NUMBER:
+        array = array.astype(np.float64) * numbers.scale
+    return kernels.hash_buckets(array, HASH_BITS)
+
+
+def _cells(column: Column, axis: Commonest, codes: Array | None) -> Array:
+    buckets = np.concatenate(list(_buckets(column, axis)))
+    return buckets if codes is None else codes << HASH_BITS | buckets
+
+
+def _sum(cells: Array, weights: Array | None, groups: int) -> tuple[Array, Array]:
+    used, places = compact(cells, groups * _BUCKETS)
+    return used, bincount(places, weights, len(used))

@@ -1,1 +1,0 @@
-"""Columns, axes, histograms and the formulas on them. Nothing here knows a frame."""

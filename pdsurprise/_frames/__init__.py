@@ -1,1 +1,0 @@
-"""From frames, keys and chunks to columns, summaries and counts."""

@@ -1,1 +1,0 @@
-"""A reference that keeps its slices: learning one, and rolling it forward."""

@@ -1,0 +1,1 @@
+"""What observed data is compared with, and how it is fitted."""

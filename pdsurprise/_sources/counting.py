@@ -1,0 +1,190 @@
+"""Count rows into given axes, whole or piece by piece."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from .._bins.axes import Axis, Categories
+from .._bins.histogram import UNGROUPED, BySegment, Grouping, Histogram, Levels
+from .._bins.views import Commonest, Hashed
+from .._values import errors, scalars, spelling
+from .._values.column import Column, Labels
+from .._values.kernels import in_threads
+from . import groups
+from .across import CLOCK, Across, Collector, count_hours
+from .calendar import Spans
+from .columns import Columns
+from .plan import VALUES, WEIGHED, Counts, Plan, limit
+from .read import effort, read
+
+_HINTS = 5  # each hint for a missing column reads every name
+
+
+def split(frame: Columns, plan: Plan, *, piece: bool = False) -> tuple[Grouping, Counts]:
+    """The frame's groups, and what its keys alone tell."""
+    counts, keys, over = Counts(), [], plan.over
+    if not plan.by and not over:
+        return UNGROUPED, Counts(Counter({(): len(frame.data)}))
+    for level, name in enumerate(plan.by):
+        column: Column = groups.read_key(frame.key(name), name)
+        known = [key[level] for key in plan.segments if key[level] is not None]
+        kind = scalars.common_kind(map(scalars.kind_of, known))
+        with errors.naming(name):
+            if piece and kind == scalars.TEXT:
+                column = _as_text(column, name, known, counts)
+            errors.require_kind(column, kind, as_labels=True, example=next(iter(known), None))
+        keys.append(_as_known(column.as_labels(), known))
+    if over and over.calendar:
+        calendar = over.calendar.for_pieces() if piece else over.calendar
+        slices, counts.spans = calendar.slices(calendar.stamps(frame.slicer(over)))
+        keys.append(slices)
+    elif over:
+        keys.append(groups.read_key(frame.key(over.name), over.name, "over"))
+    for name in [*plan.by, *([over.name] if over and not over.calendar else [])]:
+        if isinstance(dtype := frame.key(name).dtype, pd.CategoricalDtype):
+            counts.orders[name] = [scalars.canonical(category) for category in dtype.categories]
+    grouping = groups.group(keys)
+    counts.rows.update(dict(zip(grouping.keys, grouping.sizes.tolist(), strict=True)))
+    limit(counts.rows, plan)
+    return grouping, counts
+
+
+def segments(frame: Columns, by: tuple[Hashable, ...]) -> Grouping:
+    return split(frame, Plan({}, by))[0]
+
+
+def _as_known(keys: Labels, known: list[Any]) -> Labels:
+    """Keys as the reference has them: a float32 copy of 9.99 is still that segment."""
+    if keys.kind != scalars.NUMBER or not known:
+        return keys
+    axis = Categories(keys.kind, list(dict.fromkeys(known)), many=False)
+    places = axis.places(keys.labels).tolist()
+    labels = [x if at < 0 else axis.labels[at] for x, at in zip(keys.labels, places, strict=True)]
+    return replace(keys, labels=labels) if len(set(labels)) == len(labels) else keys
+
+
+def count(frame: Columns, plan: Plan, *, piece: bool = False) -> Counts:
+    """Count a frame, which may be one `piece` of the data."""
+    grouping, counts = split(frame, plan, piece=piece)
+    if frame.weights is not None:
+        counts.weigh(frame.weights, grouping)
+        counts.dropped = len(frame.index) - len(frame.data)
+    series = {}
+    for name in plan.axes:
+        try:
+            series[name] = frame.values(name, hint=len(counts.errors) < _HINTS)
+        except (KeyError, ValueError) as error:
+            counts.errors[name] = error
+
+    collector = Collector(plan.across or Across())
+    for name in (*plan.across.hashed, *plan.across.axes) if plan.across else ():
+        if name not in plan.axes:
+            with suppress(KeyError, ValueError):
+                series[name] = frame.key(name, hint=False)
+
+    def count_column(name: Hashable) -> dict[str, Histogram | Hashed] | Exception:
+        axes, collected = plan.axes.get(name, {}), collector.wants(name)
+        try:
+            column = frame.read(name, series[name], per_row=collected or grouping.codes is not None)
+            if piece and (known := _text_labels(axes)) is not None:
+                column = _as_text(column, name, known, counts)
+            views = count_views(column, axes, grouping, len(plan.by))
+            if collected:
+                collector.add(name, column)
+            return views
+        except (TypeError, ValueError) as error:
+            return errors.named(error, name)
+
+    found = in_threads(count_column, list(series), [*map(effort, series.values())])
+    for name, result in zip(series, found, strict=True):
+        if isinstance(result, dict) and result:
+            counts.columns[name] = result
+        elif isinstance(result, Exception) and name in plan.axes:
+            counts.errors[name] = result
+    if plan.across:
+        slices = grouping.project(Levels(len(plan.by)))
+        repeats = frame.weights if frame.weighing and frame.weighing.counts else None
+        counts.across |= collector.count(slices, repeats)
+        if plan.dates and (clock := plan.across.clock):
+            with suppress(*errors.BAD_INPUT):  # a batch need not have its date
+                dates = replace(_read_dates(frame.slicer(plan.dates)), weights=repeats)
+                counts.across[CLOCK] = Histogram.of(dates, clock, slices)
+                counts.hours = Counter() if plan.over else count_hours(dates, clock)
+    return counts
+
+
+def _read_dates(key: "pd.Series[Any]") -> Column:
+    """Text, as from a CSV file, is parsed once for each distinct value."""
+    column = read(key, per_row=True)
+    if not isinstance(column, Labels) or column.kind != scalars.TEXT:
+        return column
+    stamps = pd.to_datetime([*column.labels, "NaT"], format="ISO8601", cache=False)
+    return read(pd.Series(stamps), per_row=True).take(column.codes)
+
+
+def count_views(
+    column: Column,
+    axes: Mapping[str, Axis | BySegment],
+    grouping: Grouping,
+    depth: int = 0,
+    *,
+    exact: bool = False,
+) -> dict[str, Histogram | Hashed]:
+    """`depth` is the number of keys that make a segment. `exact` weights are probabilities."""
+    weighed = column.weights is not None and column.weights.dtype.kind == "f" and not exact
+    rows = replace(column, weights=None) if weighed else column
+    return {
+        view: Hashed.of(rows, axis, grouping.project(Levels(depth)))
+        if isinstance(axis, Commonest)
+        else Histogram.of(column if view in WEIGHED else rows, axis, grouping)
+        for view, axis in axes.items()
+    }
+
+
+def _text_labels(views: Mapping[str, Axis | BySegment]) -> Iterable[Any] | None:
+    """The labels of a reference of text; None if it holds anything else."""
+    if (axis := views.get(VALUES)) is None:
+        return None
+    axes = axis.axes.values() if isinstance(axis, BySegment) else [axis]
+    if scalars.common_kind(each.kind for each in axes) != scalars.TEXT:
+        return None
+    return (label for each in axes if isinstance(each, Categories) for label in each.labels)
+
+
+def _as_text(column: Column, name: Hashable, known: Iterable[Any], counts: Counts) -> Column:
+    """A reader infers each piece's dtype anew, so a piece of text can arrive as numbers."""
+    if column.kind == scalars.TEXT:
+        counts.not_text[name] = None
+    elif column.kind in (scalars.NUMBER, scalars.BOOLEAN) and column.example() is not None:
+        labels = dict.fromkeys(known)
+        example = next((label for label in labels if isinstance(label, str)), None)
+        counts.not_text[name] = errors.named(errors.wrong_kind(column, scalars.TEXT, example), name)
+        return spelling.respell(column, labels)
+    return column
+
+
+def join(counts: Counts, plan: Plan) -> Counts:
+    """The counts of the whole data, from the sum of the counts of all its pieces."""
+    counts.errors = {
+        name: error for name, error in counts.not_text.items() if error
+    } | counts.errors
+    over = plan.over
+    if over and over.calendar and counts.spans:
+        homes = over.calendar.join(counts.spans)
+        counts.rename_slices(homes)
+        spans: Spans = {}
+        for label, (first, last) in sorted(counts.spans.items()):
+            spans[homes[label]] = spans.get(homes[label], (first, last))[0], last
+        counts.spans = spans
+    elif over:
+        slices = {key[-1] for key in counts.rows} - {None}
+        if scalars.common_kind(map(scalars.kind_of, slices)) == scalars.MIXED:
+            raise TypeError(
+                f"Column {scalars.quote(over.name)} was read as text in some pieces and as numbers "
+                "in others. Read it with dtype=str."
+            )
+    return counts

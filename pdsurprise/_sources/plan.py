@@ -1,0 +1,116 @@
+"""What to count in some rows, and the counts that result."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._bins.axes import Axis, Key, Numbered
+from .._bins.histogram import BySegment, Grouping, Histogram
+from .._constants import MOST_SEGMENTS
+from .._values.kernels import Array, bincount
+from . import groups
+from .across import Across
+from .calendar import Calendar, Spans
+
+VALUES = "values"
+"""The view of a column on which it is scored."""
+POOLED, ROUNDING = "pooled", "rounding"
+WEIGHED = (VALUES, POOLED, ROUNDING)
+"""The views that weights apply to. The others look for faults, in which a row is a row."""
+WEIGHTS = "weights"
+_MOMENTS = Numbered(["the weights", "their squares"])
+
+
+class Over(NamedTuple):
+    """How rows are sliced: by a key's values, or by a calendar."""
+
+    name: Hashable
+    calendar: Calendar | None = None
+
+
+class Plan(NamedTuple):
+    """What to count: each column on the axis of each of its views, by segment and slice."""
+
+    axes: Mapping[Hashable, Mapping[str, Axis | BySegment]]
+    by: tuple[Hashable, ...] = ()
+    segments: Sequence[Key] = ()
+    """Those of the reference, whose kind the data's must have."""
+    over: Over | None = None
+    across: Across | None = None
+    dates: Over | None = None
+    """The key of a history, which a batch may have too."""
+
+
+@dataclass(slots=True)
+class Counts:
+    """Some rows, counted to a plan. A group's key is its segment, and then its slice."""
+
+    rows: Counter[Key] = field(default_factory=Counter)
+    columns: dict[Hashable, dict[str, Any]] = field(default_factory=dict)
+    """A Histogram for each view. That of the commonest value is Hashed, and has no segments."""
+    errors: dict[Hashable, Exception] = field(default_factory=dict)
+    """Why the other columns could not be counted."""
+    across: dict[Any, Any] = field(default_factory=dict)
+    hours: Counter[int] = field(default_factory=Counter)
+    dropped: int = 0
+    """The rows whose count or weight is 0."""
+    exact: bool = False
+    spans: Spans = field(default_factory=dict)
+    orders: dict[Hashable, list[Any]] = field(default_factory=dict)
+    """For keys that are categories, the order in which their groups are listed."""
+    not_text: dict[Hashable, Exception | None] = field(default_factory=dict)
+    """For columns of text: the error due if no piece holds any, and None once one does."""
+
+    def add(self, other: "Counts", plan: Plan) -> None:
+        self.rows.update(other.rows)
+        limit(self.rows, plan)
+        self.hours.update(other.hours)
+        self.dropped += other.dropped
+        columns = ((self.columns.setdefault(name, {}), x) for name, x in other.columns.items())
+        for mine, views in (*columns, (self.across, other.across)):
+            for view, histogram in views.items():
+                mine[view] = mine[view] + histogram if view in mine else histogram
+        for label, (first, last) in other.spans.items():
+            start, stop = self.spans.get(label, (first, last))
+            self.spans[label] = min(start, first), max(stop, last)
+        self.errors, self.orders = other.errors | self.errors, other.orders | self.orders
+        for name, error in other.not_text.items():
+            self.not_text[name] = error and self.not_text.get(name, error)
+
+    def weigh(self, weights: Array, grouping: Grouping) -> None:
+        """Let `rows` be the sums of these counts, or keep those of these weights beside it."""
+        codes = np.zeros(len(weights), np.intp) if grouping.codes is None else grouping.codes
+        sums = bincount(codes, weights, len(grouping.keys))
+        if weights.dtype.kind == "f":
+            squares = bincount(codes, weights**2, len(sums))
+            self.across[WEIGHTS] = Histogram(
+                grouping.keys, _MOMENTS, np.column_stack([sums, squares])
+            )
+        else:
+            self.rows = Counter(dict(zip(grouping.keys, sums.tolist(), strict=True)))
+
+    def require_all(self) -> None:
+        for error in self.errors.values():
+            raise error
+
+    def rename_slices(self, names: Mapping[Any, Any]) -> None:
+        def change(key: Key) -> Key:
+            return *key[:-1], names.get(key[-1])
+
+        rows: Counter[Key] = Counter()
+        for key, count in self.rows.items():
+            rows[change(key)] += count
+        self.rows = rows
+        for views in (*self.columns.values(), self.across):
+            views.update({view: histogram.project(change) for view, histogram in views.items()})
+
+
+def limit(keys: Mapping[Key, Any], plan: Plan) -> None:
+    if len(keys) > MOST_SEGMENTS:
+        groups.limit_groups(len(keys))
+        groups.limit_segments(len({key[: len(plan.by)] for key in keys}), plan.by)
+        if plan.over:
+            groups.limit_segments(len({key[-1] for key in keys}), [plan.over.name], "over")

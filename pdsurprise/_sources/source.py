@@ -1,0 +1,66 @@
+"""What every engine must offer. A source can count, and most can summarise."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+from typing import Any, Self
+
+from .._bins.axes import Key
+from .._bins.binning import Spec, Summary
+from .columns import Columns
+from .plan import Counts, Plan
+from .weights import UNSCALED, Scale, Weighing
+
+Summaries = dict[Hashable, dict[Key, Summary]]
+"""By column and segment."""
+
+
+class Source(ABC):
+    """Observed data."""
+
+    names: list[Hashable] | None
+    """Its columns; None if it is empty and has none to tell."""
+    is_series: bool
+    exact = False
+    """Whether it holds probabilities in place of rows."""
+    weighing: Weighing | None = None
+    """The counts or weights that its rows have."""
+
+    @abstractmethod
+    def count(self, plan: Plan) -> Counts: ...
+
+    def in_memory(self) -> Columns | None:
+        """All its rows, if they are at hand."""
+        return None
+
+    def at_hand(self) -> Self:
+        """The same source, allowed to hold its rows in memory."""
+        return self
+
+    def weighed(self, weighing: Weighing) -> Self:
+        """The same source with these counts or weights, if it has their column."""
+        if weighing.name not in (self.names or ()) or self.is_series:
+            return self
+        source = copy.copy(self)
+        source.weighing = weighing
+        return source
+
+
+class Rows(Source):
+    """Data that can be read more than once, and so can be a reference too."""
+
+    names: list[Hashable]
+
+    def order(self, name: Hashable) -> list[Any] | None:
+        """The categories of a column whose dtype orders them."""
+        return None
+
+    @abstractmethod
+    def summarise(
+        self,
+        specs: Mapping[Hashable, Spec],
+        by: tuple[Hashable, ...],
+        *,
+        grids: bool,
+        scale: Scale = UNSCALED,
+    ) -> Summaries: ...

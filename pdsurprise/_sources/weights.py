@@ -1,0 +1,70 @@
+"""Rows that stand for several, or that matter more than others."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._bins.binning import Spec, wants_numbers
+from .._values import errors, scalars
+from .._values.column import Column, is_numeric
+from .._values.kernels import Array
+from .read import read
+
+
+class Weighing(NamedTuple):
+    """The column of `counts=` or of `weights=`. Counts are read as integers, weights as floats."""
+
+    name: Hashable
+    counts: bool
+
+    @property
+    def argument(self) -> str:
+        return f"{'counts' if self.counts else 'weights'}={scalars.quote(self.name)}"
+
+    def read(self, series: "pd.Series[Any]") -> Array:
+        what = "counts" if self.counts else "weights"
+        with errors.naming(self.name):
+            column = read(series, per_row=True)
+            errors.require_kind(column, scalars.NUMBER, as_labels=False)
+            numbers = column.as_numbers()
+            amounts = np.where(numbers.is_present(), numbers.array, np.nan).astype(np.float64)
+            sound = (amounts >= 0) & (amounts < 1e150)
+            if self.counts:
+                sound &= (np.floor(amounts) == amounts) & (amounts <= 2**53)
+            if not sound.all():
+                must = "whole numbers from 0 up" if self.counts else "finite numbers from 0 up"
+                way = "; for shares or amounts, use weights=" if self.counts else ""
+                raise ValueError(
+                    f"{what} must be {must}, without nulls; got {amounts[~sound][0]:g}. Mend or "
+                    f"drop such rows{way}."
+                )
+        return amounts.astype(np.int64) if self.counts else amounts
+
+    def all_zero(self) -> Exception:
+        return errors.named(
+            ValueError(f"{self.argument} is 0 in every row, which leaves nothing to compare."),
+            self.name,
+        )
+
+
+class Scale(NamedTuple):
+    """How weights become whole units, in which quantiles are found exactly."""
+
+    units: float = 0.0
+    """In a weight of 1: a power of two, so that whole weights stay exact. 0 without weights."""
+    row: float = 1.0
+    """The units of one effective row."""
+
+    def apply(self, column: Column, spec: Spec) -> Column:
+        """Labels lose their weights: one is kept for its rows, not for one heavy row."""
+        if not self.units or column.weights is None:
+            return column
+        if column.kind is None or not wants_numbers(column.kind, spec, numeric=is_numeric(column)):
+            return replace(column, weights=None)
+        return replace(column, weights=np.ceil(column.weights * self.units).astype(np.int64))
+
+
+UNSCALED = Scale()

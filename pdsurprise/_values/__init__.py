@@ -1,0 +1,1 @@
+"""Columns without their dtypes, single values, and the array kernels that count them."""

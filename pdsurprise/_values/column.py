@@ -1,0 +1,190 @@
+"""A column without its dtype: numbers on a line, or labels, with nulls.
+
+A column is a run of entries. Each is one row or, given `weights`, that many rows: a table of counts
+is a column with one entry for each value. The arrays may be the user's, so nothing writes to them.
+"""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._constants import FEW
+from . import scalars
+from .kernels import Array, bincount, compact, count_codes
+from .scalars import BOOLEAN, MIXED, NUMBER, Number
+
+
+@dataclass(slots=True)
+class Numbers:
+    """Numbers, durations or points in time."""
+
+    kind: str
+    array: Array
+    """In floats, NaN is a null."""
+    valid: Array | None = None
+    """Which entries of integers are not null, if some are."""
+    scale: int = 1
+    """What 1 in `array` is worth: nanoseconds in a tick, for times."""
+    zone: str | None = None
+    weights: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def is_present(self) -> Array:
+        if self.array.dtype.kind == "f":
+            return np.asarray(~np.isnan(self.array))
+        return np.ones(len(self.array), dtype=bool) if self.valid is None else self.valid
+
+    def countable(self) -> Array:
+        """The values for a kernel: no nulls but NaN, which kernels pass over."""
+        return self.array if self.valid is None else self.array.compress(self.valid)
+
+    def example(self) -> Any:
+        """A value, or None if there are only nulls."""
+        first = without_nulls(self).array[:1].tolist()
+        return scalars.from_number(first[0] * self.scale, self.kind, self.zone) if first else None
+
+    def is_whole(self) -> bool:
+        """Whether these are plain numbers and every finite one is whole."""
+        if self.kind != NUMBER or self.array.dtype.kind in "iu":
+            return self.kind == NUMBER
+        floats = self.countable().astype(np.float64, copy=False)
+        return not (np.floor(floats) < floats).any()
+
+    def take(self, entries: Array | slice) -> "Numbers":
+        valid = None if self.valid is None else self.valid[entries]
+        weights = None if self.weights is None else self.weights[entries]
+        return Numbers(self.kind, self.array[entries], valid, self.scale, self.zone, weights)
+
+    def as_numbers(self) -> "Numbers":
+        return self
+
+    def as_labels(self) -> "Labels":
+        codes, distinct = pd.factorize(self.countable(), size_hint=FEW)  # a small table is faster
+        labels = distinct.tolist()
+        if self.kind != NUMBER or distinct.dtype.kind == "f":
+            labels = [scalars.from_number(x * self.scale, self.kind, self.zone) for x in labels]
+        if self.valid is not None:
+            codes = spread(codes, self.valid, -1)
+        return Labels(self.kind if labels else None, labels, codes, self.weights)
+
+
+@dataclass(slots=True)
+class Labels:
+    """Distinct canonical values, and which of them each entry holds."""
+
+    kind: str | None
+    labels: list[Any]
+    codes: Array
+    """Each entry's place in `labels`, and -1 for a null."""
+    weights: Array | None = None
+    categorical: bool = False
+    """Whether the user's dtype declares these to be labels, even if they are numbers."""
+    _hashes: Array | None = field(default=None, init=False, repr=False)
+
+    @classmethod
+    def of_counts(cls, kind: str | None, labels: list[Any], counts: Array) -> "Labels":
+        """From the rows of the nulls and then of each label."""
+        return cls(kind, labels, np.arange(-1, len(labels)), counts)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def counts(self) -> Array:
+        """The rows of the nulls, and then of each label."""
+        if self.weights is None:
+            return count_codes(self.codes, len(self.labels))
+        return bincount(self.codes + 1, self.weights, len(self.labels) + 1)
+
+    def hashes(self) -> Array:
+        if self._hashes is None:
+            self._hashes = checksums(self.labels, self.kind)
+        return self._hashes
+
+    def is_present(self) -> Array:
+        return self.codes >= 0
+
+    def example(self) -> Any:
+        """A value, text for choice, or None if there are only nulls."""
+        words = (label for label in self.labels if isinstance(label, str))
+        return next(words, self.labels[0] if self.labels else None)
+
+    def spread(self, by_label: Array, null: float) -> Array:
+        """A result for each entry, from one for each label and one for nulls."""
+        return np.concatenate([by_label, [null]]).take(self.codes)
+
+    def take(self, entries: Array | slice) -> "Labels":
+        """Some entries, with only the labels that they hold."""
+        used, codes = compact(self.codes[entries], len(self.labels))
+        kind, labels = self.kind, self.labels
+        if len(used) < len(labels):
+            labels = [labels[code] for code in used.tolist()]
+            if kind == MIXED or not labels:
+                kind = scalars.common_kind(map(scalars.kind_of, labels))
+        weights = None if self.weights is None else self.weights[entries]
+        return Labels(kind, labels, codes, weights, self.categorical)
+
+    def as_labels(self) -> "Labels":
+        return self
+
+    def as_numbers(self) -> Numbers:
+        """The same entries as numbers. Their kind must have an order."""
+        kind = NUMBER if self.kind in (None, BOOLEAN) else str(self.kind)
+        zone = scalars.zone_name(getattr(self.example(), "tzinfo", None))
+        line = exact_array([scalars.to_number(label) for label in self.labels])
+        floats = line.dtype.kind == "f"
+        array = np.append(line, np.full(1, np.nan if floats else 0, line.dtype)).take(self.codes)
+        return Numbers(kind, array, None if floats else self.is_present(), 1, zone, self.weights)
+
+
+Column = Numbers | Labels
+
+
+def total(column: Column) -> float:
+    """The rows that a column stands for."""
+    return len(column) if column.weights is None else np.add.reduce(column.weights).item()
+
+
+def without_nulls(column: Any) -> Any:
+    present = column.is_present()
+    kept = column if present.all() else column.take(present)
+    return replace(kept, valid=None) if isinstance(kept, Numbers) else kept
+
+
+def spread(results: Array, present: Array, null: float) -> Array:
+    """A result for each entry, from one for each that is present and one for nulls."""
+    if len(results) == len(present):
+        return results
+    full = np.full(len(present), null, dtype=results.dtype)
+    full[present] = results
+    return full
+
+
+def checksums(labels: Sequence[Any], kind: str | None = None) -> Array:
+    """The CRC-32 of each label's UTF-8 text. Telling their kind saves time."""
+    words = labels if kind == scalars.TEXT else map(scalars.text, labels)
+    encoded = map(str.encode, words, repeat("utf-8"), repeat("surrogatepass"))
+    return np.fromiter(map(zlib.crc32, encoded), np.int64, len(labels))
+
+
+def exact_array(numbers: Sequence[Number]) -> Array:
+    """The numbers in the fastest array that rounds none of them."""
+    if all(isinstance(number, int) for number in numbers):
+        if not numbers or (min(numbers) >= -(2**63) and max(numbers) < 2**63):
+            return np.array(numbers, dtype=np.int64)
+    elif all(float(number) == number for number in numbers):
+        return np.array(numbers, dtype=np.float64)
+    return np.array(numbers, dtype=object)
+
+
+def is_numeric(column: Column) -> bool:
+    """Whether a reference with these values is binned as numbers by default."""
+    if isinstance(column, Numbers):
+        return True
+    return not column.categorical and column.kind != BOOLEAN and scalars.has_order(column.kind)
