@@ -162,7 +162,11 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
     layout = line_up(source, expected, None, views=cols is None and not frame.is_series)
     if cols is None and not frame.is_series:
         failed = judge(layout, Rule(None, None)).failures
-        names = [x for x in dict.fromkeys(f.column for f in failed) if x in expected.columns]
+        names = [
+            x
+            for x in dict.fromkeys(f.column for f in failed if not f.of_batch)
+            if x in expected.columns
+        ]
     if reference is not None and expected.weighing:
         reference = reference.weighed(expected.weighing)
     rows = reference.in_memory() if reference is not None else None

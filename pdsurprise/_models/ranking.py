@@ -21,6 +21,7 @@ from .._reference.expected import RELATIONS
 from .._reference.fit import Needs, fit
 from .._resolve import Data, Other, choose
 from .._sources import counting
+from .._sources.columns import Columns
 from .._sources.frames import Frame, Table
 from .._sources.groups import in_order
 from .._sources.read import refuse_tables
@@ -141,7 +142,7 @@ def _of_mix(
 ) -> Part:
     """A model without rows says nothing of the mix, so it is given the data's, as baselines are."""
 
-    def mix(rows: Frame, grouping: Grouping) -> Any:
+    def mix(rows: Columns, grouping: Grouping) -> Any:
         labels = segment_labels([(key,) for key in grouping.keys], np.ones(len(grouping.keys)))
         assert grouping.codes is not None
         return replace(labels, codes=labels.codes.take(grouping.codes), weights=rows.weights)
@@ -161,7 +162,7 @@ def _of_relation(
 ) -> Part:
     """What knowing one column saves on the other, within segments: their mutual information."""
 
-    def tables(rows: Frame, grouping: Grouping, keys: Keys) -> Array:
+    def tables(rows: Columns, grouping: Grouping, keys: Keys) -> Array:
         columns = [rows.read(name, rows.series(name), per_row=True) for name in relation.names]
         first, second = (axis.index(x) for axis, x in zip(relation.axes, columns, strict=True))
         shape = len(relation.axes[0]), len(relation.axes[1])

@@ -4,11 +4,13 @@ import math
 from collections import Counter
 from html import escape
 
+from .._signals import words
+from .._signals.words import BinRow
 from .._values import scalars
 from .._verdict.findings import Finding, Findings
 from . import charts, markup, messages, summary, text
 from .markup import FAILED, OBSERVED, REFERENCE
-from .summary import AMBER, GREEN, RED, BinRow
+from .summary import AMBER, GREEN, RED
 from .timeline import Timeline
 
 _MOST_COLUMNS = 500
@@ -37,7 +39,7 @@ def fragment(
     shown = found[: _MOST_COMPARISONS if findings.levels else _MOST_COLUMNS]
     amber = [*map(summary.band, found)].count(AMBER)
     theirs, ours = map(markup.text, names) if names else _SIDES
-    remarks = [*(x for _, x in text.batch_lines(findings)), *text.lines(findings, findings.wider)]
+    remarks = text.lines(findings, sorted(findings.wider, key=lambda x: not x.of_batch), 12)
     parts = [
         f'<div class="pdsurprise"><style>{markup.STYLE}</style>',
         title
@@ -46,7 +48,7 @@ def fragment(
         f'<p class="pds-aside">{markup.text(text.weighted(findings))}</p>' * bool(findings.weights),
         f'<div class="pds-verdict{"" if findings.passed else " pds-bad"}">'
         f"{markup.text(summary.headline(findings))}{f'; {amber:,} amber' if amber else ''}</div>",
-        *(f"<p>{markup.text(line)}</p>" for line in text.shorten(remarks, 12)),
+        *(f"<p>{markup.text(line)}</p>" for line in remarks),
         *_across(findings),
         _overview(findings, shown),
         markup.more(len(found) - len(shown), "more in report.table"),
@@ -129,9 +131,9 @@ def _overview(findings: Findings, shown: list[Finding]) -> str:
 
 def _detail(findings: Findings, finding: Finding, sides: tuple[str, str], *, is_open: bool) -> str:
     assert finding.comparison
-    rows = summary.shown_rows(finding.comparison, finding.row)
+    rows = words.shown_rows(finding.comparison, finding.row)
     shown = summary.most_telling(rows, _MOST_BINS)
-    moved = [] if summary.band(finding) == GREEN else summary.movers(rows)
+    moved = [] if summary.band(finding) == GREEN else words.movers(rows)
     usual = summary.usual_shares(finding.comparison, finding.row, shown)
     shares = [x for row in shown for x in (row.before, row.after)] + [high for _, high in usual]
     theirs, ours = sides
@@ -160,18 +162,18 @@ def _bin(
     finding: Finding, row: BinRow, full: float, usual: tuple[float, float] | None, *, moved: bool
 ) -> str:
     assert finding.comparison
-    label = summary.bin_label(finding.comparison, finding.row, row)
+    label = words.bin_label(finding.comparison, finding.row, row)
     bars = _bar(row.before / full, REFERENCE, 1, 6) + _bar(row.after / full, OBSERVED, 8, 7)
-    before = summary.percent(row.before)
+    before = words.percent(row.before)
     if usual:
-        before = messages.between(*map(summary.percent, usual))
+        before = words.between(*map(words.percent, usual))
         bars = (
             f'<rect x="{usual[0] / full:.1%}" width="{(usual[1] - usual[0]) / full + 0.005:.1%}" '
             f'height="16" fill="{REFERENCE}" opacity=".6"/>{_bar(row.after / full, OBSERVED, 5, 6)}'
         )
     numbers = (
         escape(before),
-        escape(summary.percent(row.after)),
+        escape(words.percent(row.after)),
         summary.count(row.reference_count),
         summary.count(row.observed_count),
         summary.decimal(row.psi),

@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .._align import ALL
+from .._signals.words import bin_label, movers, shown_rows
 from .._values import scalars
 from .._verdict.findings import Finding, Findings
 from . import summary
@@ -235,8 +236,8 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
         ax.set_axis_off()
         _title(ax, f"{name}: {finding.note}")
         return ax
-    rows = summary.shown_rows(finding.comparison, finding.row)
-    shown, moved = summary.most_telling(rows, _MOST_BARS), summary.movers(rows)
+    rows = shown_rows(finding.comparison, finding.row)
+    shown, moved = summary.most_telling(rows, _MOST_BARS), movers(rows)
     ax = _axes(ax, 1.5 + 0.32 * len(shown))
     places = np.arange(len(shown))
     usual = np.array(summary.usual_shares(finding.comparison, finding.row, shown)).reshape(-1, 2)
@@ -251,14 +252,12 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
     else:
         ax.barh(places - 0.2, [row.before for row in shown], 0.4, color=_GREY)
         ax.barh(places + 0.2, [row.after for row in shown], 0.4, color=colours)
-    ax.set_yticks(
-        places, _labels(summary.bin_label(finding.comparison, finding.row, x) for x in shown)
-    )
+    ax.set_yticks(places, _labels(bin_label(finding.comparison, finding.row, x) for x in shown))
     for place, row, tick in zip(places.tolist(), shown, ax.get_yticklabels(), strict=True):
         if row in moved:
             tick.set_fontweight("bold")
-            words = f"PSI {_score(row.psi)}"
-            ax.text(ends[place] + top / 60, place, words, va="center", size="small")
+            score = f"PSI {_score(row.psi)}"
+            ax.text(ends[place] + top / 60, place, score, va="center", size="small")
     ax.set(xlim=(0, 1.2 * top), ylim=(len(shown) - 0.4, -0.6), xlabel="share of rows")
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%" * int(share < 1.001))
     keys = {

@@ -4,14 +4,13 @@ import numpy as np
 
 from .._bins.axes import Categories
 from .._constants import LEAST_SLICES
+from .._history.usual import ordinary_range
 from .._reference.expected import Expected, History, Reference
+from .._signals.words import between, percent
 from .._sources.across import REPEATS
 from .._sources.plan import VALUES
 from .._values import scalars
 from .._values.kernels import Array
-from .._verdict.usual import ordinary_range
-from .messages import between
-from .summary import percent
 
 _LISTED = 12
 _LISTED_WITH_A_HISTORY = 40

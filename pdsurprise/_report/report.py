@@ -5,15 +5,15 @@ import os
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
-import numpy as np
 import pandas as pd
 
 from .._align import ALL, make_index
 from .._bins.axes import Key
 from .._format.files import write_whole
+from .._signals import words
 from .._sources.columns import tidy_name
 from .._values import errors, scalars
-from .._verdict.findings import Finding, Findings
+from .._verdict.findings import Finding, Findings, Judged
 from . import messages, page, summary, text
 
 if TYPE_CHECKING:
@@ -108,29 +108,19 @@ class Report:
         0  value     0       0.9      0.99
         1  value     1       0.1      0.01
         """
-        findings, table = self._findings, self._findings.signals.table
-        order = np.argsort(~(table["tripped"] & table["binding"]), kind="stable")
-        readings = list(findings.signals.readings(order))
-        rows = [
-            (
-                x.column,
-                x.signal.name.lower(),
-                messages.value(x),
-                x.observed,
-                x.expected,
-                x.least,
-                x.most,
-                x.passed,
-            )
-            for x in readings
+        findings = self._findings
+        unmeasured = [
+            x
+            for x in findings.worst_first
+            if not (x.passed or x.comparison) and x.key[-1:] in ((), (ALL,))
         ]
-        lost = [f for f in findings.worst_first if not f.passed and f.key[-1:] in ((), (ALL,))]
-        lost = [finding for finding in lost if not finding.comparison]
-        rows[:0] = [
-            (f.column, "rows", "", f.rows, f.reference_rows, math.nan, math.nan, False)
-            for f in lost
+        rows: list[tuple[Any, ...]] = [
+            (x.column, "rows", "", x.rows, x.reference_rows, math.nan, math.nan, False)
+            for x in unmeasured
         ]
-        keys = self._shown([x.key for x in lost] + [x.key for x in readings])
+        judged = findings.evidence.failures_first()
+        rows += map(_signal_fields, judged)
+        keys = self._shown([x.key for x in unmeasured] + [x.reading.key for x in judged])
         index = make_index(keys, findings.levels) if findings.levels else None
         return pd.DataFrame(rows, index, list(_SIGNAL_FIELDS))
 
@@ -167,7 +157,7 @@ class Report:
             for name in names
             for key in findings.keys
             if (finding := by_place.get((name, key)))
-            for row in summary.bin_rows(finding.comparison, finding.row)
+            for row in words.bin_rows(finding.comparison, finding.row)
         ]
         index = make_index(self._shown([key for key, _ in rows]), levels)
         return pd.DataFrame([row for _, row in rows], index, list(_BIN_FIELDS))
@@ -195,7 +185,7 @@ class Report:
         (False, 'inf')
         """
         findings = self._findings
-        found = [*findings.worst_first, *findings.wider]
+        found = [*findings.worst_first, *(x for x in findings.wider if not x.of_batch)]
         results = [
             {
                 "column": _plain(finding.column),
@@ -204,12 +194,12 @@ class Report:
                 "message": text.line(findings, finding),
                 "bins": [
                     {"bin": row.name, **{name: _plain(getattr(row, name)) for name in _BIN_FIELDS}}
-                    for row in summary.bin_rows(finding.comparison, finding.row)
+                    for row in words.bin_rows(finding.comparison, finding.row)
                 ],
             }
             for finding, key in zip(found, self._shown([x.key for x in found]), strict=True)
         ]
-        of_batch = [line for _, line in text.batch_lines(findings)]
+        of_batch = [text.line(findings, x) for x in findings.wider if x.of_batch]
         keys = _plain(tuple(findings.levels))
         return {"passed": self.passed, "keys": keys, "results": results, "batch": of_batch}
 
@@ -304,6 +294,20 @@ def findings_of(report: Report) -> Findings:
 def _fields(finding: Finding) -> list[Any]:
     told = {"note": messages.note(finding), "band": summary.band(finding)}
     return [told[x] if x in told else getattr(finding, x) for x in _FIELDS]
+
+
+def _signal_fields(judged: Judged) -> tuple[Any, ...]:
+    signal, reading = judged.signal, judged.reading
+    return (
+        reading.column,
+        signal.name,
+        signal.value(reading, judged.passed),
+        reading.observed,
+        reading.expected,
+        reading.least,
+        reading.most,
+        judged.passed,
+    )
 
 
 def _is(label: Any, wanted: Any) -> bool:

@@ -3,88 +3,17 @@
 import math
 import unicodedata
 from collections import Counter
-from itertools import groupby
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from .._align import ALL, Comparison
-from .._bins.axes import Categories, Digest, Edges, Role
-from .._bins.binning import commonest_first
+from .._bins.axes import Categories, Digest, Role
+from .._history.usual import ordinary_range
+from .._signals.words import BinRow, percent, top_labels
 from .._values import errors, scalars, spelling
-from .._values.column import Labels
 from .._verdict.findings import Finding, Findings
-from .._verdict.signals import Reading, Signal
-from .._verdict.usual import ordinary_range
 
 RED, AMBER, GREEN = "red", "amber", "green"
-_POOLS = {Role.POOL: "other labels", Role.RARE: "rare labels"}
-_MOVERS = 3
-_LONGEST_NAME = 72
-_NAMED_LABELS = 3
 _CROWD = 20
-
-
-class BinRow(NamedTuple):
-    name: str
-    reference_count: float
-    observed_count: float
-    reference_share: float
-    """The share that PSI used, which is filled in if the bin is empty."""
-    observed_share: float
-    psi: float
-    before: float
-    """The share that the reference really has."""
-    after: float
-    role: Role
-    place: int
-    width: int = 1
-    """The bins, from `place` on, that it stands for."""
-
-
-def bin_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
-    """The bins that hold anything on either side, and all those that the user's edges make."""
-    if comparison is None:
-        return []
-    observed, reference, n, m = (side[row].tolist() for side in comparison.pair)
-    totals, axis = (sum(reference), sum(observed)), comparison.axis_at(row)
-    p, q, terms = (shares[row].tolist() for shares in comparison.shares)
-    given = isinstance(axis, Edges) and not axis.far
-    return [
-        BinRow(
-            name,
-            math.nan if m == math.inf else reference[at],
-            math.nan if n == math.inf else observed[at],
-            q[at],
-            p[at],
-            terms[at],
-            reference[at] / totals[0],
-            observed[at] / totals[1],
-            Role(role),
-            at,
-        )
-        for at, (name, role) in enumerate(
-            zip(comparison.names(row), axis.roles().tolist(), strict=True)
-        )
-        if observed[at] or reference[at] or (given and role != Role.MISSING)
-    ]
-
-
-def shown_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
-    """The bins as a reader sees them: those of a hash pool, which mean nothing singly, are one."""
-    shown = []
-    for (role, _), run in groupby(
-        bin_rows(comparison, row), lambda x: (x.role, x.role in _POOLS or x.place)
-    ):
-        first, *rest = rows = list(run)
-        if role in _POOLS:
-            sums: dict[str, Any] = {
-                name: sum(getattr(x, name) for x in rows) for name in BinRow._fields[1:8]
-            }
-            width = (rest or rows)[-1].place - first.place + 1
-            first = first._replace(name=_POOLS[role], width=width, **sums)
-        shown.append(first)
-    return shown
 
 
 def usual_shares(
@@ -116,52 +45,11 @@ def clipped(names: list[str], longest: int) -> list[str]:
     return [short if uses[short] == 1 else name for name, short in zip(names, cut, strict=True)]
 
 
-def movers(rows: list[BinRow]) -> list[BinRow]:
-    """The few bins that carry the most PSI."""
-    ranked = sorted(rows, key=lambda row: (-row.psi, -abs(row.after - row.before)))
-    return [row for row in ranked[:_MOVERS] if row.psi > 0]
-
-
 def most_telling(rows: list[BinRow], most: int) -> list[BinRow]:
     """As many bins as a chart has room for, in order: the special ones and those that moved."""
     special = (Role.SENTINEL, Role.FAR, Role.UNSEEN, Role.MISSING)
     ranked = sorted(rows, key=lambda row: (row.role not in special, -row.psi))
     return sorted(ranked[:most], key=lambda row: row.place)
-
-
-def top_labels(comparison: Comparison, row: int) -> list[tuple[Any, float]]:
-    """The commonest of a group's labels whose bins don't name them, with their rows."""
-    return list(commonest_first(comparison.top.get(comparison.keys[row], {})).items())
-
-
-def bin_label(comparison: Comparison, group: int, row: BinRow) -> str:
-    """A bin's name, kept short, with the labels that fill it if it is shared."""
-    name = row.name if len(row.name) <= _LONGEST_NAME else scalars.show(row.name)
-    labels = occupants(comparison, group, row)
-    return f"{name} ({', '.join(map(scalars.quote, labels))})" if labels else name
-
-
-def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
-    """The observed labels that fill a bin whose name doesn't tell them."""
-    axis = comparison.axis_at(group)
-    if (
-        not isinstance(axis, Categories)
-        or not axis.unnamed[row.place]
-        or (row.after <= row.before and row.width == 1)
-    ):
-        return []
-    top = top_labels(comparison, group)
-    homes = axis.index(Labels(scalars.MIXED, [label for label, _ in top], np.arange(len(top))))
-    # In a pool, a label that is one of a crowd explains nothing, and may be somebody's ID.
-    counts = comparison.pair.observed[group]
-    grew = comparison.shares[0][group] > (1 if row.width == 1 else 2) * comparison.shares[1][group]
-    floor = 0 if math.isnan(row.observed_count) else 2
-    return [
-        label
-        for (label, count), home in zip(top, homes, strict=True)
-        if 0 <= home - row.place < row.width
-        and (row.role == Role.UNSEEN or (grew[home] and count >= max(counts[home] / 5, floor)))
-    ][:_NAMED_LABELS]
 
 
 def hint(comparison: Comparison, row: int) -> str:
@@ -204,14 +92,8 @@ def group_name(findings: Findings, key: tuple[Any, ...]) -> str:
 
 def title(findings: Findings, finding: Finding) -> str:
     group = group_name(findings, finding.key)
-    name = scalars.show_name(finding.column)
+    name = batch_title(finding) if finding.of_batch else scalars.show_name(finding.column)
     return f"{name} [{group}]" if group else name
-
-
-def percent(share: float) -> str:
-    if share in (0, 1):
-        return f"{share:.0%}"
-    return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
 def decimal(number: float, digits: int = 3) -> str:
@@ -230,14 +112,18 @@ def headline(findings: Findings) -> str:
     listed = findings.worst_first
     failed = sum(not finding.passed for finding in listed)
     things = scalars.counted(len(listed), "comparison" if findings.levels else "column")
-    places = [*dict.fromkeys(map(batch_title, findings.of_batch))]
+    places = [*dict.fromkeys(batch_title(x) for x in findings.wider if x.of_batch)]
     places += [f"{failed:,} of {things}"] if failed else []
     if not places:
         return f"No drift in {things}"
     return f"Drift in {', '.join(places[:-1])}{' and ' if places[1:] else ''}{places[-1]}"
 
 
-def batch_title(reading: Reading) -> str:
-    if reading.signal == Signal.TIME_OF_DAY:
-        return "time" if reading.column is None else scalars.show(reading.column)
-    return {Signal.ROWS: "rows", Signal.REPEATS: "repeats"}.get(reading.signal, "relations")
+def batch_title(finding: Finding) -> str:
+    """What a failure of the batch is about: "rows", "relations", or the key's column."""
+    signal = finding.alarms[0].signal
+    if signal.names_its_columns:
+        return "relations"
+    if finding.column is not None:
+        return scalars.show(finding.column)
+    return signal.name.replace("_", " ")

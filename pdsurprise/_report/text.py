@@ -1,11 +1,10 @@
 """A report in words. One line a failure serves `check`, pytest and pandera alike."""
 
 import textwrap
-from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import groupby
 
 from .._verdict.findings import Finding, Findings
-from .._verdict.signals import Signal
 from . import messages, summary
 
 _WIDTH = 100
@@ -16,10 +15,15 @@ _NAME_WIDTH = 46
 
 
 def _why(findings: Findings, finding: Finding) -> str:
-    return "; ".join(messages.explain(finding, findings.causes.get(finding.column, ())))
+    causes = findings.causes.get(finding.column, ())
+    return "; ".join(messages.explain(finding, causes))
 
 
 def line(findings: Findings, *alike: Finding) -> str:
+    first = alike[0]
+    if first.of_batch and first.alarms[0].signal.names_its_columns:
+        group = summary.group_name(findings, first.key)
+        return _why(findings, first) + (f" [{group}]" if group else "")
     return f"{_some([summary.title(findings, x) for x in alike])}: {_why(findings, alike[0])}"
 
 
@@ -27,48 +31,32 @@ def lines(findings: Findings, chosen: Sequence[Finding], most: int = _MOST_LINES
     """A line for each, but those that weren't compared for one reason share theirs."""
     alike: dict[Hashable, list[Finding]] = {}
     for at, finding in enumerate(chosen):
-        alike.setdefault(at if finding.comparison else _why(findings, finding), []).append(finding)
+        was_compared = finding.comparison or finding.alarms
+        alike.setdefault(at if was_compared else _why(findings, finding), []).append(finding)
     groups = list(alike.values())
     shown = [line(findings, *group) for group in groups[:most]]
     rest = sum(map(len, groups[most:]))
     return [*shown, f"and {rest:,} more"] if rest else shown
 
 
-def batch_lines(findings: Findings) -> list[tuple[Hashable, str]]:
-    """What failed in the batch as a whole, with the column that each line is about, if any."""
-    related = [reading for reading in findings.of_batch if reading.signal == Signal.RELATIONS]
-    lost = Counter((x.key, name) for x in related for name in (x.column, x.comparison.partner))
-    found: dict[tuple[object, ...], tuple[Hashable, str]] = {}
-    for reading in findings.of_batch:
-        key, signal, name, partner = (
-            reading.key,
-            reading.signal,
-            reading.column,
-            reading.comparison.partner,
-        )
-        if signal == Signal.RELATIONS and lost[key, partner] > lost[key, name]:  # it is to blame
-            name, partner = partner, name
-        group = summary.group_name(findings, key)
-        place = f" [{group}]" if group else ""
-        if signal in (Signal.RELATIONS, Signal.LONE_NULLS):
-            line = messages.of_pair(reading, name, partner) + place
-        else:
-            line = f"{summary.batch_title(reading)}{place}: {messages.of_batch(reading)}"
-        found.setdefault((key, signal, name, partner), (name, line))
-    return list(found.values())
+def _rank(finding: Finding) -> int:
+    """Rows and repeats lead. Relations come last, since a column that failed explains them."""
+    if not finding.of_batch:
+        return 1
+    return 0 if finding.column is None else 2
+
+
+def in_order(findings: Findings) -> list[Finding]:
+    return sorted(findings.failures, key=_rank)
 
 
 def failure_lines(findings: Findings) -> list[str]:
-    """Rows and repeats lead. Relations come last, since a column that failed explains them."""
-    of_batch = batch_lines(findings)
-    first, last = (
-        [line for name, line in of_batch if (name is None) == leads] for leads in (True, False)
-    )
-    return [*shorten(first), *lines(findings, findings.failures), *shorten(last)]
-
-
-def shorten(found: list[str], most: int = _LINES_OF_A_KIND) -> list[str]:
-    return found if len(found) <= most else [*found[:most], f"and {len(found) - most:,} more"]
+    found = []
+    for _, run in groupby(in_order(findings), _rank):
+        failures = list(run)
+        most = _LINES_OF_A_KIND if failures[0].of_batch else _MOST_LINES
+        found += lines(findings, failures, most)
+    return found
 
 
 def message(findings: Findings) -> str:

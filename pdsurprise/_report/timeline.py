@@ -33,7 +33,7 @@ class Timeline:
         self.is_learned = any(
             x.comparison and x.comparison.past is not None for x in findings.worst_first
         )
-        self.odd_batches = {reading.key[depth:] for reading in findings.of_batch}
+        self.odd_batches = {x.key[depth:] for x in findings.wider if x.of_batch}
         """The steps whose rows, repeats or relations failed."""
 
     def __len__(self) -> int:

@@ -1,23 +1,70 @@
 """What the verdict found: all that a report shows."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._align import Comparison
 from .._bins.axes import Key
-from .signals import Reading, Signals
+from .._signals.catalogue import SIGNALS
+from .._signals.readings import Reading
+from .._signals.signal import Signal
+from .._values.kernels import Array
+
+
+class Judged(NamedTuple):
+    """A reading, and its verdict."""
+
+    rank: int
+    """Its signal's place in the catalogue. A report pickles, and a signal's functions don't."""
+    reading: Reading
+    passed: bool
+
+    @property
+    def signal(self) -> Signal:
+        return SIGNALS[self.rank]
+
+    @property
+    def clauses(self) -> list[str]:
+        said = self.signal.says(self.reading)
+        return [said] if isinstance(said, str) else said
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Every reading of a call, in one table."""
+
+    table: Array
+    sources: Sequence[Comparison]
+
+    @property
+    def failed(self) -> Array:
+        failed: Array = self.table["alarm"] & ~self.table["waived"]
+        return failed
+
+    def failures_first(self) -> list[Judged]:
+        """Every reading that has a value. Those that passed follow, column by column."""
+        order = np.lexsort((self.table["subject"], ~self.failed))
+        return list(self.judged(order[~np.isnan(self.table["observed"][order])]))
+
+    def judged(self, places: Array) -> Iterator[Judged]:
+        fields = ["signal", "source", *Reading._fields[1:]]
+        rows = self.table[places][fields].tolist()
+        for (rank, source, *rest), failed in zip(rows, self.failed[places].tolist(), strict=True):
+            yield Judged(rank, Reading(self.sources[source], *rest), not failed)
 
 
 class Finding(NamedTuple):
-    """One column in one group, measured and judged."""
+    """One column, or the batch as a whole, in one group."""
 
     key: Key
     column: Hashable
     passed: bool
-    note: str
-    threshold: float
+    note: str = ""
+    threshold: float = math.nan
     rows: float = math.nan
     reference_rows: float = math.nan
     psi: float = math.nan
@@ -25,13 +72,15 @@ class Finding(NamedTuple):
     kl: float = math.nan
     js: float = math.nan
     comparison: Comparison | None = None
-    """None if it could not be measured: a side has no rows, or the column is at fault."""
+    """None if it has no bins to show: a side has no rows, or the column is at fault."""
     row: int = 0
     """Its group in the comparison."""
-    alarms: Sequence[Reading] = ()
+    alarms: Sequence[Judged] = ()
     """Its signals that failed, or that would have but for the user's threshold."""
     has_moved: bool = False
     """Whether its PSI is well on the way to the threshold, and neither chance nor usual."""
+    of_batch: bool = False
+    """Whether it is about the rows as a whole. Its column is then the one to blame, if any."""
 
 
 class Cause(NamedTuple):
@@ -50,10 +99,8 @@ class Findings:
     worst_first: list[Finding]
     """The rows of the table."""
     wider: list[Finding]
-    """Failures that the table doesn't list, since they concern more than one of its rows."""
-    of_batch: list[Reading]
-    """The failed signals of a batch as a whole."""
-    signals: Signals
+    """Failures that concern more than one of its rows: a column in all segments, or the batch."""
+    evidence: Evidence
     levels: Sequence[Hashable]
     """The names of the keys."""
     keys: Sequence[Key]
@@ -67,7 +114,7 @@ class Findings:
 
     @property
     def passed(self) -> bool:
-        return not self.of_batch and not self.failures
+        return not self.failures
 
     @property
     def failures(self) -> list[Finding]:

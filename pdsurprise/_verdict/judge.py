@@ -1,88 +1,56 @@
-"""A signal fails when it is large and beyond chance and, given a history, beyond the usual."""
+"""From the signals' alarms to a finding for each column and group, and for the batch."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from .._align import ALL, Layout
 from .._bins.axes import Key
-from .._bins.measures import score, share_p_value
-from .._constants import (
-    ALPHA,
-    AMBER,
-    BATCH_DEVIATIONS,
-    DEVIATIONS,
-    FAR_POINT,
-    ODDS,
-    POINT,
-    POINTS,
-    PSI_DEVIATIONS,
-    RELATION_LEFT,
-    REPEATED_ROWS,
-    THRESHOLD,
-)
+from .._constants import AMBER, THRESHOLD
+from .._signals.scales import Strength
+from .._signals.subjects import Batch, Binned, Segments, Subject
 from .._values import scalars
-from .._values.kernels import Array
-from .findings import Finding, Findings
-from .gather import Evidence, Subject
+from . import decide
+from .decide import PSI_RANK
+from .findings import Evidence, Finding, Findings, Judged
 from .rule import Rule
-from .signals import BATCH, FIELDS, SCORED, SEGMENTS, Reading, Signal, Signals
-from .usual import Past, learn
+from .subjects import list_subjects
 
-_BY_POINTS = (Signal.NULLS, Signal.REPEATS, Signal.COMMONEST)
-_EITHER_WAY = (Signal.VALUE, Signal.SEGMENT)
-_EITHER_WAY_WITH_A_HISTORY = (Signal.NULLS, Signal.FAR, Signal.UNSEEN)
+Alarms = Mapping[int, list[Judged]]
+"""One subject's alarms, by group."""
 
 
 def judge(layout: Layout, rule: Rule) -> Findings:
-    expected, counts, everything = layout.expected, layout.counts, (ALL,) * len(layout.levels)
-    notes = {name: unmeasured(error) for name, error in counts.errors.items()}
-    names = [name for name in expected.columns if name not in notes]
-    rows = theirs = math.nan
-    if not counts.rows.total():
-        notes, names = dict.fromkeys(names, "no rows") | notes, []
-        totals = (x.histogram.counts.sum() for x in expected.columns.values() if not x.exact)
-        rows, theirs = 0, next(totals, math.nan)
-    listed = [
-        Finding(everything, name, False, note, _limit(rule.given(name)), rows, theirs)
-        for name, note in notes.items()
-    ]
+    listed = _unmeasured_columns(layout, rule)
+    left_out = {finding.column for finding in listed}
+    names = [name for name in layout.expected.columns if name not in left_out]
+    subjects = list_subjects(layout, rule, names)
+    evidence = decide.read(subjects)
+    level = decide.excuse_chance(evidence, subjects, rule.alpha)
 
-    evidence = Evidence(layout, rule, names)
-    table, measures = _measure(evidence)
-    level = _decide(table, evidence, rule)
-    signals = Signals(table[~np.isnan(table["observed"])], evidence.sources)
-    alarms = _alarms(signals)
-
-    absences = _Absences(layout, alarms.get(SEGMENTS, ()))
+    alarms = _alarms_by_subject(evidence, subjects)
+    absences = _Absences(layout, [found for x, found in alarms if isinstance(x, Segments)])
+    scores = _scores(evidence)
     pooled: list[Finding] = []
-    main = table[table["signal"] == Signal.PSI]
-    fields = (main["expected"], main["observed"], main["p_value"], main["most"], *measures)
-    results = zip(*(values.tolist() for values in fields), strict=True)
-    for subject in evidence.subjects:
-        (listed if subject.listed else pooled).extend(
-            _findings(subject, results, alarms, absences, level)
-        )
+    of_batch: list[Finding] = []
+    for subject, found in alarms:
+        if isinstance(subject, Binned):
+            findings = _of_groups(subject, scores, found, absences, level)
+            (listed if subject.listed else pooled).extend(findings)
+        elif isinstance(subject, Batch):
+            of_batch += _of_batch(found)
     listed, wider = _with_pooled(listed, pooled)
 
-    keys = dict.fromkeys(key for subject in evidence.subjects for key in subject.comparison.keys)
+    keys = dict.fromkeys(k for x in subjects if isinstance(x, Binned) for k in x.comparison.keys)
     places = {key: place for place, key in enumerate(keys)}
     listed.sort(key=lambda finding: (*_badness(finding), places.get(finding.key, 0)))
-    of_batch = [reading for reading in alarms.get(BATCH, ()) if not reading.passed]
-    weighing = expected.weighing
+    weighing = layout.expected.weighing
     weights = scalars.show_name(weighing.name) if weighing and not weighing.counts else ""
+    is_sliced = layout.over is not None
     return Findings(
-        listed,
-        wider,
-        of_batch,
-        signals,
-        layout.levels,
-        list(keys),
-        layout.over is not None,
-        weights,
+        listed, wider + of_batch, evidence, layout.levels, list(keys), is_sliced, weights
     )
 
 
@@ -94,156 +62,129 @@ def _limit(given: float | None) -> float:
     return THRESHOLD if given is None else given
 
 
-def _is(table: Array, *signals: Signal) -> Array:
-    marks = np.zeros(len(Signal), dtype=bool)
-    marks[list(signals)] = True
-    return np.asarray(marks[table["signal"]])
+def _unmeasured_columns(layout: Layout, rule: Rule) -> list[Finding]:
+    """The columns that couldn't be counted fail, and all do if there are no rows."""
+    columns = layout.expected.columns
+    notes = {name: unmeasured(error) for name, error in layout.counts.errors.items()}
+    rows = reference_rows = math.nan
+    if not layout.counts.rows.total():
+        notes = {name: "no rows" for name in columns if name not in notes} | notes
+        rows = 0
+        totals = (x.histogram.counts.sum() for x in columns.values() if not x.exact)
+        reference_rows = next(totals, math.nan)
+    everything = (ALL,) * len(layout.levels)
+    return [
+        Finding(everything, name, False, note, _limit(rule.given(name)), rows, reference_rows)
+        for name, note in notes.items()
+    ]
 
 
-def _measure(evidence: Evidence) -> tuple[Array, tuple[Array, Array]]:
-    """All the signals, with their PSIs scored and their pasts learned; and KL and JS."""
-    table = np.concatenate(evidence.blocks or [np.zeros(0, FIELDS)], dtype=FIELDS, casting="no")
-    scored, kl, js = _is(table, *SCORED), np.zeros(0), np.zeros(0)
-    if evidence.scored:
-        pairs, tests = zip(*evidence.scored, strict=True)
-        table["observed"][scored], kl, js = score(pairs, "psi", "kl", "js")
-        table["p_value"][scored] = score(tests, "p_value")[0]
-    if evidence.pasts:
-        past = Past._make(np.concatenate(x, axis=-1) for x in zip(*evidence.pasts, strict=True))
-        known = table["past"] >= 0
-        table[known] = _with_usual(table[known], past, evidence)
-    main = table["signal"][scored] == Signal.PSI
-    return table, (kl[main], js[main])
+def _alarms_by_subject(
+    evidence: Evidence, subjects: Sequence[Subject]
+) -> list[tuple[Subject, Alarms]]:
+    places = evidence.table["alarm"].nonzero()[0]
+    numbers = evidence.table["subject"][places].tolist()
+    alarms: list[dict[int, list[Judged]]] = [{} for _ in subjects]
+    for number, alarm in zip(numbers, evidence.judged(places), strict=True):
+        alarms[number].setdefault(alarm.reading.row, []).append(alarm)
+    return list(zip(subjects, alarms, strict=True))
 
 
-def _with_usual(table: Array, past: Past, evidence: Evidence) -> Array:
-    scored, related = _is(table, *SCORED), _is(table, Signal.RELATIONS)
-    deviations = np.select(
-        [scored, _is(table, Signal.REPEATS)], [PSI_DEVIATIONS, BATCH_DEVIATIONS], DEVIATIONS
-    )
-    by_past = np.full(len(past.rivals), DEVIATIONS)
-    by_past[table["past"][scored]] = PSI_DEVIATIONS
-    usual = learn(past, by_past).at(table["past"])
-    usual = usual._replace(sampling=np.where(scored | related, 1, usual.sampling))
-    with np.errstate(invalid="ignore"):
-        margin = usual.margin(table["noise"], deviations)
-        limit = (np.sqrt(np.maximum(usual.high**2 + table["shift"], 0)) + margin) ** 2
-    low, high = usual.low - margin, usual.high + margin
-    shares = [np.sin(end.clip(0, np.pi / 2)) ** 2 for end in (low, high)]
-    table["low"] = np.select([scored, related], [0, low], shares[0])
-    table["high"] = np.select([scored, related], [limit, np.inf], shares[1])
-    table["least"], table["most"] = usual.least, usual.most
-    # Incidents are left out of what is expected, unless that follows the batch's mix of segments.
-    mixed = np.array([x.is_remixed for x in evidence.sources])[table["source"]]
-    table["expected"] = np.select(
-        [scored, related, mixed],
-        [np.fmax(table["expected"], limit), np.minimum(usual.mean, 1), table["expected"]],
-        usual.mean,
-    )
-    return table
+def _scores(evidence: Evidence) -> Iterator[tuple[float, ...]]:
+    """The measures of every group that has bins, subject after subject."""
+    table = evidence.table[evidence.table["signal"] == PSI_RANK]
+    yield from (table[["expected", "observed", "p_value", "most", "kl", "js"]].tolist())
 
 
-def _decide(table: Array, evidence: Evidence, rule: Rule) -> float:
-    """Mark the signals that trip. Gives the p-value below which a column's PSI is beyond chance."""
-    main, read = table["signal"] == Signal.PSI, ~np.isnan(table["observed"])
-    level, other_level = (
-        (rule.alpha or ALPHA) / max(int((x & read).sum()), 1) for x in (main, ~main)
-    )
-    large = _large(table) & ~(
-        (table["low"] <= table["observed"]) & (table["observed"] <= table["high"])
-    )
-    shares = large & ~_is(table, *SCORED, Signal.ROWS, Signal.RELATIONS)
-    learned = table["past"] >= 0
-    shares &= ~(learned & _is(table, Signal.COMMONEST))  # the slices show what chance gives it
-    if shares.any():
-        table["p_value"][shares] = _p_values(table[shares])
-    if (related := large & _is(table, Signal.RELATIONS)).any():
-        from scipy.special import ndtr
-
-        lost = table[related]
-        with np.errstate(divide="ignore"):
-            table["p_value"][related] = ndtr(
-                (lost["observed"] - lost["expected"]) / np.sqrt(lost["noise"])
-            )
-    chance = table["p_value"] >= np.where(main | learned, level, other_level)
-    literal = [x.given is not None and rule.alpha is None for x in evidence.subjects]
-    chance[main] &= ~np.repeat(
-        np.array(literal, bool), [len(x.comparison.keys) for x in evidence.subjects]
-    )
-    table["tripped"] = large & ~chance
-    return level
+def _sample_size(size: float) -> float:
+    return math.nan if size == math.inf else round(size)
 
 
-def _large(table: Array) -> Array:
-    signal, observed, expected, n = (table[x] for x in ("signal", "observed", "expected", "n"))
-    learned = table["past"] >= 0
-    with np.errstate(invalid="ignore"):
-        change = abs(observed - expected)
-        rises = observed * (1 - expected) >= ODDS * expected * (1 - observed)
-        falls = expected * (1 - observed) >= ODDS * observed * (1 - expected)
-        share = rises | falls | (learned & (change >= POINTS) & _is(table, *_BY_POINTS))
-        either = _is(table, *_EITHER_WAY) | (learned & _is(table, *_EITHER_WAY_WITH_A_HISTORY))
-        least = np.select([signal == Signal.FAR, signal == Signal.SEGMENT], [FAR_POINT, 0], POINT)
-        share &= (either | (observed > expected)) & (change >= least)
-        share &= change * n > 1 + 1e-9  # one row never fails a share
-        share &= (signal != Signal.COMMONEST) | (observed * n > REPEATED_ROWS - 0.5)
-    rules = {
-        SCORED: (observed > expected) & ((signal == Signal.PSI) | (n > 1.5)),
-        (Signal.ROWS,): True,  # its limits are never nearer than a large change
-        (Signal.UNCOMPARED,): (observed > 0.5) & (observed > expected),
-        (Signal.RELATIONS,): (observed <= RELATION_LEFT * expected) & (expected > 0),
-    }
-    return np.select([_is(table, *signals) for signals in rules], list(rules.values()), share)
-
-
-def _p_values(table: Array) -> Array:
-    """The chance that shares move so far, in the way that they did."""
-    falls = table["observed"] < table["expected"]
-    k, r = (
-        np.where(falls, 1 - table[share], table[share]) * np.nan_to_num(table[size], posinf=1)
-        for share, size in (("observed", "n"), ("expected", "m"))
-    )
-    return np.asarray(np.minimum(share_p_value(k, table["n"], r, table["m"]) * table["tries"], 1))
-
-
-def _alarms(signals: Signals) -> dict[int, list[Reading]]:
-    """The signals that tripped, by finding."""
-    table, alarms = signals.table, defaultdict(list)
-    tripped = table["tripped"].nonzero()[0]
-    tripped = tripped[table["signal"][tripped].argsort(kind="stable")]
-    for number, reading in zip(
-        table["finding"][tripped].tolist(), signals.readings(tripped), strict=True
-    ):
-        alarms[number].append(reading)
-    return dict(alarms)
-
-
-def _findings(
-    subject: Subject,
-    results: Iterator[tuple[float, ...]],
-    alarms: dict[int, list[Reading]],
+def _of_groups(
+    subject: Binned,
+    scores: Iterator[tuple[float, ...]],
+    alarms: Alarms,
     absences: "_Absences",
     level: float,
 ) -> Iterator[Finding]:
     comparison = subject.comparison
-    name, (_, _, n, m) = comparison.column, comparison.pair
-    sizes = ([math.nan if x == math.inf else round(x) for x in side.tolist()] for side in (n, m))
-    for row, (key, rows, theirs) in enumerate(zip(comparison.keys, *sizes, strict=True)):
-        threshold, psi, p_value, usual, kl, js = next(results)
+    name = comparison.column
+    given = _limit(subject.threshold)
+    sizes = zip(
+        comparison.keys, comparison.pair.n.tolist(), comparison.pair.m.tolist(), strict=True
+    )
+    for row, (key, n, m) in enumerate(sizes):
+        threshold, psi, p_value, usual, kl, js = next(scores)
+        rows, reference_rows = _sample_size(n), _sample_size(m)
         if math.isnan(psi):
-            yield Finding(
-                key, name, *absences.judge(key, n[row]), _limit(subject.given), rows, theirs
-            )
+            passed, note = absences.judge(key, n)
+            yield Finding(key, name, passed, note, given, rows, reference_rows)
             continue
-        found, note = alarms.get(subject.first + row, ()), subject.note
+        found = alarms.get(row, ())
+        passed = all(alarm.passed for alarm in found)
+        note = subject.note
         if psi > threshold and p_value >= level:
-            failed = found and found[0].signal == Signal.PSI
-            how = "this could be" if failed else "above the threshold, but let through as"
-            if failed or all(reading.passed for reading in found):
-                note = "; ".join(filter(None, (note, f"{how} chance (p = {p_value:.2g})")))
-        verdict = all(reading.passed for reading in found), note, threshold, rows, theirs
-        moved = psi > AMBER * _limit(subject.given) and p_value < level and not psi <= usual
-        yield Finding(key, name, *verdict, psi, p_value, kl, js, comparison, row, found, moved)
+            note = "; ".join(filter(None, (note, _on_chance(found, p_value))))
+        # Without a history `usual` is NaN, and so no excuse.
+        has_moved = (
+            subject.bins_apply and psi > AMBER * given and p_value < level and not psi <= usual
+        )
+        yield Finding(
+            key,
+            name,
+            passed,
+            note,
+            threshold,
+            rows,
+            reference_rows,
+            psi,
+            p_value,
+            kl,
+            js,
+            comparison,
+            row,
+            found,
+            has_moved,
+        )
+
+
+def _on_chance(alarms: Sequence[Judged], p_value: float) -> str:
+    """What to say of a PSI that is above its threshold, but not beyond chance."""
+    if alarms and alarms[0].rank == PSI_RANK:
+        return f"this could be chance (p = {p_value:.2g})"
+    if all(alarm.passed for alarm in alarms):
+        return f"above the threshold, but let through as chance (p = {p_value:.2g})"
+    return ""
+
+
+def _of_batch(alarms: Alarms) -> list[Finding]:
+    """A finding for each signal of the batch that failed, told once for each pair of columns."""
+    failed = [alarm for group in alarms.values() for alarm in group if not alarm.passed]
+    failed.sort(key=lambda alarm: (alarm.rank, alarm.reading.row))
+    findings: dict[Hashable, Finding] = {}
+    for alarm in _with_the_guilty_first(failed):
+        reading = alarm.reading
+        finding = Finding(reading.key, reading.column, False, alarms=[alarm], of_batch=True)
+        told = (reading.key, alarm.rank, reading.column, reading.comparison.partner)
+        findings.setdefault(told, finding)
+    return list(findings.values())
+
+
+def _with_the_guilty_first(alarms: Sequence[Judged]) -> Iterator[Judged]:
+    """Of two columns that no longer go together, the one that lost more partners is to blame."""
+    lost = Counter(
+        (alarm.reading.key, name)
+        for alarm in alarms
+        if isinstance(alarm.signal.scale, Strength)
+        for name in (alarm.reading.column, alarm.reading.comparison.partner)
+    )
+    for alarm in alarms:
+        key, pair = alarm.reading.key, alarm.reading.comparison
+        is_relation = isinstance(alarm.signal.scale, Strength)
+        if is_relation and lost[key, pair.partner] > lost[key, pair.column]:
+            swapped = replace(pair, column=pair.partner, partner=pair.column)
+            alarm = alarm._replace(reading=alarm.reading._replace(comparison=swapped))
+        yield alarm
 
 
 def _with_pooled(
@@ -254,13 +195,15 @@ def _with_pooled(
     It joins the table if none of them failed, and leads the message if they hold few of its rows.
     """
     failed = [finding for finding in pooled if not finding.passed]
+    if not failed:
+        return listed, []
     covered: defaultdict[tuple[Hashable, Any], float] = defaultdict(float)
 
     def cover(finding: Finding) -> None:
         for part in {finding.key[-1], ALL}:
             covered[finding.column, part] += finding.rows or 1
 
-    for finding in listed if failed else ():
+    for finding in listed:
         if not finding.passed:
             cover(finding)
     wider: list[Finding] = []
@@ -276,10 +219,16 @@ def _with_pooled(
 class _Absences:
     """The verdicts of groups that are on one side only."""
 
-    def __init__(self, layout: Layout, alarms: Sequence[Reading]) -> None:
+    def __init__(self, layout: Layout, alarms: Sequence[Alarms]) -> None:
         self._depth, self._sizes = len(layout.expected.by), layout.expected.sizes
         self._reference_rows = sum(self._sizes.values())
-        self._failed = {reading.key for reading in alarms if not reading.passed}
+        self._failed = {
+            alarm.reading.key
+            for by_group in alarms
+            for group in by_group.values()
+            for alarm in group
+            if not alarm.passed
+        }
         self._slices: Counter[Key] = Counter()
         for key, rows in layout.counts.rows.items():
             self._slices[key[self._depth :]] += rows

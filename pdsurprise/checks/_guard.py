@@ -98,18 +98,14 @@ class Guard:
         except BAD_INPUT as error:
             return {own: unmeasured(error)}, None
         by_column: dict[Hashable, list[Finding]] = {}
-        for finding in findings.failures:
-            by_column.setdefault(finding.column, []).append(finding)
-        of_batch: dict[Hashable, list[str]] = {}
-        for name, line in text.batch_lines(findings):
-            of_batch.setdefault(own if name is None else name, []).append(line)
-        return {
-            name: " | ".join(
-                text.shorten(of_batch.get(name, []))
-                + text.lines(findings, by_column.get(name, []), _LINES_A_COLUMN)
-            )
-            for name in {**({own: []} if own in of_batch else {}), **by_column, **of_batch}
-        }, Report(findings)
+        for finding in text.in_order(findings):
+            name = own if finding.of_batch and finding.column is None else finding.column
+            by_column.setdefault(name, []).append(finding)
+        messages = {
+            name: " | ".join(text.lines(findings, found, _LINES_A_COLUMN))
+            for name, found in by_column.items()
+        }
+        return messages, Report(findings)
 
     def _judge(self, source: Rows, cols: list[Hashable] | None) -> Findings:
         rule = self.rule

@@ -34,6 +34,10 @@ class Past(NamedTuple):
     rivals: Array
     """For each signal, how many segments are judged beside it."""
 
+    @classmethod
+    def side_by_side(cls, parts: Sequence["Past"]) -> "Past":
+        return cls._make(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True))
+
 
 class Usual(NamedTuple):
     """For each signal. All but the last three are on its even scale."""
@@ -53,6 +57,10 @@ class Usual(NamedTuple):
 
     def at(self, places: Array) -> "Usual":
         return Usual._make(field[places] for field in self)
+
+    def with_full_noise(self) -> "Usual":
+        """For a signal whose slices may seem steadier than sampling only by luck."""
+        return self._replace(sampling=np.ones_like(self.sampling))
 
     def margin(self, noise: Array, deviations: Array | float) -> Array:
         """How far beyond `low` and `high` a batch with this sampling noise is still usual."""

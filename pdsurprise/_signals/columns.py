@@ -1,0 +1,187 @@
+"""The signals of a column's bins. The mix of the segments has them too."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .._bins.axes import Edges, Role, watched
+from .._bins.support import Support
+from .._constants import FAR_POINT, THRESHOLD
+from .._reference.expected import ERA
+from .._values import scalars
+from . import readers, words
+from .readings import Reading, Readings
+from .scales import Divergence, Share
+from .signal import Signal, always
+from .subjects import Binned, Column, roles_of
+from .words import percent
+
+
+def _read_psi(subject: Binned) -> Iterator[Readings]:
+    without_history = replace(subject.comparison, past=None)
+    if not subject.bins_apply:
+        yield readers.psi(without_history, subject.roles, math.inf)
+    elif subject.threshold is not None:
+        yield readers.psi(without_history, subject.roles, subject.threshold)
+    else:
+        yield readers.psi(subject.comparison, subject.roles, THRESHOLD)
+
+
+PSI = Signal(
+    "psi", Binned, _read_psi, Divergence(), words.psi_of("it has"), outranks_threshold=True
+)
+
+
+def _read_nulls(subject: Binned) -> Iterator[Readings]:
+    missing = subject.roles == Role.MISSING
+    return readers.share_of_bins(subject.comparison, missing, among=np.ones_like(missing))
+
+
+NULLS = Signal(
+    "nulls",
+    of=Binned,
+    read=_read_nulls,
+    scale=Share(may_fall_in_history=True, by_points=True),
+    says=lambda x: f"{percent(x.observed)} of rows are missing, {words.usually(x)}",
+    is_told=always,
+)
+
+
+def _read_far(subject: Binned) -> Iterator[Readings]:
+    if subject.bins_apply:
+        roles = subject.roles
+        yield from readers.share_of_bins(
+            subject.comparison, roles == Role.FAR, among=roles != Role.MISSING
+        )
+    if isinstance(subject, Column) and (era := subject.view(ERA)):
+        roles = roles_of(era)
+        yield from readers.share_of_bins(era, roles == Role.FAR, among=roles != Role.MISSING)
+
+
+def _say_far(reading: Reading) -> str:
+    axis = reading.comparison.axis_at(reading.row)
+    edges = axis.edges if isinstance(axis, Support) else axis
+    assert isinstance(edges, Edges)
+    assert edges.far
+    low, high = (edges.edge_names()[edge] for edge in edges.far)
+    last_near_bin = edges.cuts.index((edges.far[1], False))
+    grown = [
+        row.place
+        for row in words.bin_rows(reading.comparison, reading.row)
+        if row.role == Role.FAR and row.after > row.before
+    ]
+    sides = []
+    if not grown or min(grown) <= last_near_bin:
+        sides.append(f"below {low}")
+    if not grown or max(grown) > last_near_bin:
+        sides.append(f"above {high}")
+    return words.share_of_values(reading, " or ".join(sides))
+
+
+FAR = Signal(
+    "far",
+    of=Binned,
+    read=_read_far,
+    scale=Share(least_change=FAR_POINT, may_fall_in_history=True),
+    says=_say_far,
+    is_told=always,
+)
+
+
+def _read_unseen(subject: Binned) -> Iterator[Readings]:
+    comparison, roles = subject.comparison, subject.roles
+    unseen = (roles == Role.UNSEEN) | (roles == Role.RARE)
+    if not subject.bins_apply or not unseen.any():
+        return
+    unseen_to_slices = None
+    if (past := comparison.past) is not None:
+        # To a slice, a label that no other slice has was unseen.
+        groups = readers.segments_in_history(comparison)[1]
+        its_own = (past == past.sum(axis=0)) & (roles[groups] == Role.VALUE)
+        unseen_to_slices = unseen[groups] | its_own
+
+    present = roles != Role.MISSING
+    for readings in readers.share_of_bins(comparison, unseen, present, unseen_to_slices):
+        # About as many of the reference's rows were unseen as it has labels that it saw once.
+        counts = comparison.pair.reference if comparison.whole is None else comparison.whole
+        labelled = np.maximum((counts * present).sum(axis=1), 1)
+        missed = readers.labels_seen_once(comparison, roles) / labelled
+        table = readings.table
+        table["expected"] = np.minimum(table["expected"] + missed[table["row"]], 1)
+        yield readings
+
+
+def _say_unseen(reading: Reading) -> str:
+    comparison, group = reading.comparison, reading.row
+    axis = comparison.axis_at(group)
+    if isinstance(axis, Support):
+        what = "impossible"
+    else:
+        what = "rare or new labels" if Role.RARE in axis.roles() else "new labels"
+        shown = words.shown_rows(comparison, group)
+        rows = [row for row in shown if row.role in (Role.UNSEEN, Role.RARE)]
+        if rows and (labels := words.occupants(comparison, group, rows[0])):
+            what += f" ({', '.join(map(scalars.quote, labels))})"
+    whose = "the reference would expect" if reading.expected else words.THE_REFERENCE_HAS
+    return words.share_of_values(reading, what, whose)
+
+
+UNSEEN = Signal(
+    "unseen",
+    of=Binned,
+    read=_read_unseen,
+    scale=Share(may_fall_in_history=True),
+    says=_say_unseen,
+    is_told=always,
+)
+
+
+def _read_values(subject: Binned) -> Iterator[Readings]:
+    """The share of each of a few codes, of a sentinel, and of a value that holds most rows."""
+    if subject.bins_apply:
+        chosen = watched(subject.roles, subject.comparison.pair.reference)[0]
+        present = subject.roles != Role.MISSING
+        yield from readers.share_of_each_bin(subject.comparison, chosen, among=present)
+
+
+def _say_value(reading: Reading) -> str:
+    comparison, group = reading.comparison, reading.row
+    row = next(x for x in words.bin_rows(comparison, group) if x.place == reading.bin)
+    return words.share_of_values(
+        reading, words.bin_label(comparison, group, row).removeprefix("= ")
+    )
+
+
+VALUE = Signal(
+    "value",
+    of=Binned,
+    read=_read_values,
+    scale=Share(may_fall=True),
+    says=_say_value,
+    value=lambda x, _: x.comparison.names(x.row)[x.bin].removeprefix("= "),
+    is_told=always,
+)
+
+
+def _read_others(subject: Binned) -> Iterator[Readings]:
+    """Where one value holds most rows, the PSI of the other values."""
+    comparison, roles = subject.comparison, subject.roles
+    # A distribution's bins are its own quantiles, or were chosen by the data.
+    if comparison.tested or not subject.bins_apply:
+        return
+    dominant = watched(roles, comparison.pair.reference)[1]
+    others = ~dominant & (roles != Role.MISSING) & dominant.any(axis=1, keepdims=True)
+    if (others & (comparison.pair.reference > 0)).any():
+        yield readers.psi_among(comparison, roles, others)
+
+
+OTHERS = Signal(
+    "others",
+    of=Binned,
+    read=_read_others,
+    scale=Divergence(least_rows=2),
+    says=words.psi_of("the values besides the commonest have"),
+    is_told=always,
+)

@@ -1,0 +1,179 @@
+"""The ways to read a share or a PSI, in the batch and in each slice of a history alike."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .._align import Comparison
+from .._bins.axes import Role
+from .._bins.measures import Pair, score
+from .._constants import PSI_NOISE, REPEATED_ROWS, THRESHOLD
+from .._history.usual import Past, share_noise
+from .._values.kernels import Array
+from .readings import Readings, new_table
+
+
+def segments_in_history(comparison: Comparison) -> tuple[Array, Array]:
+    """Each group's segment in the history, and for each of those a group that has it."""
+    assert comparison.past is not None
+    segments = comparison.segments
+    if segments is None:
+        segments = np.zeros(len(comparison.keys), np.intp)
+    groups = np.zeros(comparison.past.shape[1] + 1, np.intp)  # the last is for new segments
+    groups[segments] = range(len(segments))
+    return segments, groups[:-1]
+
+
+def with_past_shares(
+    readings: Readings, series: Array, part: Array, whole: Array, segments: int = 1
+) -> Readings:
+    """Shares with their history: `part` of `whole` rows, by slice and series."""
+    with np.errstate(invalid="ignore"):
+        shares = part / whole
+        overall = part.sum(axis=0) / whole.sum(axis=0)
+    table = readings.table
+    table["past"] = series
+    table["noise"] = share_noise(overall[series], table["n"])
+    table["remixed"] = readings.comparison.is_remixed
+    scaled = np.arcsin(np.sqrt(shares.clip(0, 1)))
+    rivals = np.full(part.shape[1], segments)
+    return readings._replace(past=Past(shares, scaled, share_noise(overall, whole), whole, rivals))
+
+
+def _shares(
+    comparison: Comparison, rows: Array, ours: Array, theirs: Array, among: Array
+) -> Readings:
+    """For these groups, some rows of each side as shares of its rows in the bins `among`."""
+    observed, reference, n, m = comparison.pair
+    our_rows = (observed * among).sum(axis=1)[rows]
+    their_rows = (reference * among).sum(axis=1)[rows]
+    table = new_table(
+        rows,
+        observed=ours / our_rows,
+        expected=np.minimum(theirs / their_rows, 1),
+        n=n[rows] * our_rows / observed.sum(axis=1)[rows],
+        m=m[rows] * their_rows / reference.sum(axis=1)[rows],
+    )
+    return Readings(comparison, table)
+
+
+def _on_both_sides(comparison: Comparison, bins: Array) -> Array:
+    observed, reference, _, _ = comparison.pair
+    return np.asarray((observed * bins).any(axis=1) & (reference * bins).any(axis=1))
+
+
+def share_of_bins(
+    comparison: Comparison, part: Array, among: Array, past_part: Array | None = None
+) -> Iterator[Readings]:
+    """The rows of the bins `part` as a share of those of `among`. Both are masks by group and bin.
+
+    `past_part` marks other bins for the history, by slice, segment and bin.
+    """
+    if not part.any():
+        return
+    observed, reference, _, _ = comparison.pair
+    rows = (part.any(axis=1) & _on_both_sides(comparison, among)).nonzero()[0]
+    ours = (observed * part).sum(axis=1)[rows]
+    theirs = (reference * part).sum(axis=1)[rows]
+    readings = _shares(comparison, rows, ours, theirs, among)
+    if (past := comparison.past) is not None:
+        segments, groups = segments_in_history(comparison)
+        held = (past * (part[groups] if past_part is None else past_part)).sum(axis=2)
+        whole = (past * among[groups]).sum(axis=2)
+        readings = with_past_shares(readings, segments[rows], held, whole, len(groups))
+    yield readings
+
+
+def share_of_each_bin(comparison: Comparison, chosen: Array, among: Array) -> Iterator[Readings]:
+    """The same for each of the chosen bins by itself."""
+    if not chosen.any():
+        return
+    observed, reference, _, _ = comparison.pair
+    rows, bins = (chosen & _on_both_sides(comparison, among)[:, np.newaxis]).nonzero()
+    readings = _shares(comparison, rows, observed[rows, bins], reference[rows, bins], among)
+    readings.table["bin"] = bins
+    if (past := comparison.past) is not None:
+        segments, groups = segments_in_history(comparison)
+        width = past.shape[2]
+        cells, series = np.unique(segments[rows] * width + bins, return_inverse=True)
+        held = past.reshape(len(past), -1)[:, cells]
+        whole = (past * among[groups]).sum(axis=2)[:, cells // width]
+        readings = with_past_shares(readings, series, held, whole, len(groups))
+    yield readings
+
+
+def run_of_bins(comparison: Comparison, start: int, stop: int) -> Array:
+    """A mask of the same run of bins in each group."""
+    mask = np.zeros(comparison.pair.observed.shape, dtype=bool)
+    mask[:, start:stop] = True
+    return mask
+
+
+def labels_seen_once(comparison: Comparison, roles: Array) -> Array:
+    """Among few labels, how many the reference saw once: about as many of its rows were unseen."""
+    counts = comparison.pair.reference if comparison.whole is None else comparison.whole
+    is_few = (roles == Role.UNSEEN).any(axis=1) & np.isfinite(comparison.pair.m)
+    singles = (counts > 0) & (counts < 1.5) & (roles == Role.VALUE)
+    return np.asarray(singles.sum(axis=1) * is_few)
+
+
+def _counts_to_test(comparison: Comparison, roles: Array) -> Pair:
+    """The counts for the test of chance.
+
+    A sample that saw some label only once has missed others, and overrates the rare ones that it
+    did see. So those are tested as one with the unseen.
+    """
+    if comparison.tested:
+        return comparison.tested
+    incomplete = labels_seen_once(comparison, roles) > 0
+    if not incomplete.any():
+        return comparison.pair
+    observed, reference, n, m = comparison.pair
+    rare = (roles != Role.MISSING) & (reference < REPEATED_ROWS) & incomplete[:, np.newaxis]
+
+    def merged(counts: Array) -> Array:
+        return np.column_stack([counts * ~rare, (counts * rare).sum(axis=1)])
+
+    return Pair(merged(observed), merged(reference), n, m)
+
+
+def psi(comparison: Comparison, roles: Array, limit: float = THRESHOLD) -> Readings:
+    """The PSI of each group, which its scale scores. A slice's was against the other slices."""
+    _, _, n, m = comparison.pair
+    table = new_table(np.arange(len(n)), expected=limit, n=n, m=m)
+    readings = Readings(comparison, table, tested=_counts_to_test(comparison, roles))
+    if (past := comparison.past) is None:
+        return readings
+
+    segments, groups = segments_in_history(comparison)
+    width = past.shape[2]
+    total = past.sum(axis=0)
+    each_slice = Pair.of(past.reshape(-1, width), (total - past).reshape(-1, width))
+    scores = score([each_slice], "psi")[0].reshape(past.shape[:2])
+    rows = past.sum(axis=2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Chance alone gives a PSI of about its degrees of freedom over its rows.
+        freedom = (total > 0).sum(axis=1) - 1
+        typical_rows = rows.sum(axis=0) / (rows > 0).sum(axis=0)
+        table["shift"] = freedom[segments] * (1 / n - 1 / typical_rows[segments])
+        table["noise"] = PSI_NOISE / n
+        noise = PSI_NOISE / rows
+    table["past"] = segments
+    rivals = np.full(len(groups), len(groups))
+    return readings._replace(past=Past(scores, np.sqrt(scores), noise, rows, rivals))
+
+
+def psi_among(comparison: Comparison, roles: Array, kept: Array) -> Readings:
+    """The PSI of only some bins' rows, among themselves."""
+    observed, reference, n, m = comparison.pair
+
+    def size(counts: Array, rows: Array) -> Array:
+        share = (counts * kept).sum(axis=1) / np.maximum(counts.sum(axis=1), np.finfo(float).tiny)
+        return np.asarray(np.where(share > 0, rows, 0) * share)
+
+    pair = Pair(observed * kept, reference * kept, size(observed, n), size(reference, m))
+    past = comparison.past
+    if past is not None:
+        past = past * kept[segments_in_history(comparison)[1]]
+    return psi(replace(comparison, pair=pair, tested=None, past=past), roles)

@@ -1,0 +1,87 @@
+"""Readings: the values of a signal, as one table for the verdict and one by one for a message."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._align import Comparison
+from .._bins.axes import Key
+from .._bins.measures import Pair
+from .._history.usual import Past
+from .._values.kernels import Array
+
+FIELDS = np.dtype(
+    [
+        # What a signal reads.
+        ("row", np.intp),  # its group in the comparison
+        ("bin", np.intp),  # for the share of one value
+        ("observed", float),
+        ("expected", float),
+        ("n", float),  # the observed rows behind it
+        ("m", float),  # the reference's
+        ("tries", float),  # how many values could have been the one that is tested
+        ("past", np.intp),  # which series of the history it continues, or -1
+        ("noise", float),  # its sampling variance, on the scale of that series
+        ("shift", float),  # what its batch's size adds to a PSI, against the slices'
+        ("remixed", bool),  # whether `expected` follows the observed mix of segments
+        # What its scale adds.
+        ("p_value", float),
+        ("low", float),  # the limits of the usual
+        ("high", float),
+        ("least", float),  # the range of the ordinary slices
+        ("most", float),
+        ("kl", float),  # beside a PSI
+        ("js", float),
+        # What the verdict adds.
+        ("signal", np.intp),
+        ("subject", np.intp),
+        ("source", np.intp),  # its comparison
+        ("alarm", bool),  # whether it is large, beyond chance and beyond the usual
+        ("waived", bool),  # whether the user's threshold overrules it
+    ]
+)
+
+_BLANK = np.zeros(1, dtype=FIELDS)
+_BLANK[["tries", "past", "p_value", "low", "high", "least", "most"]] = (1, -1, *[np.nan] * 5)
+
+
+def new_table(rows: Array, **fields: Any) -> Array:
+    """A reading for each of these groups of a comparison."""
+    table = _BLANK.repeat(len(rows))
+    table["row"] = rows
+    for name, values in fields.items():
+        table[name] = values
+    return table
+
+
+class Readings(NamedTuple):
+    """What one signal reads off one comparison."""
+
+    comparison: Comparison
+    table: Array
+    past: Past | None = None
+    """The same signal in each slice of a history."""
+    tested: Pair | None = None
+    """For a PSI, the counts on which chance is tested."""
+
+
+class Reading(NamedTuple):
+    """One signal in one group, after the verdict."""
+
+    comparison: Comparison
+    row: int
+    bin: int
+    observed: float
+    expected: float
+    least: float
+    most: float
+    """The range of the history's ordinary slices; NaN without one."""
+
+    @property
+    def column(self) -> Hashable:
+        return self.comparison.column
+
+    @property
+    def key(self) -> Key:
+        return self.comparison.keys[self.row]
