@@ -9,7 +9,7 @@ import numpy as np
 
 from .._constants import FEW, ID_ROWS, ID_SIZE, KEPT_ROWS, MANY_SINGLES, MOST_KEPT
 from .._values import kernels, scalars, spelling
-from .._values.column import Column, Labels, checksums, is_numeric, total, without_nulls
+from .._values.column import Column, Labels, Numbers, checksums, is_numeric, total, without_nulls
 from .._values.kernels import Array, OrderStatistics
 from .._values.scalars import NUMBER
 from .axes import Axis, Categories, Presence
@@ -40,10 +40,7 @@ class LabelCounts(NamedTuple):
         if keep_all or len(labels) <= FEW:
             common = dict(zip(labels, counts.tolist(), strict=True))
         else:
-            least = KEPT_ROWS
-            if len(labels) > MOST_KEPT:
-                least = max(least, np.partition(counts, -MOST_KEPT)[-MOST_KEPT])
-            common = {labels[at]: counts[at].item() for at in (counts >= least).nonzero()[0]}
+            common = _worth_keeping(labels, counts)
         ranked = commonest_first(common, None if keep_all else MOST_KEPT)
         examples = labels if len(labels) <= _EXAMPLES else _examples(labels, column.hashes())
         singles = int(np.count_nonzero(counts == 1))
@@ -55,16 +52,27 @@ class LabelCounts(NamedTuple):
 
     def merge(self, other: "LabelCounts") -> "LabelCounts":
         examples = self.examples + other.examples
+        if len(examples) > _EXAMPLES:
+            examples = _examples(examples, checksums(examples))
         return LabelCounts(
             commonest_first(self.common | other.common, MOST_KEPT),
             self.distinct + other.distinct,
             self.singles + other.singles,
             self.present + other.present,
-            examples if len(examples) <= _EXAMPLES else _examples(examples, checksums(examples)),
+            examples,
         )
 
 
+def _worth_keeping(labels: list[Any], counts: Array) -> dict[Any, float]:
+    """Among many labels, those with enough rows. Ties may leave more than can be kept."""
+    least = KEPT_ROWS
+    if len(labels) > MOST_KEPT:
+        least = max(least, np.partition(counts, -MOST_KEPT)[-MOST_KEPT])
+    return {labels[at]: counts[at].item() for at in (counts >= least).nonzero()[0]}
+
+
 def commonest_first(counts: Mapping[Any, float], most: int | None = None) -> dict[Any, float]:
+    """Equal counts go by their labels' text, so that the order of the rows doesn't matter."""
     is_text = {*map(type, counts)} == {str}
     items = sorted(counts.items(), key=itemgetter(0) if is_text else _as_text)
     items.sort(key=itemgetter(1), reverse=True)  # which keeps the order of equals
@@ -76,6 +84,7 @@ def _as_text(item: tuple[Any, float]) -> tuple[str, bool]:
 
 
 def _examples(labels: list[Any], hashes: Array) -> list[Any]:
+    """The labels with the least hashes, and any that keep them from being read as numbers."""
     some = [labels[at] for at in hashes.argpartition(_EXAMPLES)[:_EXAMPLES]]
     return list(dict.fromkeys(some + spelling.obstacles(labels, some)))
 
@@ -95,26 +104,19 @@ class Summary(NamedTuple):
     def lists_ids(self) -> bool:
         """Whether edges fitted on it would spell out most of a few long whole numbers."""
         order = self.values
-        if (
-            self.kind != NUMBER
-            or not isinstance(order, OrderStatistics)
-            or order.size >= ID_ROWS * order.row
-        ):
+        if self.kind != NUMBER or not isinstance(order, OrderStatistics):
             return False
-        return (
-            bool(order.size)
-            and order.at((order.size + 1) // 2) >= ID_SIZE
-            and not any(x % 1 for x in order.values)
-        )
+        if not 0 < order.size < ID_ROWS * order.row:
+            return False
+        median = order.at((order.size + 1) // 2)
+        return median >= ID_SIZE and not any(value % 1 for value in order.values)
 
 
 def wants_numbers(kind: str | None, spec: Spec, *, numeric: bool) -> bool:
     """Whether a column is binned as numbers, given whether it would be by default."""
-    if spec is None or spec == "values":
-        return numeric and spec is None
-    if isinstance(spec, int):  # one number serves a whole frame, whose labels stay labels
+    if spec is None or isinstance(spec, int):  # one number serves a frame, whose labels stay labels
         return numeric
-    if isinstance(spec, Listing):
+    if spec == "values" or isinstance(spec, Listing):
         return False
     if not scalars.has_order(kind):
         raise TypeError(
@@ -130,32 +132,42 @@ def summarise(
     """The summary of values in memory, whose weights may be `exact` probabilities."""
     rows = total(column)
     by_rank = spec is None or isinstance(spec, int)
+    # Finding quantiles shows whether there are only nulls. Other bins must look.
     if column.kind is None or (not by_rank and column.example() is None):
         return Summary(None, rows)
     if isinstance(spec, Listing):
         return Summary(column.kind, rows)
+
+    # The numbers in a table of probabilities are labels, unless a number of bins is asked for.
     numeric = is_numeric(column) or (exact and isinstance(spec, int) and column.kind == NUMBER)
     if not wants_numbers(column.kind, spec, numeric=numeric):
         labels = column.as_labels()
-        return Summary(
-            labels.kind, rows, LabelCounts.of(labels, labels.counts()[1:], keep_all=exact)
-        )
+        counts = LabelCounts.of(labels, labels.counts()[1:], keep_all=exact)
+        return Summary(labels.kind, rows, counts)
 
     numbers = column.as_numbers()
-    if not (spec is None or isinstance(spec, int)):
+    if not (spec is None or isinstance(spec, int)):  # the edges are given
         return Summary(numbers.kind, rows, None, numbers.zone, numbers.is_whole())
+    order = _order_statistics(numbers, spec, exact=exact, grid=grid, row=row)
+    if not (order.size or order.negative_infinities or order.positive_infinities):
+        return Summary(None, rows)
+    # A fraction among the few order statistics saves a pass over the rows.
+    whole = not any(map(mod, order.values, repeat(1))) and numbers.is_whole()
+    return Summary(numbers.kind, rows, order, numbers.zone, whole)
+
+
+def _order_statistics(
+    numbers: Numbers, bins: int | None, *, exact: bool, grid: bool, row: float
+) -> OrderStatistics:
     if numbers.weights is None:
-        order = kernels.select(numbers.countable(), ranks_for(spec, grid=grid))
+        order = kernels.select(numbers.countable(), ranks_for(bins, grid=grid))
     else:
         present = without_nulls(numbers)
         weights = np.ceil(present.weights * _PARTS) if exact else present.weights
         order = kernels.tabulate(present.array, weights)._replace(row=row)
-    if not (order.size or order.negative_infinities or order.positive_infinities):
-        return Summary(None, rows)
     if numbers.scale != 1:
         order = order._replace(values=[value * numbers.scale for value in order.values])
-    whole = not any(map(mod, order.values, repeat(1))) and numbers.is_whole()
-    return Summary(numbers.kind, rows, order, numbers.zone, whole)
+    return order
 
 
 class Fitted(NamedTuple):
@@ -178,22 +190,37 @@ def fit_axis(
     if kind is None:
         return Fitted(Presence(), np.array([0, rows]))
     if isinstance(values, LabelCounts):
-        many = values.is_many and not exact
-        if many and spec != "values" and kind in (scalars.TEXT, scalars.MIXED):
-            spelling.refuse_measurements(values.examples)
-        common = values.common
-        kept = [label for label in common if common[label] >= KEPT_ROWS] if many else list(common)
-        if order and len(kept) <= FEW:
-            kept.sort(key=lambda label: order.index(label) if label in order else len(order))
-        labels = Categories(kind, kept, many=many)
-        counts = [*map(common.__getitem__, kept[: labels.own])]
-        rest = [0] * (labels.missing - labels.own - 1)
-        counts = [*counts, *rest, values.present - sum(counts), rows - values.present]
-        return Fitted(labels, np.array(counts), not (exact or many))
-    if values is None:
+        return _fit_labels(kind, rows, values, spec, exact, order)
+    if values is None:  # the edges are given
         assert isinstance(spec, tuple)
         edges = given_edges(spec, kind, summary.zone, whole=summary.whole)
         return Fitted(edges, np.zeros(len(edges)), final=False)
     assert spec is None or isinstance(spec, int)
     edges, final = fit_edges(values, spec, kind, summary.zone, whole=summary.whole)
     return Fitted(edges, count_from_order(edges, values, rows), final and not exact)
+
+
+def _fit_labels(
+    kind: str,
+    rows: float,
+    labels: LabelCounts,
+    spec: Spec,
+    exact: bool,
+    order: Sequence[Any] | None,
+) -> Fitted:
+    many = labels.is_many and not exact
+    if many and spec != "values" and kind in (scalars.TEXT, scalars.MIXED):
+        spelling.refuse_measurements(labels.examples)
+
+    common = labels.common
+    kept = [label for label in common if common[label] >= KEPT_ROWS] if many else list(common)
+    if order and len(kept) <= FEW:
+        kept.sort(key=lambda label: order.index(label) if label in order else len(order))
+    axis = Categories(kind, kept, many=many)
+
+    # Only counting tells how the labels without a bin spread. Until then, the last bin has them.
+    in_own_bins = [common[label] for label in kept[: axis.own]]
+    empty = [0] * (axis.missing - axis.own - 1)
+    others = labels.present - sum(in_own_bins)
+    nulls = rows - labels.present
+    return Fitted(axis, np.array([*in_own_bins, *empty, others, nulls]), not (exact or many))

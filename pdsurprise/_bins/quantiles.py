@@ -1,9 +1,13 @@
-"""Bins for numbers: which order statistics they need, and the edges that follow from those."""
+"""Bins for numbers: which order statistics they need, and the edges that follow from those.
+
+A rank counts the sorted rows from 1. A step is a place in `OrderStatistics.values`, so all the rows
+that hold one value share a step.
+"""
 
 import math
 import sys
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
@@ -56,56 +60,76 @@ def grid_ranks(size: int, row: float) -> list[int]:
 @lru_cache(maxsize=64)
 def ranks_for(bins: int | None, *, grid: bool, row: float = 1.0) -> Ranks:
     """The order statistics that `fit_edges` will look up, and perhaps those of a grid."""
-    parts, grid_row = bins or BINS, row if grid else 0.0
+    parts = bins or BINS
+    grid_row = row if grid else 0.0  # 0 stands for no grid
     return Ranks(
         partial(_first_ranks, parts, grid_row),
-        lambda x: _more_ranks(parts, grid_row, x._replace(row=row)),
+        lambda order: _more_ranks(parts, grid_row, order._replace(row=row)),
     )
 
 
 @lru_cache(maxsize=1024)
 def _first_ranks(parts: int, grid_row: float, size: int) -> Array:
+    """The ranks that any column of this size needs."""
     ranks = {1, *_landmarks(size), *quantile_ranks(size, parts)}
-    return np.array(sorted(ranks.union(grid_ranks(size, grid_row)) if grid_row else ranks))
+    if grid_row:
+        ranks.update(grid_ranks(size, grid_row))
+    return np.array(sorted(ranks))
 
 
 def _landmarks(size: int) -> tuple[int, int, int]:
     """The ranks of the 1% point, the median and the 99% point."""
-    return size // 100 + 1, (size + 1) // 2, size - size // 100
+    return size // 100 + 1, _median_rank(size), size - size // 100
+
+
+def _median_rank(size: int) -> int:
+    return (size + 1) // 2
 
 
 def _more_ranks(parts: int, grid_row: float, order: OrderStatistics) -> Array | None:
-    ranks = set(quantile_ranks(order.size, 100) if _has_common_end(order) else ())
-    for step in _common_steps(order, parts):
+    """All the ranks needed, if the first ones showed repeated values that call for more."""
+    ranks: set[int] = set()
+    if _has_common_end(order):  # it may be a sentinel, which the percentiles will tell
+        ranks.update(quantile_ranks(order.size, 100))
+    for step in _common_steps(order, parts):  # their neighbours limit their tolerance
         ranks |= {max(order.below[step], 1), min(order.upto[step] + 1, order.size)}
     ranks.update(*_ranks_of_others(order, parts))
-    return np.union1d(_first_ranks(parts, grid_row, order.size), list(ranks)) if ranks else None
+    if not ranks:
+        return None
+    return np.union1d(_first_ranks(parts, grid_row, order.size), list(ranks))
+
+
+def _rows_of_a_sentinel(order: OrderStatistics) -> float:
+    """The fewest rows that a value must hold to be taken for a code such as -999."""
+    return max(REPEATED_ROWS * order.row, order.size * POINT)
 
 
 def _has_common_end(order: OrderStatistics) -> bool:
+    """Whether the value at the 1% or the 99% point is common enough to be a sentinel."""
     low, _, high = _landmarks(order.size)
-    least = max(REPEATED_ROWS * order.row, order.size * POINT)
-    return max(order.rows(order.step(low)), order.rows(order.step(high))) >= least
+    rows = max(order.rows(order.step(low)), order.rows(order.step(high)))
+    return rows >= _rows_of_a_sentinel(order)
 
 
 def _common_steps(order: OrderStatistics, parts: int) -> set[int]:
     """The values that would fill a bin by themselves."""
     least = max(REPEATED_ROWS * order.row, order.size / max(parts, 2))
-    steps = map(order.step, [(order.size + 1) // 2, *quantile_ranks(order.size, parts)])
+    steps = map(order.step, [_median_rank(order.size), *quantile_ranks(order.size, parts)])
     return {step for step in steps if order.rows(step) >= least}
 
 
 def _ranks_of_others(order: OrderStatistics, parts: int) -> tuple[list[int], list[int]]:
     """Where one value holds most rows: the quantiles of the others, and their landmarks."""
-    step = order.step((order.size + 1) // 2)
-    held, others = order.rows(step), order.size - order.rows(step)
+    step = order.step(_median_rank(order.size))  # a value that holds most rows is the median
+    held = order.rows(step)
+    others = order.size - held
     if held < REPEATED_ROWS * order.row or not 0 < others < held or parts == 1:
         return [], []
 
-    def skipping(ranks: Iterable[int]) -> list[int]:
+    def among_all(ranks: Iterable[int]) -> list[int]:
         return [rank if rank <= order.below[step] else rank + held for rank in ranks]
 
-    return skipping(quantile_ranks(others, parts)[:-1]), skipping(_landmarks(others))
+    return among_all(quantile_ranks(others, parts)[:-1]), among_all(_landmarks(others))
 
 
 def is_few(order: OrderStatistics) -> bool:
@@ -119,83 +143,121 @@ def fit_edges(
     """Quantile bins, one for each common value, and far bins; and whether `order` tells their
     counts exactly. `whole` says that these are plain whole numbers.
     """
-    size, parts = order.size, bins or BINS
-    if not size:
+    if not order.size:
         return Edges(kind, [], far=(-_LARGEST, _LARGEST)), True
-    ranks = quantile_ranks(size, parts)
-    if (tied := order.has_ties()) and not (order.complete and len(order.values) <= FEW):
+    parts = bins or BINS
+    tied = order.has_ties()
+    if tied and not (order.complete and len(order.values) <= FEW):
         order = _thin(order, parts)
         tied = order.has_ties()
-    if not tied:
-        far = _far(order, _landmarks(size), ())
-        quantiles = tuple(map(order.at, dict.fromkeys(ranks[:-1])))
-        inside = far[0] <= order.values[0] and order.values[-1] <= far[1]
-        return Edges(kind, quantiles, (), far, zone, whole=whole), inside
+    if tied:
+        return _fit_with_ties(order, bins, kind, zone, whole=whole)
 
-    listed, order = len(order.values), _merge_twins(order)
-    values, (others, landmarks) = order.values, _ranks_of_others(order, parts)
-    integral = whole or (order.complete and not any(value % 1 for value in values))
+    ranks = dict.fromkeys(quantile_ranks(order.size, parts)[:-1])  # a short column repeats some
+    quantiles = tuple(map(order.at, ranks))
+    far = _far(order, _landmarks(order.size), ())
+    return Edges(kind, quantiles, (), far, zone, whole=whole), _lies_within(order, far)
+
+
+def _fit_with_ties(
+    unmerged: OrderStatistics, bins: int | None, kind: str, zone: str | None, *, whole: bool
+) -> tuple[Edges, bool]:
+    """`fit_edges` where values repeat, so that some may need a bin to themselves."""
+    order = _merge_twins(unmerged)
+    values = order.values
+    parts = bins or BINS
+    all_whole = whole or (order.complete and not any(value % 1 for value in values))
     few = bins is None and is_few(order)
-    codes = few and len(values) <= CODES
-    sentinels = set() if codes or not _has_common_end(order) else _sentinels(order)
-    # Dozens of fractions are a price list or a scale, whose values may move: they get deciles.
-    own = set(range(len(values))) if codes or (few and integral) else _common_steps(order, parts)
-    steps = {*own, *sentinels, *map(order.step, [*ranks[:-1], *others])}
-    edges = sorted({values[step] for step in steps})
-    far = _far(order, () if codes else landmarks or _landmarks(size), sentinels)
+    are_codes = few and len(values) <= CODES
 
+    # Choose the values that get a bin to themselves.
+    # Dozens of fractions are a price list or a scale, whose values may move: they get deciles.
+    if are_codes or (few and all_whole):
+        common = set(range(len(values)))
+    else:
+        common = _common_steps(order, parts)
+    sentinels = set() if are_codes else _sentinels(order)
+    alone = {values[step] for step in common | sentinels}
+
+    # Put edges at those, at the quantiles, and far out.
+    other_ranks, other_landmarks = _ranks_of_others(order, parts)
+    ranks = [*quantile_ranks(order.size, parts)[:-1], *other_ranks]
+    steps = {*common, *sentinels, *map(order.step, ranks)}
+    edges = sorted({values[step] for step in steps})
+    landmarks = other_landmarks or _landmarks(order.size)
+    far = _far(order, () if are_codes else landmarks, sentinels)
+
+    # Let a value that was rounded on its way still match its edge.
     repeated = {values[step] for step in (0, *steps, -1) if order.rows(step) > 1}
     tolerances = float32_tolerances(repeated & {*edges, *far}, kind)
-    for step in own | sentinels if kind == NUMBER else ():
-        if tolerance := _tolerance(order, step, unit=codes and integral, exactly=step in own):
-            tolerances[values[step]] = max(tolerance, tolerances.get(values[step], 0))
-    alone = {values[step] for step in own | sentinels}
-    axis = Edges(
-        kind, edges, alone, far, zone, tolerances, {values[step] for step in sentinels}, whole
-    )
+    if kind == NUMBER:
+        _widen_tolerances(tolerances, order, common, sentinels, whole_codes=are_codes and all_whole)
+
+    sentinel_values = {values[step] for step in sentinels}
+    axis = Edges(kind, edges, alone, far, zone, tolerances, sentinel_values, whole)
+
     # Only counting finds the values within a tolerance, and those beyond a far edge.
-    clear = whole or not tolerances or (len(alone) == listed == len(values) and order.complete)
-    inside = far[0] <= values[0] and values[-1] <= far[1]
-    return axis, clear and inside and listed == len(values)
+    none_merged = len(values) == len(unmerged.values)
+    none_near = whole or not tolerances or (order.complete and len(alone) == len(values))
+    return axis, none_merged and none_near and _lies_within(order, far)
+
+
+def _lies_within(order: OrderStatistics, far: tuple[Number, Number]) -> bool:
+    return bool(far[0] <= order.values[0] and order.values[-1] <= far[1])
 
 
 def _thin(order: OrderStatistics, parts: int) -> OrderStatistics:
     """Only what fitting asks for, so that the edges are the same however much more is known."""
     ranks = _more_ranks(parts, 0, order)
-    ranks = _first_ranks(parts, 0, order.size) if ranks is None else ranks
+    if ranks is None:
+        ranks = _first_ranks(parts, 0, order.size)
     steps = sorted(set(map(order.step, ranks.tolist())))
-    values, below, upto = ([side[step] for step in steps] for side in order[1:4])
-    return order._replace(values=values, below=below, upto=upto, complete=False)
+    return order._replace(
+        values=[order.values[step] for step in steps],
+        below=[order.below[step] for step in steps],
+        upto=[order.upto[step] for step in steps],
+        complete=False,
+    )
 
 
 def _merge_twins(order: OrderStatistics) -> OrderStatistics:
     """Floats that differ only by rounding as one value: the commonest of them."""
-    values, below, upto, most = [order.values[0]], [order.below[0]], [order.upto[0]], order.rows(0)
+    values = [order.values[0]]
+    below = [order.below[0]]
+    upto = [order.upto[0]]
+    most_rows = order.rows(0)  # among the twins of the last value
     for step, (before, value) in enumerate(pairwise(order.values), 1):
+        # Two whole numbers are never twins, however large they are.
         if value - before > abs(value) * ULPS or not (value % 1 or before % 1):
             values.append(value)
             below.append(order.below[step])
             upto.append(order.upto[step])
-            most = order.rows(step)
+            most_rows = order.rows(step)
         else:
             upto[-1] = order.upto[step]
-            if order.rows(step) > most:
-                values[-1], most = value, order.rows(step)
+            if order.rows(step) > most_rows:
+                values[-1] = value
+                most_rows = order.rows(step)
     return order._replace(values=values, below=below, upto=upto)
 
 
 def _sentinels(order: OrderStatistics) -> set[int]:
     """The common values at either end of the percentiles that a wide gap parts from the rest."""
-    ranks = [
-        _landmarks(order.size)[0],
-        *quantile_ranks(order.size, 100)[1:-2],
-        _landmarks(order.size)[2],
-    ]
-    steps = sorted(set(map(order.step, ranks)))
-    values, least = order.values, max(REPEATED_ROWS * order.row, order.size * POINT)
+    if not _has_common_end(order):
+        return set()
+    low, _, high = _landmarks(order.size)
+    percentiles = [low, *quantile_ranks(order.size, 100)[1:-2], high]
+    steps = sorted(set(map(order.step, percentiles)))
+    values = order.values
+
+    # The middle half of the distinct percentiles tells how wide a gap must be.
     quarter = len(steps) // 4
     spread = values[steps[-1 - quarter]] - values[steps[quarter]]
-    gap = spread * max(SENTINEL_GAP, SENTINEL_STEPS / max(len(steps) - 1 - 2 * quarter, 1))
+    middle_steps = max(len(steps) - 1 - 2 * quarter, 1)
+    gap = spread * max(SENTINEL_GAP, SENTINEL_STEPS / middle_steps)
+
+    # Walk in from each end while the values are common. All that lie before a gap are sentinels.
+    least = _rows_of_a_sentinel(order)
     found: set[int] = set()
     for inward in (steps[: quarter + 1], steps[::-1][: quarter + 1]):
         for at, (step, following) in enumerate(pairwise(inward)):
@@ -207,29 +269,53 @@ def _sentinels(order: OrderStatistics) -> set[int]:
 
 
 def _far(
-    order: OrderStatistics, landmarks: Sequence[int], sentinels: Iterable[int]
+    order: OrderStatistics, landmarks: Sequence[int], sentinels: Collection[int]
 ) -> tuple[Number, Number]:
     """As far beyond the least and the greatest value as the median is within them."""
-    ends, median = [order.values[0], order.values[-1]], order.at((order.size + 1) // 2)
-    tails = [order.at(landmarks[0]), order.at(landmarks[2])] if landmarks else [median, median]
+    points = _five_points(order, landmarks)
     if sentinels:
-        skipped = set(sentinels)
-        steps = map(order.step, quantile_ranks(order.size, 100))
-        rest = [order.values[step] for step in steps if step not in skipped]
-        median = rest[len(rest) // 2]
-        if order.values[min(skipped)] < median:
-            ends[0] = tails[0] = min(x for x in rest if x > order.values[min(skipped)])
-        if order.values[max(skipped)] > median:
-            ends[1] = tails[1] = max(x for x in rest if x < order.values[max(skipped)])
-    if max(-ends[0], ends[1]) >= 2**47:  # whole floats this large must add up as integers do
-        median, *points = map(scalars.canonical, (median, *ends, *tails))
-        ends, tails = points[:2], points[2:]
-    low, high = ends[0] + (ends[0] - median), ends[1] + (ends[1] - median)
-    if tails[0] < median:
-        low = max(low, median + FAR_REACH * (tails[0] - median))
-    if tails[1] > median:
-        high = min(high, median + FAR_REACH * (tails[1] - median))
+        points = _without_sentinels(points, order, sentinels)
+    if max(-points[0], points[-1]) >= 2**47:  # whole floats this large must add up as integers do
+        points = [scalars.canonical(point) for point in points]
+    least, low_tail, median, high_tail, greatest = points
+
+    low = least + (least - median)
+    high = greatest + (greatest - median)
+    # The tails hold the edges back, or one outlier would push them out of reach.
+    if low_tail < median:
+        low = max(low, median + FAR_REACH * (low_tail - median))
+    if high_tail > median:
+        high = min(high, median + FAR_REACH * (high_tail - median))
     return max(low, -_LARGEST), min(high, _LARGEST)
+
+
+def _five_points(order: OrderStatistics, landmarks: Sequence[int]) -> list[Any]:
+    """The least value, the 1% point, the median, the 99% point and the greatest value.
+
+    Without landmarks, the median stands in for both tails.
+    """
+    median = low_tail = high_tail = order.at(_median_rank(order.size))
+    if landmarks:
+        low_tail = order.at(landmarks[0])
+        high_tail = order.at(landmarks[2])
+    return [order.values[0], low_tail, median, high_tail, order.values[-1]]
+
+
+def _without_sentinels(
+    points: list[Any], order: OrderStatistics, sentinels: Collection[int]
+) -> list[Any]:
+    """The five points of the other percentiles, since a code says nothing of the real range."""
+    least, low_tail, _, high_tail, greatest = points
+    steps = map(order.step, quantile_ranks(order.size, 100))
+    rest = [order.values[step] for step in steps if step not in sentinels]
+    median = rest[len(rest) // 2]
+    lowest_sentinel = order.values[min(sentinels)]
+    highest_sentinel = order.values[max(sentinels)]
+    if lowest_sentinel < median:
+        least = low_tail = min(value for value in rest if value > lowest_sentinel)
+    if highest_sentinel > median:
+        greatest = high_tail = max(value for value in rest if value < highest_sentinel)
+    return [least, low_tail, median, high_tail, greatest]
 
 
 def float32_tolerances(values: Iterable[Number], kind: str) -> dict[Number, float]:
@@ -239,35 +325,57 @@ def float32_tolerances(values: Iterable[Number], kind: str) -> dict[Number, floa
     return {x: abs(x) * FLOAT32 for x in values if x % 1 or 0 < abs(x) < 2**21}
 
 
-def _tolerance(order: OrderStatistics, step: int, *, unit: bool, exactly: bool) -> float:
-    """How near to a value with its own bin still counts as it. Codes are at most a `unit` apart."""
+def _widen_tolerances(
+    tolerances: dict[Number, float],
+    order: OrderStatistics,
+    common: set[int],
+    sentinels: set[int],
+    *,
+    whole_codes: bool,
+) -> None:
+    """Give the values that have a bin to themselves more room than a cast to float32 needs."""
+    for step in common | sentinels:
+        value = order.values[step]
+        if abs(value) >= 2**52:  # floats this large have no fractions
+            continue
+        if step in common:
+            tolerance = _tolerance(order, step, whole_codes=whole_codes)
+        else:  # a sentinel is a code, whatever lies around it
+            tolerance = min(abs(value) * FLOAT16, 0.25)
+        if tolerance:
+            tolerances[value] = max(tolerance, tolerances.get(value, 0))
+
+
+def _tolerance(order: OrderStatistics, step: int, *, whole_codes: bool) -> float:
+    """How near to a common value still counts as it: less than halfway to any other."""
     value = order.values[step]
-    if abs(value) >= 2**52:
-        return 0.0
-    if not exactly:  # a sentinel is a code, whatever lies around it
-        return min(abs(value) * FLOAT16, 0.25)
-    gaps = [
-        abs(other - value) for other in order.values[max(step - 1, 0) : step + 2] if other != value
-    ]
+    around = order.values[max(step - 1, 0) : step + 2]
+    gaps = [abs(other - value) for other in around if other != value]
     near = min(abs(value) * NEAR, min(gaps) * 0.499) if gaps else abs(value) * FLOAT16
-    return float(min(near, 0.499) if unit or not (gaps or value % 1) else near)
+    whole_constant = not gaps and not value % 1
+    if whole_codes or whole_constant:  # the next whole number would be another code
+        near = min(near, 0.499)
+    return float(near)
 
 
 def count_from_order(axis: Edges, order: OrderStatistics, rows: float) -> Array:
     """The counts of the very values that the edges were fitted on."""
     size, values, below, upto = order[:4]
     counts: list[float] = []
-    counted = -order.negative_infinities
-    for value, above in zip(axis.points, axis.above, strict=True):
-        step = bisect_left(values, value)
+    counted = -order.negative_infinities  # which adds them to the first bin
+    for point, equal_goes_above in zip(axis.points, axis.above, strict=True):
+        step = bisect_left(values, point)
         if step == len(values):
-            finite = size
+            rows_before = size
+        elif equal_goes_above or values[step] != point:
+            rows_before = below[step]
         else:
-            finite = below[step] if above or values[step] != value else upto[step]
-        counts.append(finite - counted)
-        counted = finite
-    last = size + order.positive_infinities
-    return np.array([*counts, last - counted, rows - last - order.negative_infinities])
+            rows_before = upto[step]
+        counts.append(rows_before - counted)
+        counted = rows_before
+    upto_infinity = size + order.positive_infinities
+    nulls = rows - upto_infinity - order.negative_infinities
+    return np.array([*counts, upto_infinity - counted, nulls])
 
 
 def given_edges(edges: Sequence[Any], kind: str, zone: str | None, *, whole: bool = False) -> Edges:
