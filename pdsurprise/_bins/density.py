@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -54,25 +54,35 @@ def fit_density(summary: Summary, axis: Axis, spec: Spec, *, grid: bool) -> Dens
 
 def _fit_grid(order: OrderStatistics, common: Collection[Number], *, whole: bool) -> Grid:
     rows = dict(zip(order.values, map(int.__sub__, order.upto, order.below), strict=True))
-    upto = dict(zip(order.values, order.upto, strict=True))
-    edges = (
-        sorted({order.at(rank) for rank in grid_ranks(order.size, order.row)}) if order.size else []
-    )
-    atoms = {value: rows[value] for value in sorted(edges if len(edges) == 1 else common)}
-    if sum(atoms.values()) == order.size:
+    edges = []
+    if order.size:
+        edges = sorted({order.at(rank) for rank in grid_ranks(order.size, order.row)})
+    if len(edges) == 1:  # one edge makes no cell
+        common = edges
+    atoms = {value: rows[value] for value in sorted(common)}
+    if sum(atoms.values()) == order.size:  # no rows are left for the cells
         edges = []
+    counts = _cell_counts(order, edges, atoms)
 
-    totals = [0] + [
-        upto[edge] - sum(count for value, count in atoms.items() if value <= edge)
-        for edge in edges[1:]
-    ]
     atoms = {-math.inf: order.negative_infinities, **atoms, math.inf: order.positive_infinities}
     atoms = {value: count for value, count in atoms.items() if count}
-    counts: list[float] = [after - before for before, after in pairwise(totals)]
-    held: list[float] = list(atoms.values())
-    if order.row != 1:
-        counts, held = ([count / order.row for count in side] for side in (counts, held))
-    return Grid(edges, counts, list(atoms), held, whole)
+    atom_counts: list[float] = list(atoms.values())
+    if order.row != 1:  # from units of weight back to rows
+        counts = [count / order.row for count in counts]
+        atom_counts = [count / order.row for count in atom_counts]
+    return Grid(edges, counts, list(atoms), atom_counts, whole)
+
+
+def _cell_counts(
+    order: OrderStatistics, edges: Sequence[Number], atoms: Mapping[Number, int]
+) -> list[float]:
+    """The rows between each edge and the next, without those of the atoms."""
+    upto = dict(zip(order.values, order.upto, strict=True))
+    totals = [0]
+    for edge in edges[1:]:
+        in_atoms = sum(count for value, count in atoms.items() if value <= edge)
+        totals.append(upto[edge] - in_atoms)
+    return [after - before for before, after in pairwise(totals)]
 
 
 def surprise(column: Column, axis: Axis, counts: Array, density: Density, spare: float) -> Array:
@@ -105,33 +115,47 @@ def label_rows(axis: Categories, counts: Array, pools: Pools, spare: float) -> A
     """The rows of each kept label, and last those of any other."""
     # Under weights, or after an update, the pool's rows are no longer those that were fitted.
     scale = (counts[axis.own : axis.rest].sum() or spare) / (sum(pools.counts) or 1)
-    rare = counts[axis.rest : axis.missing].sum() / pools.rare_labels if pools.rare_labels else 0
+    rare = 0  # the labels that weren't kept share their rows equally
+    if pools.rare_labels:
+        rare = counts[axis.rest : axis.missing].sum() / pools.rare_labels
     rows = np.array([*counts[: axis.own], *np.multiply(pools.counts, scale), rare])
     return np.where(rows > 0, rows, spare)
 
 
 def _of_numbers(numbers: Numbers, grid: Grid, spare: float) -> Array:
     """The log of the rows at each value, or of the rows per unit there."""
-    atoms = dict(zip(grid.atoms, grid.atom_counts, strict=True))
-    finite = [value for value in atoms if math.isfinite(value)]
-    cells = Edges(numbers.kind, finite, finite, tolerances=float32_tolerances(finite, numbers.kind))
-    held = np.zeros(len(cells))
-    held[cells.own_bins()] = [atoms[value] for value in finite]
-    rows = held[cells.index(numbers)]
-    for infinity in atoms.keys() - finite:
-        rows[numbers.array == infinity] = atoms[infinity]
-
-    logs, between = _log(rows), rows == 0
-    if between.any() and grid.edges:
-        logs[between] = _density(numbers.take(between), grid, spare)
-    elif between.any():  # all atoms: another value is like an unseen label, less likely further out
-        low, high = (finite[0], finite[-1]) if finite else (0, 0)
-        width = _log_width(low, high) if high > low else 0.0
-        logs[between] = math.log(spare) + _decay(numbers.take(between), low, high, width)
+    rows = _rows_of_atoms(numbers, grid)
+    logs = _log(rows)
+    between = rows == 0
+    if between.any():
+        log_density = _density if grid.edges else _density_without_cells
+        logs[between] = log_density(numbers.take(between), grid, spare)
     return logs
 
 
+def _rows_of_atoms(numbers: Numbers, grid: Grid) -> Array:
+    """The rows of the atom that each value matches, or 0."""
+    atoms = dict(zip(grid.atoms, grid.atom_counts, strict=True))
+    finite = [value for value in atoms if math.isfinite(value)]
+    axis = Edges(numbers.kind, finite, finite, tolerances=float32_tolerances(finite, numbers.kind))
+    by_bin = np.zeros(len(axis))
+    by_bin[axis.own_bins()] = [atoms[value] for value in finite]
+    rows: Array = by_bin[axis.index(numbers)]
+    for infinity in atoms.keys() - finite:
+        rows[numbers.array == infinity] = atoms[infinity]
+    return rows
+
+
+def _density_without_cells(numbers: Numbers, grid: Grid, spare: float) -> Array:
+    """Where all rows are atoms, another value is like an unseen label, less likely further out."""
+    finite = [value for value in grid.atoms if math.isfinite(value)] or [0]
+    low, high = finite[0], finite[-1]
+    log_width = _log_width(low, high) if high > low else 0.0
+    return math.log(spare) + _decay(numbers, low, high, log_width)
+
+
 def _density(numbers: Numbers, grid: Grid, spare: float) -> Array:
+    """The log of the rows per unit at each value."""
     edges = list(grid.edges)
     places = locate(numbers, [(edges[0], True), *((edge, False) for edge in edges[1:])])
     first = edges[0] - 1 if grid.whole else edges[0]  # the first cell holds its lower edge too
@@ -147,7 +171,9 @@ def _density(numbers: Numbers, grid: Grid, spare: float) -> Array:
 
 def _log_width(low: Number, high: Number) -> float:
     width = high - low
-    return math.log(width) if width < math.inf else math.log(high / 2 - low / 2) + math.log(2)
+    if width < math.inf:
+        return math.log(width)
+    return math.log(high / 2 - low / 2) + math.log(2)  # half of it doesn't overflow
 
 
 def _decay(numbers: Numbers, low: Number, high: Number, log_width: Array | float) -> Array:
@@ -155,6 +181,7 @@ def _decay(numbers: Numbers, low: Number, high: Number, log_width: Array | float
 
     A tail this heavy sums to one width, and stays finite out to the largest float.
     """
+    # Floats would round integers this large, so Python's own do the subtraction.
     exact = numbers.array.dtype.kind != "f" and max(-low, high) > 2**53
     x = numbers.array.astype(object if exact else np.float64) * numbers.scale
     with np.errstate(over="ignore"):

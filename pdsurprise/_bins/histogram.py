@@ -71,7 +71,8 @@ class Grouping:
     """Which group each entry of a frame's columns is in. Without codes, all are in one."""
 
     def __init__(self, keys: Keys = WHOLE, codes: Array | None = None) -> None:
-        self.keys, self.codes = keys, codes
+        self.keys = keys
+        self.codes = codes
         self._projections: dict[Levels, Grouping] = {}
 
     @cached_property
@@ -80,6 +81,7 @@ class Grouping:
         return np.bincount(self.codes, minlength=len(self.keys))
 
     def project(self, levels: Levels) -> "Grouping":
+        """The coarser groups that some levels of the keys make."""
         if levels not in self._projections:
             keys, codes = rekey(self.keys, levels)
             if self.codes is None or list(keys) == list(self.keys):
@@ -91,6 +93,7 @@ class Grouping:
 
     @cached_property
     def _sorted(self) -> tuple[Array, list[int]]:
+        """The entries in the order of their groups, and where each group starts among them."""
         assert self.codes is not None
         return stable_order(self.codes, len(self.keys)), [0, *self.sizes.cumsum().tolist()]
 
@@ -140,7 +143,8 @@ def stack(rows: Iterable[Array], width: int, fill: Any = 0) -> Array:
     """Vectors as the rows of one array, each filled up to its width."""
     rows = list(rows)
     limit_cells(len(rows), width)
-    flat, lengths = np.concatenate(rows), np.fromiter(map(len, rows), np.intp, len(rows))
+    flat = np.concatenate(rows)
+    lengths = np.fromiter(map(len, rows), np.intp, len(rows))
     table = np.full((len(rows), width), fill, dtype=flat.dtype)
     table[np.arange(width) < lengths[:, np.newaxis]] = flat
     return table
@@ -156,15 +160,20 @@ class Histogram:
 
     @classmethod
     def of(cls, column: Column, axis: Axis | BySegment, grouping: Grouping) -> "Histogram":
-        keys, codes, width = grouping.keys, grouping.codes, len(axis)
+        keys, codes = grouping.keys, grouping.codes
+        width = len(axis)
         limit_cells(len(keys), width)
         if codes is None and isinstance(axis, Axis) and axis.unnamed is None:
             return cls(keys, axis, axis.count(column)[np.newaxis])
+
+        # A cell is one bin of one group, numbered row by row through the table of counts.
         cells = index(column, axis, grouping)
         if codes is not None:
             starts = np.multiply(codes, width, dtype=np.intp)
             cells = np.add(starts, cells, out=starts, casting="unsafe")
         counts = bincount(cells, column.weights, len(keys) * width).reshape(len(keys), width)
+
+        # Remember which labels fell in bins that don't name them, so that a message can.
         unnamed = by_bin(axis, keys, lambda each: each.unnamed)
         if unnamed is None or not np.count_nonzero(counts * unnamed):
             return cls(keys, axis, counts)
@@ -182,8 +191,11 @@ class Histogram:
         return counts
 
     def of_group(self, key: Key) -> tuple[Axis, Array] | None:
-        axis, place = axis_of(self.axis, key), self.keys.places.get(key)
-        return None if axis is None or place is None else (axis, self.counts[place, : len(axis)])
+        axis = axis_of(self.axis, key)
+        place = self.keys.places.get(key)
+        if axis is None or place is None:
+            return None
+        return axis, self.counts[place, : len(axis)]
 
     def __add__(self, other: "Histogram") -> "Histogram":
         keys = union(self.keys, other.keys)
@@ -211,17 +223,23 @@ def index(column: Column, axis: Axis | BySegment, grouping: Grouping) -> Array:
         if isinstance(column, Labels) and len(axes) * len(column.labels) <= len(column):
             return _by_label(column, axes, segments).astype(found.dtype)
         if isinstance(column, Numbers) and column.array.dtype != object:
-            edges = {k: x for k, x in axes.items() if type(x) is Edges and x.kind == column.kind}
-            found[:] = _by_edges(column, edges, segments) if edges else 0
+            edges = {
+                key: each
+                for key, each in axes.items()
+                if type(each) is Edges and each.kind == column.kind
+            }
+            if edges:
+                found[:] = _by_edges(column, edges, segments)
             axes = {key: each for key, each in axes.items() if key not in edges}
-    for key, entries, part in segments.split(column, axes) if axes else ():
-        found[entries] = axes[key].index(part)
+    if axes:
+        for key, entries, part in segments.split(column, axes):
+            found[entries] = axes[key].index(part)
     return found
 
 
 def _by_label(column: Labels, axes: Mapping[Key, Axis], segments: Grouping) -> Array:
     """Through a table of each label's bin in each segment."""
-    width = len(column.labels) + 1
+    width = len(column.labels) + 1  # the null comes first
     each_once = replace(column, codes=np.arange(-1, width - 1), weights=None)
     table = np.zeros((len(segments.keys), width), dtype=np.uint16)
     for key, axis in axes.items():
@@ -233,15 +251,16 @@ def _by_label(column: Labels, axes: Mapping[Key, Axis], segments: Grouping) -> A
 def _by_edges(column: Numbers, axes: Mapping[Key, Edges], segments: Grouping) -> Array:
     """Through a table of each segment's limits."""
     assert segments.codes is not None
-    found = [axes.get(key, _NO_EDGES) for key in segments.keys]
-    passed, limits = zip(*(axis.limits(column) for axis in found), strict=True)
+    by_segment = [axes.get(key, _NO_EDGES) for key in segments.keys]
+    passed, limits = zip(*(axis.limits(column) for axis in by_segment), strict=True)
     table = stack(limits, max(map(len, limits)), fill=limits[0][-1])
-    index = digitize_each(column.array, segments.codes, table)
-    index = index + np.take(passed, segments.codes) if any(passed) else index
+    bins = digitize_each(column.array, segments.codes, table)
+    if any(passed):  # edges below all that the dtype can hold, which every entry has passed
+        bins = bins + np.take(passed, segments.codes)
     if (present := column.is_present()).all():
-        return index
-    missing = [0 if axis is _NO_EDGES else axis.missing for axis in found]
-    return np.where(present, index, np.take(missing, segments.codes))
+        return bins
+    missing = [0 if axis is _NO_EDGES else axis.missing for axis in by_segment]
+    return np.where(present, bins, np.take(missing, segments.codes))
 
 
 def by_bin(
@@ -254,23 +273,30 @@ def by_bin(
     marks = [None if each is None else mark(each) for each in map(axis.axes.get, segments)]
     if all(each is None for each in marks):
         return None
-    return stack((np.zeros(0, bool) if each is None else each for each in marks), len(axis))[codes]
+    rows = (np.zeros(0, bool) if each is None else each for each in marks)
+    return stack(rows, len(axis))[codes]
 
 
 def top_labels(column: Labels, chosen: Array, grouping: Grouping) -> Top:
     """Each group's commonest labels among the chosen entries."""
+    # Count each pair of a group and a label that occurs.
     size = len(column.labels)
     cells = column.codes[chosen].astype(np.intp)
     if grouping.codes is not None:
         cells += grouping.codes[chosen] * size
     used, cells = compact(cells, len(grouping.keys) * size)
-    counts = bincount(cells, None if column.weights is None else column.weights[chosen], len(used))
+    weights = None if column.weights is None else column.weights[chosen]
+    counts = bincount(cells, weights, len(used))
     groups, labels = np.divmod(used, size)
+
+    # Keep the commonest of each group. `groups` is sorted, so a search finds where each starts.
     order = np.lexsort((-counts, groups))
-    order = order[np.arange(len(order)) - groups.searchsorted(groups) < TOP_LABELS]
+    place_in_group = np.arange(len(order)) - groups.searchsorted(groups)
+    kept = order[place_in_group < TOP_LABELS]
+
     top: dict[Key, Counter[Any]] = {grouping.keys[at]: Counter() for at in np.unique(groups)}
     for group, label, count in zip(
-        *(x[order].tolist() for x in (groups, labels, counts)), strict=True
+        groups[kept].tolist(), labels[kept].tolist(), counts[kept].tolist(), strict=True
     ):
         top[grouping.keys[group]][column.labels[label]] = count
     return top
@@ -280,12 +306,13 @@ def merge_top(items: Iterable[tuple[Key, Counter[Any]]]) -> Top:
     gathered: dict[Key, list[Counter[Any]]] = {}
     for key, part in items:
         gathered.setdefault(key, []).append(part)
-    merged = {}
-    for key, parts in gathered.items():
-        merged[key] = parts[0]
-        if len(parts) > 1:
-            labels: Counter[Any] = Counter()
-            for part in parts:
-                labels.update(part)
-            merged[key] = Counter(dict(labels.most_common(TOP_LABELS)))
-    return merged
+    return {key: _commonest_of_sum(parts) for key, parts in gathered.items()}
+
+
+def _commonest_of_sum(parts: list[Counter[Any]]) -> Counter[Any]:
+    if len(parts) == 1:
+        return parts[0]
+    labels: Counter[Any] = Counter()
+    for part in parts:
+        labels.update(part)
+    return Counter(dict(labels.most_common(TOP_LABELS)))

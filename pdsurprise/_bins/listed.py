@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,64 +27,102 @@ class Listing:
 
 def _name(item: Any) -> str:
     if isinstance(item, pd.Interval):
-        ends = ", ".join(
-            scalars.show(scalars.canonical(end), short=False) for end in (item.left, item.right)
-        )
-        return f"{'[' if item.closed_left else '('}{ends}{']' if item.closed_right else ')'}"
+        opening = "[" if item.closed_left else "("
+        closing = "]" if item.closed_right else ")"
+        ends = ", ".join(scalars.show(end, short=False) for end in _ends(item))
+        return f"{opening}{ends}{closing}"
     values = ", ".join(scalars.show(value, short=False) for value in item)
     return f"= {values}" if scalars.has_order(scalars.kind_of(item[0])) else values
+
+
+def _ends(interval: Any) -> tuple[Any, Any]:
+    return scalars.canonical(interval.left), scalars.canonical(interval.right)
+
+
+_Placed = list[tuple[int, Any]]
+"""Intervals or single values, each after the place of its item in the listing."""
+
+
+class _Run(NamedTuple):
+    """The fine bins that an interval or a value covers, both ends included."""
+
+    item: int
+    first: int
+    last: int
+
+
+def _cut_numbers(kind: str, intervals: _Placed, values: _Placed) -> tuple[Edges, list[_Run]]:
+    """An axis with a bin for each value, each end of an interval, and each stretch between."""
+    singles = [scalars.to_number(value) for _, value in values]
+    ends = [scalars.to_number(end) for _, interval in intervals for end in _ends(interval)]
+    points = sorted({*singles, *(end for end in ends if abs(end) < math.inf)})
+    fine = Edges(kind, points, set(points), tolerances=float32_tolerances(singles, kind))
+
+    bin_of = dict(zip(points, fine.own_bins(), strict=True))
+    bin_of |= {-math.inf: -1, math.inf: fine.missing}  # just outside the bins for numbers
+    runs = [
+        _Run(item, bin_of[number], bin_of[number])
+        for (item, _), number in zip(values, singles, strict=True)
+    ]
+    for item, interval in intervals:
+        left, right = (bin_of[scalars.to_number(end)] for end in _ends(interval))
+        # An open end leaves out the bin of its point.
+        first = max(left + interval.open_left, 0)
+        last = min(right - interval.open_right, fine.missing - 1)
+        runs.append(_Run(item, first, last))
+    return fine, runs
+
+
+def _cut_labels(kind: str, values: _Placed) -> tuple[Categories, list[_Run]]:
+    """An axis with a bin for each label."""
+    labels = [label for _, label in values]
+    distinct = list(dict.fromkeys(labels))
+    fine = Categories(kind, distinct, many=False, own=len(distinct))
+    places = fine.places(labels).tolist()
+    return fine, [_Run(item, place, place) for (item, _), place in zip(values, places, strict=True)]
+
+
+def _refuse_overlaps(runs: list[_Run], items: tuple[Any, ...]) -> None:
+    for before, after in pairwise(sorted(runs, key=lambda run: run.first)):
+        if after.first <= before.last:
+            raise ValueError(
+                f"bins must be apart; got {_name(items[before.item])} and "
+                f"{_name(items[after.item])}, which overlap. Leave one of them out, or open one "
+                "of their ends."
+            )
 
 
 class Listed(Axis):
     """The listed bins, and one for whatever falls in none. Overlaps are a ValueError."""
 
     kind: str
+    fine: Edges | Categories
+    """An axis none of whose bins lies in two of these."""
+    homes: Array
+    """For each bin of `fine`, the bin here that holds it."""
 
     def __init__(self, listing: Listing) -> None:
         self.items = items = listing.items
         intervals = [(at, x) for at, x in enumerate(items) if isinstance(x, pd.Interval)]
         values = [(at, x) for at, item in enumerate(items) if isinstance(item, tuple) for x in item]
-        ends = [scalars.canonical(end) for _, x in intervals for end in (x.left, x.right)]
-        self.kind = str(scalars.common_kind(map(scalars.kind_of, [*ends, *(x for _, x in values)])))
+        ends = [end for _, interval in intervals for end in _ends(interval)]
+        kinds = map(scalars.kind_of, [*ends, *(value for _, value in values)])
+        self.kind = str(scalars.common_kind(kinds))
         if intervals and not scalars.has_order(self.kind):
             raise errors.refusal("bins", "intervals and values of one kind", listing)
 
-        self.fine: Edges | Categories
-        """An axis none of whose bins lies in two of these."""
         if scalars.has_order(self.kind) and self.kind != scalars.BOOLEAN:
-            singles = [scalars.to_number(x) for _, x in values]
-            points = sorted(
-                {*singles, *(x for x in map(scalars.to_number, ends) if abs(x) < math.inf)}
-            )
-            tolerances = float32_tolerances(singles, self.kind)
-            self.fine = Edges(self.kind, points, set(points), tolerances=tolerances)
-            own = dict(zip(points, self.fine.own_bins(), strict=True))
-            own |= {-math.inf: -1, math.inf: self.fine.missing}
-            spans = [(at, own[x], own[x]) for (at, _), x in zip(values, singles, strict=True)]
-            for at, x in intervals:
-                low, high = (
-                    own[scalars.to_number(scalars.canonical(end))] for end in (x.left, x.right)
-                )
-                spans.append(
-                    (at, max(low + x.open_left, 0), min(high - x.open_right, self.fine.missing - 1))
-                )
+            self.fine, runs = _cut_numbers(self.kind, intervals, values)
         else:
-            labels = list(dict.fromkeys(x for _, x in values))
-            self.fine = Categories(self.kind, labels, many=False, own=len(labels))
-            places = self.fine.places([x for _, x in values]).tolist()
-            spans = [(at, place, place) for (at, _), place in zip(values, places, strict=True)]
+            self.fine, runs = _cut_labels(self.kind, values)
+        runs = [run for run in runs if run.first <= run.last]  # an interval may be empty
+        _refuse_overlaps(runs, items)
 
-        spans = sorted((span for span in spans if span[1] <= span[2]), key=lambda span: span[1])
-        for (first, _, stop), (second, start, _) in pairwise(spans):
-            if start <= stop:
-                raise ValueError(
-                    f"bins must be apart; got {_name(items[first])} and {_name(items[second])}, "
-                    "which overlap. Leave one of them out, or open one of their ends."
-                )
-        self.homes = np.full(len(self.fine), len(items))
+        other = len(items)
+        self.homes = np.full(len(self.fine), other)
         self.homes[self.fine.missing] = self.missing
-        for at, start, stop in spans:
-            self.homes[start : stop + 1] = at
+        for run in runs:
+            self.homes[run.first : run.last + 1] = run.item
 
     def __len__(self) -> int:
         return len(self.items) + 2
@@ -102,15 +140,15 @@ class Listed(Axis):
 
     def names(self) -> list[str]:
         names = [_name(item) for item in self.items]
-        return [*(repr(x) if x in ("other", MISSING) else x for x in names), "other", MISSING]
+        reserved = ["other", MISSING]  # a label that is spelled like these gets quotes
+        return [repr(name) if name in reserved else name for name in names] + reserved
 
     def roles(self) -> Array:
         """A single number among intervals is a special code."""
         roles = super().roles()
-        single = (
-            Role.SENTINEL if any(isinstance(x, pd.Interval) for x in self.items) else Role.VALUE
-        )
+        are_intervals = [isinstance(item, pd.Interval) for item in self.items]
+        single = Role.SENTINEL if any(are_intervals) else Role.VALUE
         roles[: len(self.items)] = [
-            Role.RANGE if isinstance(x, pd.Interval) else single for x in self.items
+            Role.RANGE if interval else single for interval in are_intervals
         ]
         return roles

@@ -9,7 +9,7 @@ import numpy as np
 from .._constants import HALF_ROW
 from .._values.kernels import Array
 
-_BATCH = 1 << 19
+_BATCH = 1 << 19  # the bins scored at once
 
 
 class Pair(NamedTuple):
@@ -27,11 +27,12 @@ class Pair(NamedTuple):
     def of(
         cls, observed: Array, reference: Array, exact: tuple[bool, bool] = (False, False)
     ) -> "Pair":
-        n, m = np.add.reduce(observed, 1), np.add.reduce(reference, 1)
-        if any(exact):
-            n, m = (
-                np.where(x > 0, np.inf, 0) if e else x for x, e in zip((n, m), exact, strict=True)
-            )
+        n = np.add.reduce(observed, 1)
+        m = np.add.reduce(reference, 1)
+        if exact[0]:
+            n = np.where(n > 0, np.inf, 0)
+        if exact[1]:
+            m = np.where(m > 0, np.inf, 0)
         return cls(observed, reference, n, m)
 
 
@@ -45,7 +46,8 @@ class Scores:
     """The measures, in nats, of each group of each pair.
 
     All their bins lie end to end in flat arrays, so that the cost of calling numpy is paid once and
-    not once for each column.
+    not once for each column. `p` is the observed shares, of `n` rows, and `q` the reference's, of
+    `m` rows.
     """
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
@@ -53,24 +55,30 @@ class Scores:
         groups, widths = zip(*(side.shape for side in observed), strict=True)
         self._size = sum(groups)
         self._group = np.arange(self._size).repeat(np.repeat(widths, groups))
-        self._n, self._m = np.concatenate(n), np.concatenate(m)
+        self._n = np.concatenate(n)
+        self._m = np.concatenate(m)
         self._observed = np.concatenate(observed, axis=None, dtype=np.float64)
         self._reference = np.concatenate(reference, axis=None, dtype=np.float64)
         self.measured: Array = (self._n > 0) & (self._m > 0)
-        self._p, self._q = self._shares(self._observed), self._shares(self._reference)
+        self._p = self._shares(self._observed)
+        self._q = self._shares(self._reference)
 
     def _sum(self, terms: Array) -> Array:
+        """The sum over the bins of each group."""
         return np.bincount(self._group, terms, self._size)
 
     def _shares(self, counts: Array) -> Array:
-        return np.asarray(counts / np.where(self.measured, self._sum(counts), np.nan)[self._group])
+        totals = np.where(self.measured, self._sum(counts), np.nan)
+        return np.asarray(counts / totals[self._group])
 
     @cached_property
     def filled(self) -> tuple[Array, Array]:
         """The observed and the reference shares that PSI uses."""
         p, q = self._p, self._q
         with np.errstate(divide="ignore"):
-            least_p, least_q = (HALF_ROW / size for size in (self._n, self._m))
+            least_p = HALF_ROW / self._n
+            least_q = HALF_ROW / self._m
+        # An empty bin gets half a row, but never a greater share than it has on the other side.
         return (
             np.where(p > 0, p, np.minimum(least_p[self._group], q)),
             np.where(q > 0, q, np.minimum(least_q[self._group], p)),
@@ -100,21 +108,26 @@ class Scores:
         """The G-test: two-sample, or one-sample where a side is exact. NaN where both are."""
         from scipy.special import chdtrc
 
-        p, q, n, m = self._p, self._q, self._n, self._m
+        observed_exact = np.isinf(self._n)
+        reference_exact = np.isinf(self._m)
         statistic, bins = self._two_samples()
-        if (exact := np.isinf(n) | np.isinf(m)).any():
+        if (exact := observed_exact | reference_exact).any():
+            p, q = self._p, self._q
             with np.errstate(invalid="ignore"):
-                forward, backward = n * self._sum(_terms(p, q)), m * self._sum(_terms(q, p))
+                forward = self._n * self._sum(_terms(p, q))
+                backward = self._m * self._sum(_terms(q, p))
             statistic = np.select(
-                [np.isinf(m), np.isinf(n)], [2 * forward, 2 * backward], statistic
+                [reference_exact, observed_exact], [2 * forward, 2 * backward], statistic
             )
             bins = np.where(exact, self._sum((p > 0) | (q > 0)), bins)
-        tail = np.where(bins > 1, chdtrc(np.maximum(bins - 1, 1), np.maximum(statistic, 0)), 1.0)
-        return np.where(self.measured & ~(np.isinf(n) & np.isinf(m)), tail, np.nan)
+        degrees = np.maximum(bins - 1, 1)
+        tail = np.where(bins > 1, chdtrc(degrees, np.maximum(statistic, 0)), 1.0)
+        return np.where(self.measured & ~(observed_exact & reference_exact), tail, np.nan)
 
     def _two_samples(self) -> tuple[Array, Array]:
         """The G statistic of each 2 x B table, and its B."""
-        observed, reference, size = self._observed, self._reference, self._size
+        observed, reference = self._observed, self._reference
+        size = self._size
         # Bins of a single row become one more bin, dropped if it too has a single row.
         lone = (observed + reference > 0) & (observed + reference < 1.5)
         merged = self._sum(lone) > 1
@@ -131,13 +144,16 @@ class Scores:
 
 def score(pairs: Sequence[Pair], *measures: str) -> list[Array]:
     """These methods of `Scores` for all the pairs, a few at a time so that memory stays bounded."""
-    found, start, cells = [], 0, 0
+    found = []
+    start = 0
+    cells = 0
     for stop, pair in enumerate(pairs, 1):
         cells += pair.observed.size
         if cells >= _BATCH or stop == len(pairs):
             scores = Scores(pairs[start:stop])
             found.append([getattr(scores, name)() for name in measures])
-            start, cells = stop, 0
+            start = stop
+            cells = 0
     return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 
@@ -151,14 +167,17 @@ def share_p_value(k: Array, n: Array, r: Array, m: Array) -> Array:
     from scipy.special import betainc
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        side, kind = n / (n + m), (k + r) / (n + m)
+        observed_share = n / (n + m)
+        pooled_share = (k + r) / (n + m)
+        # Each margin, and the binomial tail of drawing that many rows.
+        margins = [k + r, n + m - k - r, n, m]
         tails = [
-            betainc(k, r + 1, side),
-            betainc(m - r, n - k + 1, 1 - side),
-            betainc(k, n - k + 1, kind),
-            betainc(m - r, r + 1, 1 - kind),
+            betainc(k, r + 1, observed_share),
+            betainc(m - r, n - k + 1, 1 - observed_share),
+            betainc(k, n - k + 1, pooled_share),
+            betainc(m - r, r + 1, 1 - pooled_share),
         ]
-        two_samples = np.choose(np.argmin([k + r, n + m - k - r, n, m], axis=0), tails)
+        two_samples = np.choose(np.argmin(margins, axis=0), tails)
         one_sample = np.where(np.isinf(m), betainc(k, n - k + 1, r), betainc(m - r, r + 1, 1 - k))
     p_value = np.where(np.isinf(n) | np.isinf(m), one_sample, two_samples)
     return np.where(np.isinf(n) & np.isinf(m), 0.0, np.nan_to_num(p_value, nan=1.0))
