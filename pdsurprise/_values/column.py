@@ -39,7 +39,9 @@ class Numbers:
     def is_present(self) -> Array:
         if self.array.dtype.kind == "f":
             return np.asarray(~np.isnan(self.array))
-        return np.ones(len(self.array), dtype=bool) if self.valid is None else self.valid
+        if self.valid is None:
+            return np.ones(len(self.array), dtype=bool)
+        return self.valid
 
     def countable(self) -> Array:
         """The values for a kernel: no nulls but NaN, which kernels pass over."""
@@ -48,12 +50,16 @@ class Numbers:
     def example(self) -> Any:
         """A value, or None if there are only nulls."""
         first = without_nulls(self).array[:1].tolist()
-        return scalars.from_number(first[0] * self.scale, self.kind, self.zone) if first else None
+        if not first:
+            return None
+        return scalars.from_number(first[0] * self.scale, self.kind, self.zone)
 
     def is_whole(self) -> bool:
         """Whether these are plain numbers and every finite one is whole."""
-        if self.kind != NUMBER or self.array.dtype.kind in "iu":
-            return self.kind == NUMBER
+        if self.kind != NUMBER:
+            return False
+        if self.array.dtype.kind in "iu":
+            return True
         floats = self.countable().astype(np.float64, copy=False)
         return not (np.floor(floats) < floats).any()
 
@@ -68,7 +74,7 @@ class Numbers:
     def as_labels(self) -> "Labels":
         codes, distinct = pd.factorize(self.countable(), size_hint=FEW)  # a small table is faster
         labels = distinct.tolist()
-        if self.kind != NUMBER or distinct.dtype.kind == "f":
+        if self.kind != NUMBER or distinct.dtype.kind == "f":  # integers are canonical already
             labels = [scalars.from_number(x * self.scale, self.kind, self.zone) for x in labels]
         if self.valid is not None:
             codes = spread(codes, self.valid, -1)
@@ -117,15 +123,16 @@ class Labels:
 
     def spread(self, by_label: Array, null: float) -> Array:
         """A result for each entry, from one for each label and one for nulls."""
-        return np.concatenate([by_label, [null]]).take(self.codes)
+        return np.concatenate([by_label, [null]]).take(self.codes)  # a null's -1 takes the last
 
     def take(self, entries: Array | slice) -> "Labels":
         """Some entries, with only the labels that they hold."""
         used, codes = compact(self.codes[entries], len(self.labels))
-        kind, labels = self.kind, self.labels
+        kind = self.kind
+        labels = self.labels
         if len(used) < len(labels):
             labels = [labels[code] for code in used.tolist()]
-            if kind == MIXED or not labels:
+            if kind == MIXED or not labels:  # those that are left may be of one kind, or none
                 kind = scalars.common_kind(map(scalars.kind_of, labels))
         weights = None if self.weights is None else self.weights[entries]
         return Labels(kind, labels, codes, weights, self.categorical)
@@ -137,10 +144,15 @@ class Labels:
         """The same entries as numbers. Their kind must have an order."""
         kind = NUMBER if self.kind in (None, BOOLEAN) else str(self.kind)
         zone = scalars.zone_name(getattr(self.example(), "tzinfo", None))
-        line = exact_array([scalars.to_number(label) for label in self.labels])
-        floats = line.dtype.kind == "f"
-        array = np.append(line, np.full(1, np.nan if floats else 0, line.dtype)).take(self.codes)
-        return Numbers(kind, array, None if floats else self.is_present(), 1, zone, self.weights)
+        by_label = exact_array([scalars.to_number(label) for label in self.labels])
+        if by_label.dtype.kind == "f":
+            null = np.nan
+            valid = None
+        else:  # integers have no NaN, so a mask tells their nulls
+            null = 0
+            valid = self.is_present()
+        array = np.append(by_label, np.full(1, null, by_label.dtype)).take(self.codes)
+        return Numbers(kind, array, valid, 1, zone, self.weights)
 
 
 Column = Numbers | Labels

@@ -22,7 +22,7 @@ def named(error: Exception, name: Hashable, what: str = "Column") -> Exception:
     """An error about some values, with their column's name at its head."""
     head = "The Series" if name is None else f"{what} {scalars.quote(name)}"
     message = f"{head}: {str(error).removeprefix('The Series: ')}"
-    return (TypeError if isinstance(error, TypeError) else ValueError)(message)
+    return TypeError(message) if isinstance(error, TypeError) else ValueError(message)
 
 
 @contextmanager
@@ -38,6 +38,7 @@ def refusal(parameter: str, allowed: str, got: object) -> ValueError:
 
 
 def kinds_agree(observed: str | None, reference: str | None, *, as_labels: bool) -> bool:
+    """Whether the two can share bins. A column of only nulls has no kind, and meets any."""
     kinds = {observed, reference}
     if len(kinds) == 1 or None in kinds or kinds == {BOOLEAN, NUMBER}:
         return True
@@ -51,23 +52,7 @@ def require_kind(column: Column, kind: str | None, *, as_labels: bool, example: 
 
 
 def wrong_kind(column: Column, kind: str, example: Any) -> TypeError:
-    kinds = {str(column.kind), kind}
-    if kinds == {TIMESTAMP, INSTANT}:
-        way = "Give the one side its zone with .dt.tz_localize"
-    elif isinstance(example, bytes) or isinstance(column.example(), bytes):
-        way = "Turn the bytes into text with .str.decode"
-    elif kinds.isdisjoint({TEXT, MIXED}):
-        way = "Convert one side to the other's kind"
-    elif any(map(scalars.is_date, kinds)):
-        way = "Convert the text with pd.to_datetime, giving its format="
-    elif BOOLEAN in kinds:
-        way = "Convert the text with .map, or read the file with true_values= and false_values="
-    elif DURATION in kinds:
-        way = "Convert the text with pd.to_timedelta"
-    else:
-        text = example if kind == TEXT else spelling.culprit(column)
-        way = f"Convert the text with {spelling.to_numbers(text)}. "
-        way += "If these are codes, read both with dtype=str"
+    way = _way_to_convert(column, kind, example)
     such = "" if example is None else f", such as {scalars.quote(example)}"
     return TypeError(
         f"the data holds {scalars.in_words(str(column.kind))}, such as "
@@ -76,13 +61,33 @@ def wrong_kind(column: Column, kind: str, example: Any) -> TypeError:
     )
 
 
+def _way_to_convert(column: Column, kind: str, example: Any) -> str:
+    kinds = {str(column.kind), kind}
+    if kinds == {TIMESTAMP, INSTANT}:
+        return "Give the one side its zone with .dt.tz_localize"
+    if isinstance(example, bytes) or isinstance(column.example(), bytes):
+        return "Turn the bytes into text with .str.decode"
+    if kinds.isdisjoint({TEXT, MIXED}):
+        return "Convert one side to the other's kind"
+    # One side holds text, and the other tells what it should have been read as.
+    if any(map(scalars.is_date, kinds)):
+        return "Convert the text with pd.to_datetime, giving its format="
+    if BOOLEAN in kinds:
+        return "Convert the text with .map, or read the file with true_values= and false_values="
+    if DURATION in kinds:
+        return "Convert the text with pd.to_timedelta"
+    text = example if kind == TEXT else spelling.culprit(column)
+    return (
+        f"Convert the text with {spelling.to_numbers(text)}. "
+        "If these are codes, read both with dtype=str"
+    )
+
+
 def folded(label: Any) -> str:
     """Text that is the same for labels or names that differ only in case, spaces or encoding."""
-    return (
-        "".join(unicodedata.normalize("NFKC", scalars.text(label)).split())
-        .lstrip("\ufeff")
-        .casefold()
-    )
+    text = unicodedata.normalize("NFKC", scalars.text(label))
+    without_spaces = "".join(text.split())
+    return without_spaces.lstrip("\ufeff").casefold()  # a file's byte order mark
 
 
 def suggest(name: Hashable, columns: Collection[Hashable]) -> str:
@@ -94,7 +99,9 @@ def suggest(name: Hashable, columns: Collection[Hashable]) -> str:
     if near := difflib.get_close_matches(folded(name), names, n=1, cutoff=0.8):
         return f"Did you mean {scalars.quote(names[near[0]])}?"
     listed = ", ".join(map(scalars.quote, islice(columns, 8)))
-    return f"The columns are {listed or 'none'}{', ...' if len(columns) > 8 else ''}."
+    if len(columns) > 8:
+        listed += ", ..."
+    return f"The columns are {listed or 'none'}."
 
 
 def missing_column(name: Hashable, columns: Collection[Hashable] | None, side: str) -> KeyError:

@@ -23,9 +23,12 @@ _NUMBER = re.compile(
 )
 _PLAIN = re.compile(r"[-+\d\s,.eE]+")
 _AMOUNT = re.compile(r"[$€£¥₹%]")
+_FRACTION = re.compile(r"[.,]\d")
+_DECIMAL_COMMA = re.compile(r",(\d{1,2}|\d{4,})\D*$|\d\.\d{3},")
 _WHOLE = re.compile(r"-?(0|[1-9]\d*)")
 _DURATION = re.compile(r"-?\d+ days \+?\d\d:\d\d:\d\d(\.\d+)?")
 _DATE = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})")
+# What files write in place of a missing number.
 _MARKS = frozenset(
     spell(word)
     for word in ("-", "--", ".", "..", "?", "n/a", "#n/a", "n.a.", "na", "nan", "null", "\\n")
@@ -41,10 +44,12 @@ def to_numbers(example: Any) -> str:
     """How to convert text like this. Neither pandas' reader nor its parser takes a unit."""
     if not isinstance(example, str) or not _NUMBER.fullmatch(example) or _PLAIN.fullmatch(example):
         return _TO_NUMBERS
-    comma = re.search(r",(\d{1,2}|\d{4,})\D*$|\d\.\d{3},", example)
     digits = r'.str.extract(r"(-?\d(?:[\d\s.,]*\d)?)")[0].str.replace(r"[^-\d{}]", "", regex=True)'
-    point = digits.format(",") + '.str.replace(",", ".")' if comma else digits.format(".")
-    return f"pd.to_numeric(column{point})"
+    if _DECIMAL_COMMA.search(example):
+        steps = digits.format(",") + '.str.replace(",", ".")'
+    else:
+        steps = digits.format(".")
+    return f"pd.to_numeric(column{steps})"
 
 
 def obstacles(labels: Sequence[Any], examples: Sequence[Any]) -> list[str]:
@@ -59,21 +64,15 @@ def obstacles(labels: Sequence[Any], examples: Sequence[Any]) -> list[str]:
 def refuse_measurements(examples: Sequence[Any]) -> None:
     """Measurements left as labels would be pooled like IDs, and pass however far they moved."""
     words = sorted(scalars.text(label) for label in examples if label not in _MARKS)
-    numbers = [word for word in words if _NUMBER.fullmatch(word)]
-    fractions = [word for word in numbers if re.search(r"[.,]\d", word)]
     odd = obstacles(examples, examples)
-    # Whole numbers are text by choice, unless a mark kept them so. Those of one width are codes.
-    marked = _MARKS.intersection(odd) and len(set(map(len, words))) > 1
     if words and all(map(_DURATION.fullmatch, words)):
-        what, example, way = "durations", words[0], "pd.to_timedelta"
-    elif len(numbers) >= 0.9 * len(words) and len(fractions) >= 0.1 * len(words) > 0:
-        what, example, way = "numbers", fractions[0], to_numbers(fractions[0])
-    elif marked and all(map(_WHOLE.fullmatch, words)):
-        what, example, way = "numbers", words[0], to_numbers(words[0])
-    elif len(amounts := [x for x in numbers if _AMOUNT.search(x)]) >= 0.9 * len(words) > 0:
-        what, example, way = "numbers", amounts[0], to_numbers(amounts[0])
-    elif sum(isinstance(label, int | float) for label in examples) >= 0.9 * len(examples):
-        what, example, way = "numbers", words[0], to_numbers(words[0])
+        what = "durations"
+        example = words[0]
+        way = "pd.to_timedelta"
+    elif (number := _unparsed_number(examples, words, odd)) is not None:
+        what = "numbers"
+        example = number
+        way = to_numbers(number)
     else:
         return
     beside = f" beside {scalars.quote(odd[0])}" if odd else ""
@@ -82,6 +81,35 @@ def refuse_measurements(examples: Sequence[Any]) -> None:
         f"{beside}, in which a shift can't be seen. Convert it with {way}. If these are codes, "
         "pass bins='values' for this column."
     )
+
+
+def _unparsed_number(examples: Sequence[Any], words: list[str], odd: list[str]) -> str | None:
+    """A word to show if the examples are measured numbers, and None if they may be codes.
+
+    `words` is their text without the marks for a missing number, and `odd` is their `obstacles`.
+    """
+    nearly_all = 0.9 * len(words)
+    numbers = [word for word in words if _NUMBER.fullmatch(word)]
+
+    # Codes have no fractions.
+    fractions = [word for word in numbers if _FRACTION.search(word)]
+    if words and len(numbers) >= nearly_all and len(fractions) >= 0.1 * len(words):
+        return fractions[0]
+
+    # Whole numbers are text by choice, unless a mark kept them so. Those of one width are codes.
+    widths = set(map(len, words))
+    if _MARKS.intersection(odd) and len(widths) > 1 and all(map(_WHOLE.fullmatch, words)):
+        return words[0]
+
+    # Nor have codes a currency or a percent sign.
+    amounts = [word for word in numbers if _AMOUNT.search(word)]
+    if words and len(amounts) >= nearly_all:
+        return amounts[0]
+
+    # Real numbers, with a few words among them.
+    if sum(isinstance(label, int | float) for label in examples) >= 0.9 * len(examples):
+        return words[0]
+    return None
 
 
 def _parsed(words: list[str]) -> Any:
@@ -99,12 +127,7 @@ def culprit(column: Column) -> Any:
 
 def respell(column: Column, known: Collection[Any]) -> Labels:
     """The text of a chunk of codes that its reader, seeing only digits, took for numbers."""
-    spellings: dict[Any, list[str]] = {}
-    words = [label for label in known if isinstance(label, str)]
-    for word, number in zip(words, _parsed(words).tolist(), strict=True):
-        flag = {"true": True, "false": False}.get(word.lower())
-        value = flag if column.kind == BOOLEAN else int(word) if word.isdecimal() else number
-        spellings.setdefault(value, []).append(word)
+    spellings = _spellings(known, as_booleans=column.kind == BOOLEAN)
     source = column.as_labels()
     labels = []
     for label in source.labels:
@@ -116,3 +139,19 @@ def respell(column: Column, known: Collection[Any]) -> Labels:
             )
         labels.append(first)
     return Labels(TEXT, labels, source.codes, source.weights)
+
+
+def _spellings(known: Collection[Any], *, as_booleans: bool) -> dict[Any, list[str]]:
+    """For each value that a reader could make of the known words, the words that give it."""
+    spellings: dict[Any, list[str]] = {}
+    words = [label for label in known if isinstance(label, str)]
+    for word, number in zip(words, _parsed(words).tolist(), strict=True):
+        value: Any
+        if as_booleans:
+            value = {"true": True, "false": False}.get(word.lower())
+        elif word.isdecimal():
+            value = int(word)  # a float would round a long code
+        else:
+            value = number
+        spellings.setdefault(value, []).append(word)
+    return spellings
