@@ -17,10 +17,10 @@ from .read import read
 
 def limit_segments(count: int, names: Sequence[Hashable], argument: str = "by") -> None:
     if count > MOST_SEGMENTS:
+        what = "segments" if argument == "by" else "slices"
         raise ValueError(
             f"{argument}={', '.join(map(scalars.quote, names))} makes at least {count:,} "
-            f"{'segments' if argument == 'by' else 'slices'}, and the limit is "
-            f"{MOST_SEGMENTS:,}. Use a coarser key."
+            f"{what}, and the limit is {MOST_SEGMENTS:,}. Use a coarser key."
         )
 
 
@@ -34,12 +34,19 @@ def limit_groups(count: int) -> None:
 
 def read_key(column: "pd.Series[Any]", name: Hashable, argument: str = "by") -> Labels:
     # Counting the distinct values of a stretch first keeps the refusal of an ID column quick.
-    stretches = [column.iloc[: 3 * MOST_SEGMENTS]] if len(column) > 3 * MOST_SEGMENTS else []
-    for stretch in (*stretches, column):
-        with errors.naming(name):
-            labels = read(stretch, per_row=True).as_labels()
-        nulls = len(labels.labels) == MOST_SEGMENTS and not labels.is_present().all()
-        limit_segments(len(labels.labels) + nulls, [name], argument)
+    if len(column) > 3 * MOST_SEGMENTS:
+        _read_within_limit(column.iloc[: 3 * MOST_SEGMENTS], name, argument)
+    return _read_within_limit(column, name, argument)
+
+
+def _read_within_limit(column: "pd.Series[Any]", name: Hashable, argument: str) -> Labels:
+    with errors.naming(name):
+        labels = read(column, per_row=True).as_labels()
+    count = len(labels.labels)
+    # Nulls are one more group. Looking for them pays only where that would pass the limit.
+    if count == MOST_SEGMENTS and not labels.is_present().all():
+        count += 1
+    limit_segments(count, [name], argument)
     return labels
 
 
@@ -50,13 +57,15 @@ def group(columns: Sequence[Labels]) -> Grouping:
     for column in columns:
         nulls = int(column.codes.min(initial=0) < 0)
         labels = [None] * nulls + column.labels
+        # Number each pair of a group so far and a label, and keep the pairs that occur.
         cells = np.add(column.codes, nulls, dtype=np.intp)
         if codes is not None:
             cells += codes * len(labels)
         used, codes = compact(cells, len(keys) * len(labels))
         limit_groups(len(used))
-        places = (part.tolist() for part in np.divmod(used, len(labels)))
-        keys = [(*keys[at], labels[label]) for at, label in zip(*places, strict=True)]
+        key_places, label_places = np.divmod(used, len(labels))
+        pairs = zip(key_places.tolist(), label_places.tolist(), strict=True)
+        keys = [(*keys[key], labels[label]) for key, label in pairs]
     return Grouping(Keys(keys), codes)
 
 
@@ -65,19 +74,28 @@ def in_order(keys: Iterable[Key], orders: Sequence[Sequence[Any]] = ()) -> list[
     keys = list(keys)
     places = []
     for level, labels in enumerate(zip(*keys, strict=True)):
-        first = orders[level] if level < len(orders) else ()
-        rest = set(labels).difference(first)
-        plain = len(types := set(map(type, rest))) == 1 and types <= {int, str, pd.Timestamp}
-        ordered = [*first, *sorted(rest, key=None if plain else _rank)]
+        categories = orders[level] if level < len(orders) else ()
+        ordered = [*categories, *_sorted(set(labels).difference(categories))]
         place = dict(zip(ordered, range(len(ordered)), strict=True))
         places.append([place[label] for label in labels])
-    return [keys[at] for at in np.lexsort(places[::-1]).tolist()] if places else keys
+    if not places:
+        return keys
+    return [keys[at] for at in np.lexsort(places[::-1]).tolist()]  # which sorts by its last first
 
 
-def _rank(label: Any) -> tuple[Any, ...]:
+def _sorted(labels: set[Any]) -> list[Any]:
+    types = set(map(type, labels))
+    if len(types) == 1 and types <= {int, str, pd.Timestamp}:  # faster, and the same order
+        return sorted(labels)
+    return sorted(labels, key=_sort_key)
+
+
+def _sort_key(label: Any) -> tuple[Any, ...]:
+    """An order for labels of any kinds. The second item keeps apart those that don't compare."""
     if label is None:
         return (1,)
     if isinstance(label, pd.Interval):
-        return (0, "interval", scalars.to_number(label.left), scalars.to_number(label.right))
-    ordered = scalars.has_order(scalars.kind_of(label))
-    return (0, str(ordered), scalars.to_number(label) if ordered else scalars.text(label))
+        return (0, 2, scalars.to_number(label.left), scalars.to_number(label.right))
+    if scalars.has_order(scalars.kind_of(label)):
+        return (0, 1, scalars.to_number(label))
+    return (0, 0, scalars.text(label))

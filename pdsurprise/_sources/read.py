@@ -61,6 +61,7 @@ def effort(column: Values) -> int:
 def _from_numpy(array: Array, per_row: bool) -> Column:
     kind = array.dtype.kind
     if kind in "fiu":
+        # The kernels take only the usual widths, in the machine's byte order.
         if array.itemsize > 8 or array.dtype == np.float16 or not array.dtype.isnative:
             array = array.astype(f"{kind}8")
         return Numbers(NUMBER, array)
@@ -89,9 +90,15 @@ def _from_integers(kind: str, array: Array, valid: Array) -> Numbers:
 
 def _from_ticks(array: Array, zone: str | None) -> Numbers:
     ticks = array.view(np.int64)
-    kind = DURATION if array.dtype.kind == "m" else INSTANT if zone else TIMESTAMP
+    if array.dtype.kind == "m":
+        kind = DURATION
+    elif zone:
+        kind = INSTANT
+    else:
+        kind = TIMESTAMP
     values = _from_integers(kind, ticks, ticks != _NAT)
-    values.scale, values.zone = NANOSECONDS[np.datetime_data(array.dtype)[0]], zone
+    values.scale = NANOSECONDS[np.datetime_data(array.dtype)[0]]
+    values.zone = zone
     return values
 
 
@@ -101,7 +108,9 @@ def _from_booleans(array: Array, valid: Array | None, per_row: bool) -> Labels:
     codes = None
     if per_row:
         codes = array.astype(np.int8) if valid is None else np.where(valid, array, np.int8(-1))
-    return _labels([False, True], np.array([len(array) - present, present - true, true]), codes)
+    nulls = len(array) - present
+    false = present - true
+    return _labels([False, True], np.array([nulls, false, true]), codes)
 
 
 def _from_arrow(column: Any, arrow_type: Any, per_row: bool) -> Column:
@@ -131,8 +140,9 @@ def _from_arrow_text(array: Any, per_row: bool) -> Labels:
         labels = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
         return Labels(TEXT if labels else None, labels, encoded.indices.fill_null(-1).to_numpy())
     distinct, rows = chunks.value_counts().flatten()
-    labels, codes = distinct.to_numpy(zero_copy_only=False).tolist(), np.arange(len(rows))
-    if chunks.null_count:
+    labels = distinct.to_numpy(zero_copy_only=False).tolist()
+    codes = np.arange(len(rows))
+    if chunks.null_count:  # Arrow lists the null among the values
         codes = np.insert(codes[:-1], labels.index(None), -1)
         labels.remove(None)
     return Labels(TEXT if labels else None, labels, codes, rows.to_numpy())
@@ -146,22 +156,39 @@ def _from_categories(array: Any, per_row: bool) -> Labels:
 
 
 def _from_objects(array: Array, per_row: bool) -> Column:
+    """Python objects, by the fastest way that is right for them."""
     inferred = pd.api.types.infer_dtype(array[:100])
     if inferred == "floating" and pd.api.types.infer_dtype(array) == "floating":
         return Numbers(NUMBER, np.where(pd.isna(array), np.nan, array).astype(np.float64))
-    if len(array) > _SAMPLE and len(set(map(id, array[:: len(array) // _SAMPLE]))) < _SAMPLE / 2:
-        # Readers reuse one object for equal cells, and its address counts faster than its text.
-        codes, addresses = pd.factorize(np.frombuffer(array.tobytes(), np.intp), size_hint=_SAMPLE)
-        holders = np.empty(len(addresses), np.intp)
-        holders[codes] = np.arange(len(codes))
-        counts = _after_no_nulls(np.bincount(codes))
-        return _merge(array[holders].tolist(), counts, codes if per_row else None)
+    if _reuses_objects(array):
+        return _by_address(array, per_row)
     if not per_row and pd.api.types.infer_dtype(array) == "string":
         table = pd.Series(array, dtype=object, copy=False).value_counts(sort=False, dropna=False)
         return _labels(table.index.tolist(), _after_no_nulls(table.to_numpy()), None)
+    return _by_value(array, per_row, looks_like_text=inferred == "string")
+
+
+def _reuses_objects(array: Array) -> bool:
+    """Whether equal cells tend to be one object, as they are when a reader made them."""
+    if len(array) <= _SAMPLE:
+        return False
+    sample = array[:: len(array) // _SAMPLE]
+    return len(set(map(id, sample))) < _SAMPLE / 2
+
+
+def _by_address(array: Array, per_row: bool) -> Labels:
+    """An object's address counts faster than its text. Equal objects are merged afterwards."""
+    codes, addresses = pd.factorize(np.frombuffer(array.tobytes(), np.intp), size_hint=_SAMPLE)
+    a_row_of_each = np.empty(len(addresses), np.intp)
+    a_row_of_each[codes] = np.arange(len(codes))
+    counts = _after_no_nulls(np.bincount(codes))
+    return _merge(array[a_row_of_each].tolist(), counts, codes if per_row else None)
+
+
+def _by_value(array: Array, per_row: bool, *, looks_like_text: bool) -> Labels:
     # Not pd.factorize, which takes "a\0b" and "a\0c" for one label. True and 1 stay apart for now.
     places: dict[Any, int] = {}
-    cells = array if inferred == "string" else zip(array, map(type, array), strict=True)
+    cells = array if looks_like_text else zip(array, map(type, array), strict=True)
     try:
         codes = np.fromiter((places.setdefault(x, len(places)) for x in cells), np.intp)
     except TypeError:
@@ -169,11 +196,12 @@ def _from_objects(array: Array, per_row: bool) -> Column:
             if scalars.canonical(cell) is None and not pd.api.types.is_hashable(cell):
                 raise scalars.unsupported(cell) from None
         raise
-    raw = list(places) if inferred == "string" else [cell for cell, _ in places]
+    raw = list(places) if looks_like_text else [cell for cell, _ in places]
     return _merge(raw, _after_no_nulls(np.bincount(codes)), codes if per_row else None)
 
 
 def _after_no_nulls(counts: Array) -> Array:
+    """These counts with a 0 in front, where the count of the nulls belongs."""
     return np.concatenate([[0], counts])
 
 
@@ -193,12 +221,16 @@ def _merge(raw: list[Any], counts: Array, codes: Array | None) -> Labels:
     kinds = {scalars.kind_of(value) for value in values if value is not None}
     if {BOOLEAN, NUMBER} <= kinds:  # whichever comes first, True beside numbers is 1
         values = [int(value) if isinstance(value, bool) else value for value in values]
+    kind = scalars.common_kind(kinds)
+
+    # The new code of each raw value, and last that of a null, which an old code of -1 takes.
     places: dict[Any, int] = {None: -1}
-    moves = np.array([*(places.setdefault(value, len(places) - 1) for value in values), -1])
-    kind, labels = scalars.common_kind(kinds), list(places)[1:]
+    new_codes = np.array([*(places.setdefault(value, len(places) - 1) for value in values), -1])
+    labels = list(places)[1:]
     if codes is not None:
-        return Labels(kind, labels, moves.take(codes))
-    return Labels.of_counts(kind, labels, bincount(np.roll(moves, 1) + 1, counts, len(places)))
+        return Labels(kind, labels, new_codes.take(codes))
+    nulls_first = np.roll(new_codes, 1) + 1
+    return Labels.of_counts(kind, labels, bincount(nulls_first, counts, len(places)))
 
 
 def is_table(other: object) -> bool:
@@ -234,8 +266,7 @@ def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
 def refuse_tables(*sides: object) -> None:
     """Refuse Series that are tables of counts or probabilities, which would be read as rows."""
     series = [side for side in sides if isinstance(side, pd.Series)]
-    vectors = len(series) == 2 and all(_sums_to_one(_amounts(side)) for side in series)
-    if (vectors and series[0].index.equals(series[1].index)) or any(map(_is_table, series)):
+    if _are_two_distributions(series) or any(map(_is_table, series)):
         raise ValueError(
             "A Series is read as rows, but this one looks like a table of counts or "
             "probabilities. Pass a table as .to_dict(), as in pdsurprise.compare(a.to_dict(), "
@@ -245,7 +276,15 @@ def refuse_tables(*sides: object) -> None:
         )
 
 
+def _are_two_distributions(series: "list[pd.Series[Any]]") -> bool:
+    """Whether these are two vectors of probabilities with the same index."""
+    if len(series) != 2 or not all(_sums_to_one(_amounts(side)) for side in series):
+        return False
+    return series[0].index.equals(series[1].index)
+
+
 def _amounts(series: "pd.Series[Any]") -> Array | None:
+    """Its numbers, if they could be counts or probabilities."""
     if series.dtype.kind not in "iuf" or not 1 <= len(series) <= 100_000:
         return None
     amounts = series.to_numpy(np.float64, na_value=np.nan)
@@ -258,16 +297,33 @@ def _sums_to_one(amounts: Array | None) -> bool:
 
 def _is_table(series: "pd.Series[Any]") -> bool:
     """Whether its index holds values, and it holds their counts or probabilities."""
-    index, kind = series.index, series.index.dtype.kind
-    counted = isinstance(series.name, str) and series.name in ("count", "proportion")
-    # Rows can be called "count" too, and be sorted. They are numbered or timed, and many.
-    labelled = kind not in "iufmM" or (counted and kind != "M" and index.name is not None)
-    if not (labelled or (counted and not isinstance(index, pd.RangeIndex))):
+    index = series.index
+    # These are the names that value_counts gives. Rows can have them too, and be sorted.
+    named_as_counts = isinstance(series.name, str) and series.name in ("count", "proportion")
+    labelled = _holds_labels(index, named_as_counts=named_as_counts)
+    may_hold_values = labelled or (named_as_counts and not isinstance(index, pd.RangeIndex))
+    if not may_hold_values:
         return False
-    if (amounts := _amounts(series)) is None or not index.is_unique:
+
+    amounts = _amounts(series)
+    if amounts is None or not index.is_unique:
         return False
     if _sums_to_one(amounts):
         return True
-    largest_first = counted and bool((np.diff(amounts) <= 0).all())
+    if (amounts % 1).any():
+        return False
+
+    # Whole numbers may well be rows, so it takes two signs of a table.
+    largest_first = named_as_counts and bool((np.diff(amounts) <= 0).all())
     short = len(index) <= FEW
-    return not (amounts % 1).any() and labelled + largest_first + short >= 2
+    return sum([labelled, largest_first, short]) >= 2
+
+
+def _holds_labels(index: "pd.Index[Any]", *, named_as_counts: bool) -> bool:
+    """Whether an index looks like a table's values. Rows are numbered or timed."""
+    kind = index.dtype.kind
+    if kind == "M":
+        return False
+    if kind in "iufm":  # value_counts names its index for the column that it counted
+        return named_as_counts and index.name is not None
+    return True

@@ -25,29 +25,41 @@ class Weighing(NamedTuple):
         return f"{'counts' if self.counts else 'weights'}={scalars.quote(self.name)}"
 
     def read(self, series: "pd.Series[Any]") -> Array:
-        what = "counts" if self.counts else "weights"
         with errors.naming(self.name):
             column = read(series, per_row=True)
             errors.require_kind(column, scalars.NUMBER, as_labels=False)
             numbers = column.as_numbers()
             amounts = np.where(numbers.is_present(), numbers.array, np.nan).astype(np.float64)
-            sound = (amounts >= 0) & (amounts < 1e150)
             if self.counts:
-                sound &= (np.floor(amounts) == amounts) & (amounts <= 2**53)
-            if not sound.all():
-                must = "whole numbers from 0 up" if self.counts else "finite numbers from 0 up"
-                way = "; for shares or amounts, use weights=" if self.counts else ""
-                raise ValueError(
-                    f"{what} must be {must}, without nulls; got {amounts[~sound][0]:g}. Mend or "
-                    f"drop such rows{way}."
-                )
-        return amounts.astype(np.int64) if self.counts else amounts
+                return _as_counts(amounts)
+            return _as_weights(amounts)
 
     def all_zero(self) -> Exception:
         return errors.named(
             ValueError(f"{self.argument} is 0 in every row, which leaves nothing to compare."),
             self.name,
         )
+
+
+def _as_counts(amounts: Array) -> Array:
+    # Beyond 2**53 a float can't tell one whole number from the next.
+    sound = (amounts >= 0) & (amounts <= 2**53) & (np.floor(amounts) == amounts)
+    if not sound.all():
+        raise ValueError(
+            f"counts must be whole numbers from 0 up, without nulls; got {amounts[~sound][0]:g}. "
+            "Mend or drop such rows; for shares or amounts, use weights=."
+        )
+    return amounts.astype(np.int64)
+
+
+def _as_weights(amounts: Array) -> Array:
+    sound = (amounts >= 0) & (amounts < 1e150)  # their squares must be finite too
+    if not sound.all():
+        raise ValueError(
+            f"weights must be finite numbers from 0 up, without nulls; got {amounts[~sound][0]:g}. "
+            "Mend or drop such rows."
+        )
+    return amounts
 
 
 class Scale(NamedTuple):
