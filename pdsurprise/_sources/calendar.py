@@ -1,6 +1,7 @@
 """Slices of time. pandas decides where they start and end."""
 
 import copy
+import sys
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -15,6 +16,10 @@ from .read import read
 Spans = dict[pd.Timestamp, tuple[int, int]]
 """The first and last time stamp of each slice, in nanoseconds."""
 
+_DAY = pd.Timedelta(days=1).as_unit("s")
+# For a time that the clocks skip or repeat, pandas 3 raises a ValueError and pandas 2 pytz's error.
+_CLOCK_ERRORS = (ValueError, getattr(sys.modules.get("pytz"), "InvalidTimeError", ValueError))
+
 
 class Calendar:
     """The slices of a `pd.Grouper` with a frequency."""
@@ -24,6 +29,7 @@ class Calendar:
         self.name: Hashable = grouper.level if grouper.key is None else grouper.key
 
     def stamps(self, series: "pd.Series[Any]") -> pd.DatetimeIndex:
+        """The time stamps in a column of any dtype that can hold them."""
         if isinstance(series.dtype, pd.PeriodDtype):
             series = series.dt.to_timestamp()
         with errors.naming(self.name):
@@ -37,43 +43,27 @@ class Calendar:
                     f"{scalars.quote(column.example())}. Convert it with pd.to_datetime."
                 )
             if isinstance(column, Labels):
-                codes, holders = np.unique(column.codes, return_index=True)
-                cells = series.iloc[holders[codes >= 0]].tolist()
-                if len({scalars.zone_name(getattr(cell, "tzinfo", None)) for cell in cells}) > 1:
-                    raise TypeError(
-                        "its time stamps are in several zones, whose days differ. Give them one, "
-                        "with pd.to_datetime(..., utc=True)."
-                    )
-                return pd.DatetimeIndex([*cells, pd.NaT]).take(column.codes)
+                return _stamps_of_objects(series, column)
         if isinstance(series.dtype, pd.ArrowDtype):
             series = series.array.__arrow_array__().to_pandas(date_as_object=False)
         return pd.DatetimeIndex(series)
-
-    def _sizes(self, stamps: pd.DatetimeIndex) -> "pd.Series[int]":
-        """How many of these sorted time stamps each slice holds, from the first to the last."""
-        # pandas would list every slice before it could be refused.
-        freq, start = self.grouper.freq, pd.Timestamp("2001-01-01")
-        two = scalars.to_number(start + 3 * freq) - scalars.to_number(start + freq)
-        span = scalars.to_number(stamps[-1]) - scalars.to_number(stamps[0])
-        if not isinstance(freq, pd.offsets.BusinessHour):  # whose nights make a slice's length vary
-            limit_segments(int(span // max(two, 1)), [self.name], "over")
-        grouper = copy.copy(self.grouper)  # in pandas 2 a Grouper remembers its last frame
-        grouper.key = grouper.level = None
-        sizes = pd.Series(False, index=stamps).groupby(grouper).size()
-        limit_segments(len(sizes), [self.name], "over")
-        return sizes
 
     def slices(self, stamps: pd.DatetimeIndex) -> tuple[Labels, Spans]:
         """Each row's slice, and the span of each slice that holds any."""
         ticks = np.sort(stamps.dropna().asi8)
         if not len(ticks):
             return Labels(None, [], np.full(len(stamps), -1)), {}
-        sizes = self._sizes(_stamps(ticks, stamps.unit, stamps.tz))
+        sizes = self._sizes(_from_ticks(ticks, stamps.unit, stamps.tz))
         sizes = sizes[sizes > 0]
+        labels = sizes.index.tolist()
+
+        # Each slice is a run of the sorted ticks.
         stops = sizes.to_numpy().cumsum()
-        firsts, lasts = ticks[stops - sizes.to_numpy()], ticks[stops - 1]
+        firsts = ticks[stops - sizes.to_numpy()]
+        lasts = ticks[stops - 1]
         codes = firsts.searchsorted(stamps.asi8, "right") - 1  # NaT is the least tick, so -1
-        labels, tick = sizes.index.tolist(), scalars.NANOSECONDS[stamps.unit]
+
+        tick = scalars.NANOSECONDS[stamps.unit]
         ends = zip(labels, firsts.tolist(), lasts.tolist(), strict=True)
         spans = {label: (first * tick, last * tick) for label, first, last in ends}
         return Labels(scalars.TIMESTAMP, labels, codes), spans
@@ -90,27 +80,169 @@ class Calendar:
         know. But they are made of single ones.
         """
         freq = self.grouper.freq
-        hours = isinstance(freq, pd.offsets.Tick) and not isinstance(freq, pd.offsets.Day)
-        if hours or freq.n == 1 or type(freq) is pd.DateOffset:
+        if _is_fixed_length(freq) or type(freq) is pd.DateOffset:
             return self
-        single = copy.copy(self.grouper)
-        single.freq = freq.base
-        return Calendar(single)
+        if self.grouper.closed == "right" and _names_last_days(freq):
+            return _PiecesByLastDay(_changed(self.grouper, freq=freq.base, label="right"))
+        if freq.n == 1:
+            return self
+        return Calendar(_changed(self.grouper, freq=freq.base))
 
     def join(self, spans: Spans) -> Mapping[pd.Timestamp, pd.Timestamp]:
         """For each slice of the pieces, the slice of the whole data that holds all its rows."""
-        homes = self.slices(_ends(spans))[0]
-        firsts, lasts = homes.codes.reshape(-1, 2).T
+        joined = self.slices(_ends(spans))[0]
+        firsts, lasts = joined.codes.reshape(-1, 2).T
         if (firsts != lasts).any():
             raise ValueError(
                 "These slices start from the first row, which differs from piece to piece. Fix "
                 "their start, as in pd.Grouper(..., origin='epoch'), and convert time stamps that "
                 "have a zone to UTC. Or use single hours, days, weeks or months."
             )
-        return {label: homes.labels[code] for label, code in zip(spans, firsts, strict=True)}
+        return {label: joined.labels[code] for label, code in zip(spans, firsts, strict=True)}
+
+    def _sizes(self, stamps: pd.DatetimeIndex) -> "pd.Series[int]":
+        """How many of these sorted time stamps each slice holds, from the first to the last."""
+        self._refuse_long_span(stamps)
+        try:
+            sizes = _count_in_any_zone(stamps, self.grouper)
+        except _CLOCK_ERRORS as error:
+            message = (
+                f"pandas can't cut its time stamps into slices of {self.grouper.freq.freqstr!r} "
+                f"({str(error).rstrip('.')}). Change the Grouper, or put each row's slice in a "
+                "column and pass its name as over=."
+            )
+            raise errors.named(ValueError(message), self.name) from None
+        limit_segments(len(sizes), [self.name], "over")
+        return sizes
+
+    def _refuse_long_span(self, stamps: pd.DatetimeIndex) -> None:
+        """Refuse far too many slices by an estimate, since pandas would first list them all."""
+        freq = self.grouper.freq
+        if isinstance(freq, pd.offsets.BusinessHour):  # whose nights make a slice's length vary
+            return
+        start = pd.Timestamp("2001-01-01")
+        two_slices = scalars.to_number(start + 3 * freq) - scalars.to_number(start + freq)
+        span = scalars.to_number(stamps[-1]) - scalars.to_number(stamps[0])
+        limit_segments(int(span // max(two_slices, 1)), [self.name], "over")
 
 
-def _stamps(ticks: Any, unit: str, zone: Any) -> pd.DatetimeIndex:
+class _PiecesByLastDay(Calendar):
+    """Single weeks, months, quarters or years, named for their last day, in a piece of the data.
+
+    If the clocks skip that day's midnight, so that it starts at 01:00, pandas ends the slice at
+    01:00 on the next day. Where pandas gives up, the slice ends at midnight. A piece can't know
+    which will hold for the whole data, so it counts the hour between as a slice of its own.
+    """
+
+    def _sizes(self, stamps: pd.DatetimeIndex) -> "pd.Series[int]":
+        if stamps.tz is None:
+            return super()._sizes(stamps)
+        self._refuse_long_span(stamps)
+        parts = []
+        for start, stop in self._hours_in_doubt(stamps):
+            inside = (stamps >= start) & (stamps < stop)
+            parts.append(pd.Series([int(inside.sum())], index=[stop]))
+            stamps = stamps[~inside]
+        if len(stamps):
+            parts.append(super()._sizes(stamps))
+        return pd.concat(parts).sort_index()
+
+    def _hours_in_doubt(self, stamps: pd.DatetimeIndex) -> list[tuple[pd.Timestamp, pd.Timestamp]]:
+        first, last = stamps[[0, -1]].tz_localize(None).normalize()
+        midnights = pd.date_range(first - _DAY, last, freq=self.grouper.freq, unit=stamps.unit)
+        day_starts = _in_zone(midnights, stamps.tz).tz_localize(None)
+        skipped = day_starts != midnights
+        starts = _in_zone(midnights[skipped] + _DAY, stamps.tz)
+        stops = _in_zone(day_starts[skipped] + _DAY, stamps.tz)
+        return list(zip(starts, stops, strict=True))
+
+
+def _is_fixed_length(freq: Any) -> bool:
+    """Whether these are hours or shorter units, which take no notice of the clocks."""
+    return isinstance(freq, pd.offsets.Tick) and not isinstance(freq, pd.offsets.Day)
+
+
+def _names_last_days(freq: Any) -> bool:
+    """Whether this is "W", "ME" or the like, which pandas closes on the right by default."""
+    default: Any = pd.Grouper(freq=freq)
+    return bool(default.closed == "right")
+
+
+def _changed(grouper: Any, **settings: Any) -> Any:
+    changed = copy.copy(grouper)
+    for name, value in settings.items():
+        setattr(changed, name, value)
+    return changed
+
+
+def _count(stamps: pd.DatetimeIndex, grouper: Any) -> "pd.Series[int]":
+    # Always a copy: in pandas 2 a Grouper remembers its last frame.
+    by_index = _changed(grouper, key=None, level=None)
+    return pd.Series(False, index=stamps).groupby(by_index).size()
+
+
+def _count_in_any_zone(stamps: pd.DatetimeIndex, grouper: Any) -> "pd.Series[int]":
+    try:
+        return _count(stamps, grouper)
+    except _CLOCK_ERRORS:
+        if stamps.tz is None:
+            raise
+    # pandas starts from the midnights around the first and last row, and gives up if the clocks
+    # skip or repeat one of them, as they do in Santiago, Cairo and Havana.
+    return _count_despite_clock_change(stamps, grouper)
+
+
+def _count_despite_clock_change(stamps: pd.DatetimeIndex, grouper: Any) -> "pd.Series[int]":
+    """The sizes of the slices, found without asking pandas for a midnight in the zone."""
+    if _is_fixed_length(grouper.freq):
+        return _count(stamps, _changed(grouper, origin=_origin(stamps, grouper.origin)))
+    # As UTC, whose clocks never change. Without a zone, pandas 3 anchors days in another way.
+    sizes = _count(_wall_clock(stamps).tz_localize("UTC"), grouper)
+    labels = _in_zone(pd.DatetimeIndex(sizes.index).tz_localize(None), stamps.tz)
+    if not labels.is_unique:
+        raise ValueError(f"the clocks of {scalars.zone_name(stamps.tz)} skip a whole slice")
+    return sizes.set_axis(labels)
+
+
+def _origin(stamps: pd.DatetimeIndex, origin: Any) -> Any:
+    """A Grouper's origin as a time stamp, if it is one of those that stand for a midnight."""
+    if origin == "start_day":
+        return _in_zone(stamps[:1].tz_localize(None).normalize(), stamps.tz)[0]
+    if origin == "end_day":
+        return _in_zone(stamps[-1:].tz_localize(None).ceil("D"), stamps.tz)[0]
+    return origin
+
+
+def _wall_clock(stamps: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """The local times of sorted time stamps, still sorted."""
+    local = stamps.tz_localize(None)
+    midnights = local.normalize()
+    # A slice may be closed on either side, so a day's first moment must read as midnight, and no
+    # other may: not even a midnight that comes round again.
+    starts_a_day = stamps == _in_zone(midnights, stamps.tz)
+    ticks = np.where(starts_a_day, midnights.asi8, np.maximum(local.asi8, midnights.asi8 + 1))
+    return _from_ticks(np.maximum.accumulate(ticks), stamps.unit, None)
+
+
+def _in_zone(local: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
+    """The first moment at which the clocks reach each local time, as pandas labels its slices."""
+    return local.tz_localize(zone, ambiguous=np.ones(len(local), bool), nonexistent="shift_forward")
+
+
+def _stamps_of_objects(series: "pd.Series[Any]", column: Labels) -> pd.DatetimeIndex:
+    """The time stamps in a column of objects or categories, each distinct one converted once."""
+    codes, first_rows = np.unique(column.codes, return_index=True)
+    cells = series.iloc[first_rows[codes >= 0]].tolist()
+    zones = {scalars.zone_name(getattr(cell, "tzinfo", None)) for cell in cells}
+    if len(zones) > 1:
+        raise TypeError(
+            "its time stamps are in several zones, whose days differ. Give them one, "
+            "with pd.to_datetime(..., utc=True)."
+        )
+    return pd.DatetimeIndex([*cells, pd.NaT]).take(column.codes)  # a null's -1 takes the NaT
+
+
+def _from_ticks(ticks: Any, unit: str, zone: Any) -> pd.DatetimeIndex:
     stamps = pd.DatetimeIndex(np.asarray(ticks, np.int64).view(f"M8[{unit}]"))
     return stamps if zone is None else stamps.tz_localize("UTC").tz_convert(zone)
 
@@ -118,5 +250,6 @@ def _stamps(ticks: Any, unit: str, zone: Any) -> pd.DatetimeIndex:
 def _ends(spans: Spans) -> pd.DatetimeIndex:
     """The first and the last time stamp of each slice, in turn."""
     ends = [end for span in spans.values() for end in span]
-    unit = "ns" if any(end % 1000 for end in ends) else "us"
-    return _stamps([end // scalars.NANOSECONDS[unit] for end in ends], unit, next(iter(spans)).tz)
+    unit = "ns" if any(end % 1000 for end in ends) else "us"  # microseconds reach further dates
+    ticks = [end // scalars.NANOSECONDS[unit] for end in ends]
+    return _from_ticks(ticks, unit, next(iter(spans)).tz)
