@@ -28,6 +28,7 @@ from ._options import (
 from ._profile import Profile
 from ._reference.expected import Expected
 from ._reference.fit import Needs
+from ._reference.observe import observe
 from ._report.report import Report
 from ._resolve import AnyReference, Data, OtherFrame, resolve
 from ._sources.frames import Frame, Table
@@ -90,6 +91,7 @@ def expect(
 def line_up(source: Source, expected: Expected, over: Over | None, *, views: bool) -> Layout:
     """The data counted on the reference's axes, or the error of the first column that can't be."""
     counts = source.count(expected.plan(over, views=views))
+    expected = observe(expected, counts)
     counts.require_all()
     if source.weighing and counts.dropped and not counts.rows.total():
         raise source.weighing.all_zero()
@@ -226,7 +228,15 @@ def profile(
     source, weighing = weigh(rows, counts, weights)
     if weighing and not source.weighing:
         raise errors.missing_column(weighing.name, rows.names, "data")
-    history = read_over(over)
-    needs = Needs(views=True, grids=True, private=True, history=history)
-    options: Any = {"bins": bins, "by": by, "watch": watch, "weighing": weighing}
-    return Profile(resolve(source, None, cols, needs=needs, **options))
+    expected = resolve(
+        source,
+        None,
+        cols,
+        bins=bins,
+        by=by,
+        watch=watch,
+        weighing=weighing,
+        needs=Needs(views=True, grids=True, private=True),
+        history=read_over(over),
+    )
+    return Profile(expected)

@@ -125,8 +125,49 @@ CONCORDANCE = 0.8
 """A column moves on if later rows exceed earlier ones this surely, as Goodman-Kruskal's gamma."""
 CLOCK_BINS = 12
 """Two hours a bin: a zone's offset moves most rows, and daylight saving half as many."""
+TREND_LEVELS = 3
+"""One step up is a change. It takes two, and so three levels, to make a trend."""
+UNDATED_REACH = 5
+"""A trend may go this many times the width of its far edges, if the batch has no date to tell."""
+COARSE_ROWS = 0.1
+"""Batches with this share of the rows may be coarser than the bins: a short one, or a wild one."""
+HIDDEN_ROWS = 0.25
+"""A label gets no bin if this share of its rows may lie in the pools of batches that lack it."""
+OUTGROWN = 0.1
+"""The bins of format 2 are blind to a column once this share of a batch lies beyond them."""
+
+# The summary of a batch
+
+BUCKETS = 256
+"""Of a stored sketch. With half as many, one bucket holds 9% of a normal around 0."""
+PUBLIC_DIGITS = 3
+"""So many significant digits identify nobody..."""
+PUBLIC_BITS = 10
+"""...and nor do as many bits."""
+VALUES_A_BUCKET = 4
+"""Narrower buckets than that must average so many distinct values, to hide each among others."""
+EXACT_VALUES = 4096
+"""In memory a segment keeps twice as many numbers exactly, and beyond that this many buckets."""
+EXACT_LABELS = 100_000
+"""In memory a column keeps so many labels, which bounds what a stream of IDs takes."""
+LISTED_LABELS = 100
+"""A batch stores the counts of so many of its labels, and of more only if they are common."""
 SKETCH_ROWS = 2048
 """Repeats are exact up to so many distinct rows a batch, and beyond that sampled by hash."""
+FINGERPRINT_ROWS = 256
+"""The hashes that a batch stores of its rows, which tell its overlap with another within 6%."""
+PAIR_SAMPLE = 1024
+"""The distinct rows on which a batch's pairs of columns are measured."""
+PAIR_GROUPS = 6
+"""For each column of such a pair."""
+PAIR_LEAST_ROWS = 20
+"""Fewer rows tell nothing of a relation."""
+PAIR_NOISE = 1.0
+"""Over the rows, the sampling variance of Cramér's V, which is greatest for two flags."""
+STRENGTH_FLOOR = 0.2
+"""Added to a Cramér's V before its logarithm is taken, since chance alone gives about as much."""
+LEAST_STRENGTH = 0.2
+"""The Cramér's V that a relation worth watching has even on a weak day."""
 
 # Relations
 

@@ -13,7 +13,7 @@ from ._format import codec, reader, writer
 from ._format.files import write_whole
 from ._help import explains
 from ._reference.expected import Expected
-from ._reference.update import update
+from ._reference.learn import update
 from ._report.profile import describe
 from ._sources.recognise import as_source
 
@@ -63,6 +63,30 @@ class Profile:
         # Through the versioned format, so that pickles outlive changes to the classes inside.
         return Profile.from_dict, (self.to_dict(),)
 
+    @property
+    def columns(self) -> list[Hashable]:
+        """The names of its columns.
+
+        Examples
+        --------
+        >>> pd.DataFrame({"size": ["S", "M"], "price": [1.5, 2.5]}).surprise.profile().columns
+        ['size', 'price']
+        """
+        return list(self._expected.columns)
+
+    @property
+    def keys(self) -> list[Any]:
+        """The keys of its history's slices, oldest first. Empty, if it was made without `over`.
+
+        Examples
+        --------
+        >>> days = pd.DataFrame({"day": [1, 1, 2], "size": ["S", "M", "M"]})
+        >>> days.surprise.profile(over="day").keys
+        [1, 2]
+        """
+        history = self._expected.history
+        return [batch.key for batch in history.batches] if history else []
+
     def update(
         self,
         batch: "pd.DataFrame | pd.Series[Any] | Iterable[pd.DataFrame]",
@@ -75,10 +99,11 @@ class Profile:
         Parameters
         ----------
         batch
-            One batch's rows, in any form that `compare` takes.
+            One batch's rows, in any form that `compare` takes. Its columns may be new, lost or of
+            another kind.
         key
-            The batch's date, number or name. A slice with the same key is replaced, so a job that
-            runs twice does no harm. Without a key the batch is always added.
+            The batch's date, number or name. A slice with the same key is replaced. By default it
+            is the batch's own, and other rows under a known key are one more slice.
         keep
             How many slices to keep, from now on. By default as many as the history began with, and
             at least 28.
@@ -99,7 +124,7 @@ class Profile:
         Examples
         --------
         >>> pd.Series([1.5, 2.5]).surprise.profile().to_dict()["version"]
-        2
+        3
         """
         return writer.write(self._expected)
 

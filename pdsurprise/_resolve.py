@@ -10,13 +10,14 @@ from ._bins.axes import Key
 from ._bins.binning import Spec
 from ._bins.distribution import Distribution, is_distribution
 from ._format.writer import FORMAT
+from ._history.history import History
 from ._options import read_by, read_cols, read_specs, read_watch
 from ._profile import Profile, contents
 from ._reference import predictions
-from ._reference.expected import RELATIONS, ROWS, WATCHES, Expected, Reference
+from ._reference.expected import RELATIONS, REPEATS, ROWS, WATCHES, Expected, Reference
 from ._reference.fit import SCORES, Needs, fit
+from ._reference.learn import learn
 from ._reference.predictions import Predictions
-from ._sources.across import REPEATS
 from ._sources.counting import split
 from ._sources.frames import Table
 from ._sources.plan import Over, Plan
@@ -168,60 +169,119 @@ def resolve(
     watch: Any = None,
     weighing: Weighing | None = None,
     needs: Needs = SCORES,
+    history: Over | None = None,
 ) -> Expected:
-    """Fit the reference of each column to be compared with `observed`, or with later data."""
+    """Fit the reference of each column to be compared with `observed`, or with later data.
+
+    Given `history`, the reference's rows are summarised in its slices.
+    """
     other = Other.of(reference)
     keys = read_by(by) or other.by
     stored = other.content if isinstance(other.content, Expected) else Expected({})
     weighing = weighing or stored.weighing
-    other = other.weighed(weighing) if weighing else other
-    slicers = [x.name for x in (over, needs.history, weighing) if x and x.name is not None]
-    names, named = choose(other, observed, cols, [*keys, *slicers])
+    if weighing:
+        other = other.weighed(weighing)
+    slicers = [x.name for x in (over, history, weighing) if x and x.name is not None]
+    names, are_named = choose(other, observed, cols, [*keys, *slicers])
+    if stored.history and not are_named:
+        names = _without_lost_columns(names, stored.history, observed)
     known = [*names, *other.names]
-    history = bool(needs.history or stored.history)
-    watched = read_watch(watch, history=history)
+    specs = read_specs(bins, names, known)
+    named = names if are_named else [x for x in names if isinstance(bins, Mapping) and x in bins]
+    watched = _watched(watch, other, stored, weighing, learns=history is not None)
+    _require_columns(other, names)
+
+    if history:
+        assert isinstance(other.content, Rows)
+        new_bins = (
+            None if isinstance(bins, Mapping) or not isinstance(specs[names[0]], int) else bins
+        )
+        settings = History(
+            history, keys, 0, specs, [], not are_named, new_bins and int(new_bins), named
+        )
+        fitted = learn(other.content, settings)
+    else:
+        needs = needs._replace(relations=RELATIONS in watched)
+        fitted = _fit(other, specs, keys, needs, _Caller(observed, over))
+    if observed is not None and not _can_tell_repeats(observed, other, fitted.history):
+        watched = tuple(name for name in watched if name != REPEATS)
+    relations = [x for x in fitted.relations if RELATIONS in watched and set(x.names) <= set(names)]
+    return replace(
+        fitted,
+        columns=_with_dates_as_named(fitted.columns, set(named), other),
+        by=keys,
+        series=other.series and len(names) == 1,
+        known=known,
+        relations=relations,
+        watch=watched,
+        weighing=weighing,
+    )
+
+
+def _without_lost_columns(
+    names: list[Hashable], history: History, observed: Source | None
+) -> list[Hashable]:
+    """Once a history has taken a batch without a column, the next needn't have it either."""
+    if observed is None or observed.names is None:
+        return names
+    present = set(observed.names)
+    return [name for name in names if name in present or not history.has_lost(name)] or names
+
+
+def _watched(
+    watch: Any, other: Other, stored: Expected, weighing: Weighing | None, *, learns: bool
+) -> tuple[str, ...]:
+    """The signals of a batch as a whole that the user asked for, or that the reference allows."""
+    has_history = learns or stored.history is not None
+    watched = read_watch(watch, history=has_history)
     if watched is None:
-        watched = WATCHES if needs.history else tuple(stored.watch)
+        watched = WATCHES if learns else tuple(stored.watch)
     elif not isinstance(other.content, Rows) and (lacking := set(watched) - {ROWS, *stored.watch}):
         raise ValueError(
             f"watch={lacking.pop()!r} needs the reference's rows, or a Profile made with it."
         )
-    if weighing and history and not weighing.counts:
+    if weighing is None:
+        return watched
+    if has_history and not weighing.counts:
         raise ValueError(
             "A history takes counts=, but not weights=: it learns from numbers of rows."
         )
-    if weighing and REPEATS in watched:
-        if watch is not None:
-            raise ValueError(
-                "watch='repeats' needs the rows themselves, and counts= has merged them."
-            )
-        watched = tuple(name for name in watched if name != REPEATS)
-    chosen = set(names) if named else set(bins) & set(names) if isinstance(bins, Mapping) else set()
-    needs = needs._replace(watch=watched, named=chosen)
-    fitted = _fit(other, read_specs(bins, names, known), keys, needs, _Caller(observed, over))
+    if watch is not None and REPEATS in watched:
+        raise ValueError("watch='repeats' needs the rows themselves, and counts= has merged them.")
+    return tuple(name for name in watched if name != REPEATS)
 
-    columns = dict(fitted.columns)
-    for name, column in columns.items():
-        if name in chosen:
-            columns[name] = replace(column, nulls_only=False) if column.nulls_only else column
+
+def _can_tell_repeats(observed: Source, other: Other, history: History | None) -> bool:
+    """With fewer columns than the history's, more rows would seem to repeat."""
+    if observed.is_series or other.series:
+        return other.series
+    if history is None or observed.names is None:
+        return True
+    needed = [name for name in history.columns if not history.has_lost(name)]
+    return {*needed, *history.unlisted} <= set(observed.names)
+
+
+def _with_dates_as_named(
+    columns: Mapping[Hashable, Reference], named: Collection[Hashable], other: Other
+) -> dict[Hashable, Reference]:
+    """Dates move on, so their values are compared only if they are named."""
+    found = dict(columns)
+    for name, column in found.items():
+        if name in named:
+            if column.nulls_only:
+                found[name] = replace(column, nulls_only=False)
         elif isinstance(other.content, Rows) and scalars.is_date(column.kind):
-            columns[name] = replace(column, nulls_only=True)
-    if observed is not None and observed.is_series and not other.series:
-        watched = tuple(name for name in watched if name != REPEATS)
-    relations = [x for x in fitted.relations if RELATIONS in watched and set(x.names) <= set(names)]
-    series = other.series and len(names) == 1
-    return Expected(
-        columns,
-        keys,
-        fitted.sizes,
-        series,
-        known,
-        fitted.history,
-        relations,
-        watched,
-        weighing,
-        fitted.weighed,
-    )
+            found[name] = replace(column, nulls_only=True)
+    return found
+
+
+def _require_columns(other: Other, names: Collection[Hashable]) -> None:
+    if other.series:
+        return
+    present = set(other.names)
+    for name in names:
+        if name not in present:
+            raise errors.missing_column(name, other.names, "reference")
 
 
 def _fit(
@@ -231,13 +291,12 @@ def _fit(
     needs: Needs,
     caller: _Caller,
 ) -> Expected:
-    content, present = other.content, set(other.names)
-    for name in () if other.series else specs:
-        if name not in present:
-            raise errors.missing_column(name, other.names, "reference")
+    content = other.content
     if isinstance(content, Rows):
         return fit(content, specs, () if isinstance(content, Table) else by, needs)
     if isinstance(content, Expected):
+        if content.history and content.series and list(specs) != list(content.columns):
+            content = _serving(content, content.history, list(specs))
         return replace(content, columns=_stored(content, specs, by))
 
     columns: dict[Hashable, Reference] = {}
@@ -250,6 +309,7 @@ def _fit(
         elif isinstance(content, Predictions):
             columns[name] = caller.mean_predictions(name, content, by)
         else:
+            _require_columns(content[name], [name])
             part = _fit(content[name], {name: spec}, by, needs, caller)
             if part.history:
                 raise TypeError(
@@ -262,6 +322,14 @@ def _fit(
             )
             weighed |= part.weighed
     return Expected(columns, by, sizes, weighed=weighed)
+
+
+def _serving(stored: Expected, history: History, names: list[Hashable]) -> Expected:
+    """The history of a Series, as that of columns with other names."""
+    if old := stored.old_bins:
+        (column,) = old.columns.values()
+        old = replace(old, columns=dict.fromkeys(names, column))
+    return replace(stored, history=history.serving(names), old_bins=old)
 
 
 def _stored(

@@ -16,7 +16,7 @@ import numpy as np
 
 from .._constants import CODES, FEW, POOL_BINS
 from .._values import errors, kernels, scalars
-from .._values.column import Column, Labels, Numbers, checksums
+from .._values.column import Column, Labels, Numbers
 from .._values.kernels import Array
 from .._values.scalars import NUMBER, Number
 
@@ -318,15 +318,18 @@ class Categories(Axis):
         self._places = dict(zip(labels, range(len(labels)), strict=True))
         self._homes = np.arange(len(labels) + 1)
         if len(labels) > self.own:
-            self._homes[self.own : -1] = self.own + checksums(labels[self.own :], kind) % POOL_BINS
+            pooled = Labels(kind, list(labels[self.own :]), np.zeros(0, np.intp))
+            self._homes[self.own : -1] = self.own + self._checksums(pooled) % POOL_BINS
         self._homes[-1] = self.rest
         self.unnamed: Array = np.zeros(len(self), dtype=bool)
         self.unnamed[self.own : -1] = True
-        if Digest in map(type, labels):
-            self.unnamed[: self.own] = [type(label) is Digest for label in labels[: self.own]]
+        self.unnamed[: self.own] = [isinstance(label, Digest) for label in labels[: self.own]]
 
     def __len__(self) -> int:
         return self.rest + (POOL_BINS if self.many else 1) + 1
+
+    def _checksums(self, column: Labels) -> Array:
+        return column.hashes()
 
     def as_labels(self, column: Column) -> Labels:
         if column.kind != self.kind:
@@ -356,7 +359,7 @@ class Categories(Axis):
         places = self.places(column.labels)
         homes = self._homes.take(places)
         if self.many:
-            homes += np.where(places < 0, column.hashes() % POOL_BINS, 0)
+            homes += np.where(places < 0, self._checksums(column) % POOL_BINS, 0)
         return column.spread(homes, self.missing)
 
     def roles(self) -> Array:

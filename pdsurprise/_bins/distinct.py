@@ -1,20 +1,17 @@
 """A sample of a frame's distinct rows, chosen by hash: the same in any order, pieces or dtypes."""
 
 import zlib
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass
 
 import numpy as np
 
+from .._constants import RELATION_SAMPLE
 from .._values import scalars
 from .._values.column import Column, Labels
 from .._values.kernels import Array, bincount, float_bits, scramble
-from .axes import Key, Numbered
-from .histogram import Grouping, Histogram, Keys, find, rekey, union
 
-REPEATS = Numbered(["rows that come again", "rows that come once", "their repeats"])
-
-_BITS = 46  # of a hash, which leaves a cell room for its group
+_BITS = 46  # of a hash
 _ALL = (1 << _BITS) - 1
 _NULL = np.uint64(0x5851F42D4C957F2D)
 
@@ -42,92 +39,36 @@ def hash_column(name: Hashable, column: Column) -> Array:
 
 @dataclass(frozen=True, slots=True)
 class Distinct:
-    """The distinct rows of least hash, and their counts: `most` in each group, or in all."""
+    """The RELATION_SAMPLE distinct rows of least hash."""
 
-    keys: Keys
-    cells: Array
-    """Each row's group, above the bits of its hash."""
+    hashes: Array
     counts: Array
-    most: int
-    bins: Array | None = None
-    """For a sample of all groups together, each row's bin in each column."""
+    bins: Array
+    """Each row's bin in each column."""
 
     @classmethod
-    def of(
-        cls,
-        hashes: Array,
-        weights: Array | None,
-        grouping: Grouping,
-        most: int,
-        bins: list[Array] | None = None,
-    ) -> "Distinct":
-        cells = (hashes >> np.uint64(64 - _BITS)).view(np.int64)
-        codes, apart = grouping.codes, grouping.codes is not None and bins is None
-        sizes = grouping.sizes if apart else np.array([len(cells)])
+    def of(cls, hashes: Array, weights: Array | None, bins: list[Array]) -> "Distinct":
+        hashes = (hashes >> np.uint64(64 - _BITS)).view(np.int64)
         # Twice as many hashes as are wanted are enough, unless most rows are repeats.
-        for limits in (np.minimum(2 * most / np.maximum(sizes, 1), 1), np.ones(len(sizes))):
-            cuts = (limits * _ALL).astype(np.int64)
-            chosen = (
-                cells <= (cuts.take(codes) if apart and codes is not None else cuts[0])
-            ).nonzero()[0]
-            found = cells[chosen] if codes is None else cells[chosen] | codes[chosen] << _BITS
+        for share in (min(2 * RELATION_SAMPLE / max(len(hashes), 1), 1), 1):
+            chosen = (hashes <= int(share * _ALL)).nonzero()[0]
             kept, first, counts = _least(
-                found, None if weights is None else weights[chosen], most, apart
+                hashes[chosen], None if weights is None else weights[chosen]
             )
-            held = np.bincount(kept >> _BITS, minlength=len(sizes)) if apart else len(kept)
-            if ((held >= most) | (limits == 1)).all():
+            if len(kept) == RELATION_SAMPLE or share == 1:
                 break
-        table = (
-            None
-            if bins is None
-            else np.column_stack([x[chosen[first]].astype(np.uint16) for x in bins])
-        )
-        return cls(grouping.keys, kept, counts, most, table)
-
-    @property
-    def groups(self) -> Array:
-        return self.cells >> _BITS
-
-    def _moved(self, places: Array) -> Array:
-        return np.asarray(places[self.groups] << _BITS | self.cells & _ALL)
-
-    def _with(self, keys: Keys, cells: Array, counts: Array, bins: Array | None) -> "Distinct":
-        cells, first, counts = _least(cells, counts, self.most, bins is None)
-        return replace(
-            self, keys=keys, cells=cells, counts=counts, bins=None if bins is None else bins[first]
+        return cls(
+            kept, counts, np.column_stack([x[chosen[first]].astype(np.uint16) for x in bins])
         )
 
     def __add__(self, other: "Distinct") -> "Distinct":
-        keys, both = union(self.keys, other.keys), (self, other)
-        cells = np.concatenate([x._moved(find(x.keys, keys)) for x in both])
-        bins = (
-            None if self.bins is None or other.bins is None else np.vstack([self.bins, other.bins])
-        )
-        return self._with(keys, cells, np.concatenate([x.counts for x in both]), bins)
-
-    def project(self, change: Callable[[Key], Key]) -> "Distinct":
-        keys, places = rekey(self.keys, change)
-        return self._with(keys, self._moved(places), self.counts, self.bins)
-
-    def histogram(self) -> Histogram:
-        rows = bincount(self.groups, self.counts, len(self.keys))
-        again, once = (
-            np.bincount(self.groups[x], minlength=len(self.keys))
-            for x in (self.counts > 1, self.counts <= 1)
-        )
-        return Histogram(self.keys, REPEATS, np.column_stack([again, once, rows - again - once]))
+        hashes = np.append(self.hashes, other.hashes)
+        kept, first, counts = _least(hashes, np.append(self.counts, other.counts))
+        return Distinct(kept, counts, np.vstack([self.bins, other.bins])[first])
 
 
-def _least(
-    cells: Array, weights: Array | None, most: int, apart: bool
-) -> tuple[Array, Array, Array]:
-    """The distinct cells of least hash, a place where each stands, and its rows."""
-    cells, first, places = np.unique(cells, return_index=True, return_inverse=True)
-    counts = bincount(places, weights, len(cells))
-    if apart:
-        groups = cells >> _BITS
-        kept = np.arange(len(cells)) - groups.searchsorted(groups) < most
-    else:
-        hashes = np.unique(cells & _ALL)[:most]
-        kept = cells & _ALL <= hashes.max(initial=0)
-    return cells[kept], first[kept], counts[kept]
+def _least(hashes: Array, weights: Array | None) -> tuple[Array, Array, Array]:
+    """The least distinct hashes, a place where each stands, and its rows."""
+    distinct, first, places = np.unique(hashes, return_index=True, return_inverse=True)
+    counts = bincount(places, weights, len(distinct))
+    return distinct[:RELATION_SAMPLE], first[:RELATION_SAMPLE], counts[:RELATION_SAMPLE]

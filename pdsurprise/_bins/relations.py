@@ -48,11 +48,11 @@ class Coarse(Axis):
 
 
 class Relation(NamedTuple):
-    """Two columns' table in each slice of a history, or in the one of a plain reference."""
+    """Two columns' table in a plain reference."""
 
     names: tuple[Hashable, Hashable]
     axes: tuple[Coarse, Coarse]
-    tables: Array
+    table: Array
 
 
 def count_pair(
@@ -63,17 +63,16 @@ def count_pair(
     return Histogram.of(cells, Numbered([""] * (shape[0] * shape[1])), grouping)
 
 
-def choose_pairs(bins: Array, weights: Array, slices: Array) -> list[tuple[int, int]]:
+def choose_pairs(bins: Array, weights: Array) -> list[tuple[int, int]]:
     """The Chow-Liu tree of a sample's columns: the spanning tree of greatest mutual information.
 
-    Only what holds within a slice counts, since that is what a batch can lose. In each pair the
-    column with fewer partners comes first.
+    In each pair the column with fewer partners comes first.
     """
     from scipy.sparse.csgraph import minimum_spanning_tree
 
     pairs = []
     for start in range(0, bins.shape[1], RELATION_BLOCK):
-        information = _information(bins[:, start : start + RELATION_BLOCK], weights, slices)
+        information = _information(bins[:, start : start + RELATION_BLOCK], weights)
         tree = minimum_spanning_tree(-np.triu(information.round(4), 1)).nonzero()
         partners = np.bincount(np.concatenate(tree), minlength=len(information))
         for ends in sorted(zip(*(side.tolist() for side in tree), strict=True)):
@@ -82,22 +81,19 @@ def choose_pairs(bins: Array, weights: Array, slices: Array) -> list[tuple[int, 
     return pairs
 
 
-def _information(bins: Array, weights: Array, slices: Array) -> Array:
+def _information(bins: Array, weights: Array) -> Array:
     """Each pair's mutual information, less what chance adds; 0 where it is too weak to watch."""
     from scipy.special import rel_entr
 
     rows, columns, width = len(bins), bins.shape[1], RELATION_BINS + 1
-    sizes = np.bincount(slices, weights)
     cells = bins + np.arange(columns) * width
     marks = np.zeros((rows, columns * width), np.float32 if weights.sum() < 2**24 else np.float64)
     np.put_along_axis(marks, cells, 1, axis=1)
     joint = ((marks.T * weights.astype(marks.dtype)) @ marks).astype(np.float64)  # whole, so exact
-    places = (cells + slices[:, np.newaxis] * columns * width).ravel()
-    margins = np.bincount(places, weights.repeat(columns), len(sizes) * columns * width)
-    margins = margins.reshape(len(sizes), -1)
-    shuffled = (margins.T / np.maximum(sizes, 1)) @ margins
+    margins = np.bincount(cells.ravel(), weights.repeat(columns), columns * width)
+    shuffled = np.outer(margins / max(weights.sum(), 1), margins)
     information = rel_entr(joint, shuffled).reshape(columns, width, columns, width).sum(axis=(1, 3))
-    used = (margins.sum(axis=0) > 0).reshape(columns, width).sum(axis=1) - 1
+    used = (margins > 0).reshape(columns, width).sum(axis=1) - 1
     chance = np.outer(used, used) / (2 * weights.sum())
     information = information / weights.sum() - chance
     return np.where(information > np.maximum(LEAST_INFORMATION, 4 * chance), information, 0)

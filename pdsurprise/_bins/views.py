@@ -13,7 +13,7 @@ from .._constants import CLOCK_BINS, FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT,
 from .._values import kernels, scalars
 from .._values.column import Column, Labels, spread, without_nulls
 from .._values.kernels import Array, OrderStatistics, bincount, compact
-from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role
+from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role, watched
 from .histogram import Grouping, Histogram, Top, find, merge_top, rekey, top_labels, union
 from .listed import Listed
 
@@ -29,7 +29,7 @@ def _character_bit(point: int) -> int:
     return 1 << next(at for at, test in enumerate(tests) if test(chr(point)))
 
 
-def _characters(words: Sequence[str]) -> tuple[Array, Array]:
+def characters_and_lengths(words: Sequence[str]) -> tuple[Array, Array]:
     """Each word's kinds of character, as bits, and its length."""
     lengths = np.fromiter(map(len, words), np.intp, len(words))
     points = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), np.uint32)
@@ -42,36 +42,42 @@ def _characters(words: Sequence[str]) -> tuple[Array, Array]:
 
 
 class Shapes(Axis):
-    """What rare labels look like: their kinds of character, and whether their length is usual.
+    """What labels look like: their kinds of character and, given one, whether `length` is theirs.
 
-    The labels that `labels` keeps share the last bin with the nulls.
+    Any labels that `labels` keeps share the last bin with the nulls.
     """
 
-    def __init__(self, labels: Categories, characters: Sequence[int], length: int) -> None:
+    def __init__(
+        self, labels: Categories | None, characters: Sequence[int], length: int | None
+    ) -> None:
         self.labels, self.characters, self.length = labels, characters, length
 
     @classmethod
     def fit(cls, labels: Categories, examples: Sequence[object]) -> "Shapes":
         rare = [x for x, at in zip(examples, labels.places(examples), strict=True) if at < 0]
-        bits, lengths = _characters([scalars.text(label) for label in rare or examples])
+        bits, lengths = characters_and_lengths([scalars.text(label) for label in rare or examples])
         return cls(labels, np.unique(bits).tolist(), statistics.median_low(lengths.tolist()))
 
     def __len__(self) -> int:
         return (len(self.characters) + 1) * len(_LENGTHS) + 1
 
     def index(self, column: Column) -> Array:
-        column = self.labels.as_labels(column)
+        column = self.labels.as_labels(column) if self.labels else column.as_labels()
         is_text = column.kind == scalars.TEXT
-        bits, lengths = _characters(
-            column.labels if is_text else [*map(scalars.text, column.labels)]
-        )
+        words = column.labels if is_text else [*map(scalars.text, column.labels)]
+        bins = self.bins_of(*characters_and_lengths(words))
+        if self.labels:
+            bins[self.labels.places(column.labels) >= 0] = self.missing
+        return column.spread(bins, self.missing)
+
+    def bins_of(self, characters: Array, lengths: Array) -> Array:
         places = np.full(1 << len(_CHARACTERS), len(self.characters))
         places[self.characters] = range(len(self.characters))
-        longer = (lengths * LENGTH_CHANGE >= self.length).astype(int)
-        longer += lengths > self.length * LENGTH_CHANGE
-        homes = places[bits] * len(_LENGTHS) + longer
-        homes[self.labels.places(column.labels) >= 0] = self.missing
-        return column.spread(homes, self.missing)
+        sizes = np.ones(len(lengths), dtype=np.intp)
+        if self.length is not None:
+            sizes -= lengths * LENGTH_CHANGE < self.length
+            sizes += lengths > self.length * LENGTH_CHANGE
+        return np.asarray(places[characters] * len(_LENGTHS) + sizes)
 
     def names(self) -> list[str]:
         def words(bits: int) -> str:
@@ -81,6 +87,10 @@ class Shapes(Axis):
         kinds = [*map(words, self.characters), "other kinds of character"]
         sizes = [f", {size} than {self.length}" if size else "" for size in _LENGTHS]
         return [*(kind + size for kind in kinds for size in sizes), MISSING]
+
+
+class Formats(Categories):
+    """The punctuation of labels, such as "yyyy-nn-nn". Only a summary can be counted on it."""
 
 
 class Era(Edges):
@@ -134,6 +144,10 @@ class Clock(Axis):
         hours = local_hours(column, self.zone) % 24
         return spread(hours * CLOCK_BINS // 24, column.is_present(), self.missing)
 
+    def of_hours(self, hours: Array) -> Array:
+        """The counts, from the rows in each hour of the day."""
+        return np.append(hours.reshape(CLOCK_BINS, -1).sum(axis=1), 0)
+
     def names(self) -> list[str]:
         starts = range(0, 25, 24 // CLOCK_BINS)
         return [*(f"{a:02}:00 to {b:02}:00" for a, b in pairwise(starts)), MISSING]
@@ -151,6 +165,11 @@ class Commonest(Axis):
         finest = values.fine if isinstance(values, Listed) else values
         self.labels = finest if isinstance(finest, Categories) else None
         """Their axis, if the values are hashed as labels and not as numbers."""
+
+    @classmethod
+    def beside_watched(cls, values: Axis, counts: Array) -> "Commonest":
+        """That of a reference with these counts."""
+        return cls(values, watched(values.roles(), counts)[0].nonzero()[0].tolist())
 
     @staticmethod
     def as_reference(histogram: Histogram) -> Histogram:

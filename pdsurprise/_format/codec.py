@@ -121,6 +121,8 @@ def _brief(data: object) -> str:
 def dumps(data: Any, indent: str = "") -> str:
     """JSON with a line for each field and each record, so that a diff shows what moved."""
     inner = indent + " "
+    if isinstance(data, dict) and ("checksum" in data or "binned" in data):  # a slice's column
+        return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     if isinstance(data, dict) and len(data) > 1:
         lines = [f"{inner}{json.dumps(key)}: {dumps(value, inner)}" for key, value in data.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"

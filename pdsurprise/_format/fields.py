@@ -51,8 +51,8 @@ def read_table(data: object, name: str, width: int, *, fractions: bool) -> Array
     return np.array(rows, dtype=float if fractions else np.int64).reshape(-1, width)
 
 
-def unpack(data: object, name: str, slices: int, *shape: int) -> Array:
-    """Counts of this shape for each slice, from their lines."""
+def read_lines(data: object, name: str, slices: int, *shape: int) -> Array:
+    """Counts of this shape for each slice, from lines in which 0x12 is twelve zeros."""
     lines, size = field(data, name, list), math.prod(shape)
     require(
         len(lines) == slices and slices * size <= 2 * MOST_CELLS,

@@ -11,70 +11,96 @@ from .._bins.axes import Axis, Categories, Edges
 from .._bins.binning import Spec
 from .._bins.density import Density, Grid, Pools
 from .._bins.distribution import Distribution
-from .._bins.histogram import BySegment, Histogram, Keys, find
+from .._bins.histogram import BySegment, Histogram, Keys
 from .._bins.listed import Listed, Listing
 from .._bins.support import Support
 from .._bins.views import Clock, Commonest, Shapes
-from .._reference.expected import COMMONEST, ERA, SHAPES, Expected, Reference
-from .._sources.across import CLOCK
+from .._history.history import History
+from .._history.moving import Calendar, Movement, Trend
+from .._reference.expected import CLOCK, COMMONEST, ERA, SHAPES, Expected, Reference
 from .._sources.groups import in_order
 from .._sources.plan import POOLED, Over
 from .._values import scalars
 from .._values.kernels import Array
 from .._values.scalars import Number
 from .codec import encode, write_time
+from .summaries import write_batch
 
 FORMAT = "pdsurprise.profile"
-VERSION = 2
+VERSION = 3
 _VIEWS = (POOLED, COMMONEST, SHAPES, ERA, CLOCK)
 _ZEROS = re.compile(r"\b0( 0){2,}\b")
 
 
 def write(expected: Expected, *, grids: bool = True) -> dict[str, Any]:
-    keys = Keys(in_order(expected.sizes))
+    data: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    if expected.history is None:
+        return data | _plain(expected, grids)
+    data |= _settings(expected) | {"history": _history(expected.history)}
+    if expected.old_bins:
+        data["old_bins"] = _plain(expected.old_bins, grids, has_rolled=True)
+    return data
+
+
+def _settings(expected: Expected) -> dict[str, Any]:
     data = {
-        "format": FORMAT,
-        "version": VERSION,
         "series": expected.series,
         "by": [encode(name) for name in expected.by],
-        "segments": [[[encode(part) for part in key], expected.sizes[key]] for key in keys],
         "watch": list(expected.watch),
-        "columns": [
-            {"name": encode(name), **_column(column, keys, grids)}
-            for name, column in expected.columns.items()
-        ],
     }
     if weighing := expected.weighing:
         form = "counts" if weighing.counts else "weights"
         data["weighing"] = {"column": encode(weighing.name), "as": form, "used": expected.weighed}
+    return data
+
+
+def _history(history: History) -> dict[str, Any]:
+    return {
+        "over": write_over(history.over),
+        "keep": history.keep,
+        "columns": [
+            {"name": encode(name), "bins": _spec(spec), "named": name in history.named}
+            for name, spec in history.columns.items()
+        ],
+        "new_columns": history.takes_new_columns,
+        "new_bins": history.new_bins,
+        "unlisted": [encode(name) for name in history.unlisted],
+        "slices": [write_batch(batch, history.columns) for batch in history.batches],
+    }
+
+
+def _plain(expected: Expected, grids: bool, *, has_rolled: bool = False) -> dict[str, Any]:
+    keys = Keys(in_order(expected.sizes))
+    data = _settings(expected)
+    data["segments"] = [[[encode(part) for part in key], expected.sizes[key]] for key in keys]
+    data["columns"] = []
+    for name, column in expected.columns.items():
+        moves = {"moves": _movement(column.moves)} if has_rolled else {}
+        data["columns"].append({"name": encode(name), **_column(column, keys, grids), **moves})
     if expected.relations:
         data["relations"] = [
             {
                 "columns": [encode(name) for name in relation.names],
                 "groups": [axis.homes.tolist() for axis in relation.axes],
-                "slices": _packed(relation.tables),
+                "slices": [_line(relation.table)],
             }
             for relation in expected.relations
         ]
-    if history := expected.history:
-        order = find(keys, Keys(expected.sizes)) if keys else [0]
-        data["history"] = {
-            "over": write_over(history.over),
-            "keep": history.keep,
-            "keys": [encode(label) for label in history.labels],
-            "rows": _packed(history.rows[:, order]),
-            "named": [encode(name) for name in expected.columns if name in history.named],
-            "hashed": [encode(name) for name in history.hashed],
-            "zone": history.clock and history.clock.zone,
-            **{view: _packed(counts) for view, counts in sorted(history.across.items())},
-        }
     return data
 
 
-def _packed(counts: Array) -> list[str]:
-    """Each slice's counts on a line, in which 0x12 stands for twelve zeros."""
-    lines = (" ".join(map(str, row)) for row in counts.reshape(len(counts), -1).tolist())
-    return [_ZEROS.sub(lambda run: f"0x{run[0].count('0')}", line) for line in lines]
+def _movement(moves: Movement | None) -> str:
+    if isinstance(moves, Calendar):
+        return " ".join(moves.parts)
+    if moves is None:
+        return ""
+    return "rises" if isinstance(moves, Trend) else "labels"
+
+
+def _line(counts: Array) -> str:
+    """0x12 stands for twelve zeros."""
+    line = " ".join(map(str, counts.ravel().tolist()))
+    return _ZEROS.sub(lambda run: f"0x{run[0].count('0')}", line)
 
 
 def write_over(over: Over | None) -> dict[str, Any] | None:
@@ -111,13 +137,6 @@ def _column(reference: Reference, keys: Keys, grids: bool) -> dict[str, Any]:
             for view, x in sorted(reference.views.items(), key=lambda item: _VIEWS.index(item[0]))
         ],
     }
-    if reference.slices:
-        order = find(keys, reference.histogram.keys)
-        data["moves"] = reference.moves
-        data["slices"] = {
-            view: _packed(counts if counts.shape[1] == 1 else counts[:, order])
-            for view, counts in sorted(reference.slices.items())
-        }
     return data
 
 

@@ -146,15 +146,15 @@ class Volume(NamedTuple):
 class Volumes:
     """The usual number of rows. Weekends, or nights, may be another kind of batch."""
 
-    def __init__(self, rows: Array, labels: Sequence[Any]) -> None:
+    def __init__(self, rows: Array, dates: Sequence[pd.Timestamp | None]) -> None:
         self._rows, self._logs = rows, np.log(rows)
         self._by_size = self._learn(self._clusters())
         self._by_date = {}
-        dated = np.array([isinstance(label, pd.Timestamp) for label in labels])
-        for part in ("day_of_week", "hour") if dated.all() else ():
-            kinds = np.array([getattr(label, part) for label in labels])
-            found, sizes = np.unique(kinds, return_counts=True)
-            if len(found) > 1 and np.median(sizes) >= 2:
+        for part in ("day_of_week", "hour"):
+            # The batches without a date are one more kind.
+            kinds = np.array([-1 if date is None else getattr(date, part) for date in dates])
+            sizes = np.unique(kinds[kinds >= 0], return_counts=True)[1]
+            if len(sizes) > 1 and np.median(sizes) >= 2:
                 self._by_date[part] = self._learn(kinds)
 
     def _clusters(self) -> Array:

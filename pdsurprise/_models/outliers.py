@@ -88,7 +88,7 @@ def _together(
     rows: Frame | None,
 ) -> Array:
     """Each row's surprise at its pair of values, where both are ordinary."""
-    joint = relation.tables.sum(axis=0)
+    joint = relation.table
     cells = tuple(
         axis.index(columns[x]) for x, axis in zip(relation.names, relation.axes, strict=True)
     )

@@ -17,7 +17,6 @@ from .._compare import weigh
 from .._constants import HALF_ROW
 from .._options import read_base, read_by, read_specs, read_watch
 from .._reference import predictions
-from .._reference.expected import RELATIONS
 from .._reference.fit import Needs, fit
 from .._resolve import Data, Other, choose
 from .._sources import counting
@@ -91,7 +90,7 @@ def rank_models(
         parts.append(_of_mix(frame, segments, keys, field, list(baselines)))
     if watched:
         ranked = {part.column: specs[part.column] for part in parts if part.column in specs}
-        relations = fit(frame, ranked, (), Needs(views=True, watch=(RELATIONS,))).relations
+        relations = fit(frame, ranked, (), Needs(views=True, relations=True)).relations
         parts += [_of_relation(frame, segments, x, field) for x in relations]
     return _table(parts, [model.label for model in field], keys, unit, detail=detail)
 

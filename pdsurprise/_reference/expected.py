@@ -1,46 +1,40 @@
 """What observed data is compared with, whichever kind of reference it came from."""
 
-import datetime as dt
-from collections import Counter
+import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from .._bins.axes import Axis, Edges, Key, Presence
+from .._bins.axes import Axis, Key, Presence
 from .._bins.binning import Spec
 from .._bins.density import Density
 from .._bins.distribution import Distribution
 from .._bins.histogram import WHOLE, BySegment, Histogram, Keys, stack
 from .._bins.relations import Relation
 from .._bins.support import Support
-from .._bins.views import Clock
-from .._constants import LEAST_SLICES, STRAY_ROWS
-from .._sources.across import CLOCK, REPEATS, Across
-from .._sources.plan import POOLED, ROUNDING, VALUES, Over, Plan
+from .._bins.views import Commonest
+from .._history.history import History
+from .._history.moving import Movement
+from .._sources.across import Across
+from .._sources.plan import POOLED, ROUNDING, VALUES, Over, Plan, Wanted
 from .._sources.weights import Weighing
+from .._summaries.labels import LabelSummary
+from .._summaries.numbers import NumberSummary
 from .._values import scalars
-from .._values.column import Numbers
 from .._values.kernels import Array
 
-# Besides VALUES, POOLED, ROUNDING and CLOCK, the views in which a column is counted.
-COMMONEST, SHAPES, ERA, PART = "commonest", "shapes", "era", "part"
+# Besides VALUES, POOLED and ROUNDING, the views in which a column is counted.
+COMMONEST, SHAPES, FORMATS, ERA, CLOCK = "commonest", "shapes", "formats", "era", "clock"
 
-ROWS, RELATIONS = "rows", "relations"
+GIVEN = "given"
+"""In a history's batches, the counts on the user's own bins."""
+
+ROWS, REPEATS, RELATIONS = "rows", "repeats", "relations"
 WATCHES = (ROWS, REPEATS, RELATIONS)
 
-CALENDAR_PARTS = {
-    "year": range(1900, 2200),
-    "quarter": range(1, 5),
-    "month": range(1, 13),
-    "week": range(1, 54),
-    "day": range(1, 32),
-    "day_of_year": range(1, 367),
-}
-"""What a column may be of its slice's date, and the values that it can then take."""
+_RESPELT = re.compile(r"[-+]?(0\d+|\d*\.\d+)|true|false", re.IGNORECASE)
+"""Text that doesn't come back as it was from a reader that took it for a number."""
 
 
 @dataclass(slots=True)
@@ -53,13 +47,36 @@ class Reference:
     """Whether its counts are probabilities."""
     densities: Mapping[Key, Density] = field(default_factory=dict)
     nulls_only: bool = False
-    """Whether it moves on and nobody named it, so that its values aren't compared."""
+    """Whether it holds dates and nobody named it, so that its values aren't compared."""
     views: Mapping[str, Histogram] = field(default_factory=dict)
     """What the verdict needs besides. POOLED has every segment on the bins of the whole column."""
     slices: Mapping[str, Array] = field(default_factory=dict)
     """With a history, the counts of VALUES and of each view: by slice, segment and bin."""
-    moves: str = ""
-    """Why a history shows that it moves on by nature: "rises", "labels", or calendar parts."""
+    moves: Movement | None = None
+    """How a history shows it to move on by nature."""
+    fixed: Collection[str] = ()
+    """In a history, the views that are counted on a batch's rows, and not on its summary."""
+
+    @classmethod
+    def of_slices(
+        cls, segments: Keys, axes: Mapping[str, Axis | BySegment], slices: Mapping[str, Array]
+    ) -> "Reference":
+        """A column whose counts are the sums of its slices'. A view may have no segments."""
+        held = np.asarray(slices[VALUES].any(axis=(0, 2)))
+        if not held.all() and held.any():  # it is new, or was lost, and some segments never had it
+            slices = {k: x[:, held] if x.shape[1] > 1 else x for k, x in slices.items()}
+            segments = Keys(key for key, is_held in zip(segments, held, strict=True) if is_held)
+            if isinstance(own := axes[VALUES], BySegment):
+                narrowed = BySegment({key: own.axes[key] for key in segments})
+                axes = {**axes, VALUES: narrowed}
+                slices[VALUES] = slices[VALUES][..., : len(narrowed)]
+        views = {}
+        for view, axis in axes.items():
+            is_whole = view in (COMMONEST, FORMATS) or slices[view].shape[1] < len(segments)
+            views[view] = Histogram(WHOLE if is_whole else segments, axis, slices[view].sum(axis=0))
+        if COMMONEST in views:
+            views[COMMONEST] = Commonest.as_reference(views[COMMONEST])
+        return cls(views.pop(VALUES), views=views, slices=slices)
 
     @classmethod
     def of_distribution(cls, distribution: Distribution, spec: Spec) -> "Reference":
@@ -69,10 +86,6 @@ class Reference:
     @property
     def shared(self) -> bool:
         return isinstance(self.histogram.axis, Axis)
-
-    @property
-    def calendar_parts(self) -> list[str]:
-        return [part for part in self.moves.split() if part in CALENDAR_PARTS]
 
     @property
     def whole(self) -> Histogram:
@@ -100,30 +113,24 @@ class Reference:
         return histogram, replace(histogram, axis=Presence(self.kind))
 
     def as_compared(self) -> "Reference":
-        """A column that moves on loses its bins. One that is compared needs no era and no clock."""
-        if not self.nulls_only:
-            if ERA not in self.views:
-                return self
-            return replace(
-                self, views={k: x for k, x in self.views.items() if k not in (ERA, CLOCK)}
-            )
+        """Dates that move on lose their bins. Those that are compared need no era and no clock."""
+        if self.nulls_only:
+            return self._with_only_nulls()
+        if ERA not in self.views or self.moves:
+            return self
+        return replace(self, views={k: x for k, x in self.views.items() if k not in (ERA, CLOCK)})
+
+    def _with_only_nulls(self) -> "Reference":
         histogram, pooled = self.presence()
         views = {view: x for view, x in self.views.items() if view in (ERA, CLOCK)}
-        views |= {} if self.shared else {POOLED: pooled}
+        if not self.shared:
+            views[POOLED] = pooled
         slices = dict(self.slices)
         if slices:
             ends = [axis.missing for axis, _ in self.segments().values()]
             nulls = slices[VALUES][:, range(len(ends)), ends]
-            slices[VALUES] = slices[POOLED] = np.stack(
-                [slices[VALUES].sum(axis=2) - nulls, nulls], 2
-            )
-        whole = self.whole
-        if self.calendar_parts and isinstance(whole.axis, Edges):
-            known = set(whole.axis.own).union(*map(CALENDAR_PARTS.__getitem__, self.calendar_parts))
-            axis = Edges(scalars.NUMBER, sorted(known), known)
-            counts = np.zeros((1, len(axis)))
-            counts[0, axis.index(Numbers(scalars.NUMBER, np.array(list(whole.axis.own))))] = 1
-            views[PART] = Histogram(WHOLE, axis, counts * histogram.counts.sum())
+            present = slices[VALUES].sum(axis=2) - nulls
+            slices[VALUES] = slices[POOLED] = np.stack([present, nulls], axis=2)
         return replace(self, histogram=histogram, densities={}, views=views, slices=slices)
 
     def axes(self, *, views: bool) -> dict[str, Axis | BySegment]:
@@ -143,62 +150,26 @@ def gather(parts: Mapping[Key, tuple[Axis, Array]], keys: Keys | None = None) ->
     return Histogram(keys, axis, stack((parts[key][1] for key in keys), len(axis)))
 
 
-@dataclass(frozen=True, slots=True)
-class History:
-    """The slices of a reference, oldest first, and what each holds besides its columns."""
-
-    over: Over
-    labels: Sequence[Any]
-    keep: int
-    rows: Array
-    """By slice and segment."""
-    named: Collection[Hashable] = ()
-    """The columns whose values are compared even if they move on."""
-    hashed: Sequence[Hashable] = ()
-    """The columns and keys by which a row repeats another."""
-    clock: Clock | None = None
-    """The axis of the key's time of day, if the key is a time."""
-    across: Mapping[str, Array] = field(default_factory=dict)
-    """By slice and bin, the counts of REPEATS and of the key's CLOCK."""
-
-    @property
-    def usable(self) -> Array | None:
-        """The slices that tell what is usual, if there are enough. Rows without a key don't."""
-        places = np.array([at for at, label in enumerate(self.labels) if label is not None])
-        return places if len(places) >= LEAST_SLICES else None
-
-    def as_label(self, key: Any) -> Any:
-        """A key as the slices' are written: among dates, "2013-02-05" is the slice of that day."""
-        if self.clock is None or not isinstance(key, str | pd.Timestamp):
-            return key
-        try:
-            stamp = pd.Timestamp(dt.datetime.fromisoformat(key) if isinstance(key, str) else key)
-        except ValueError:  # the name of a run
-            return key
-        if stamp.tz is None:
-            stamp = stamp.tz_localize(self.clock.zone, True, "shift_forward")
-        else:
-            stamp = (
-                stamp.tz_convert(self.clock.zone) if self.clock.zone else stamp.tz_localize(None)
-            )
-        calendar = self.over.calendar
-        if calendar is None or calendar.grouper.freq.n > 1:  # whose slices start from the first row
-            return stamp
-        return calendar.slices(pd.DatetimeIndex([stamp]))[0].labels[0]
-
-    def date_of(self, hours: Counter[int]) -> pd.Timestamp | None:
-        """The slice of a batch's middle row, given their hours, unless they span several."""
-        if not hours:
-            return None
-        times, rows = np.array(sorted(hours.items())).T
-        shares = np.array([STRAY_ROWS, 0.5, 1 - STRAY_ROWS])
-        first, middle, last = times[rows.cumsum().searchsorted(shares * rows.sum())]
-        stamps = [x for x in self.labels if isinstance(x, pd.Timestamp)]
-        length = min((b - a for a, b in pairwise(stamps) if b > a), default=pd.Timedelta.max)
-        if last - first >= max(length / pd.Timedelta(hours=1), 1):
-            return None
-        label: pd.Timestamp = self.as_label(pd.Timestamp(np.datetime64(int(middle), "h")))
-        return label
+def wanted_of(history: History) -> Wanted:
+    """How to summarise a batch as those of the history were."""
+    zones, spellings = {}, {}
+    for batch in history.batches[-1:]:
+        for name in history.columns:
+            values = batch.values(name)
+            if isinstance(values, NumberSummary) and values.zone:
+                zones[name] = values.zone
+            elif isinstance(values, LabelSummary) and values.kind == scalars.TEXT:
+                words = [label for label in values.labels if isinstance(label, str)]
+                if any(map(_RESPELT.fullmatch, words)):
+                    spellings[name] = words
+    return Wanted(
+        history.over,
+        list(history.columns),
+        as_labels={name for name, spec in history.columns.items() if spec == "values"},
+        key_zone=history.keyring.zone,
+        zones=zones,
+        spellings=spellings,
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,29 +191,40 @@ class Expected:
     """The counts or weights of the call, which later calls use too."""
     weighed: bool = False
     """Whether the reference had their column. Under weights, its counts are effective rows."""
+    old_bins: "Expected | None" = None
+    """While a history has slices that were saved in format 2, the columns as they were then."""
 
     def plan(self, over: Over | None, *, views: bool = False) -> Plan:
+        """What to count in observed data: for the scores or, with `views`, for the verdict."""
         axes = {name: reference.axes(views=views) for name, reference in self.columns.items()}
-        if not views or not (self.history or self.relations):
-            return Plan(axes, self.by, list(self.sizes), over)
-        return Plan(
-            axes,
-            self.by,
-            list(self.sizes),
-            over,
-            self.across(),
-            self.history.over if self.history else None,
-        )
+        plan = Plan(axes, self.by, list(self.sizes), over)
+        if views and self.history:
+            return self._plan_summary(plan, self.history)
+        return plan._replace(across=self.across()) if views and self.relations else plan
+
+    def _plan_summary(self, plan: Plan, history: History) -> Plan:
+        axes = {
+            name: {view: axis for view, axis in plan.axes[name].items() if view in reference.fixed}
+            for name, reference in self.columns.items()
+            if reference.fixed
+        }
+        hashed = [*history.columns, *history.unlisted] if REPEATS in self.watch else []
+        wanted = wanted_of(history)._replace(columns=list(self.columns), hashed=hashed)
+        return plan._replace(axes=axes, summary=wanted)
+
+    def only_its_columns(self) -> "Expected":
+        """Without what its history holds of other columns, which a check must not keep."""
+        if self.history is None:
+            return self
+        old = self.old_bins
+        if old:
+            columns = {name: old.columns[name] for name in old.columns if name in self.columns}
+            relations = [x for x in old.relations if set(x.names) <= set(columns)]
+            old = replace(old, columns=columns, relations=relations, series=False)
+        return replace(self, history=self.history.only(list(self.columns)), old_bins=old)
 
     def across(self) -> Across:
-        history = self.history
-        return Across(
-            history.hashed if history and REPEATS in self.watch else (),
-            {
-                name: axis
-                for x in self.relations
-                for name, axis in zip(x.names, x.axes, strict=True)
-            },
-            [relation.names for relation in self.relations],
-            history.clock if history else None,
-        )
+        axes = {
+            name: axis for x in self.relations for name, axis in zip(x.names, x.axes, strict=True)
+        }
+        return Across(axes, [relation.names for relation in self.relations])

@@ -2,28 +2,29 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._bins.axes import Axis, Categories, Digest, Key, watched
+from .._bins.axes import Axis, Categories, Digest, Key
 from .._bins.binning import Fitted, LabelCounts, Spec, Summary, fit_axis
 from .._bins.density import fit_density
+from .._bins.distinct import Distinct
 from .._bins.histogram import BySegment, Histogram, Keys
-from .._bins.views import Clock, Commonest, Era, Hashed, Shapes
+from .._bins.relations import Coarse, Relation, choose_pairs
+from .._bins.views import Commonest, Era, Hashed, Shapes
 from .._constants import KEPT_ROWS, PRIVATE_SINGLES
-from .._sources.across import CLOCK, SAMPLE, Across
+from .._sources.across import SAMPLE, Across
 from .._sources.frames import Table
-from .._sources.plan import POOLED, VALUES, WEIGHTS, Over, Plan
-from .._sources.source import Rows
+from .._sources.plan import POOLED, VALUES, WEIGHTS, Plan
+from .._sources.source import Rows, Summaries
 from .._sources.weights import UNSCALED, Scale
 from .._values import errors, scalars
 from .._values.column import Column
 from .._values.kernels import OrderStatistics
-from .expected import COMMONEST, ERA, RELATIONS, SHAPES, Expected, Reference, gather
-from .learn import count_across, learn
+from .expected import COMMONEST, ERA, SHAPES, Expected, Reference, gather
 
 Axes = dict[str, Axis | BySegment]
 
@@ -37,11 +38,8 @@ class Needs(NamedTuple):
     """The surprise of rows."""
     private: bool = False
     """That it can be stored, and so holds nobody's ID."""
-    history: Over | None = None
-    """Each slice's counts."""
-    watch: Collection[str] = ()
-    named: Collection[Hashable] = ()
-    """That these columns be compared by their values, even if they move on."""
+    relations: bool = False
+    """The tables of the pairs of columns that go together."""
 
 
 SCORES = Needs()
@@ -52,26 +50,13 @@ def fit(
     rows: Rows, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], needs: Needs = SCORES
 ) -> Expected:
     """Summarise the rows, fit axes on the summaries, and count what those don't tell."""
-    weighted, scale = bool(rows.weighing and not rows.weighing.counts), UNSCALED
-    if weighted and (moments := rows.count(Plan({})).across[WEIGHTS].counts[0]).all():
-        units = 2.0 ** (_WEIGHT_BITS - math.ceil(math.log2(moments[0])))
-        scale = Scale(units, _rounded(units * moments[1] / moments[0]))
+    scale = _scale_of_weights(rows)
     summaries = rows.summarise(specs, by, grids=needs.grids and not rows.exact, scale=scale)
-    sizes = {key: round(summary.rows) for key, summary in next(iter(summaries.values())).items()}
-    if not sum(sizes.values()):
-        if rows.weighing and rows.count(Plan({})).dropped:
-            raise rows.weighing.all_zero()
-        raise ValueError("The reference has no rows, so there is nothing to compare with.")
-    wholes = summaries
-    if by:
-        wanted = {
-            name: spec
-            for name, spec in specs.items()
-            if needs.views or any(summary.lists_ids for summary in summaries[name].values())
-        }
-        wholes = rows.summarise(wanted, (), grids=False, scale=scale) if wanted else {}
+    sizes = _sizes(rows, summaries)
+    wholes = _over_all_segments(rows, specs, summaries, needs, scale) if by else summaries
 
-    keys, columns, uncounted = Keys(sizes), {}, {}
+    keys = Keys(sizes)
+    columns, uncounted = {}, {}
     for name, spec in specs.items():
         whole = wholes[name][()] if name in wholes else None
         try:
@@ -80,33 +65,89 @@ def fit(
             raise errors.named(error, name) from None
         if axes:
             uncounted[name] = axes
-    expected = Expected(
-        columns, by, sizes if by else {}, watch=needs.watch, weighed=bool(rows.weighing)
-    )
+    expected = Expected(columns, by, sizes if by else {}, weighed=bool(rows.weighing))
     if not uncounted:
         return expected
 
-    across = None
-    if RELATIONS in needs.watch:
-        sampled = {name: _whole_axis(axes) for name, axes in uncounted.items() if COMMONEST in axes}
-        across = Across(list(sampled), sampled, None)
-    found = rows.count(Plan(uncounted, by, keys if by else (), needs.history, across))
+    sampled = {
+        name: _whole_axis(x) for name, x in uncounted.items() if needs.relations and COMMONEST in x
+    }
+    found = rows.count(Plan(uncounted, by, keys if by else (), across=Across(sampled, None)))
     found.require_all()
-    totals: Counter[Key] = Counter()
-    for key, count in found.rows.items():
-        totals[key[: len(by)]] += count
-    if totals != sizes and not weighted:
-        raise errors.changed()
-    if needs.history:
-        expected = learn(expected, found, needs.history, needs.named)
-    else:
-        counted = {name: _counted(columns[name], views) for name, views in found.columns.items()}
-        expected = replace(expected, columns=columns | counted)
-    if weighted:
+    counted = {name: _counted(columns[name], views) for name, views in found.columns.items()}
+    expected = replace(expected, columns=columns | counted)
+    if _has_weights(rows):
         expected = _in_effective_rows(expected, found.across[WEIGHTS])
-    if across or needs.history:
-        expected = count_across(expected, rows, found.across.get(SAMPLE), across)
+    elif found.rows != Counter(sizes):
+        raise errors.changed()
+    if sample := found.across.get(SAMPLE):
+        expected = _with_relations(expected, rows, sample, list(sampled))
     return expected
+
+
+def _has_weights(rows: Rows) -> bool:
+    return rows.weighing is not None and not rows.weighing.counts
+
+
+def _scale_of_weights(rows: Rows) -> Scale:
+    if not _has_weights(rows):
+        return UNSCALED
+    total, squares = rows.count(Plan({})).across[WEIGHTS].counts[0]
+    if not (total and squares):
+        return UNSCALED
+    units = 2.0 ** (_WEIGHT_BITS - math.ceil(math.log2(total)))
+    return Scale(units, _rounded(units * squares / total))
+
+
+def _sizes(rows: Rows, summaries: Summaries) -> dict[Key, float]:
+    """The rows of each segment, of which there must be some."""
+    any_column = next(iter(summaries.values()))
+    sizes: dict[Key, float] = {key: round(summary.rows) for key, summary in any_column.items()}
+    if sum(sizes.values()):
+        return sizes
+    if rows.weighing and rows.count(Plan({})).dropped:
+        raise rows.weighing.all_zero()
+    raise errors.no_rows()
+
+
+def _over_all_segments(
+    rows: Rows, specs: Mapping[Hashable, Spec], summaries: Summaries, needs: Needs, scale: Scale
+) -> Summaries:
+    """For the verdict's other views, and for segments whose own edges would list their IDs."""
+    wanted = {
+        name: spec
+        for name, spec in specs.items()
+        if needs.views or any(summary.lists_ids for summary in summaries[name].values())
+    }
+    return rows.summarise(wanted, (), grids=False, scale=scale) if wanted else {}
+
+
+def _with_relations(
+    expected: Expected, rows: Rows, sample: Distinct, names: list[Hashable]
+) -> Expected:
+    """Choose the pairs on the sample, whose columns are `names`, and count them on all the rows."""
+    axes, bins = {}, []
+    for name, column in zip(names, sample.bins.T, strict=True):
+        reference = expected.columns[name]
+        whole = reference.whole
+        if isinstance(whole.axis, Axis) and not scalars.is_date(reference.kind):
+            axes[name] = Coarse.fit(whole.axis, whole.counts.sum(axis=0))
+            bins.append(axes[name].homes[column])
+    names = list(axes)
+    chosen = choose_pairs(np.column_stack(bins), sample.counts) if bins else []
+    if not chosen:
+        return expected
+
+    pairs = [(names[first], names[second]) for first, second in chosen]
+    used = {name: axes[name] for pair in pairs for name in pair}
+    tables = rows.count(Plan({}, across=Across(used, pairs))).across
+    relations = [
+        Relation(
+            (a, b), (axes[a], axes[b]), tables[a, b].counts.reshape(len(axes[a]), len(axes[b]))
+        )
+        for a, b in pairs
+    ]
+    return replace(expected, relations=relations)
 
 
 def _rounded(values: Any) -> Any:
@@ -163,44 +204,46 @@ def _fit(
     needs: Needs,
 ) -> tuple[Reference, Axes]:
     """One column's reference, and the axes on which its rows are still to be counted."""
-    exact, order = rows.exact, None
-    if LabelCounts in [type(summary.values) for summary in segments.values()]:
-        order = rows.order(name)
+    exact = rows.exact
+    has_labels = LabelCounts in [type(summary.values) for summary in segments.values()]
+    order = rows.order(name) if has_labels else None
     pooled = fit_axis(whole, spec, exact, order) if whole else None
     public = _public_labels(whole, exact) if whole and needs.private else None
-    parts, densities, final = {}, {}, not (rows.weighing and not rows.weighing.counts)
+
+    parts, densities = {}, {}
+    is_counted = not _has_weights(rows)
     for key, summary in segments.items():
         if pooled and key and summary.lists_ids:
-            axis, counts, known = pooled._replace(final=False)
+            fitted = pooled._replace(final=False)
         else:
-            own = pooled if pooled and not key else fit_axis(summary, spec, exact, order)
-            axis, counts, known = own
+            fitted = pooled if pooled and not key else fit_axis(summary, spec, exact, order)
             if needs.grids or needs.private:
-                densities[key] = fit_density(summary, axis, spec, grid=needs.grids and not exact)
-        parts[key], final = (_hide(axis, public), counts), final and known
+                grid = needs.grids and not exact
+                densities[key] = fit_density(summary, fitted.axis, spec, grid=grid)
+        parts[key] = _hide(fitted.axis, public), fitted.counts
+        is_counted &= fitted.final
     reference = Reference(gather(parts, keys), spec, exact, densities)
 
-    axes: Axes = {} if final and not needs.history else {VALUES: reference.histogram.axis}
+    axes: Axes = {} if is_counted else {VALUES: reference.histogram.axis}
     if whole and pooled and needs.views and not exact:
         pooled = pooled._replace(axis=_hide(pooled.axis, public))
-        axes |= _views(whole, pooled, needs) | ({} if reference.shared else {POOLED: pooled.axis})
+        axes |= _views(whole, pooled)
+        if not reference.shared:
+            axes[POOLED] = pooled.axis
     return reference, axes
 
 
-def _views(whole: Summary, pooled: Fitted, needs: Needs) -> Axes:
+def _views(whole: Summary, pooled: Fitted) -> Axes:
     if whole.kind is None:
         return {}
     axis, values = pooled.axis, whole.values
-    skipped = watched(axis.roles(), pooled.counts)[0].nonzero()[0].tolist()
-    views: Axes = {COMMONEST: Commonest(axis, skipped)}
+    views: Axes = {COMMONEST: Commonest.beside_watched(axis, pooled.counts)}
     if isinstance(axis, Categories) and axis.many and isinstance(values, LabelCounts):
         if scalars.has_order(whole.kind):  # codes that count upward change their length
             return views
         views[SHAPES] = Shapes.fit(axis, values.examples)
     if scalars.is_date(whole.kind) and isinstance(values, OrderStatistics):
         views[ERA] = Era.fit(values, whole.kind, whole.zone)
-        if needs.history and whole.kind in (scalars.TIMESTAMP, scalars.INSTANT):
-            views[CLOCK] = Clock(whole.zone)
     return views
 
 

@@ -1,122 +1,171 @@
-"""Keep a reference's counts slice by slice, and count what lies across its columns."""
+"""Make a history from rows, and roll it forward: one batch in and the oldest out."""
 
-from collections.abc import Collection, Hashable, Mapping
+import numbers
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .._bins.axes import Axis
-from .._bins.distinct import Distinct
-from .._bins.histogram import WHOLE, BySegment, Histogram, Keys
-from .._bins.relations import Coarse, Relation, choose_pairs
-from .._bins.views import Clock, Commonest, Hashed
-from .._constants import KEPT_SLICES
+from .._bins.axes import Key
+from .._bins.binning import Spec
+from .._bins.histogram import Histogram, Keys
+from .._bins.views import Hashed
+from .._constants import KEPT_SLICES, MOST_SEGMENTS
+from .._history.history import History
+from .._history.keys import position
 from .._sources import groups
-from .._sources.across import CLOCK, REPEATS, Across
-from .._sources.plan import VALUES, Counts, Over, Plan
-from .._sources.source import Rows
+from .._sources.dates import as_date
+from .._sources.plan import Axes, Counts, Over, Plan
+from .._sources.source import Rows, Source
+from .._summaries.batch import BatchSummary, Binned
+from .._summaries.labels import LabelSummary, refuse_measurements
 from .._values import errors, scalars
-from .._values.kernels import Array
-from .expected import COMMONEST, Expected, History, Reference
-from .moving import with_moving
+from .derive import derive, fixed_axis
+from .expected import GIVEN, Expected, wanted_of
 
 
-def learn(expected: Expected, counts: Counts, over: Over, named: Collection[Hashable]) -> Expected:
-    """The reference with a history, from its rows counted slice by slice."""
-    ordered = groups.in_order({key[-1:] for key in counts.rows}, [counts.orders.get(over.name, [])])
-    labels = sorted((label for (label,) in ordered), key=lambda label: label is not None)
-    segments = Keys(expected.sizes) if expected.by else WHOLE
-    groups.limit_groups(len(labels) * len(segments))
-    grids = {x: Keys((*key, label) for label in labels for key in x) for x in (segments, WHOLE)}
+def learn(rows: Rows, history: History) -> Expected:
+    """The history of some rows. `history` has its settings, and no batches yet."""
+    plan = Plan(fixed_axes(history, None), history.by, (), history.over, summary=wanted_of(history))
+    counts = rows.count(plan)
+    counts.require_all()
+    if not counts.tallies:
+        if rows.weighing and counts.dropped:
+            raise rows.weighing.all_zero()
+        raise errors.no_rows()
 
-    columns = {}
-    for name, views in counts.columns.items():
-        axes, slices = {}, {}
-        for view, counted in views.items():
-            histogram = counted.histogram() if isinstance(counted, Hashed) else counted
-            table = histogram.at(grids[WHOLE if view == COMMONEST else segments])
-            axes[view], slices[view] = (
-                histogram.axis,
-                table.reshape(len(labels), -1, table.shape[1]),
-            )
-        columns[name] = from_slices(expected.columns[name], segments, axes, slices)
-    rows = np.array([counts.rows[key] for key in grids[segments]]).reshape(len(labels), -1)
-
-    stamps = [label for label in labels if isinstance(label, pd.Timestamp)]
-    clock = Clock(scalars.zone_name(stamps[0].tz)) if stamps else None
-    # A key that differs from row to row tells rows apart. One that doesn't, a batch need not have.
-    timed = over.name is not None and any(first != last for first, last in counts.spans.values())
-    hashed = [*expected.columns, *expected.by, *([over.name] if timed else [])]
-    history = History(
-        over, labels, max(len(labels), KEPT_SLICES), rows, named, list(dict.fromkeys(hashed)), clock
-    )
-    columns = {name: columns[name] for name in expected.columns}
-    return with_moving(replace(expected, columns=columns, history=history), counts.spans)
+    batches = []
+    for key in list(counts.tallies):
+        (label,) = key
+        zone = scalars.zone_name(label.tz) if isinstance(label, pd.Timestamp) else None
+        batches.append(replace(_summary(counts, key), key=label, date=as_date(label, zone)))
+    _refuse_measurements(batches, history.columns)
+    batches = [batch.for_storage() for batch in _in_order(batches, rows, history.over, counts)]
+    history = replace(history, batches=batches, keep=max(len(batches), KEPT_SLICES))
+    return derive(history.within_limits(), Expected({}, weighed=bool(rows.weighing)))
 
 
-def from_slices(
-    reference: Reference,
-    segments: Keys,
-    axes: Mapping[str, Axis | BySegment],
-    slices: Mapping[str, Array],
-) -> Reference:
-    """A column whose counts are the sums of its slices'."""
-    views = {
-        view: Histogram(WHOLE if view == COMMONEST else segments, axis, slices[view].sum(axis=0))
-        for view, axis in axes.items()
-    }
-    if COMMONEST in views:
-        views[COMMONEST] = Commonest.as_reference(views[COMMONEST])
-    return replace(reference, histogram=views.pop(VALUES), views=views, slices=slices)
+def _in_order(
+    batches: list[BatchSummary], rows: Rows, over: Over, counts: Counts
+) -> list[BatchSummary]:
+    """Dates and numbers by value, ordered categories by that order, and other keys as they come.
+
+    Rows without a key come first.
+    """
+    keyless = [batch for batch in batches if batch.key is None]
+    keyed = [batch for batch in batches if batch.key is not None]
+    places = [place for batch in keyed if (place := position(batch))]
+    order = rows.order(over.name) if over.name in rows.names and not rows.is_series else None
+    if len(places) == len(keyed) and len({kind for kind, _ in places}) == 1:
+        return keyless + sorted(keyed, key=lambda batch: position(batch) or ())
+    if order:
+        ranks = dict(zip(order, range(len(order)), strict=True))
+        return keyless + sorted(keyed, key=lambda batch: ranks.get(batch.key, len(ranks)))
+    return keyless + keyed
 
 
-def count_across(
-    expected: Expected, rows: Rows, sample: Distinct | None, sampled: Across | None
-) -> Expected:
-    """Choose the relations on the sample. Then count them, the repeats and the key's clock."""
+def _refuse_measurements(batches: list[BatchSummary], specs: Mapping[Hashable, Spec]) -> None:
+    for name, spec in specs.items():
+        held = [batch.values(name) for batch in batches]
+        labels = [values for values in held if isinstance(values, LabelSummary)]
+        if spec is None or isinstance(spec, int):
+            with errors.naming(name):
+                refuse_measurements(labels)
+
+
+def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
     history = expected.history
-    if sample and sampled:
-        expected = replace(expected, relations=_choose(expected, sample, list(sampled.axes)))
-    across = expected.across()
-    if not (across.hashed or across.pairs or across.clock):
-        return expected
-    over = history.over if history else None
-    found = rows.count(Plan({}, (), (), over, across, over))
-    if history and found.rows.total() != history.rows.sum():
-        raise errors.changed()
-    keys = Keys((label,) for label in history.labels) if history else WHOLE
-    tables = tables_across(found, keys)
-    relations = [
-        x._replace(tables=tables[x.names].reshape(len(keys), *map(len, x.axes)))
-        for x in expected.relations
-    ]
-    if history:
-        history = replace(history, across={x: tables[x] for x in (REPEATS, CLOCK) if x in tables})
-    return replace(expected, relations=relations, history=history)
+    if history is None:
+        raise ValueError(
+            "This Profile has no history to update. Make one with over=, as in "
+            'df.surprise.profile(over="batch_id") or over=pd.Grouper(key="date", freq="D").'
+        )
+    keep = history.keep if keep is None else _read_keep(keep)
+    if key is not None and scalars.canonical(key) is None:
+        raise errors.refusal("key", "a date, a number or a name", key)
+    if batch.is_series and len(history.columns) > 1:
+        raise TypeError("This Profile has several columns, so a batch must be a frame of them.")
+
+    if expected.weighing:
+        batch = batch.weighed(expected.weighing)
+    counts = batch.count(_plan_update(expected, history, batch))
+    counts.require_all()
+    if not counts.tallies:
+        raise ValueError("The batch has no rows, and a history keeps only slices that have some.")
+    label = _key(history, counts, key)
+    date = history.keyring.date_of(label, counts.tallies[()])
+    summary = replace(_summary(counts, ()), key=label, date=date).for_storage()
+    return derive(history.with_batch(summary, keep, replaces=key is not None), expected)
 
 
-def tables_across(counts: Counts, keys: Keys) -> dict[Any, Array]:
-    return {
-        view: (x.histogram() if isinstance(x, Distinct) else x).at(keys)
-        for view, x in counts.across.items()
-    }
+def _read_keep(keep: Any) -> int:
+    is_whole = isinstance(keep, numbers.Integral) and not isinstance(keep, bool)
+    if not is_whole or not 1 <= int(keep) <= MOST_SEGMENTS:
+        raise errors.refusal("keep", f"a number of slices from 1 to {MOST_SEGMENTS:,}", keep)
+    return int(keep)
 
 
-def _choose(expected: Expected, sample: Distinct, names: list[Hashable]) -> list[Relation]:
-    assert sample.bins is not None
-    axes, bins = {}, []
-    for name, column in zip(names, sample.bins.T, strict=True):
-        reference = expected.columns[name]
-        whole = reference.whole
-        moves = reference.moves or scalars.is_date(reference.kind)
-        if isinstance(whole.axis, Axis) and not moves:
-            axes[name] = Coarse.fit(whole.axis, whole.counts.sum(axis=0))
-            bins.append(axes[name].homes[column])
-    names = list(axes)
-    pairs = choose_pairs(np.column_stack(bins), sample.counts, sample.groups) if bins else []
-    return [
-        Relation((names[a], names[b]), (axes[names[a]], axes[names[b]]), np.zeros(0))
-        for a, b in pairs
-    ]
+def _plan_update(expected: Expected, history: History, batch: Source) -> Plan:
+    """Those of the history's columns that the batch has, and any new ones."""
+    names, new = list(history.columns), []
+    if not batch.is_series and batch.names is not None:
+        present = dict.fromkeys(batch.names)
+        names = [name for name in names if name in present]
+        if not names:
+            raise errors.missing_column(next(iter(history.columns)), batch.names, "batch")
+        if history.takes_new_columns:
+            taken = {*history.columns, *history.by, history.over.name}
+            taken |= {expected.weighing.name} if expected.weighing else set()
+            new = [name for name in present if name not in taken]
+    axes = {name: x for name, x in fixed_axes(history, expected.old_bins).items() if name in names}
+    wanted = wanted_of(history)._replace(columns=[*names, *new], optional=new, takes_misfits=True)
+    return Plan(axes, history.by, list(expected.sizes), summary=wanted)
+
+
+def fixed_axes(history: History, old: Expected | None) -> dict[Hashable, Axes]:
+    """The bins on which a batch's rows are counted, since its summary couldn't tell exactly."""
+    found: dict[Hashable, Axes] = {}
+    for name, spec in history.columns.items():
+        axes = old.columns[name].axes(views=True) if old and name in old.columns else {}
+        if given := fixed_axis(spec):
+            axes[GIVEN] = given
+        if axes:
+            found[name] = axes
+    return found
+
+
+def _key(history: History, counts: Counts, given: Any) -> Any:
+    """The given key, or the batch's own, as the history's are written; or else an unused name."""
+    keyring, tally = history.keyring, counts.tallies[()]
+    if given is not None:
+        return keyring.as_key(scalars.canonical(given))
+    key = keyring.key_of(tally)
+    if key is None and tally.times is not None:
+        raise ValueError(
+            f"The batch's {scalars.quote(history.over.name)} spans several slices. Update with "
+            "one at a time, or give key= to keep it as one."
+        )
+    return keyring.unused_name() if key is None else key
+
+
+def _summary(counts: Counts, key: Key) -> BatchSummary:
+    """Of one slice, with its segments in order and its counts on any fixed bins."""
+    tally = counts.tallies[key]
+    summary = tally.in_segments(groups.in_order(tally.segments)).finish()
+    return replace(summary, binned=_binned(counts, summary, key))
+
+
+def _binned(counts: Counts, summary: BatchSummary, key: Key) -> Binned:
+    def rows(counted: Histogram | Hashed) -> Any:
+        if isinstance(counted, Hashed):
+            return counted.histogram().at(Keys([key]))
+        return counted.at(Keys(segment + key for segment in summary.segments))
+
+    binned = {}
+    for name, views in counts.columns.items():
+        # The counts on the user's bins add nothing to a column of nulls.
+        kept = [view for view in views if view != GIVEN or summary.values(name)]
+        if kept and name not in counts.misfits:
+            binned[name] = {view: rows(views[view]) for view in kept}
+    return binned

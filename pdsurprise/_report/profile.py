@@ -1,13 +1,15 @@
 """A profile in words: its columns and, for a history, what it has learned."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from .._bins.axes import Categories
 from .._constants import LEAST_SLICES
+from .._history.history import History
 from .._history.usual import ordinary_range
-from .._reference.expected import Expected, History, Reference
+from .._reference.expected import RELATIONS, REPEATS, Expected, Reference
 from .._signals.words import between, percent
-from .._sources.across import REPEATS
 from .._sources.plan import VALUES
 from .._values import scalars
 from .._values.kernels import Array
@@ -20,15 +22,15 @@ _RELATIONS = 3
 def describe(expected: Expected) -> str:
     history, columns = expected.history, list(expected.columns.items())
     shown = columns[: _LISTED_WITH_A_HISTORY if history else _LISTED]
-    head = f"Profile of {scalars.counted(columns[0][1].histogram.counts.sum(), 'row')}, "
-    head += scalars.counted(len(columns), "column")
+    rows = history.rows.sum() if history else columns[0][1].histogram.counts.sum()
+    head = f"Profile of {scalars.counted(rows, 'row')}, {scalars.counted(len(columns), 'column')}"
     if expected.by:
-        head += (
-            f", {scalars.counted(len(expected.sizes), 'segment')} by {scalars.show(expected.by)}"
-        )
-    lines = [head, *(_learned(history) if history else ())]
-    if expected.relations:
-        pairs = [" with ".join(map(scalars.show_name, x.names)) for x in expected.relations]
+        segments = scalars.counted(len(expected.sizes), "segment")
+        head += f", {segments} by {scalars.show(expected.by)}"
+    lines = [head, *(_learned(history, expected.watch) if history else ())]
+    related = history.pairs.related if history else [x.names for x in expected.relations]
+    if related and RELATIONS in expected.watch:
+        pairs = [" with ".join(map(scalars.show_name, names)) for names in related]
         rest = f", and {len(pairs) - _RELATIONS:,} more" if pairs[_RELATIONS:] else ""
         lines.append(f"Relations: {', '.join(pairs[:_RELATIONS])}{rest}")
     width = max(len(scalars.show_name(name)) for name, _ in shown)
@@ -42,16 +44,16 @@ def _shares(k: Array, n: Array) -> str:
     return between(*map(percent, ordinary_range(k, n)))
 
 
-def _learned(history: History) -> list[str]:
-    keys = [scalars.show(label) for label in (history.labels[0], history.labels[-1])]
+def _learned(history: History, watch: Collection[str]) -> list[str]:
+    keys = [scalars.show(label) for label in (history.batches[0].key, history.batches[-1].key)]
     name = "" if history.over.name is None else f" of {scalars.show(history.over.name)}"
-    lines = [f"History: {scalars.counted(len(history.labels), 'slice')}{name}, {between(*keys)}"]
+    lines = [f"History: {scalars.counted(len(history.batches), 'slice')}{name}, {between(*keys)}"]
     if (usable := history.usable) is None:
         return [*lines, f"It needs {LEAST_SLICES} slices to tell what is usual"]
     rows = history.rows[usable].sum(axis=1)
     usual = f"A batch usually has {between(*(f'{x:,.0f}' for x in ordinary_range(rows)))} rows"
-    if REPEATS in history.across:
-        counts = history.across[REPEATS][usable]
+    counts = np.array([x.repeats for x in history.usable_batches if x.repeats and any(x.repeats)])
+    if REPEATS in watch and len(counts):
         usual += f", of which {_shares(counts[:, -1], counts.sum(axis=1))} are repeats"
     return [*lines, usual]
 
@@ -63,10 +65,11 @@ def _column(column: Reference, history: History | None) -> str:
     )
     if isinstance(axis, Categories):
         facts.append("many labels" if axis.many else scalars.counted(axis.own, "label"))
-    if history and (usable := history.usable) is not None:
+    if history and history.usable is not None and column.slices[VALUES][history.usable].any():
+        counts = column.slices[VALUES][history.usable]
         ends = [each.missing for each, _ in column.segments().values()]
-        nulls = column.slices[VALUES][usable][:, np.arange(len(ends)), ends].sum(axis=1)
-        facts.append(f"usually {_shares(nulls, history.rows[usable].sum(axis=1))} missing")
+        nulls, rows = counts[:, np.arange(len(ends)), ends].sum(axis=1), counts.sum(axis=(1, 2))
+        facts.append(f"usually {_shares(nulls[rows > 0], rows[rows > 0])} missing")
     else:
         present, nulls = column.presence()[1].counts.sum(axis=0)
         facts.append(f"{nulls / (present + nulls):.1%} missing")

@@ -1,6 +1,6 @@
 """Every signal, in the order in which a message tells them."""
 
-from . import batch, columns, segments, views
+from . import batch, columns, moving, relations, segments, views
 
 SIGNALS = (
     batch.ROW_COUNT,
@@ -10,14 +10,16 @@ SIGNALS = (
     segments.SEGMENT,
     columns.NULLS,
     columns.FAR,
-    views.CALENDAR,
+    moving.OFF_TREND,
+    moving.CALENDAR,
     columns.UNSEEN,
     views.COMMONEST_VALUE,
     columns.VALUE,
     columns.OTHERS,
     views.LABEL_SHAPES,
+    views.LABEL_FORMATS,
     views.TIME_OF_DAY,
     batch.KEY_TIME_OF_DAY,
-    batch.RELATION,
-    batch.LONE_NULLS,
+    relations.RELATION,
+    relations.LONE_NULLS,
 )

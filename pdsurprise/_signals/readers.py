@@ -103,13 +103,6 @@ def share_of_each_bin(comparison: Comparison, chosen: Array, among: Array) -> It
     yield readings
 
 
-def run_of_bins(comparison: Comparison, start: int, stop: int) -> Array:
-    """A mask of the same run of bins in each group."""
-    mask = np.zeros(comparison.pair.observed.shape, dtype=bool)
-    mask[:, start:stop] = True
-    return mask
-
-
 def labels_seen_once(comparison: Comparison, roles: Array) -> Array:
     """Among few labels, how many the reference saw once: about as many of its rows were unseen."""
     counts = comparison.pair.reference if comparison.whole is None else comparison.whole

@@ -10,7 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._bins.measures import score, share_p_value
-from .._constants import DEVIATIONS, ODDS, POINT, POINTS, PSI_DEVIATIONS, RELATION_LEFT
+from .._constants import (
+    DEVIATIONS,
+    ODDS,
+    PAIR_NOISE,
+    POINT,
+    POINTS,
+    PSI_DEVIATIONS,
+    RELATION_LEFT,
+    STRENGTH_FLOOR,
+)
 from .._history.usual import Past, learn
 from .._values.kernels import Array
 from .readings import Readings
@@ -131,9 +140,16 @@ class Amount(Scale):
 class Strength(Scale):
     """How closely two columns go together. Only a loss is a fault."""
 
+    @staticmethod
+    def past(strengths: Array, rows: Array) -> Past:
+        """A strength varies in proportion to itself, so it is learned by its logarithm."""
+        lifted = strengths + STRENGTH_FLOOR
+        return Past(strengths, np.log(lifted), PAIR_NOISE / rows / lifted**2, rows, np.ones(1))
+
     def learn(self, table: Array, past: Past) -> None:
         usual = learn(past).at(table["past"]).with_full_noise()
-        table["low"] = usual.low - usual.margin(table["noise"], DEVIATIONS)
+        noise = table["noise"] / (usual.mean + STRENGTH_FLOOR) ** 2
+        table["low"] = np.exp(usual.low - usual.margin(noise, DEVIATIONS)) - STRENGTH_FLOOR
         table["high"] = np.inf
         table["least"] = usual.least
         table["most"] = usual.most

@@ -1,6 +1,6 @@
 """What signals are read from: a column, the mix of the segments, or the batch as a whole."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,8 @@ from .._align import Comparison, Layout, Pool
 from .._bins.axes import Axis
 from .._bins.histogram import Keys, by_bin
 from .._reference.expected import Reference
+from .._summaries.batch import BatchSummary
+from .._summaries.numbers import NumberSummary
 from .._values.kernels import Array
 
 
@@ -56,6 +58,16 @@ class Column(Binned):
             return None
         return self.layout.pooled(self.comparison.column, view, self.pool, self.comparison.keys)
 
+    @property
+    def bins_apply(self) -> bool:
+        return self.reference.nulls_only or self.reference.moves is None
+
+    def numbers(self) -> Iterator[tuple[int, BatchSummary, NumberSummary]]:
+        """Each group that is a whole batch, with its summary and that of this column's numbers."""
+        for row, batch in _summaries(self.layout, self.pool, self.comparison.keys).items():
+            if isinstance(values := batch.values(self.comparison.column), NumberSummary):
+                yield row, batch, values
+
 
 @dataclass
 class Mix(Binned):
@@ -86,10 +98,23 @@ class Batch(Subject):
     thresholds: Mapping[Hashable, float | None]
     """The user's, by column."""
 
+    @cached_property
+    def summaries(self) -> dict[int, BatchSummary]:
+        """Against a history, that of each group that has rows."""
+        return _summaries(self.layout, self.pool, self.keys)
+
     def is_waived(self, comparison: Comparison) -> bool:
         """A threshold for either column of a pair is its whole verdict."""
         pair = (comparison.column, comparison.partner)
         return comparison.partner is not None and any(name in self.thresholds for name in pair)
+
+
+def _summaries(layout: Layout, pool: Pool | None, keys: Keys) -> dict[int, BatchSummary]:
+    batches = layout.counts.batches
+    if pool is None or (layout.over and not pool.keeps_slices):
+        return {}
+    slices = (key[-1:] if layout.over else () for key in keys)
+    return {row: batches[key] for row, key in enumerate(slices) if key in batches}
 
 
 def roles_of(comparison: Comparison) -> Array:

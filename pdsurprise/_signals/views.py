@@ -1,18 +1,16 @@
 """The signals of a column that its own bins can't show, each read from another way to count it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
-import pandas as pd
 
 from .._bins.axes import Role
+from .._bins.views import Shapes
 from .._constants import REPEATED_ROWS
-from .._reference.expected import CALENDAR_PARTS, COMMONEST, PART, SHAPES
-from .._sources.across import CLOCK
+from .._reference.expected import CLOCK, COMMONEST, FORMATS, SHAPES
 from .._values import scalars
-from .._values.column import Numbers
 from . import readers, words
-from .readings import Reading, Readings, new_table
+from .readings import Reading, Readings
 from .scales import Divergence, Share
 from .signal import Signal
 from .subjects import Column, roles_of
@@ -69,62 +67,43 @@ COMMONEST_VALUE = Signal(
 )
 
 
-def _read_shapes(column: Column) -> Iterator[Readings]:
-    if view := column.view(SHAPES):
-        roles = roles_of(view)
-        yield readers.psi_among(view, roles, roles != Role.MISSING)
+def _psi_of(
+    view_name: str, *, needs_history: bool = False
+) -> Callable[[Column], Iterator[Readings]]:
+    """A reader of a view's PSI, among the rows that aren't null."""
+
+    def read(column: Column) -> Iterator[Readings]:
+        view = column.view(view_name)
+        if view and (view.past is not None or not needs_history):
+            roles = roles_of(view)
+            yield readers.psi_among(view, roles, roles != Role.MISSING)
+
+    return read
+
+
+def _say_shapes(reading: Reading) -> list[str]:
+    axis = reading.comparison.axis
+    which = "rare labels" if isinstance(axis, Shapes) and axis.labels else "labels"
+    return words.psi_of(f"the shapes of {which} have")(reading)
 
 
 LABEL_SHAPES = Signal(
-    "shapes",
-    of=Column,
-    read=_read_shapes,
-    scale=Divergence(least_rows=2),
-    says=words.psi_of("the shapes of rare labels have"),
+    "shapes", of=Column, read=_psi_of(SHAPES), scale=Divergence(least_rows=2), says=_say_shapes
 )
 
-
-def _read_time_of_day(column: Column) -> Iterator[Readings]:
-    view = column.view(CLOCK)
-    if view and view.past is not None:
-        roles = roles_of(view)
-        yield readers.psi_among(view, roles, roles != Role.MISSING)
-
+LABEL_FORMATS = Signal(
+    "shapes",
+    of=Column,
+    read=_psi_of(FORMATS),
+    scale=Divergence(least_rows=2),
+    says=words.psi_of("the formats of labels have"),
+    value=lambda *_: "format",
+)
 
 TIME_OF_DAY = Signal(
     "time_of_day",
     of=Column,
-    read=_read_time_of_day,
+    read=_psi_of(CLOCK, needs_history=True),
     scale=Divergence(least_rows=2),
     says=words.psi_of("the time of day has"),
-)
-
-
-def _read_calendar(column: Column) -> Iterator[Readings]:
-    if (comparison := column.view(PART)) is None:
-        return
-    parts = column.reference.calendar_parts
-    observed, reference, _, m = comparison.pair
-    axis = comparison.axis_at(0)
-    values = np.concatenate([CALENDAR_PARTS[part] for part in parts])
-    if hours := column.layout.counts.hours:
-        days = np.unique(np.array(list(hours), "M8[h]").astype("M8[D]"))
-        values = np.array([getattr(pd.Timestamp(day), part) for day in days for part in parts])
-    allowed = reference[0] > 0
-    allowed[axis.index(Numbers(scalars.NUMBER, values))] = True
-    present = observed[:, : axis.missing].sum(axis=1)
-    rows, off = present.nonzero()[0], (observed * ~allowed)[:, : axis.missing].sum(axis=1)
-    table = new_table(rows, observed=off[rows] / present[rows], n=present[rows], m=m[rows])
-    yield Readings(comparison, table)
-
-
-CALENDAR = Signal(
-    "calendar",
-    of=Column,
-    read=_read_calendar,
-    scale=Share(),
-    says=lambda x: (
-        f"{words.percent(x.observed)} of values are neither the history's nor that part of the "
-        "batch's date"
-    ),
 )

@@ -1,7 +1,7 @@
 """Find and read a pandas frame's columns and keys by name."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,8 @@ from .._values.kernels import Array
 from .plan import Over
 from .read import Values, read
 from .weights import Weighing
+
+HINTS = 5  # each hint for a missing column reads every name
 
 # pandas' own read-only getter. Making a Series of each column is a fifth of a short frame's time.
 _column_array: Callable[[Any, int], Values] = getattr(
@@ -71,6 +73,18 @@ class Columns:
     def values(self, name: Hashable, *, hint: bool = True) -> Values:
         """The same, only to be read."""
         return self.data if self.is_series else _column_array(self.data, self._place(name, hint))  # type: ignore[return-value]
+
+    def find(
+        self, names: Iterable[Hashable], failures: dict[Hashable, Exception]
+    ) -> dict[Hashable, Values]:
+        """The values of those columns that it has. The others' errors join `failures`."""
+        found = {}
+        for name in names:
+            try:
+                found[name] = self.values(name, hint=len(failures) < HINTS)
+            except (KeyError, ValueError) as error:
+                failures.setdefault(name, error)
+        return found
 
     def read(self, name: Hashable, series: Values, *, per_row: bool) -> Column:
         """A column's values. Labels that `summarise` has read aren't hashed again."""

@@ -9,19 +9,19 @@ from typing import Any
 import pandas as pd
 
 from .._bins.axes import Axis, Categories
+from .._bins.digests import Digested
 from .._bins.histogram import UNGROUPED, BySegment, Grouping, Histogram, Levels
 from .._bins.views import Commonest, Hashed
 from .._values import errors, scalars, spelling
 from .._values.column import Column, Labels
 from .._values.kernels import in_threads
 from . import groups
-from .across import CLOCK, Across, Collector, count_hours
+from .across import Across, Collector
 from .calendar import Spans
 from .columns import Columns
 from .plan import VALUES, WEIGHED, Counts, Plan, limit
-from .read import effort, read
-
-_HINTS = 5  # each hint for a missing column reads every name
+from .read import effort
+from .summarising import Summariser
 
 
 def split(frame: Columns, plan: Plan, *, piece: bool = False) -> tuple[Grouping, Counts]:
@@ -73,27 +73,36 @@ def count(frame: Columns, plan: Plan, *, piece: bool = False) -> Counts:
     if frame.weights is not None:
         counts.weigh(frame.weights, grouping)
         counts.dropped = len(frame.index) - len(frame.data)
-    series = {}
-    for name in plan.axes:
-        try:
-            series[name] = frame.values(name, hint=len(counts.errors) < _HINTS)
-        except (KeyError, ValueError) as error:
-            counts.errors[name] = error
+    _count_columns(frame, plan, grouping, counts, piece=piece)
+    if plan.summary:
+        if plan.summary.takes_misfits:
+            counts.misfits = set(counts.errors)
+            counts.errors = {}
+        Summariser(frame, plan.summary, plan.by, grouping).add_to(counts, piece=piece)
+    return counts
 
+
+def _count_columns(
+    frame: Columns, plan: Plan, grouping: Grouping, counts: Counts, *, piece: bool
+) -> None:
+    series = frame.find(plan.axes, counts.errors)
     collector = Collector(plan.across or Across())
-    for name in (*plan.across.hashed, *plan.across.axes) if plan.across else ():
+    for name in collector.names:
         if name not in plan.axes:
             with suppress(KeyError, ValueError):
                 series[name] = frame.key(name, hint=False)
 
     def count_column(name: Hashable) -> dict[str, Histogram | Hashed] | Exception:
-        axes, collected = plan.axes.get(name, {}), collector.wants(name)
+        axes = plan.axes.get(name, {})
+        is_collected = name in collector.names
         try:
-            column = frame.read(name, series[name], per_row=collected or grouping.codes is not None)
+            column = frame.read(
+                name, series[name], per_row=is_collected or grouping.codes is not None
+            )
             if piece and (known := _text_labels(axes)) is not None:
                 column = _as_text(column, name, known, counts)
             views = count_views(column, axes, grouping, len(plan.by))
-            if collected:
+            if is_collected:
                 collector.add(name, column)
             return views
         except (TypeError, ValueError) as error:
@@ -105,25 +114,10 @@ def count(frame: Columns, plan: Plan, *, piece: bool = False) -> Counts:
             counts.columns[name] = result
         elif isinstance(result, Exception) and name in plan.axes:
             counts.errors[name] = result
-    if plan.across:
+    if collector.names:
         slices = grouping.project(Levels(len(plan.by)))
         repeats = frame.weights if frame.weighing and frame.weighing.counts else None
         counts.across |= collector.count(slices, repeats)
-        if plan.dates and (clock := plan.across.clock):
-            with suppress(*errors.BAD_INPUT):  # a batch need not have its date
-                dates = replace(_read_dates(frame.slicer(plan.dates)), weights=repeats)
-                counts.across[CLOCK] = Histogram.of(dates, clock, slices)
-                counts.hours = Counter() if plan.over else count_hours(dates, clock)
-    return counts
-
-
-def _read_dates(key: "pd.Series[Any]") -> Column:
-    """Text, as from a CSV file, is parsed once for each distinct value."""
-    column = read(key, per_row=True)
-    if not isinstance(column, Labels) or column.kind != scalars.TEXT:
-        return column
-    stamps = pd.to_datetime([*column.labels, "NaT"], format="ISO8601", cache=False)
-    return read(pd.Series(stamps), per_row=True).take(column.codes)
 
 
 def count_views(
@@ -152,6 +146,8 @@ def _text_labels(views: Mapping[str, Axis | BySegment]) -> Iterable[Any] | None:
     axes = axis.axes.values() if isinstance(axis, BySegment) else [axis]
     if scalars.common_kind(each.kind for each in axes) != scalars.TEXT:
         return None
+    if any(isinstance(each, Digested) and each.takes_numbers for each in axes):
+        return None
     return (label for each in axes if isinstance(each, Categories) for label in each.labels)
 
 
@@ -169,9 +165,11 @@ def _as_text(column: Column, name: Hashable, known: Iterable[Any], counts: Count
 
 def join(counts: Counts, plan: Plan) -> Counts:
     """The counts of the whole data, from the sum of the counts of all its pieces."""
-    counts.errors = {
-        name: error for name, error in counts.not_text.items() if error
-    } | counts.errors
+    never_text = {name: error for name, error in counts.not_text.items() if error}
+    if plan.summary and plan.summary.takes_misfits:
+        counts.misfits |= never_text.keys() - set(plan.by)
+        never_text = {name: error for name, error in never_text.items() if name in plan.by}
+    counts.errors = never_text | counts.errors
     over = plan.over
     if over and over.calendar and counts.spans:
         homes = over.calendar.join(counts.spans)

@@ -1,7 +1,7 @@
 """What to count in some rows, and the counts that result."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from .._bins.axes import Axis, Key, Numbered
 from .._bins.histogram import BySegment, Grouping, Histogram
 from .._constants import MOST_SEGMENTS
+from .._summaries.batch import BatchSummary, BatchTally
 from .._values.kernels import Array, bincount
 from . import groups
 from .across import Across
@@ -31,17 +32,54 @@ class Over(NamedTuple):
     calendar: Calendar | None = None
 
 
+Axes = Mapping[str, Axis | BySegment]
+"""One column's axis for each of its views."""
+
+
+class Wanted(NamedTuple):
+    """What to summarise for a history, and how to read it as the earlier batches were."""
+
+    key: Over
+    """The history's, which a batch may have too."""
+    columns: Collection[Hashable]
+    optional: Collection[Hashable] = ()
+    """Those of them that are left out if they can't be read."""
+    hashed: Collection[Hashable] = ()
+    """More columns by which a row repeats another."""
+    as_labels: Collection[Hashable] = ()
+    key_zone: str | None = None
+    zones: Mapping[Hashable, str | None] = {}
+    spellings: Mapping[Hashable, Collection[Any]] = {}
+    """Labels such as "007", which a reader may have turned into numbers in some pieces."""
+    takes_misfits: bool = False
+    """Whether a column that doesn't fit its axes is no error."""
+
+
 class Plan(NamedTuple):
     """What to count: each column on the axis of each of its views, by segment and slice."""
 
-    axes: Mapping[Hashable, Mapping[str, Axis | BySegment]]
+    axes: Mapping[Hashable, Axes]
     by: tuple[Hashable, ...] = ()
     segments: Sequence[Key] = ()
     """Those of the reference, whose kind the data's must have."""
     over: Over | None = None
     across: Across | None = None
-    dates: Over | None = None
-    """The key of a history, which a batch may have too."""
+    summary: Wanted | None = None
+
+    @property
+    def required(self) -> list[Hashable]:
+        """The columns that the data must have."""
+        summary = self.summary
+        wanted = [x for x in summary.columns if x not in summary.optional] if summary else []
+        return list(dict.fromkeys([*self.axes, *wanted]))
+
+    @property
+    def useful(self) -> list[Hashable]:
+        """Those that are read too, if it has them."""
+        names = [*self.across.axes] if self.across else []
+        if summary := self.summary:
+            names += [*summary.optional, *summary.hashed, summary.key.name]
+        return names
 
 
 @dataclass(slots=True)
@@ -54,7 +92,12 @@ class Counts:
     errors: dict[Hashable, Exception] = field(default_factory=dict)
     """Why the other columns could not be counted."""
     across: dict[Any, Any] = field(default_factory=dict)
-    hours: Counter[int] = field(default_factory=Counter)
+    tallies: dict[Key, BatchTally] = field(default_factory=dict)
+    """For a history, the summary of each slice, in the order in which they first came."""
+    batches: dict[Key, BatchSummary] = field(default_factory=dict)
+    """The same once they are finished."""
+    misfits: set[Hashable] = field(default_factory=set)
+    """The columns that didn't fit their axes, where that is no error."""
     dropped: int = 0
     """The rows whose count or weight is 0."""
     exact: bool = False
@@ -67,7 +110,8 @@ class Counts:
     def add(self, other: "Counts", plan: Plan) -> None:
         self.rows.update(other.rows)
         limit(self.rows, plan)
-        self.hours.update(other.hours)
+        self._add_tallies(other.tallies.items())
+        self.misfits |= other.misfits
         self.dropped += other.dropped
         columns = ((self.columns.setdefault(name, {}), x) for name, x in other.columns.items())
         for mine, views in (*columns, (self.across, other.across)):
@@ -79,6 +123,10 @@ class Counts:
         self.errors, self.orders = other.errors | self.errors, other.orders | self.orders
         for name, error in other.not_text.items():
             self.not_text[name] = error and self.not_text.get(name, error)
+
+    def _add_tallies(self, tallies: Iterable[tuple[Key, BatchTally]]) -> None:
+        for key, tally in tallies:
+            self.tallies[key] = self.tallies[key] + tally if key in self.tallies else tally
 
     def weigh(self, weights: Array, grouping: Grouping) -> None:
         """Let `rows` be the sums of these counts, or keep those of these weights beside it."""
@@ -104,6 +152,8 @@ class Counts:
         for key, count in self.rows.items():
             rows[change(key)] += count
         self.rows = rows
+        tallies, self.tallies = self.tallies, {}
+        self._add_tallies((change(key), tally) for key, tally in tallies.items())
         for views in (*self.columns.values(), self.across):
             views.update({view: histogram.project(change) for view, histogram in views.items()})
 

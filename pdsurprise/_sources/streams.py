@@ -13,6 +13,7 @@ from .._bins.binning import Spec
 from .._values import errors
 from .._values.kernels import in_threads
 from .arrow import to_series
+from .columns import HINTS
 from .counting import join
 from .frames import Frame, count_piece
 from .plan import Counts, Plan
@@ -160,12 +161,13 @@ class Stream(Rows):
 
     def count(self, plan: Plan) -> Counts:
         self._require(keys := [*plan.by, *([plan.over.name] if plan.over else [])])
-        names = [*plan.axes, *keys, plan.dates and plan.dates.name]
-        names += [*plan.across.hashed, *plan.across.axes] if plan.across else []
+        names = [*plan.required, *keys, *plan.useful]
         counts = self._holding(names).count(plan) if self._holds else self._in_pieces(names, plan)
-        for name in plan.axes if not self.is_series else ():
+        if self.is_series:
+            return counts
+        for name in plan.required:
             if name not in self.names:  # with a hint from all the names, and also without rows
-                hints = self.names if len(counts.errors) <= 5 else None
+                hints = self.names if len(counts.errors) <= HINTS else None
                 counts.errors[name] = errors.missing_column(name, hints, self._side)
         return counts
 

@@ -118,3 +118,7 @@ def changed() -> ValueError:
         "The reference changed between the passes that fit its bins. Give random steps a seed, "
         "or persist it first."
     )
+
+
+def no_rows() -> ValueError:
+    return ValueError("The reference has no rows, so there is nothing to compare with.")

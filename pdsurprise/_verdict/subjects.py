@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from .._align import Layout, Pool
-from .._bins.axes import Axis, Role
 from .._bins.histogram import Keys
 from .._constants import LEAST_SLICES
-from .._reference.expected import COMMONEST, ERA, Reference
+from .._history.history import History
+from .._history.moving import Calendar, NewLabels, Trend
+from .._reference.expected import CLOCK, COMMONEST, ERA, Reference
 from .._signals.subjects import Batch, Column, Mix, Segments, Subject
-from .._sources.across import CLOCK
 from .._sources.plan import VALUES
 from .._values import scalars
 from .rule import Rule
@@ -44,6 +44,8 @@ def _of_column(
     """The column in each group that is listed, and then over all its segments or slices."""
     reference = layout.expected.columns[name]
     note = _what_is_left_out(reference, layout)
+    if reference.moves and not reference.nulls_only:
+        threshold = None  # its PSI is no fault, so a threshold would leave it unwatched
     if not any(keys is layout.keys for keys in pools.values()):
         yield Column(layout, threshold, layout.compare(name), note, True, reference)
     for pool, keys in pools.items():
@@ -54,40 +56,34 @@ def _of_column(
 
 
 def _what_is_left_out(reference: Reference, layout: Layout) -> str:
-    """What the comparison of a column leaves out."""
-    history, notes = layout.expected.history, []
-    if reference.nulls_only and reference.moves:
-        what = {"rises": "like a counter", "labels": "to new labels"}
-        how = what.get(reference.moves, "with the calendar")
-        notes.append(f"moves on {how}, so its share of nulls is compared, but not its values")
-    elif reference.nulls_only and CLOCK in reference.views:
-        notes.append("dates move on, so only their nulls, far values and time of day are compared")
-    elif reference.nulls_only:
-        notes.append("dates move on, so only the share of nulls and of far values is compared")
-    if (
-        not reference.exact
-        and not reference.slices
-        and reference.kind
-        and not {COMMONEST, ERA} & set(reference.views)
-    ):
+    expected = layout.expected
+    notes = [_on_moving(reference)]
+    # Only format 1 lacked these views. Labels that are dates have none once they lose their bins.
+    has_views = reference.nulls_only or {COMMONEST, ERA} & set(reference.views)
+    if reference.kind and not (has_views or reference.exact or expected.history):
         notes.append("the reference was saved by 0.1, so some signals are skipped: make it again")
-    if (weighing := layout.expected.weighing) and layout.weighed != layout.expected.weighed:
-        notes.append(
-            f"{weighing.argument} applies only to the {'data' if layout.weighed else 'reference'}"
-        )
-    if history and history.usable is None:
-        slices = scalars.counted(len(history.labels), "slice")
-        notes.append(
-            f"the history has {slices}, too few to tell what is usual: it needs {LEAST_SLICES}"
-        )
-    elif history and not reference.nulls_only and _has_outgrown(reference):
-        notes.append("the history has outgrown its bins: make the Profile again from recent rows")
-    return "; ".join(notes)
+    if expected.weighing and layout.weighed != expected.weighed:
+        side = "data" if layout.weighed else "reference"
+        notes.append(f"{expected.weighing.argument} applies only to the {side}")
+    if expected.history:
+        notes.append(_on_too_few_slices(reference, expected.history))
+    return "; ".join(filter(None, notes))
 
 
-def _has_outgrown(reference: Reference) -> bool:
-    whole = reference.whole
-    assert isinstance(whole.axis, Axis)
-    roles, counts = whole.axis.roles(), whole.counts.sum(axis=0)
-    lost = roles == Role.FAR if reference.kind else roles != Role.MISSING
-    return bool(2 * counts[lost].sum() > counts[:-1].sum())
+def _on_moving(reference: Reference) -> str:
+    if reference.nulls_only and scalars.is_date(reference.kind):
+        if CLOCK in reference.views:
+            return "dates move on, so only their nulls, far values and time of day are compared"
+        return "dates move on, so only the share of nulls and of far values is compared"
+    if reference.moves is None:
+        return ""
+    how = {Trend: "with a trend", NewLabels: "to new labels", Calendar: "with the calendar"}
+    return f"moves on {how[type(reference.moves)]}, so its PSI is no fault"
+
+
+def _on_too_few_slices(reference: Reference, history: History) -> str:
+    too_few = f"too few to tell what is usual: it needs {LEAST_SLICES}"
+    if history.usable is None:
+        return f"the history has {scalars.counted(len(history.batches), 'slice')}, {too_few}"
+    held = int(reference.slices[VALUES].any(axis=(1, 2)).sum())
+    return f"it is in {scalars.counted(held, 'slice')}, {too_few}" if held < LEAST_SLICES else ""

@@ -8,11 +8,12 @@ import pandas as pd
 
 from .._align import Layout
 from .._compare import conclude, expect
-from .._format import reader, writer
+from .._format import plain, reader, writer
 from .._format.codec import decode, encode
 from .._options import read_over, read_weighing
 from .._reference.expected import Expected
 from .._reference.fit import Needs
+from .._reference.observe import observe
 from .._report import text
 from .._report.report import Report
 from .._resolve import resolve
@@ -75,7 +76,7 @@ class Guard:
         expected = replace(
             expected, known=list(expected.columns), series=expected.series and cols is None
         )
-        return cls(expected, rule, slices)
+        return cls(expected.only_its_columns(), rule, slices)
 
     def failures(self, data: Any, column: Hashable) -> tuple[dict[Hashable, str], Report | None]:
         """A message for each column that drifted or could not be measured, and any Report.
@@ -114,6 +115,7 @@ class Guard:
             rule = replace(rule, threshold=next(iter(rule.threshold.values()), None))
         weighed, expected, over = expect(source, self.expected, cols, self.over)
         counts = weighed.count(expected.plan(over, views=True))
+        expected = observe(expected, counts)
         for name, error in counts.errors.items():
             if isinstance(error, KeyError):
                 counts.errors[name] = KeyError(f"{error.args[0]} {_OPTIONAL}")
@@ -141,7 +143,7 @@ class Guard:
     @classmethod
     def from_dict(cls, data: Any) -> "Guard":
         try:
-            threshold, over = data["threshold"], reader.read_over(data["over"])
+            threshold, over = data["threshold"], plain.read_over(data["over"])
             if isinstance(threshold, list):
                 threshold = {decode(name): decode(limit) for name, limit in threshold}
             else:

@@ -87,9 +87,8 @@ class Partitions(Rows):
         return self._meta.order(name)
 
     def count(self, plan: Plan) -> Counts:
-        others = [over.name for over in (plan.over, plan.dates) if over]
-        others += [*plan.across.hashed, *plan.across.axes] if plan.across else []
-        data = self._only(list(plan.axes), [*plan.by, *(x for x in others if x in self._meta)])
+        others = [*([plan.over.name] if plan.over else []), *plan.useful]
+        data = self._only(plan.required, [*plan.by, *(x for x in others if x in self._meta)])
         return join(
             _reduce(data, _Task(_count, plan=plan, weighing=self.weighing), _Task(_add, plan=plan)),
             plan,

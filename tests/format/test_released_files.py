@@ -63,7 +63,7 @@ def test_a_version_1_schema_gives_its_verdicts(form):
 def test_a_report_says_that_version_1_lacks_some_signals():
     report = fixture_rows().surprise.compare(Profile.load(DATA / "profile-v1.json"))
     assert report.passed
-    assert "saved by 0.1, so some signals are skipped" in str(report)
+    assert "saved by 0.1, so some signals are skipped" in " ".join(str(report).split())
     assert {"psi", "nulls"} <= set(report.signals["signal"])
 
 

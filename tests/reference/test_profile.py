@@ -76,7 +76,7 @@ def test_the_same_data_gives_the_same_readable_bytes(rng, tmp_path):
     text = (tmp_path / "a").read_text("utf-8")
     assert text == (tmp_path / "b").read_text("utf-8")
     assert "東京" in text
-    assert json.loads(text, parse_constant=pytest.fail)["version"] == 2
+    assert json.loads(text, parse_constant=pytest.fail)["version"] == 3
 
 
 def test_a_profile_cannot_be_changed():
@@ -135,7 +135,7 @@ def test_a_failed_save_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
         (lambda text: "", "truncated"),
         (lambda text: '{"a": 1}', "not a profile"),
         (lambda text: "[" * 100_000, "nested too deeply"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "version is 3, newer"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "version is 4, newer"),
         (
             lambda text: text.replace('"counts": [0, 10,', '"counts": [0, -10,'),
             "'x', a count is negative",

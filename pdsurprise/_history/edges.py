@@ -1,0 +1,106 @@
+"""Bins for a history's numbers, cut where the buckets of all its batches end."""
+
+import sys
+from bisect import bisect_right
+from collections.abc import Mapping
+
+import numpy as np
+
+from .._bins.axes import Edges
+from .._bins.binning import Summary
+from .._bins.density import Density, fit_density
+from .._bins.quantiles import fit_edges, float32_tolerances
+from .._constants import COARSE_ROWS
+from .._summaries.sketch import INFINITY, Sketch, bucket_tops
+from .._values import scalars
+from .._values.kernels import Array, tabulate
+from .._values.scalars import Number
+from .stack import Stack
+
+_PARTS = 16  # in which the rows of a wide bucket are spread
+
+
+def common_shift(stored: Sketch, batches: Array) -> int:
+    """The resolution of a history, given each bucket's batch: that of all but its coarsest few."""
+    shifts = np.zeros(int(batches.max()) + 1, np.int8)
+    np.maximum.at(shifts, batches, stored.shifts)
+    rows = np.bincount(shifts[batches], stored.counts).cumsum()
+    return int(rows.searchsorted((1 - COARSE_ROWS) * rows[-1]))
+
+
+def on_common_buckets(sketch: Sketch, shift: int) -> Sketch:
+    """The same rows in buckets of which no two overlap, so that bins can be cut between any."""
+    fine = sketch.take(sketch.shifts <= shift)
+    tops = bucket_tops(fine.tops, shift)
+    # A value stays exact unless some batch has rows in its bucket that it doesn't tell apart.
+    is_mixed = np.isin(tops, tops[fine.shifts > 0]) & (abs(fine.tops) != INFINITY)
+    shifts = np.where(is_mixed, shift, 0).astype(np.int8)
+    fine = Sketch(fine.segments, np.where(is_mixed, tops, fine.tops), shifts, fine.counts)
+    if len(fine) == len(sketch):
+        return fine
+    return Sketch.join([fine, *_spread(sketch.take(sketch.shifts > shift), _as_one(fine))])
+
+
+def _as_one(sketch: Sketch) -> Sketch:
+    return Sketch.of(np.zeros_like(sketch.segments), sketch.tops, sketch.shifts, sketch.counts)
+
+
+def _spread(wide: Sketch, known: Sketch) -> list[Sketch]:
+    """The rows of wide buckets, placed as the known rows within each are. Some have none within."""
+    upto = np.append(0, known.counts.cumsum())
+    before, after = (upto[known.tops.searchsorted(x, "right")] for x in (wide.bottoms, wide.tops))
+    parts = np.where(after > before, np.minimum(wide.counts, _PARTS), 0)
+    bucket = np.arange(len(wide)).repeat(parts)
+    part = np.arange(len(bucket)) - (parts.cumsum() - parts)[bucket]
+    ranks = before[bucket] + (part + 0.5) / parts[bucket] * (after - before)[bucket]
+    places = upto.searchsorted(ranks, "right") - 1
+    rows = wide.counts[bucket]
+    counts = rows * (part + 1) // parts[bucket] - rows * part // parts[bucket]
+    placed = Sketch(wide.segments[bucket], known.tops[places], known.shifts[places], counts)
+    return [placed, wide.take(parts == 0)]
+
+
+def fit(stack: Stack, buckets: Sketch, bins: int | None) -> tuple[Edges, Density]:
+    """The bins that rows would get, but that a bucket is never taken for a single value."""
+    buckets = _as_one(buckets)
+    kind = str(stack.kind)
+    highs = stack.as_values(buckets.highs)
+    wide = buckets.take(buckets.shifts > 0)
+    lows = dict(zip(stack.highs(wide).tolist(), stack.as_values(wide.lows).tolist(), strict=True))
+    whole = kind == scalars.NUMBER and stack.is_whole
+    order = tabulate(highs, buckets.counts)
+    axis = fit_edges(order, bins, kind, stack.zone, whole=whole)[0]
+    if lows:
+        axis = _with_ranges(axis, lows, order.values[0], order.values[-1])
+        order = order._replace(complete=False)
+    summary = Summary(kind, order.size, order, stack.zone, whole)
+    return axis, fit_density(summary, axis, bins, grid=True)
+
+
+def _with_ranges(
+    axis: Edges, lows: Mapping[Number, Number], least: Number, greatest: Number
+) -> Edges:
+    """`lows` has the start of each bucket by its end, which the axis took for its one value."""
+    edges = {*axis.edges, *(lows[edge] for edge in axis.own if edge in lows)}
+    own = {edge for edge in axis.own if edge not in lows}
+
+    # The tolerance of a value must not reach into the next bucket.
+    ends = list(lows)
+    tolerances = {}
+    for edge, tolerance in axis.tolerances.items():
+        if edge not in lows:
+            following = bisect_right(ends, edge)
+            room = lows[ends[following]] - edge if following < len(ends) else tolerance
+            finest = float32_tolerances([edge], axis.kind).get(edge, 0.0)
+            tolerances[edge] = max(min(tolerance, room), finest)
+
+    assert axis.far
+    low, high = axis.far
+    if least in lows and low <= least:
+        low = max(low - 2 * (least - lows[least]), -sys.float_info.max)
+    if greatest in lows and high >= greatest:
+        high = min(high + (greatest - lows[greatest]), sys.float_info.max)
+    sentinels = own.intersection(axis.sentinels)
+    return Edges(
+        axis.kind, sorted(edges), own, (low, high), axis.zone, tolerances, sentinels, axis.whole
+    )

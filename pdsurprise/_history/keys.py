@@ -1,0 +1,129 @@
+"""The keys of a history's batches: which one a batch has, which are the same, and their order."""
+
+import copy
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from .._constants import STRAY_ROWS
+from .._sources.calendar import Calendar
+from .._sources.dates import as_date
+from .._sources.plan import Over
+from .._summaries.batch import BatchSummary, BatchTally, as_stamp
+from .._values import scalars
+
+_UNNAMED = "batch"
+
+
+class Keyring:
+    """The keys that some batches have, and how a new batch's is written to match them."""
+
+    def __init__(self, over: Over, batches: Sequence[BatchSummary]) -> None:
+        self._over = over
+        self._keys = [batch.key for batch in batches]
+        self._dates = sorted({batch.date for batch in batches if batch.date is not None})
+        self._stamps = [key for key in self._keys if isinstance(key, pd.Timestamp)]
+        self.zone = scalars.zone_name(self._dates[0].tz) if self._dates else None
+
+    def as_key(self, key: Any) -> Any:
+        """Among time stamps, "2013-02-05" is the slice of that day. Other keys keep their type."""
+        date = as_date(key, self.zone)
+        if date is None or not (self._stamps or self._over.calendar):
+            return key
+        return date if date in self._stamps else self._slice_of(date)
+
+    def key_of(self, batch: BatchTally) -> Any:
+        """The key that most of a batch's rows have; None if it has none, or several."""
+        for key, rows in batch.keys.most_common(1):
+            if rows >= (1 - 2 * STRAY_ROWS) * batch.keys.total():
+                return self.as_key(key)
+        if batch.times is None:
+            return None
+        shares = [STRAY_ROWS, 0.5, 1 - STRAY_ROWS]
+        early, middle, late = batch.times.sketch.quantiles(shares).tolist()
+        gaps = (after - before for before, after in pairwise(self._dates))
+        if (late - early) / 1e9 >= min(gaps, default=pd.Timedelta(days=1)).total_seconds():
+            return None
+        stamp = as_stamp(middle, batch.times)
+        # A key that isn't a calendar has no slices to round to, so the hour must do.
+        return self.as_key(
+            stamp if self._over.calendar else stamp.replace(minute=0, second=0, microsecond=0)
+        )
+
+    def date_of(self, key: Any, batch: BatchTally) -> pd.Timestamp | None:
+        """That of its key or, under a key such as "run-28", that of its rows."""
+        date = as_date(key, self.zone)
+        return as_date(self.key_of(batch), self.zone) if date is None else date
+
+    def unused_name(self) -> tuple[str, int]:
+        numbers = [
+            key[1]
+            for key in self._keys
+            if isinstance(key, tuple)
+            and len(key) == 2
+            and key[0] == _UNNAMED
+            and type(key[1]) is int
+        ]
+        return _UNNAMED, max(numbers, default=0) + 1
+
+    def _slice_of(self, date: pd.Timestamp) -> pd.Timestamp:
+        calendar = self._over.calendar
+        if calendar is None:
+            return date
+        if calendar.grouper.freq.n == 1 or not self._stamps:
+            return _label(calendar, date)
+        # Slices such as "2W" count from the first row, so they go on from the history's own.
+        single = copy.copy(calendar.grouper)
+        single.freq = calendar.grouper.freq.base
+        return _on_grid(_label(Calendar(single), date), self._stamps[-1], calendar.grouper)
+
+
+def _label(calendar: Calendar, date: pd.Timestamp) -> pd.Timestamp:
+    label: pd.Timestamp = calendar.slices(pd.DatetimeIndex([date]))[0].labels[0]
+    return label
+
+
+def _on_grid(label: pd.Timestamp, anchor: pd.Timestamp, grouper: Any) -> pd.Timestamp:
+    """The label of the long slice that holds a single one, given the label of any long one."""
+    freq, zone = grouper.freq, scalars.zone_name(anchor.tz)
+    if not isinstance(freq, pd.offsets.Tick) or isinstance(freq, pd.offsets.Day):
+        # Days and longer follow the wall clock.
+        label, anchor = label.tz_localize(None), anchor.tz_localize(None)
+    steps = round((label - anchor) / ((anchor + 12 * freq - anchor) / 12))
+    while anchor + steps * freq > label:
+        steps -= 1
+    while anchor + (steps + 1) * freq <= label:
+        steps += 1
+    if grouper.label == "right" and anchor + steps * freq < label:
+        steps += 1
+    found = as_date(anchor + steps * freq, zone)
+    assert found is not None
+    return found
+
+
+def is_same_key(first: Any, second: Any, zone: str | None) -> bool:
+    """Whether they are equal, or one date written in two ways."""
+    if type(first) is type(second):
+        return bool(first == second)
+    date = as_date(first, zone)
+    return bool(first == second or (date is not None and date == as_date(second, zone)))
+
+
+def position(batch: BatchSummary) -> tuple[str, float] | None:
+    """Where a batch lies in time or, without a date, among numbers. Names have no position."""
+    if batch.date is not None:
+        return "date", scalars.to_number(batch.date)
+    if scalars.has_order(kind := scalars.kind_of(batch.key)):
+        return kind, scalars.to_number(batch.key)
+    return None
+
+
+def place_among(batch: BatchSummary, batches: Sequence[BatchSummary]) -> int:
+    """A late date or number goes before the later ones. Anything else goes last."""
+    if (ours := position(batch)) is not None:
+        for at, theirs in enumerate(map(position, batches)):
+            if theirs is not None and theirs[0] == ours[0] and theirs[1] > ours[1]:
+                return at
+    return len(batches)

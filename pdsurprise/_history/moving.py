@@ -1,0 +1,164 @@
+"""Recognise the columns that move on by nature: counters, parts of the date, and labels of time.
+
+It is decided afresh from the batches that a history holds. Such a column is still watched, for
+what doesn't move.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .._bins.axes import Edges
+from .._constants import CONCORDANCE, INCIDENT_SHARE, TREND_LEVELS, UNDATED_REACH
+from .._summaries.batch import BatchSummary
+from .._summaries.numbers import NumberSummary
+from .._values.kernels import Array
+from .._values.scalars import Number
+from .keys import position
+
+CALENDAR_PARTS = {
+    "year": range(1900, 2200),
+    "quarter": range(1, 5),
+    "month": range(1, 13),
+    "week": range(1, 54),
+    "day": range(1, 32),
+    "day_of_year": range(1, 367),
+}
+"""What a column may be of its batch's date, and the values that it can then take."""
+
+_NEARLY_ALL = 0.9
+_LONGEST_CYCLE = 366
+
+
+@dataclass(frozen=True, slots=True)
+class NewLabels:
+    """Labels that come and go, such as a version or a date left as text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Calendar:
+    """A part of the batch's date. Throughout January, the month is the quarter too."""
+
+    parts: Sequence[str]
+    values: Collection[Number]
+    """Those of the history, which may have been constant only by chance."""
+
+    def allows(self, batch: BatchSummary) -> Array:
+        """The values that a batch may hold, in order."""
+        allowed = set(self.values)
+        for part in self.parts:
+            allowed |= {getattr(day, part) for day in _days(batch)} or set(CALENDAR_PARTS[part])
+        return np.array(sorted(allowed), dtype=float)
+
+
+@dataclass(frozen=True, slots=True)
+class Trend:
+    """Numbers that keep rising or falling, as a counter's do."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    """The history's far edges."""
+    rises: bool = True
+    starts_over: bool = False
+    """Whether it may go back to 1, as a week's number does."""
+
+    def limits(self, batch: BatchSummary, history: Sequence[BatchSummary]) -> tuple[float, float]:
+        """The far edges, moved on as far as the time from the history to this batch allows."""
+        before, after = _time_beyond(batch, history)
+        down, up = (before, after) if self.rises else (after, before)
+        width = self.high - self.low
+        low = self.low - down * width if down else self.low
+        high = self.high + up * width if up else self.high
+        return min(low, 1) if self.starts_over else low, high
+
+
+Movement = NewLabels | Calendar | Trend
+
+
+def _time_beyond(batch: BatchSummary, history: Sequence[BatchSummary]) -> tuple[float, float]:
+    """Twice how far a batch lies before a history and after it, in the history's own length."""
+    ours = position(batch)
+    places = [x[1] for x in map(position, history) if x and ours and x[0] == ours[0]]
+    if ours is None or len(set(places)) < 2:
+        return 0, UNDATED_REACH
+    first, last = min(places), max(places)
+    length = last - first
+    return 2 * max(first - ours[1], 0) / length, 2 * max(ours[1] - last, 0) / length
+
+
+def _days(batch: BatchSummary) -> list[pd.Timestamp]:
+    """The days of a batch's rows, as far as they are known."""
+    if batch.times is None:
+        return [] if batch.date is None else [batch.date]
+    first, last = (end.tz_localize(None) for end in batch.times[:2])
+    count = min((last - first).days + 1, _LONGEST_CYCLE)
+    return [last, *(first + pd.Timedelta(days=day) for day in range(count))]
+
+
+def rows_outside(numbers: NumberSummary, allowed: Array) -> int:
+    """The rows in buckets that hold none of these values."""
+    sketch = numbers.sketch
+    holds = allowed.searchsorted(sketch.highs, "right") > allowed.searchsorted(sketch.lows, "right")
+    return int(sketch.counts[~holds].sum())
+
+
+def of_calendar(
+    batches: Sequence[BatchSummary], values: Sequence[NumberSummary]
+) -> Calendar | None:
+    """If nearly every dated batch holds only values that are one part of its days."""
+    dated = [(x, y) for x, y in zip(batches, values, strict=True) if x.date is not None]
+    if len(dated) < TREND_LEVELS:
+        return None
+    exceptions = int(len(dated) * INCIDENT_SHARE)
+    parts, seen = [], set()
+    for part in CALENDAR_PARTS:
+        strays, held = 0, set()
+        for batch, numbers in dated:
+            allowed = np.array(sorted({getattr(day, part) for day in _days(batch)}), dtype=float)
+            if not numbers.is_whole or rows_outside(numbers, allowed):
+                strays += 1
+                if strays > exceptions:
+                    break
+            else:
+                held.update(allowed.tolist())
+        else:
+            parts.append(part)
+            seen |= held
+    return Calendar(parts, seen) if parts else None
+
+
+def of_labels(counts: Array) -> NewLabels | None:
+    """If nearly every row, by batch and label, has a label that lives only a short while."""
+    seen = counts > 0
+    lives = len(seen) - seen.argmax(axis=0) - seen[::-1].argmax(axis=0)
+    is_brief = (lives <= len(seen) / 2) & seen.any(axis=0)
+    moves = (
+        is_brief.sum() >= TREND_LEVELS and counts[:, is_brief].sum() >= _NEARLY_ALL * counts.sum()
+    )
+    return NewLabels() if moves else None
+
+
+def of_numbers(axis: Edges, counts: Array, greatest: float) -> Trend | None:
+    """If later rows are nearly always greater, or less. `counts` are by batch and bin."""
+    counts = counts[counts.any(axis=1)]
+    medians = (2 * counts.cumsum(axis=1) >= counts.sum(axis=1, keepdims=True)).argmax(axis=1)
+    if len(np.unique(medians)) < TREND_LEVELS:
+        return None
+    has_one_value = (counts.max(axis=1) >= _NEARLY_ALL * counts.sum(axis=1)).all()
+    if has_one_value and (np.diff(medians) < 0).sum() == 1:  # it started over
+        counts = np.roll(counts, -medians[0], axis=1)
+
+    # Goodman and Kruskal's gamma, over all pairs of rows from different batches.
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    earlier = shares.cumsum(axis=0) - shares
+    below = earlier.cumsum(axis=1) - earlier
+    above = earlier.sum(axis=1, keepdims=True) - below - earlier
+    up, down = (shares * below).sum(), (shares * above).sum()
+    if abs(up - down) < CONCORDANCE * (up + down):
+        return None
+    assert axis.far
+    starts_over = bool(has_one_value and axis.whole and up > down and greatest <= _LONGEST_CYCLE)
+    return Trend(float(axis.far[0]), float(axis.far[1]), bool(up > down), starts_over)

@@ -1,0 +1,278 @@
+"""Count the summaries of one column on any axis: those of a history, and a new batch's alike."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._bins.axes import Axis, Categories, Key
+from .._bins.digests import DIGESTS, ShortDigest
+from .._bins.histogram import BySegment, Grouping, Histogram, Keys, index, limit_cells
+from .._bins.views import Clock, Commonest, Formats, Shapes
+from .._constants import POOL_BINS
+from .._summaries.batch import BatchSummary
+from .._summaries.columns import Values
+from .._summaries.labels import CLASSES, NO_CELLS, Cells, LabelSummary
+from .._summaries.numbers import NumberSummary
+from .._summaries.sketch import Sketch
+from .._values import scalars
+from .._values.column import Column, Labels, Numbers, exact_array
+from .._values.kernels import Array, bincount
+
+_POOLS = [ShortDigest.numbered(DIGESTS + pool) for pool in range(POOL_BINS)]
+"""Stand-ins for the labels that a summary has pooled. No real label has their digests."""
+
+
+class Groups:
+    """Each segment of each of some batches. Its key is the segment's, and then the batch's."""
+
+    def __init__(self, batches: Sequence[BatchSummary], keys: Sequence[Key]) -> None:
+        self.batch_keys = Keys(keys)
+        self.keys = Keys(
+            segment + key
+            for batch, key in zip(batches, keys, strict=True)
+            for segment in batch.segments
+        )
+        self.sizes = [len(batch.segments) for batch in batches]
+        self.starts = np.cumsum([0, *self.sizes])[:-1].tolist()
+        self.batches = np.arange(len(batches)).repeat(self.sizes)
+        self.rows = np.concatenate([batch.rows for batch in batches])
+
+
+class Entries(NamedTuple):
+    """A table of counts, and the group of each of its entries."""
+
+    column: Column
+    groups: Array
+
+
+class Stack:
+    """One column in several batches."""
+
+    def __init__(
+        self, groups: Groups, values: Sequence[Values | None], known: Array | None = None
+    ) -> None:
+        """A batch without values is all null, unless it isn't `known` and so counts for nothing."""
+        self.groups = groups
+        self._rows = groups.rows if known is None else groups.rows * known[groups.batches]
+        held = {at: each for at, each in enumerate(values) if each is not None}
+        self.numbers = {at: x for at, x in held.items() if isinstance(x, NumberSummary)}
+        self.is_numbers = bool(held) and len(self.numbers) == len(held)
+        self._held = held
+        self.kind = scalars.common_kind(each.kind for each in held.values())
+
+    @classmethod
+    def of(cls, groups: Groups, batches: Sequence[BatchSummary], name: Hashable) -> "Stack":
+        return cls(groups, [batch.values(name) for batch in batches])
+
+    def holds(self, batch: int) -> bool:
+        return batch in self._held
+
+    @cached_property
+    def labels(self) -> dict[int, LabelSummary]:
+        return {
+            at: each if isinstance(each, LabelSummary) else LabelSummary.of_numbers(each)
+            for at, each in self._held.items()
+        }
+
+    @property
+    def zone(self) -> str | None:
+        return next((each.zone for each in reversed(self.numbers.values())), None)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return all(each.is_whole for each in self.numbers.values())
+
+    @cached_property
+    def stored_sketch(self) -> Sketch:
+        """With the groups for segments."""
+        parts = [each.sketch for each in self.numbers.values()]
+        starts = [self.groups.starts[at] for at in self.numbers]
+        return Sketch(
+            np.concatenate([x.segments + start for x, start in zip(parts, starts, strict=True)]),
+            np.concatenate([x.tops for x in parts]),
+            np.concatenate([x.shifts for x in parts]),
+            np.concatenate([x.counts for x in parts]),
+        )
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return self.stored_sketch.with_whole_numbers() if self.is_whole else self.stored_sketch
+
+    def _stacked(self, cells: dict[int, Cells]) -> Cells:
+        """With the groups for segments."""
+        moved = [
+            x._replace(segments=x.segments + self.groups.starts[at]) for at, x in cells.items()
+        ]
+        return Cells._make(map(np.concatenate, zip(NO_CELLS, *moved, strict=True)))
+
+    @cached_property
+    def listing(self) -> tuple[list[Any], Array, Cells]:
+        """Each label that any batch lists, in clear if any has it so; their digests; their rows."""
+        parts = self.labels.values()
+        every = [label for each in parts for label in each.labels]
+        digests = np.concatenate([np.zeros(0, np.int64), *(each.digests for each in parts)])
+        is_hidden = np.array([type(label) is ShortDigest for label in every], dtype=bool)
+        order = is_hidden.argsort(kind="stable")
+        distinct, firsts = np.unique(digests[order], return_index=True)
+        cells = {
+            at: x.listed._replace(items=distinct.searchsorted(x.digests)[x.listed.items])
+            for at, x in self.labels.items()
+        }
+        return [every[at] for at in order[firsts].tolist()], distinct, self._stacked(cells)
+
+    @cached_property
+    def pooled(self) -> Cells:
+        return self._stacked({at: each.pooled for at, each in self.labels.items()})
+
+    @cached_property
+    def shapes(self) -> Cells:
+        return self._stacked({at: each.shapes for at, each in self.labels.items()})
+
+    @cached_property
+    def nulls(self) -> Array:
+        if self.is_numbers:
+            return np.asarray(self._rows - self.stored_sketch.rows(len(self._rows)))
+        present = bincount(self.shapes.segments, self.shapes.counts, len(self._rows))
+        return np.asarray(self._rows - present)
+
+    @cached_property
+    def entries(self) -> Entries:
+        return self.of_sketch(self.sketch) if self.is_numbers else self._of_labels()
+
+    def of_sketch(self, sketch: Sketch) -> Entries:
+        """Each bucket as its greatest value, and then the nulls."""
+        gaps = self.nulls.nonzero()[0]
+        values = np.append(self.highs(sketch), np.zeros(len(gaps), np.int8))
+        valid = np.arange(len(values)) < len(sketch)
+        if values.dtype.kind == "f":
+            values[~valid] = np.nan
+        weights = np.append(sketch.counts, self.nulls[gaps])
+        is_masked = values.dtype.kind != "f" and len(gaps)
+        numbers = Numbers(
+            str(self.kind), values, valid if is_masked else None, 1, self.zone, weights
+        )
+        return Entries(numbers, np.append(sketch.segments, gaps))
+
+    def highs(self, sketch: Sketch) -> Array:
+        return self.as_values(sketch.highs)
+
+    def as_values(self, ends: Array) -> Array:
+        """The ends of buckets as the greatest values up to there that the column can hold."""
+        if self.kind == scalars.NUMBER:
+            return np.floor(ends) if self.is_whole else ends
+        if abs(ends).max(initial=0) < 2**63:
+            return np.asarray(np.floor(ends).astype(np.int64))
+        return exact_array([int(end) for end in ends.tolist()])
+
+    def _of_labels(self) -> Entries:
+        labels, _, listed = self.listing
+        pooled, gaps = self.pooled, self.nulls.nonzero()[0]
+        codes = np.concatenate([listed.items, len(labels) + pooled.items, np.full(len(gaps), -1)])
+        weights = np.concatenate([listed.counts, pooled.counts, self.nulls[gaps]])
+        column = Labels(self.kind, labels + _POOLS * bool(len(pooled.items)), codes, weights)
+        return Entries(column, np.concatenate([listed.segments, pooled.segments, gaps]))
+
+    def counts(self, axis: Axis | BySegment, entries: Entries | None = None) -> Array:
+        """By group and bin."""
+        column, groups = entries or self.entries
+        keys = self.groups.keys
+        limit_cells(len(keys), len(axis))
+        bins = index(column, axis, Grouping(keys, groups)).astype(np.intp)
+        counts = bincount(groups * len(axis) + bins, column.weights, len(keys) * len(axis))
+        return counts.reshape(len(keys), len(axis))
+
+    def histogram(self, axis: Axis | BySegment, *, with_labels: bool) -> Histogram:
+        """In any view. `with_labels` remembers those that its bins don't name, for a message."""
+        if isinstance(axis, Commonest):
+            return self._commonest(axis)
+        if isinstance(axis, Shapes):
+            return self._shapes(axis)
+        if isinstance(axis, Formats):
+            return self._formats(axis)
+        if isinstance(axis, Clock):
+            return self._clock(axis)
+        if not with_labels:
+            return Histogram(self.groups.keys, axis, self.counts(axis))
+        column, groups = self.entries
+        histogram = Histogram.of(column, axis, Grouping(self.groups.keys, groups))
+        for labels in histogram.top.values():
+            for stand_in in _POOLS:
+                labels.pop(stand_in, None)
+        return histogram
+
+    def _by_batch(self, by_group: Array) -> Array:
+        return bincount(self.groups.batches, by_group, len(self.groups.batch_keys))
+
+    def _whole_batches(self) -> tuple[Column, Array, Array]:
+        """The values of each batch over all its segments, their batches, and which are exact."""
+        if self.is_numbers:
+            sketch = self.sketch
+            if len(self.groups.keys) > len(self.groups.batch_keys):
+                sketch = sketch.in_segments(self.groups.batches)
+            numbers = Numbers(str(self.kind), self.highs(sketch), None, 1, self.zone, sketch.counts)
+            return numbers, sketch.segments, sketch.shifts == 0
+        column, groups = self.entries
+        assert isinstance(column, Labels)
+        assert column.weights is not None
+        cells = Cells(groups, column.codes, column.weights).take(column.is_present())
+        batches, codes, counts = cells.in_segments(self.groups.batches)
+        labels = Labels(self.kind, column.labels, codes, counts)
+        return labels, batches, codes < len(self.listing[0])
+
+    def _commonest(self, axis: Commonest) -> Histogram:
+        keys = self.groups.batch_keys
+        column, batches, is_exact = self._whole_batches()
+        rows = column.weights
+        assert rows is not None
+        is_watched = np.zeros(len(rows), dtype=bool)
+        if axis.skipped:
+            is_watched = np.isin(axis.values.index(column), axis.skipped)
+        hidden = np.zeros(len(keys), np.int64)
+        hidden[list(self._held)] = [each.commonest_hidden for each in self._held.values()]
+        ties = np.where(is_exact, rows, np.minimum(rows, hidden[batches])) * ~is_watched
+        most = np.zeros(len(keys), np.int64)
+        np.maximum.at(most, batches, ties)
+
+        watched = bincount(batches, rows * is_watched, len(keys))
+        others = bincount(batches, rows, len(keys)) - watched - most
+        counts = np.column_stack([most, others, watched, self._by_batch(self.nulls)])
+        top = {}
+        shares = most / np.maximum(most + others + watched, 1)
+        is_telling = (ties == most[batches]) & (shares[batches] > axis.floor) & is_exact
+        for at in (is_telling & (ties > 1)).nonzero()[0][::-1].tolist():
+            value = column.take(slice(at, at + 1)).example()
+            top[keys[batches[at]]] = Counter({value: int(ties[at])})
+        return Histogram(keys, axis, counts, top)
+
+    def _shapes(self, axis: Shapes) -> Histogram:
+        groups, shapes, rows = self.shapes
+        lengths, characters = np.divmod(shapes, CLASSES)
+        cells = groups * len(axis) + axis.bins_of(characters, lengths)
+        counts = bincount(cells, rows, len(self._rows) * len(axis)).reshape(-1, len(axis))
+        counts[:, axis.missing] = self.nulls
+        return Histogram(self.groups.keys, axis, counts)
+
+    def _formats(self, axis: Categories) -> Histogram:
+        formats = [(at, *item) for at, x in self.labels.items() for item in x.formats().items()]
+        table = np.array([(at, rows) for at, _, rows in formats], dtype=np.int64).reshape(-1, 2)
+        names = list(dict.fromkeys(name for _, name, _ in formats))
+        codes = np.array([names.index(name) for _, name, _ in formats], dtype=np.intp)
+        column = Labels(scalars.TEXT, names, codes, table[:, 1])
+        return Histogram.of(column, axis, Grouping(self.groups.batch_keys, table[:, 0]))
+
+    def _clock(self, axis: Clock) -> Histogram:
+        counts = np.zeros((len(self.groups.batch_keys), len(axis)), np.int64)
+        for at, each in self.numbers.items():
+            if each.hours is not None:
+                counts[at] = axis.of_hours(each.hours)
+        counts[:, axis.missing] = self._by_batch(self._rows) - counts.sum(axis=1)
+        return Histogram(self.groups.batch_keys, axis, counts)
+
+    def as_kind(self, kind: str) -> "Stack":
+        """As labels of this kind, whichever some batches were read as."""
+        self.kind = kind
+        self.is_numbers = False
+        return self

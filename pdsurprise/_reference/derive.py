@@ -1,0 +1,320 @@
+"""Derive a reference from a history's summaries: each column's bins, and its counts on them."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from .._bins.axes import Axis, Categories, Edges, Key, Presence
+from .._bins.binning import Spec
+from .._bins.density import Density
+from .._bins.histogram import BySegment
+from .._bins.listed import Listed, Listing
+from .._bins.quantiles import given_edges
+from .._bins.views import Clock, Commonest, Era
+from .._history import edges, moving
+from .._history.categories import LabelFitter
+from .._history.history import History
+from .._history.stack import Entries, Stack
+from .._sources.plan import POOLED, VALUES
+from .._summaries.columns import Values
+from .._summaries.labels import CLASSES, LabelSummary
+from .._summaries.numbers import NumberSummary
+from .._summaries.sketch import Sketch
+from .._values import scalars
+from .._values.kernels import Array, tabulate
+from . import old_bins
+from .expected import CLOCK, COMMONEST, ERA, FORMATS, GIVEN, SHAPES, Expected, Reference
+
+_DIGITS = 1 << 2  # among the kinds of character
+
+
+def derive(history: History, settings: Expected) -> Expected:
+    """`settings` with this history. A column is derived when it is first used."""
+    old = settings.old_bins if any(batch.is_old for batch in history.batches) else None
+    if settings.old_bins and not old:
+        history = old_bins.forgotten(history)
+    sizes = dict(zip(history.segments, history.rows.sum(axis=0).tolist(), strict=True))
+    return replace(
+        settings,
+        columns=_Columns(history, old),
+        by=history.by,
+        sizes=sizes if history.by else {},
+        known=list(history.columns),
+        history=history,
+        old_bins=old,
+        relations=old.relations if old else (),
+    )
+
+
+class _Columns(Mapping[Hashable, Reference]):
+    def __init__(self, history: History, old: Expected | None) -> None:
+        self._history = history
+        self._old = old.columns if old else {}
+        self._derived: dict[Hashable, Reference] = {}
+
+    def __getitem__(self, name: Hashable) -> Reference:
+        if name not in self._derived:
+            reference = derive_column(self._history, name)
+            if name in self._old:
+                reference = old_bins.while_they_serve(
+                    self._history, name, self._old[name], reference
+                )
+            self._derived[name] = reference
+        return self._derived[name]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._history.columns)
+
+    def __len__(self) -> int:
+        return len(self._history.columns)
+
+
+def family(values: Values) -> str:
+    """Values of one family can be compared with each other."""
+    same = {scalars.BOOLEAN: scalars.NUMBER, scalars.MIXED: scalars.TEXT}
+    return same.get(values.kind, values.kind)
+
+
+def families(history: History, name: Hashable) -> list[str]:
+    """What the next batch may hold: what the latest did, or what most do."""
+    held = [values for batch in history.batches if (values := batch.values(name))]
+    if _are_codes(held):
+        return [scalars.TEXT]
+    found = [*map(family, held)]
+    return [found[-1], Counter(found).most_common(1)[0][0]] if found else []
+
+
+def _are_codes(held: Sequence[Values]) -> bool:
+    """Whether it is mostly text of digits, which a reader takes for numbers if it can."""
+
+    def is_mostly_digits(labels: LabelSummary) -> bool:
+        _, shapes, rows = labels.shapes
+        return bool(2 * rows[shapes % CLASSES == _DIGITS].sum() > rows.sum())
+
+    texts = [x for x in held if isinstance(x, LabelSummary) and family(x) == scalars.TEXT]
+    codes = sum(x.kind == scalars.MIXED or is_mostly_digits(x) for x in texts)
+    return bool(held) and 2 * codes >= len(held)
+
+
+def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack, bool]:
+    """The batches that hold the wanted family, and whether the column is one of codes."""
+    every = [batch.values(name) for batch in history.batches]
+    held = [values for values in every if values]
+    are_codes = wanted == scalars.TEXT and _are_codes(held)
+    alike = [values for values in held if family(values) == wanted]
+    as_labels = are_codes or 2 * sum(isinstance(x, LabelSummary) for x in alike) > len(alike)
+
+    def fits(values: Values) -> bool:
+        if isinstance(values, LabelSummary):
+            return as_labels and family(values) == wanted
+        is_code = are_codes and values.kind == scalars.NUMBER and values.is_whole
+        return is_code or family(values) == wanted
+
+    chosen = [values if values and fits(values) else None for values in every]
+    # Before its first values a column didn't exist, which tells nothing of its nulls.
+    first = next((at for at, values in enumerate(chosen) if values), 0)
+    known = [
+        at >= first and chosen[at] is every[at] and not batch.is_old
+        for at, batch in enumerate(history.batches)
+    ]
+    stack = Stack(history.groups, chosen, np.array(known))
+    if as_labels:
+        kinds = (values.kind for values in alike if isinstance(values, LabelSummary))
+        stack = stack.as_kind(str(scalars.common_kind(kinds)))
+    return stack, are_codes
+
+
+class _Bins(NamedTuple):
+    """Axes, and the counts on them by group."""
+
+    axes: Mapping[Key, Axis]
+    densities: Mapping[Key, Density]
+    counts: Array
+
+
+def derive_column(history: History, name: Hashable, wanted: str | None = None) -> Reference:
+    """From the batches in which it holds one family of values: by default the latest's."""
+    wanted = wanted or next(iter(families(history, name)), None)
+    stack, are_codes = _stack(history, name, wanted)
+    spec = history.columns[name]
+    fitter = (
+        _NumberBins(history, stack, spec)
+        if stack.is_numbers
+        else _LabelBins(history, stack, are_codes)
+    )
+    whole = fitter.whole()
+    moves = _movement(history, stack, whole)
+    is_fixed = fixed_axis(spec) is not None and stack.kind is not None
+    if is_fixed and (given := _on_given_bins(history, name, stack)):
+        whole = segments = given
+    else:
+        is_fixed = False
+        segments = fitter.by_segment() if history.by else whole
+
+    axis = whole.axes[()]
+    axes: dict[str, Axis | BySegment] = {VALUES: axis}
+    slices = {VALUES: history.by_batch_and_segment(segments.counts)}
+    if history.by:
+        own = dict.fromkeys(history.segments, axis) if is_fixed else segments.axes
+        axes = {VALUES: BySegment(own), POOLED: axis}
+        slices[POOLED] = history.by_batch_and_segment(whole.counts)
+    for view, each in fitter.views(axis, whole.counts.sum(axis=0), moves).items():
+        counted = stack.histogram(each, with_labels=False)
+        axes[view] = each
+        slices[view] = (
+            history.by_batch_and_segment(counted.counts)
+            if counted.keys is history.groups.keys
+            else counted.counts[:, np.newaxis]
+        )
+    return replace(
+        Reference.of_slices(history.segments, axes, slices),
+        spec=spec,
+        densities=segments.densities,
+        nulls_only=scalars.is_date(stack.kind) and name not in history.named,
+        moves=moves,
+        fixed=[view for view in (VALUES, POOLED) if view in axes and is_fixed],
+    )
+
+
+def fixed_axis(spec: Spec, zone: str | None = None, *, whole: bool = False) -> Axis | None:
+    """The user's own bins, on which each batch is counted exactly as it is summarised."""
+    if isinstance(spec, Listing):
+        return Listed(spec)
+    if isinstance(spec, tuple):
+        kind = str(scalars.common_kind(map(scalars.kind_of, spec)))
+        return given_edges(
+            spec, scalars.NUMBER if kind == scalars.BOOLEAN else kind, zone, whole=whole
+        )
+    return None
+
+
+def _on_given_bins(history: History, name: Hashable, stack: Stack) -> _Bins | None:
+    """None if the column no longer fits them."""
+    whole = stack.is_numbers and stack.kind == scalars.NUMBER and stack.is_whole
+    axis = fixed_axis(history.columns[name], stack.zone, whole=whole)
+    assert axis
+    parts = []
+    for at, batch in enumerate(history.batches):
+        counts = np.zeros((len(batch.segments), len(axis)), np.int64)
+        if stack.holds(at):
+            if GIVEN not in batch.binned.get(name, {}):
+                return None
+            counts[:] = batch.binned[name][GIVEN]
+        parts.append(counts)
+    counts = np.concatenate(parts)
+    counts[:, axis.missing] = stack.nulls
+    return _Bins({(): axis}, {}, counts)
+
+
+def _movement(history: History, stack: Stack, whole: _Bins) -> moving.Movement | None:
+    axis = whole.axes[()]
+    counts = history.by_batch_and_segment(whole.counts).sum(axis=1)[:, : axis.missing]
+    if isinstance(axis, Categories):
+        return moving.of_labels(counts[counts.any(axis=1), : axis.own])
+    if not isinstance(axis, Edges):
+        return None
+    values: list[NumberSummary] = list(stack.numbers.values())
+    batches = [history.batches[at] for at in stack.numbers]
+    if axis.kind == scalars.NUMBER and (calendar := moving.of_calendar(batches, values)):
+        return calendar
+    return moving.of_numbers(axis, counts, float(stack.sketch.highs.max()))
+
+
+def _commonest(axis: Axis, counts: Array, moves: moving.Movement | None) -> Commonest:
+    """No value of a column that moves on is watched by itself, so any may be the commonest."""
+    return Commonest(axis, []) if moves else Commonest.beside_watched(axis, counts)
+
+
+def _split(history: History, groups: Array) -> Iterator[tuple[Key, Array]]:
+    """Each segment, and the places of its entries, given their groups."""
+    segments = history.segment_of_group[groups]
+    order = segments.argsort(kind="stable")
+    bounds = segments[order].searchsorted(np.arange(len(history.segments) + 1)).tolist()
+    for key, (start, stop) in zip(history.segments, pairwise(bounds), strict=True):
+        yield key, order[start:stop]
+
+
+class _NumberBins:
+    def __init__(self, history: History, stack: Stack, spec: Spec) -> None:
+        self._history = history
+        self._stack = stack
+        self._bins = spec if isinstance(spec, int) else None
+
+    def _fit(self, stored: Sketch, sketch: Sketch) -> tuple[Sketch, Edges, Density]:
+        shift = edges.common_shift(stored, self._history.groups.batches[stored.segments])
+        buckets = edges.on_common_buckets(sketch, shift)
+        return buckets, *edges.fit(self._stack, buckets, self._bins)
+
+    def whole(self) -> _Bins:
+        stack = self._stack
+        buckets, axis, density = self._fit(stack.stored_sketch, stack.sketch)
+        return _Bins({(): axis}, {(): density}, stack.counts(axis, stack.of_sketch(buckets)))
+
+    def by_segment(self) -> _Bins:
+        history, stack = self._history, self._stack
+        axes: dict[Key, Axis] = dict.fromkeys(history.segments, Presence())
+        densities, parts = {}, []
+        stored = dict(_split(history, stack.stored_sketch.segments))
+        for key, places in _split(history, stack.sketch.segments):
+            if len(places):
+                buckets, axes[key], densities[key] = self._fit(
+                    stack.stored_sketch.take(stored[key]), stack.sketch.take(places)
+                )
+                parts.append(buckets)
+        entries: Entries = stack.of_sketch(Sketch.join(parts))
+        return _Bins(axes, densities, stack.counts(BySegment(axes), entries))
+
+    def views(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
+        stack = self._stack
+        views: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
+        if scalars.is_date(stack.kind):
+            order = tabulate(stack.highs(stack.sketch), stack.sketch.counts)
+            views[ERA] = Era.fit(order, str(stack.kind), stack.zone)
+        if stack.kind in (scalars.TIMESTAMP, scalars.INSTANT):
+            views[CLOCK] = Clock(stack.zone)
+        return views
+
+
+class _LabelBins:
+    """Also for a column of nulls."""
+
+    def __init__(self, history: History, stack: Stack, are_codes: bool) -> None:
+        self._history = history
+        self._stack = stack
+        self._fitter = LabelFitter(stack, takes_numbers=are_codes)
+
+    def _fit(self, listed: Array | slice, pooled: Array | slice) -> tuple[Axis, Density]:
+        cells = self._stack.listing[2].take(listed)
+        pooled_rows = int(self._stack.pooled.counts[pooled].sum())
+        if not len(cells.counts) and not pooled_rows:
+            return Presence(), None
+        return self._fitter.fit(cells, pooled_rows)
+
+    def whole(self) -> _Bins:
+        axis, density = self._fit(slice(None), slice(None))
+        return _Bins({(): axis}, {(): density}, self._stack.counts(axis))
+
+    def by_segment(self) -> _Bins:
+        history, stack = self._history, self._stack
+        axes, densities = {}, {}
+        pooled = dict(_split(history, stack.pooled.segments))
+        for key, listed in _split(history, stack.listing[2].segments):
+            axes[key], densities[key] = self._fit(listed, pooled[key])
+        return _Bins(axes, densities, stack.counts(BySegment(axes)))
+
+    def views(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
+        if self._stack.kind is None:
+            return {}
+        views: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
+        if scalars.has_order(self._stack.kind):  # codes that count upward change their length
+            return views
+        if moves:  # and so does "v9", but not its format
+            views[SHAPES] = self._fitter.shapes(by_length=False)
+            views[FORMATS] = self._fitter.formats()
+        elif isinstance(axis, Categories) and axis.many:
+            views[SHAPES] = self._fitter.shapes(by_length=True)
+        return views

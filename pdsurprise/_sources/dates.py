@@ -1,0 +1,62 @@
+"""Read the dates that a history's key holds, however they are written."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._values import scalars
+from .._values.column import Column, Numbers
+from .read import read
+
+_ISO = r"(?:\d{4}-\d\d(?:-\d\d)?|(?:19|20|21)\d{6})(?:[T ]\d\d[\d:.]*(?: ?(?:Z|[-+][\d:]{2,5}))?)?"
+_OFFSET = r"([T ]\d\d[\d:.]*) ?(?:Z|[-+][\d:]{2,5})$"
+
+
+def read_dates(key: Column, zone: str | None) -> Numbers | None:
+    """Time stamps, periods, ISO text or numbers such as 20240105; None if it holds no dates.
+
+    They are on the clocks of `zone` or, without one, on their own.
+    """
+    if key.kind in (scalars.TIMESTAMP, scalars.INSTANT):
+        stamps = key.as_numbers()
+        return replace(stamps, zone=zone) if zone and key.kind == scalars.INSTANT else stamps
+    if not _may_be_date(key.example()):
+        return None
+    labels = key.as_labels()
+    stamps = read(pd.Series(_parse([*labels.labels, ""], zone)), per_row=True).as_numbers()
+    return replace(stamps.take(labels.codes), weights=key.weights)
+
+
+def as_date(key: Any, zone: str | None) -> pd.Timestamp | None:
+    """The same for one canonical value."""
+    if _may_be_date(key):
+        key = _parse([key], zone)[0]
+    if not isinstance(key, pd.Timestamp):
+        return None
+    stamp: pd.Timestamp = key
+    if stamp.tz is None:
+        return stamp.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+    return stamp.tz_convert(zone) if zone else stamp.tz_localize(None)
+
+
+def _may_be_date(value: Any) -> bool:
+    if isinstance(value, pd.Period):
+        return True
+    return isinstance(value, str | int) and re.fullmatch(_ISO, str(value).strip()) is not None
+
+
+def _parse(values: Sequence[Any], zone: str | None) -> pd.DatetimeIndex:
+    texts = pd.Series(
+        [str(x.start_time if isinstance(x, pd.Period) else x).strip() for x in values], dtype=object
+    )
+    texts = texts.where(texts.str.fullmatch(_ISO))
+    local = texts.str.replace(_OFFSET, r"\1", regex=True) if texts.count() else texts
+    if zone and not np.array_equal(local.dropna(), texts.dropna()):
+        instants = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+        return pd.DatetimeIndex(instants).tz_convert(zone)
+    # Without the offsets, since a day on which the clocks change has two.
+    return pd.DatetimeIndex(pd.to_datetime(local, format="ISO8601", errors="coerce"))

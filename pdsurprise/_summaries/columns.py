@@ -1,0 +1,97 @@
+"""What is kept of one column of a batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._values import scalars
+from .._values.column import Column, Labels, is_numeric
+from .._values.kernels import Array
+from .hashes import LeastHashes, Repeats
+from .labels import LabelSummary
+from .numbers import NumberSummary, distinct_values
+
+Values = NumberSummary | LabelSummary
+CHECKSUM_BITS = 24
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ColumnSummary:
+    """A column that isn't all null. Its nulls are the rows that `values` lacks."""
+
+    values: Values
+    checksum: int
+    """Of its values, whatever their order."""
+    repeats: Repeats
+
+    def for_storage(self) -> "ColumnSummary":
+        return replace(self, values=self.values.for_storage())
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ColumnTally:
+    """The same, while pieces may still be added."""
+
+    values: Values
+    hash_sum: int
+    distinct: LeastHashes
+
+    @classmethod
+    def of(
+        cls,
+        column: Column,
+        hashes: Array,
+        segments: Array | None,
+        count: int,
+        order: Sequence[Any] = (),
+    ) -> "ColumnTally | None":
+        """None if it is all null. `segments` places each entry in one of `count` segments."""
+        values: Values
+        present = column.is_present()
+        if not present.any():
+            return None
+        if isinstance(column, Labels):
+            values = LabelSummary.of(column, segments, order)
+        else:
+            values = NumberSummary.of(*distinct_values(column, segments), count)
+        weights = column.weights
+        hash_sum = hashes.sum() if weights is None else hashes @ weights.astype(np.uint64)
+        if not present.all():
+            hashes = hashes[present]
+            weights = None if weights is None else weights[present]
+        return cls(values, int(hash_sum), LeastHashes.of(hashes, weights))
+
+    def in_segments(self, places: Array, count: int) -> "ColumnTally":
+        return replace(self, values=self.values.in_segments(places, count))
+
+    def __add__(self, other: "ColumnTally") -> "ColumnTally":
+        hash_sum = (self.hash_sum + other.hash_sum) % 2**64
+        return ColumnTally(
+            _add(self.values, other.values), hash_sum, self.distinct + other.distinct
+        )
+
+    def finish(self) -> ColumnSummary:
+        checksum = self.hash_sum >> (64 - CHECKSUM_BITS)
+        return ColumnSummary(self.values, checksum, self.distinct.repeats())
+
+
+def as_summarised(column: Column, *, as_labels: bool) -> Column:
+    """As numbers if those are its default bins, and for all dates; else as labels."""
+    if not as_labels and (is_numeric(column) or scalars.is_date(column.kind)):
+        return column.as_numbers()
+    return column.as_labels()
+
+
+def _add(first: Values, second: Values) -> Values:
+    """A reader infers each piece's dtype anew, so one column can arrive as numbers and as text."""
+    kinds = {first.kind, second.kind}
+    if isinstance(first, NumberSummary) and isinstance(second, NumberSummary) and len(kinds) == 1:
+        return first + second
+    sides = [
+        x if isinstance(x, LabelSummary) else LabelSummary.of_numbers(x) for x in (first, second)
+    ]
+    if kinds in ({scalars.TEXT, scalars.NUMBER}, {scalars.TEXT, scalars.BOOLEAN}):
+        sides = [x if x.kind == scalars.TEXT else x.as_text() for x in sides]
+    return sides[0] + sides[1]

@@ -1,0 +1,236 @@
+"""What is kept of a column of numbers or times."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._bins.views import local_hours
+from .._constants import (
+    BUCKETS,
+    EXACT_VALUES,
+    FEW,
+    KEPT_ROWS,
+    POINT,
+    PUBLIC_BITS,
+    PUBLIC_DIGITS,
+    REPEATED_ROWS,
+    VALUES_A_BUCKET,
+)
+from .._values import scalars
+from .._values.column import Numbers
+from .._values.kernels import Array, bincount, stable_order
+from .sketch import INFINITY, Sketch, bucket_tops, starts_of_runs, to_keys
+
+PUBLIC_SHIFT = 52 - PUBLIC_BITS
+_SUM_BITS = 32  # sums of floats depend on their order, but not in these first bits
+_SECOND = scalars.NANOSECONDS["s"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NumberSummary:
+    """The values that aren't null. Their least and greatest, and their signs, are in the sketch."""
+
+    kind: str
+    sketch: Sketch
+    sums: Array
+    """Of each segment's finite values; NaN if no float holds it."""
+    fractions: int
+    """The rows that aren't whole numbers."""
+    tens: int
+    """The rows that are multiples of ten."""
+    at_greatest: int
+    commonest_hidden: int = 0
+    """The rows of the commonest value that the sketch holds only in a bucket."""
+    zone: str | None = None
+    hours: Array | None = None
+    """For time stamps, the rows in each hour of the day."""
+    is_detailed: bool = True
+    """Whether it is as made from the rows, and not yet reduced for storage."""
+
+    @classmethod
+    def of(cls, distinct: Numbers, segments: Array, count: int) -> "NumberSummary":
+        """From the distinct values of each of `count` segments, in order, with their rows."""
+        rows = distinct.weights
+        assert rows is not None
+        values = distinct.array.astype(np.float64, copy=False)
+        if distinct.scale != 1:
+            values = values * distinct.scale
+        with np.errstate(over="ignore", invalid="ignore"):
+            amounts = np.where(np.isinf(values), 0, values * rows)
+            sums = (
+                np.bincount(segments, amounts, count) if count > 1 else amounts.sum(keepdims=True)
+            )
+        is_whole = np.floor(values) == values
+        tenths = values[is_whole] / 10
+        hours = None
+        if distinct.kind in (scalars.TIMESTAMP, scalars.INSTANT):
+            hours = bincount(local_hours(distinct, distinct.zone) % 24, rows, 24)
+        exact = Sketch(segments, to_keys(values), np.zeros(len(values), np.int8), rows)
+        return cls(
+            distinct.kind,
+            _bounded(exact.merged(), count),  # long integers may be equal as floats
+            sums,
+            fractions=int(rows.sum() - rows[is_whole].sum()),
+            tens=int(rows[is_whole][np.floor(tenths) == tenths].sum()),
+            at_greatest=int(rows[values == values.max()].sum()),
+            zone=distinct.zone,
+            hours=hours,
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.fractions
+
+    @property
+    def greatest(self) -> float:
+        """Exact in memory. Once stored, it is rounded up to its bucket's end."""
+        exact = self.sketch.highs[self.sketch.shifts == 0]
+        return float(exact.max() if self.is_detailed else self.sketch.highs.max())
+
+    @property
+    def least(self) -> float:
+        if self.is_detailed:
+            return float(self.sketch.highs[self.sketch.shifts == 0].min())
+        return float(np.where(self.sketch.shifts == 0, self.sketch.highs, self.sketch.lows).min())
+
+    def rows(self) -> Array:
+        return self.sketch.rows(len(self.sums))
+
+    def in_segments(self, places: Array, count: int) -> "NumberSummary":
+        with np.errstate(invalid="ignore"):
+            sums = np.bincount(places, self.sums, count)
+        return replace(self, sketch=self.sketch.in_segments(places), sums=sums)
+
+    def __add__(self, other: "NumberSummary") -> "NumberSummary":
+        greatest = max(self.greatest, other.greatest)
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = self.sums + other.sums
+        return replace(
+            self,
+            sketch=_bounded(Sketch.join([self.sketch, other.sketch]), len(sums)),
+            sums=sums,
+            fractions=self.fractions + other.fractions,
+            tens=self.tens + other.tens,
+            at_greatest=sum(x.at_greatest for x in (self, other) if x.greatest == greatest),
+            hours=None if self.hours is None else self.hours + other.hours,
+        )
+
+    def for_storage(self) -> "NumberSummary":
+        """With few buckets, and with no value in full that may be somebody's own."""
+        whole = self.sketch.pooled()
+        public = whole.tops[_is_public(whole)]
+        is_named = (self.sketch.shifts == 0) & np.isin(self.sketch.tops, public)
+        rest = self.sketch.take(~is_named)
+        hidden = rest.pooled()
+
+        # No segment is coarser than the whole, so that the segments add up to that.
+        shifts = _stored_shifts(hidden, 1)
+        if len(self.sums) > 1:
+            shifts = np.minimum(_stored_shifts(rest, len(self.sums)), shifts)
+        shifts = np.where(is_named, 0, shifts[self.sketch.segments])
+        sketch = self.sketch.coarsened(shifts.astype(np.int8))
+
+        # Beyond EXACT_VALUES, a value with fewer rows than this may have been missed in a piece.
+        commonest = int(hidden.counts[hidden.shifts == 0].max(initial=0))
+        if commonest < whole.counts.sum() * POINT / 2:
+            commonest = 0
+        sums = _rounded_sums(self.sums, sketch)
+        return replace(
+            self, sketch=sketch, sums=sums, commonest_hidden=commonest, is_detailed=False
+        )
+
+
+def _bounded(sketch: Sketch, segments: int) -> Sketch:
+    """Where a segment has too many values, all but the commonest and the ends go into buckets.
+
+    Those are far finer than the stored ones, so what is stored doesn't depend on the pieces.
+    """
+    sizes = np.bincount(sketch.segments, minlength=segments) if segments > 1 else [len(sketch)]
+    if max(sizes) <= 2 * EXACT_VALUES:
+        return sketch
+    bounds = [0, *np.cumsum(sizes).tolist()]
+    parts = (sketch.take(slice(bounds[at], bounds[at + 1])) for at in range(segments))
+    return Sketch.join([_thinned(x) if len(x) > 2 * EXACT_VALUES else x for x in parts])
+
+
+def _thinned(sketch: Sketch) -> Sketch:
+    """One long segment, in a few passes and without sorting it again."""
+    is_exact = sketch.shifts == 0
+    repeated = sketch.counts[is_exact & (sketch.counts > 1)]
+    most = EXACT_VALUES // 2
+    least_rows = np.partition(repeated, -most)[-most] if len(repeated) >= most else 1
+    stays = is_exact & ((sketch.counts > least_rows) | (sketch.tops == 0))
+    stays[is_exact.nonzero()[0][[0, -1]]] = True
+
+    # The shift that a glance at the values needs is never more than all of them do.
+    glance = sketch.take(slice(None, None, max(len(sketch) // (4 * EXACT_VALUES), 1)))
+    glance = replace(glance, segments=np.zeros(len(glance), np.intp))
+    shift = max(int(glance.least_shifts(np.array([EXACT_VALUES]))[0]), int(sketch.shifts.max()), 1)
+    tops = bucket_tops(sketch.tops, shift)
+    starts = starts_of_runs(tops)
+    counts = np.add.reduceat(np.where(stays, 0, sketch.counts), starts)
+    buckets = Sketch(
+        sketch.segments[starts], tops[starts], np.full(len(starts), shift, np.int8), counts
+    )
+    return Sketch.join([sketch.take(stays), buckets.take(counts > 0)])
+
+
+def _is_public(whole: Sketch) -> Array:
+    """The values that are stored in full: common ones, short ones among few, 0 and infinities."""
+    values, counts = whole.highs, whole.counts
+    is_few = len(whole) <= FEW
+    public = counts >= max(KEPT_ROWS, 0 if is_few else POINT * counts.sum())
+    if is_few:
+        public |= [float(f"{value:.{PUBLIC_DIGITS}g}") == value for value in values.tolist()]
+    # A float this large may be a rounded integer, unless it is a time on the second.
+    is_large = (abs(values) >= 2**53) & np.isfinite(values)
+    public[is_large] &= values[is_large] % _SECOND == 0
+    public |= (whole.tops == 0) | (abs(whole.tops) == INFINITY)
+    return np.asarray(public & (whole.shifts == 0))
+
+
+def _stored_shifts(sketch: Sketch, segments: int) -> Array:
+    """At most BUCKETS a segment, and finer than PUBLIC_BITS only if each holds several values."""
+    shifts = sketch.least_shifts(np.full(segments, BUCKETS))
+    crowds = np.bincount(sketch.segments, minlength=segments) // VALUES_A_BUCKET
+    private = np.where(crowds > 1, sketch.least_shifts(np.maximum(crowds, 1)), PUBLIC_SHIFT)
+    return np.asarray(np.maximum(shifts, private.clip(1, PUBLIC_SHIFT)))
+
+
+def _rounded_sums(sums: Array, sketch: Sketch) -> Array:
+    """Rounded so that the order of adding doesn't show, and that of a few rows gives none away."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        sizes = np.where(abs(sketch.tops) == INFINITY, 0, abs(sketch.highs)) * sketch.counts
+        magnitudes = np.bincount(sketch.segments, sizes, len(sums))
+        bits = np.where(sketch.rows(len(sums)) < REPEATED_ROWS, PUBLIC_BITS, _SUM_BITS)
+        scale = bits - np.frexp(magnitudes)[1]
+        rounded = np.ldexp(np.rint(np.ldexp(sums, scale)), -scale) + 0.0
+    return np.where(np.isfinite(magnitudes) & np.isfinite(rounded), rounded, np.nan)
+
+
+def distinct_values(numbers: Numbers, segments: Array | None) -> tuple[Numbers, Array]:
+    """The distinct values of each segment, in order and with their rows; and their segments."""
+    if segments is None and numbers.weights is None:
+        ordered = np.sort(numbers.countable())
+        if ordered.dtype.kind == "f":
+            ordered = ordered[: ordered.searchsorted(np.nan)]  # nulls sort last
+        starts = starts_of_runs(ordered)
+        values = ordered if len(starts) == len(ordered) else ordered[starts]
+        rows = np.diff(starts, append=len(ordered))
+        return replace(numbers, array=values, valid=None, weights=rows), np.zeros(
+            len(rows), np.intp
+        )
+
+    present = numbers.is_present().nonzero()[0]
+    order = present[numbers.array[present].argsort()]
+    if segments is None:
+        segments = np.zeros(len(numbers), np.intp)
+    else:
+        order = order[stable_order(segments[order], int(segments.max()) + 1)]
+    values, segments = numbers.array[order], segments[order]
+    starts = starts_of_runs(segments, values)
+    if numbers.weights is None or not len(starts):
+        rows = np.diff(starts, append=len(values))
+    else:
+        rows = np.add.reduceat(numbers.weights[order], starts)
+    return replace(numbers, array=values[starts], valid=None, weights=rows), segments[starts]

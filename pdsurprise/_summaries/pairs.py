@@ -1,0 +1,95 @@
+"""How a batch's columns go together, worked out from a sample of its rows."""
+
+from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._constants import PAIR_GROUPS, PAIR_LEAST_ROWS, RELATION_BLOCK, REPEATED_ROWS
+from .._values.kernels import Array
+from .labels import NO_CELLS, Cells
+
+STRONGEST = 100
+
+
+class Pairs(NamedTuple):
+    """In each Cells, the segment and the item are the places of two columns in `names`."""
+
+    names: Sequence[Hashable]
+    rows: int
+    """Those of the sample."""
+    strengths: Cells
+    """Cramér's V, from 0 to STRONGEST, of each pair whose columns both vary."""
+    nulls: Cells
+    """The rows in which both are null. A column's own nulls are paired with itself."""
+
+    @classmethod
+    def of(
+        cls, names: Sequence[Hashable], table: Array, weights: Array, labelled: Collection[Hashable]
+    ) -> "Pairs":
+        """From a sample with a column for each name: numbers, or labels' digests, and NaN."""
+        strengths, nulls = [NO_CELLS], [NO_CELLS]
+        for start in range(0, len(names), RELATION_BLOCK):
+            run = range(start, min(start + RELATION_BLOCK, len(names)))
+            groups = [_groups(table[:, at], weights, names[at] in labelled) for at in run]
+            strength = _cramers_v(np.column_stack(groups), weights)
+            first, second = np.triu(~np.isnan(strength), 1).nonzero()
+            points = np.rint(STRONGEST * strength[first, second]).astype(np.int64)
+            strengths.append(Cells(start + first, start + second, points))
+
+            is_null = np.isnan(table[:, run]).astype(float)
+            together = np.triu((is_null.T * weights) @ is_null).astype(np.int64)
+            first, second = together.nonzero()
+            nulls.append(Cells(start + first, start + second, together[first, second]))
+        return cls(list(names), int(weights.sum()), Cells.join(strengths), Cells.join(nulls))
+
+    def only(self, names: Collection[Hashable]) -> "Pairs":
+        chosen = np.array([name in names for name in self.names], dtype=bool)
+        places = chosen.cumsum() - 1
+
+        def among(cells: Cells) -> Cells:
+            first, second, values = cells.take(chosen[cells.segments] & chosen[cells.items])
+            return Cells(places[first], places[second], values)
+
+        kept = [name for name in self.names if name in names]
+        return Pairs(kept, self.rows, among(self.strengths), among(self.nulls))
+
+
+NO_PAIRS = Pairs((), 0, NO_CELLS, NO_CELLS)
+
+
+def _groups(values: Array, weights: Array, is_labels: bool) -> Array:
+    """Each row's group by the sample's own quantiles or commonest labels. A null's is the last."""
+    present = ~np.isnan(values)
+    places = np.unique(values[present], return_inverse=True)[1]
+    counts = np.bincount(places, weights[present])
+    if is_labels:
+        ranks = (-counts).argsort(kind="stable").argsort()
+        groups = np.where(counts >= REPEATED_ROWS, ranks.clip(max=PAIR_GROUPS - 1), PAIR_GROUPS - 1)
+    else:
+        # No value counts for more than its group, so that a common one leaves the rest room.
+        shares = np.minimum(counts, counts.sum() / PAIR_GROUPS)
+        middles = (shares.cumsum() - shares / 2) / max(shares.sum(), 1e-300)
+        groups = (middles * PAIR_GROUPS).astype(np.intp).clip(max=PAIR_GROUPS - 1)
+    found = np.full(len(values), PAIR_GROUPS)
+    found[present] = groups[places]
+    return found
+
+
+def _cramers_v(groups: Array, weights: Array) -> Array:
+    """For each pair of columns, among the rows that have both, less what chance gives."""
+    rows, columns = groups.shape
+    dtype = np.float32 if weights.sum() < 2**24 else np.float64  # whole numbers, so exact
+    marks = (groups[:, :, np.newaxis] == np.arange(PAIR_GROUPS)).reshape(rows, -1).astype(dtype)
+    tables = ((marks.T * weights.astype(dtype)) @ marks).astype(np.float64)
+    tables = tables.reshape(columns, PAIR_GROUPS, columns, PAIR_GROUPS)
+
+    margins = tables.sum(axis=3)  # by column, group and partner
+    inverse = np.divide(1, margins, out=np.zeros_like(margins), where=margins > 0)
+    phi_squared = np.einsum("aibj,aib,bja->ab", tables**2, inverse, inverse) - 1
+    n = margins.sum(axis=1)
+    freedom = (margins > 0).sum(axis=1) - 1
+    least_freedom = np.minimum(freedom, freedom.T)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        v = np.sqrt(((phi_squared - freedom * freedom.T / (n - 1)) / least_freedom).clip(0, 1))
+    return np.where((least_freedom > 0) & (n >= PAIR_LEAST_ROWS), v, np.nan)

@@ -1,0 +1,141 @@
+"""The distribution of some numbers, in buckets that need no edges and that add exactly.
+
+The bits of a float, read as an integer, are in the order of the floats. Dropping the last `shift`
+bits of those keys makes buckets of the same relative width everywhere, each of which lies inside
+one bucket of any greater shift. This is the idea of UDDSketch, and of OpenTelemetry's exponential
+histogram.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._values.kernels import Array
+
+INFINITY = 0x7FF0 << 48
+"""The key of inf."""
+_SIGN = np.int64(-(2**63))
+_POWERS = np.uint64(1) << np.arange(64, dtype=np.uint64)
+
+
+def to_keys(values: Array) -> Array:
+    """Integers in the order of these floats, none of which is NaN. That of 0 is 0."""
+    bits = np.ascontiguousarray(values, dtype=np.float64).view(np.int64)
+    return np.where(bits < 0, _SIGN - bits, bits)
+
+
+def to_values(keys: Array) -> Array:
+    return np.where(keys < 0, _SIGN - keys, keys).view(np.float64)
+
+
+def bucket_tops(keys: Array, shifts: Array | int) -> Array:
+    """The greatest key of each one's bucket. Buckets are right-closed, as bins are."""
+    last = (keys - 1) | ((np.int64(1) << shifts) - 1)
+    return np.where(abs(keys) == INFINITY, keys, np.minimum(last, INFINITY - 2) + 1)
+
+
+def starts_of_runs(*columns: Array) -> Array:
+    """Where each run of equal rows starts, in sorted columns."""
+    starts = np.zeros(len(columns[0]), dtype=bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts.nonzero()[0]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sketch:
+    """Rows by segment and bucket, in that order. A bucket of shift 0 is one exact value."""
+
+    segments: Array
+    tops: Array
+    """The greatest key of each bucket."""
+    shifts: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, segments: Array, tops: Array, shifts: Array, counts: Array) -> "Sketch":
+        """From buckets in any order, some of which may be the same."""
+        order = np.lexsort((shifts, tops, segments))
+        return cls(segments, tops, shifts, counts).take(order).merged()
+
+    @classmethod
+    def join(cls, parts: Sequence["Sketch"]) -> "Sketch":
+        fields = zip(*((x.segments, x.tops, x.shifts, x.counts) for x in parts), strict=True)
+        return cls.of(*map(np.concatenate, fields))
+
+    def __len__(self) -> int:
+        return len(self.tops)
+
+    def take(self, chosen: Array | slice) -> "Sketch":
+        return Sketch(
+            self.segments[chosen], self.tops[chosen], self.shifts[chosen], self.counts[chosen]
+        )
+
+    def merged(self) -> "Sketch":
+        """Equal neighbours as one bucket."""
+        starts = starts_of_runs(self.segments, self.tops, self.shifts)
+        if len(starts) == len(self):
+            return self
+        counts = np.add.reduceat(self.counts, starts)
+        return Sketch(self.segments[starts], self.tops[starts], self.shifts[starts], counts)
+
+    def in_segments(self, places: Array) -> "Sketch":
+        """With each segment moved to its new place. Those that get the same place add up."""
+        return Sketch.of(places[self.segments], self.tops, self.shifts, self.counts)
+
+    def pooled(self) -> "Sketch":
+        """All the segments as one."""
+        if not self.segments.any():
+            return self
+        return Sketch.of(np.zeros_like(self.segments), self.tops, self.shifts, self.counts)
+
+    def coarsened(self, shifts: Array) -> "Sketch":
+        """Each bucket widened to at least its shift."""
+        shifts = np.maximum(self.shifts, shifts)
+        return Sketch.of(self.segments, bucket_tops(self.tops, shifts), shifts, self.counts)
+
+    @property
+    def highs(self) -> Array:
+        """The greatest value of each bucket."""
+        return to_values(self.tops)
+
+    @property
+    def bottoms(self) -> Array:
+        """The key just under each bucket."""
+        return np.asarray(np.maximum((self.tops - 1) >> self.shifts << self.shifts, -INFINITY))
+
+    @property
+    def lows(self) -> Array:
+        """The value just under each bucket."""
+        return to_values(self.bottoms)
+
+    def rows(self, segments: int) -> Array:
+        return np.bincount(self.segments, self.counts, segments).astype(np.int64)
+
+    def least_shifts(self, most: Array) -> Array:
+        """For each segment, the least shift that leaves it at most so many buckets."""
+        # Two neighbours stay apart until their highest differing bit is dropped.
+        differences = ((self.tops[1:] - 1) ^ (self.tops[:-1] - 1)).view(np.uint64)
+        bits = _POWERS.searchsorted(differences, "right")
+        together = self.segments[1:] == self.segments[:-1]
+        cells = (self.segments[1:] * 65 + bits)[together]
+        gaps = np.bincount(cells, minlength=len(most) * 65).reshape(-1, 65)
+        gaps_left = gaps.sum(axis=1, keepdims=True) - gaps.cumsum(axis=1)
+        return np.asarray((gaps_left < most[:, np.newaxis]).argmax(axis=1))
+
+    def quantiles(self, shares: Sequence[float]) -> Array:
+        """The tops of the buckets at these shares of all the rows, as values."""
+        whole = self.pooled()
+        upto = whole.counts.cumsum()
+        return np.asarray(whole.highs[upto.searchsorted(np.multiply(shares, upto[-1]))])
+
+    def with_whole_numbers(self) -> "Sketch":
+        """If all the values are whole, a bucket that holds one whole number is that number."""
+        highs = np.floor(self.highs)
+        single = (self.shifts > 0) & (np.floor(self.lows) + 1 == highs) & (abs(highs) < 2**53)
+        if not single.any():
+            return self
+        tops = np.where(single, to_keys(highs), self.tops)
+        return Sketch.of(self.segments, tops, np.where(single, 0, self.shifts), self.counts)
