@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._bins.axes import Key
 from .._bins.digests import DIGESTS
@@ -16,7 +17,7 @@ from .._constants import MOST_SEGMENTS, PAIR_SAMPLE
 from .._summaries.batch import BatchTally
 from .._summaries.columns import ColumnTally, as_summarised
 from .._summaries.hashes import LeastHashes, hash_values
-from .._summaries.numbers import NumberSummary, distinct_values
+from .._summaries.numbers import NumberSummary
 from .._values import errors, scalars, spelling
 from .._values.column import Column, Labels, Numbers
 from .._values.kernels import Array, bincount, compact, in_threads
@@ -167,12 +168,11 @@ class Summariser:
         if dates is None:
             return tally
         dates = dates.take(part.entries)
-        distinct, places = distinct_values(dates, None)
-        if not len(distinct):
+        if not dates.is_present().any():
             return tally
         hashes = self._hashes[key] + hash_values(self._wanted.key.name, dates)
         timed = LeastHashes.of(hashes, self._weights(part))
-        return replace(tally, times=NumberSummary.of(distinct, places, 1), timed=timed)
+        return replace(tally, times=NumberSummary.of(dates), timed=timed)
 
 
 def _sampled(some: Column, tally: ColumnTally | None) -> Array:
@@ -187,10 +187,11 @@ def _sampled(some: Column, tally: ColumnTally | None) -> Array:
 
 
 def _rows_by_value(column: Column) -> Counter[Any]:
-    if isinstance(column, Numbers):
-        column = distinct_values(column, None)[0]
-        if len(column) > MOST_SEGMENTS:
-            return Counter()
+    if (
+        isinstance(column, Numbers)
+        and len(pd.unique(column.array[: 3 * MOST_SEGMENTS])) > MOST_SEGMENTS
+    ):
+        return Counter()
     labels = column.as_labels()
     if len(labels.labels) > MOST_SEGMENTS:
         return Counter()

@@ -11,7 +11,7 @@ from .._values.column import Column, Labels, is_numeric
 from .._values.kernels import Array
 from .hashes import LeastHashes, Repeats
 from .labels import LabelSummary
-from .numbers import NumberSummary, distinct_values
+from .numbers import NumberSummary
 
 Values = NumberSummary | LabelSummary
 CHECKSUM_BITS = 24
@@ -55,7 +55,7 @@ class ColumnTally:
         if isinstance(column, Labels):
             values = LabelSummary.of(column, segments, order)
         else:
-            values = NumberSummary.of(*distinct_values(column, segments), count)
+            values = NumberSummary.of(column, segments, count)
         weights = column.weights
         hash_sum = hashes.sum() if weights is None else hashes @ weights.astype(np.uint64)
         if not present.all():

@@ -7,7 +7,6 @@ import numpy as np
 from .._bins.views import local_hours
 from .._constants import (
     BUCKETS,
-    EXACT_VALUES,
     FEW,
     KEPT_ROWS,
     POINT,
@@ -18,8 +17,9 @@ from .._constants import (
 )
 from .._values import scalars
 from .._values.column import Numbers
-from .._values.kernels import Array, bincount, stable_order
-from .sketch import INFINITY, Sketch, bucket_tops, starts_of_runs, to_keys
+from .._values.kernels import Array, bincount
+from .sketch import INFINITY, Sketch
+from .sketching import bounded, in_order, sketch_of
 
 PUBLIC_SHIFT = 52 - PUBLIC_BITS
 _SUM_BITS = 32  # sums of floats depend on their order, but not in these first bits
@@ -48,32 +48,34 @@ class NumberSummary:
     """Whether it is as made from the rows, and not yet reduced for storage."""
 
     @classmethod
-    def of(cls, distinct: Numbers, segments: Array, count: int) -> "NumberSummary":
-        """From the distinct values of each of `count` segments, in order, with their rows."""
-        rows = distinct.weights
-        assert rows is not None
-        values = distinct.array.astype(np.float64, copy=False)
-        if distinct.scale != 1:
-            values = values * distinct.scale
-        with np.errstate(over="ignore", invalid="ignore"):
-            amounts = np.where(np.isinf(values), 0, values * rows)
-            sums = (
-                np.bincount(segments, amounts, count) if count > 1 else amounts.sum(keepdims=True)
+    def of(cls, numbers: Numbers, segments: Array | None = None, count: int = 1) -> "NumberSummary":
+        """`segments` places each entry in one of `count` segments. Some entry must hold a value."""
+        numbers, segments = in_order(numbers, segments)
+        weights = numbers.weights
+        values = numbers.array.astype(np.float64, copy=False)
+        if numbers.scale != 1:
+            values = values * numbers.scale
+
+        def rows(chosen: Array, among: Array | slice = slice(None)) -> int:
+            return int(
+                np.count_nonzero(chosen) if weights is None else weights[among][chosen].sum()
             )
+
         is_whole = np.floor(values) == values
         tenths = values[is_whole] / 10
         hours = None
-        if distinct.kind in (scalars.TIMESTAMP, scalars.INSTANT):
-            hours = bincount(local_hours(distinct, distinct.zone) % 24, rows, 24)
-        exact = Sketch(segments, to_keys(values), np.zeros(len(values), np.int8), rows)
+        if numbers.kind in (scalars.TIMESTAMP, scalars.INSTANT):
+            hours = bincount(local_hours(numbers, numbers.zone) % 24, weights, 24)
+        sketch = sketch_of(values, weights, segments)
+        exact = sketch.take(sketch.shifts == 0)
         return cls(
-            distinct.kind,
-            _bounded(exact.merged(), count),  # long integers may be equal as floats
-            sums,
-            fractions=int(rows.sum() - rows[is_whole].sum()),
-            tens=int(rows[is_whole][np.floor(tenths) == tenths].sum()),
-            at_greatest=int(rows[values == values.max()].sum()),
-            zone=distinct.zone,
+            numbers.kind,
+            sketch,
+            _sums(values, weights, segments, count),
+            fractions=rows(~is_whole),
+            tens=rows(np.floor(tenths) == tenths, is_whole),
+            at_greatest=int(exact.counts[exact.tops == exact.tops.max()].sum()),
+            zone=numbers.zone,
             hours=hours,
         )
 
@@ -107,7 +109,7 @@ class NumberSummary:
             sums = self.sums + other.sums
         return replace(
             self,
-            sketch=_bounded(Sketch.join([self.sketch, other.sketch]), len(sums)),
+            sketch=bounded(Sketch.join([self.sketch, other.sketch])),
             sums=sums,
             fractions=self.fractions + other.fractions,
             tens=self.tens + other.tens,
@@ -140,39 +142,14 @@ class NumberSummary:
         )
 
 
-def _bounded(sketch: Sketch, segments: int) -> Sketch:
-    """Where a segment has too many values, all but the commonest and the ends go into buckets.
-
-    Those are far finer than the stored ones, so what is stored doesn't depend on the pieces.
-    """
-    sizes = np.bincount(sketch.segments, minlength=segments) if segments > 1 else [len(sketch)]
-    if max(sizes) <= 2 * EXACT_VALUES:
-        return sketch
-    bounds = [0, *np.cumsum(sizes).tolist()]
-    parts = (sketch.take(slice(bounds[at], bounds[at + 1])) for at in range(segments))
-    return Sketch.join([_thinned(x) if len(x) > 2 * EXACT_VALUES else x for x in parts])
-
-
-def _thinned(sketch: Sketch) -> Sketch:
-    """One long segment, in a few passes and without sorting it again."""
-    is_exact = sketch.shifts == 0
-    repeated = sketch.counts[is_exact & (sketch.counts > 1)]
-    most = EXACT_VALUES // 2
-    least_rows = np.partition(repeated, -most)[-most] if len(repeated) >= most else 1
-    stays = is_exact & ((sketch.counts > least_rows) | (sketch.tops == 0))
-    stays[is_exact.nonzero()[0][[0, -1]]] = True
-
-    # The shift that a glance at the values needs is never more than all of them do.
-    glance = sketch.take(slice(None, None, max(len(sketch) // (4 * EXACT_VALUES), 1)))
-    glance = replace(glance, segments=np.zeros(len(glance), np.intp))
-    shift = max(int(glance.least_shifts(np.array([EXACT_VALUES]))[0]), int(sketch.shifts.max()), 1)
-    tops = bucket_tops(sketch.tops, shift)
-    starts = starts_of_runs(tops)
-    counts = np.add.reduceat(np.where(stays, 0, sketch.counts), starts)
-    buckets = Sketch(
-        sketch.segments[starts], tops[starts], np.full(len(starts), shift, np.int8), counts
-    )
-    return Sketch.join([sketch.take(stays), buckets.take(counts > 0)])
+def _sums(values: Array, weights: Array | None, segments: Array | None, count: int) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):
+        amounts = values if weights is None else values * weights
+        if (is_infinite := np.isinf(values)).any():
+            amounts = np.where(is_infinite, 0, amounts)
+        return (
+            np.array([amounts.sum()]) if segments is None else np.bincount(segments, amounts, count)
+        )
 
 
 def _is_public(whole: Sketch) -> Array:
@@ -206,31 +183,3 @@ def _rounded_sums(sums: Array, sketch: Sketch) -> Array:
         scale = bits - np.frexp(magnitudes)[1]
         rounded = np.ldexp(np.rint(np.ldexp(sums, scale)), -scale) + 0.0
     return np.where(np.isfinite(magnitudes) & np.isfinite(rounded), rounded, np.nan)
-
-
-def distinct_values(numbers: Numbers, segments: Array | None) -> tuple[Numbers, Array]:
-    """The distinct values of each segment, in order and with their rows; and their segments."""
-    if segments is None and numbers.weights is None:
-        ordered = np.sort(numbers.countable())
-        if ordered.dtype.kind == "f":
-            ordered = ordered[: ordered.searchsorted(np.nan)]  # nulls sort last
-        starts = starts_of_runs(ordered)
-        values = ordered if len(starts) == len(ordered) else ordered[starts]
-        rows = np.diff(starts, append=len(ordered))
-        return replace(numbers, array=values, valid=None, weights=rows), np.zeros(
-            len(rows), np.intp
-        )
-
-    present = numbers.is_present().nonzero()[0]
-    order = present[numbers.array[present].argsort()]
-    if segments is None:
-        segments = np.zeros(len(numbers), np.intp)
-    else:
-        order = order[stable_order(segments[order], int(segments.max()) + 1)]
-    values, segments = numbers.array[order], segments[order]
-    starts = starts_of_runs(segments, values)
-    if numbers.weights is None or not len(starts):
-        rows = np.diff(starts, append=len(values))
-    else:
-        rows = np.add.reduceat(numbers.weights[order], starts)
-    return replace(numbers, array=values[starts], valid=None, weights=rows), segments[starts]

@@ -91,7 +91,7 @@ class Sketch:
             return self
         return Sketch.of(np.zeros_like(self.segments), self.tops, self.shifts, self.counts)
 
-    def coarsened(self, shifts: Array) -> "Sketch":
+    def coarsened(self, shifts: Array | int) -> "Sketch":
         """Each bucket widened to at least its shift."""
         shifts = np.maximum(self.shifts, shifts)
         return Sketch.of(self.segments, bucket_tops(self.tops, shifts), shifts, self.counts)
