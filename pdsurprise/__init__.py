@@ -17,7 +17,7 @@ from ._profile import Profile
 from ._reference.predictions import Predictions
 from ._report.report import DriftError, Report
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "DriftError",
     "Predictions",

@@ -14,8 +14,8 @@ _OTHER = (
 _ARGUMENTS = {
     "other": _OTHER,
     "reference": _OTHER,
-    "cols": "A column, or a list of them. By default the reference's, less any keys; columns that "
-    "move on by nature, such as dates, are then not compared by their values. A Series takes none.",
+    "cols": "A column, or a list of them. By default the reference's, less any keys; dates are "
+    "then not compared by their values. A Series takes none.",
     "bins": 'A number of quantile bins, a list of edges, "values" to treat numbers as labels, or a '
     "list of the bins themselves: `pd.Interval`s, single values and sets. Or a dict of these by "
     "column. By default deciles, with a bin for each common value.",
