@@ -1,6 +1,6 @@
 """The `.surprise` accessor. It keeps no state, and a Series is a frame of one column."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -145,6 +145,7 @@ class Drift(Generic[Caller]):
         alpha: float | None = None,
         by: By = None,
         over: Slices = None,
+        key: Hashable = None,
         watch: Watch = None,
         counts: Weights = None,
         weights: Weights = None,
@@ -165,6 +166,7 @@ class Drift(Generic[Caller]):
             alpha=alpha,
             by=by,
             over=over,
+            key=key,
             watch=watch,
             counts=counts,
             weights=weights,
@@ -181,6 +183,7 @@ class Drift(Generic[Caller]):
         alpha: float | None = None,
         by: By = None,
         over: Slices = None,
+        key: Hashable = None,
         watch: Watch = None,
         counts: Weights = None,
         weights: Weights = None,
@@ -202,6 +205,7 @@ class Drift(Generic[Caller]):
             alpha=alpha,
             by=by,
             over=over,
+            key=key,
             watch=watch,
             counts=counts,
             weights=weights,

@@ -29,6 +29,7 @@ from ._bins.support import Support
 from ._bins.views import Hashed
 from ._reference.expected import Expected
 from ._reference.fit import fit_column
+from ._reference.observe import Observed
 from ._sources import groups
 from ._sources.plan import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Over
 from ._values import scalars
@@ -115,9 +116,16 @@ class Layout:
     """Every segment and slice that a result lists, in order, whether or not it has rows."""
 
     def __init__(
-        self, expected: Expected, over: Over | None, counts: Counts, *, weighed: bool = False
+        self,
+        expected: Expected,
+        over: Over | None,
+        counts: Counts,
+        observed: Observed,
+        *,
+        weighed: bool = False,
     ) -> None:
-        self.weighed = weighed
+        self.observed, self.weighed = observed, weighed
+        self._arrivals: dict[Keys, Array] = {}
         if moments := counts.across.get(WEIGHTS):  # the mix of the segments is by weight too
             total, squares = moments.counts.sum(axis=0)
             sizes = moments.counts[:, 0] * total / (squares or 1)
@@ -195,11 +203,16 @@ class Layout:
 
     def past(self, slices: Array | None) -> Array | None:
         """Of a history's counts, those that tell what is usual."""
-        return None if slices is None or self._usable is None else slices[self._usable]
+        history = self.expected.history
+        return None if slices is None or history is None else slices[history.usable]
 
-    @cached_property
-    def _usable(self) -> Array | None:
-        return self.expected.history.usable if self.expected.history else None
+    def arrivals_of(self, keys: Keys) -> Array:
+        """The place of each group's batch among those observed; -1 if it is several, or none."""
+        if keys not in self._arrivals:
+            places = Keys(self.observed.arrivals).places
+            slices = (key[-1:] if self.over else () for key in keys)
+            self._arrivals[keys] = np.array([places.get(key, -1) for key in slices], np.intp)
+        return self._arrivals[keys]
 
     def pools(self) -> dict[Pool, Keys]:
         """The ways to take a column over all its segments: slice by slice, and whole."""

@@ -1,6 +1,6 @@
 """The calls behind every door: measures, reports and profiles."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -21,6 +21,7 @@ from ._options import (
     Weights,
     is_one_name,
     read_base,
+    read_batch_key,
     read_cols,
     read_over,
     read_weighing,
@@ -88,14 +89,22 @@ def expect(
     return source, replace(expected, columns=columns), slices
 
 
-def line_up(source: Source, expected: Expected, over: Over | None, *, views: bool) -> Layout:
-    """The data counted on the reference's axes, or the error of the first column that can't be."""
+def line_up(
+    source: Source, expected: Expected, over: Over | None, *, views: bool, key: Any = None
+) -> Layout:
+    """The data counted on the reference's axes. Its counts have the errors of any that can't be."""
     counts = source.count(expected.plan(over, views=views))
-    expected = observe(expected, counts)
-    counts.require_all()
-    if source.weighing and counts.dropped and not counts.rows.total():
+    expected, observed = observe(expected, counts, over, key)
+    return Layout(expected, over, counts, observed, weighed=bool(source.weighing))
+
+
+def line_up_all(source: Source, expected: Expected, over: Over | None, *, views: bool) -> Layout:
+    """The same, or the error of the first column that can't be counted."""
+    layout = line_up(source, expected, over, views=views)
+    layout.counts.require_all()
+    if source.weighing and layout.counts.dropped and not layout.counts.rows.total():
         raise source.weighing.all_zero()
-    return Layout(expected, over, counts, weighed=bool(source.weighing))
+    return layout
 
 
 @explains(
@@ -113,6 +122,7 @@ def compare(
     alpha: float | None = None,
     by: By = None,
     over: Slices = None,
+    key: Hashable = None,
     watch: Watch = None,
     counts: Weights = None,
     weights: Weights = None,
@@ -139,7 +149,12 @@ def compare(
         needs=Needs(views=True),
     )
     rule.require_known(expected)
-    return Report(conclude(line_up(source, expected, slices, views=True), source, rule))
+    key = read_batch_key(key, expected, slices)
+    if expected.history:  # to which a column that can't be counted is a finding
+        layout = line_up(source, expected, slices, views=True, key=key)
+    else:
+        layout = line_up_all(source, expected, slices, views=True)
+    return Report(conclude(layout, source, rule))
 
 
 def conclude(layout: Layout, source: Source, rule: Rule) -> Findings:
@@ -161,7 +176,7 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
     frame = source.in_memory()
     assert frame is not None
     names = list(expected.columns)
-    layout = line_up(source, expected, None, views=cols is None and not frame.is_series)
+    layout = line_up_all(source, expected, None, views=cols is None and not frame.is_series)
     if cols is None and not frame.is_series:
         failed = judge(layout, Rule(None, None)).failures
         names = [
@@ -190,7 +205,7 @@ def measure(
 ) -> "float | pd.Series[float] | pd.DataFrame":
     unit = read_base(base)
     source, expected, slices = expect(observed, reference, cols, over, **options)
-    layout = line_up(source, expected, slices, views=False)
+    layout = line_up_all(source, expected, slices, views=False)
     results = np.empty(0)
     if layout.keys:
         pairs = [layout.compare(column).pair for column in expected.columns]

@@ -1,5 +1,16 @@
 """The numbers that the method rests on, each with its reason. docs/method.md has the rules."""
 
+from typing import NamedTuple
+
+
+class Deviations(NamedTuple):
+    """The standard deviations beyond which a value is unusual, at 28 slices."""
+
+    sampling: float
+    swings: float
+    """Of what slices differ by besides, which has the heavier tail."""
+
+
 # Bins for numbers
 
 BINS = 10
@@ -101,40 +112,89 @@ KEPT_SLICES = 28
 STRAY_ROWS = 0.2
 """This share of a batch may be early, and as much late, while it is still one slice's."""
 DEVIATIONS = 5.0
-"""Beyond the usual is so many standard deviations at 28 slices. Fewer need more, as Student's t."""
-PSI_DEVIATIONS = 8.5
-"""PSI has a heavier tail: one rainy day or one large booking moves many rows together."""
-BATCH_DEVIATIONS = 3.75
-"""A batch has one count of rows and one of repeats, against a hundred signals of its columns."""
+"""A batch has hundreds of signals. With fewer slices they need more, as Student's t."""
+PLAIN_DEVIATIONS = Deviations(DEVIATIONS, DEVIATIONS)
+"""For what is seldom seen without a fault, such as a flood of one value."""
+LUMPY_DEVIATIONS = Deviations(7, 9)
+"""For codes and relations, which move in lumps: a foggy morning gives many rows one code."""
+AMOUNT_DEVIATIONS = Deviations(DEVIATIONS, 11)
+"""A storm delays flights by far more than any day of the month before did."""
+PSI_DEVIATIONS = Deviations(8.5, 8.5)
+"""One rainy day or one large booking moves many rows together."""
+BATCH_DEVIATIONS = Deviations(3.75, 5.5)
+"""A batch has only one count of rows, and one of repeats."""
 PSI_NOISE = 0.75
 """Over the rows, the sampling variance of sqrt(PSI): 1/2 without drift, and 1 with it."""
 LEAST_NOISE = 0.25
 """A share that is steadier than sampling, as a timetable's is, keeps this much of its noise."""
 INCIDENT = 1.6
 """A slice so many times as far out as an alarm was an incident, and must not hide the next..."""
-INCIDENT_SHARE = 0.11
-"""...unless over a ninth of the slices are like it: a weekly pattern is usual."""
+INCIDENT_SHARE = 0.15
+"""...unless more of the slices are like it than 4 in 28."""
+LARGE_ERROR = 0.8
+"""Of an alarm. None of those few counts for more, so that they widen the limits only a little."""
 NEW_LEVEL = 1.25
 """After a change that the last two slices share, a batch may go so many times as far: two slices
 don't tell how much the new level varies."""
 POINTS = 0.05
 """With a history, nulls, repeats or one value that gain five points have changed much."""
-ROWS_CHANGE = 1.5
-"""A batch has many more or fewer rows from here: a load that ran twice, or stopped half way."""
+SIZE_GAP = 1.5
+"""Undated batches are of two kinds if their sizes lie so many times apart, with none between."""
 CONCORDANCE = 0.8
 """A column moves on if later rows exceed earlier ones this surely, as Goodman-Kruskal's gamma."""
 CLOCK_BINS = 12
 """Two hours a bin: a zone's offset moves most rows, and daylight saving half as many."""
 TREND_LEVELS = 3
 """One step up is a change. It takes two, and so three levels, to make a trend."""
-UNDATED_REACH = 5
-"""A trend may go this many times the width of its far edges, if the batch has no date to tell."""
 COARSE_ROWS = 0.1
 """Batches with this share of the rows may be coarser than the bins: a short one, or a wild one."""
 HIDDEN_ROWS = 0.25
 """A label gets no bin if this share of its rows may lie in the pools of batches that lack it."""
 OUTGROWN = 0.1
 """The bins of format 2 are blind to a column once this share of a batch lies beyond them."""
+
+# The forecast
+
+TREND_LAG = 7
+"""Steps are measured over a week, which the weekdays' own pattern doesn't tilt."""
+TREND_AGREEMENT = 0.85
+"""A series has a trend if this share of those steps go one way."""
+BETTER = 0.7
+"""A season or a wandering level must leave this much of the squared errors, or it may be luck."""
+RECENT_SLICES = 3
+"""The fewest slices whose median passes over a bad one."""
+UNDATED_REACH = 5
+"""A trend may go on for so many times the history's length, if the batch has no date to tell."""
+
+# Amounts
+
+BAND_EDGES = (0.01, 0.1, 0.25, 0.75, 0.9, 0.99)
+"""The quantiles around the low, middle and high values. The spread is between the other bands."""
+LEVEL_CHANGE = 0.2
+"""A level has changed much when it moves by this share of itself, or of the spread if larger."""
+SPREAD_CHANGE = 0.5
+"""A spread varies more than a level does."""
+ROWS_CHANGE = 0.2
+"""A sixth of the rows lost, or a fifth more."""
+FEW_ROWS = 10
+"""Under so many rows, a change counts as if there were this many: one more row is no fault."""
+WILD = 10
+"""A value is extreme so many times the usual range outside it."""
+TOTAL_FALLS = 0.075
+"""A running total may have been revised downward in two slices of 28."""
+TOTAL_DEVIATIONS = Deviations(DEVIATIONS, 7)
+"""Its fall must be no ordinary step, like that of a sum which has just stopped growing."""
+BAND_ROWS = 50
+"""With fewer values, the low and the high ones are too few to tell."""
+FORM_CHANGE = 0.1
+"""The share of round numbers, or of a kind of character, must move so far: one common value that
+happens to be round moves it by less."""
+UNIQUE = 0.05
+"""Values hardly ever repeat in a column if no more than this share of them do."""
+GROSS_FACTOR = 20
+"""In the first week an amount must change so many times: weekends and nights are not yet known."""
+GROSS_SHARE = 0.45
+"""And a share by so many points, as that of repeats does when a batch is loaded twice."""
 
 # The summary of a batch
 
@@ -156,6 +216,12 @@ SKETCH_ROWS = 2048
 """Repeats are exact up to so many distinct rows a batch, and beyond that sampled by hash."""
 FINGERPRINT_ROWS = 256
 """The hashes that a batch stores of its rows, which tell its overlap with another within 6%."""
+FINGERPRINT_BITS = 16
+"""Of each of those. One in 256 then matches another batch's by chance."""
+FINGERPRINT_LABELS = 64
+"""The same for a column's labels, which tell whether the rare ones are those of other batches..."""
+LABEL_BITS = 10
+"""...in so few bits that a guess at a label proves nothing: one in 16 matches by chance."""
 PAIR_SAMPLE = 1024
 """The distinct rows on which a batch's pairs of columns are measured."""
 PAIR_GROUPS = 6

@@ -26,6 +26,8 @@ _ARGUMENTS = {
     "guard to your own threshold too.",
     "by": "A key of segments, or a list of keys. Each segment meets the same one of the reference.",
     "over": "A key or a `pd.Grouper` that slices the data. Each slice meets the whole reference.",
+    "key": "With a history, the date, number or name of the batch that this should be. Other dates "
+    "fail, and the rows of that same batch are a retry and not stale.",
     "watch": 'The signals of a batch as a whole, out of "rows", "repeats" and "relations". By '
     "default all three with a history, and none without. The first two need a history.",
     "counts": "The column that says how many rows each row stands for, on whichever side has it. "

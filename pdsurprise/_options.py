@@ -13,7 +13,8 @@ import pandas as pd
 from ._bins.binning import Spec
 from ._bins.listed import Listed, Listing
 from ._constants import MOST_BINS
-from ._reference.expected import RELATIONS, WATCHES
+from ._history.keys import as_batch_key
+from ._reference.expected import RELATIONS, WATCHES, Expected
 from ._sources.calendar import Calendar
 from ._sources.columns import tidy_name
 from ._sources.groups import in_order
@@ -163,6 +164,20 @@ def read_over(over: Any) -> Over | None:
         calendar = Calendar(over)
         return Over(calendar.name, calendar)
     return None if over is None else Over(read_key("over", over))
+
+
+def read_batch_key(key: Any, expected: Expected, over: Over | None) -> Any:
+    """Which batch of a history the data should be, if the user said."""
+    if key is None:
+        return None
+    if expected.history is None:
+        raise ValueError(
+            "key= names a batch of a history, and this reference has none. Make it with "
+            ".surprise.profile(over=...), or leave key out."
+        )
+    if over is not None:
+        raise ValueError("Give key= for one batch, or over= for several, but not both.")
+    return as_batch_key(key)
 
 
 def read_watch(watch: Any, *, history: bool) -> tuple[str, ...] | None:

@@ -1,5 +1,6 @@
 """From `other`, `cols`, `bins` and `by` to what is expected of each column."""
 
+import numbers
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -193,11 +194,16 @@ def resolve(
 
     if history:
         assert isinstance(other.content, Rows)
-        new_bins = (
-            None if isinstance(bins, Mapping) or not isinstance(specs[names[0]], int) else bins
-        )
+        new_bins = int(bins) if isinstance(bins, numbers.Integral) else None
         settings = History(
-            history, keys, 0, specs, [], not are_named, new_bins and int(new_bins), named
+            over=history,
+            by=keys,
+            keep=0,
+            columns=specs,
+            slices=[],
+            takes_new_columns=not are_named,
+            new_bins=new_bins,
+            named=named,
         )
         fitted = learn(other.content, settings)
     else:
@@ -215,17 +221,27 @@ def resolve(
         relations=relations,
         watch=watched,
         weighing=weighing,
+        new_columns=[] if are_named else _new_columns(stored.history, observed, slicers),
     )
+
+
+def _new_columns(
+    history: History | None, observed: Source | None, keys: Collection[Hashable]
+) -> list[Hashable]:
+    if history is None or observed is None or not history.takes_new_columns:
+        return []
+    known = {*history.columns, *history.unlisted, *history.by, history.over.name, *keys}
+    return [name for name in dict.fromkeys(observed.names or ()) if name not in known]
 
 
 def _without_lost_columns(
     names: list[Hashable], history: History, observed: Source | None
 ) -> list[Hashable]:
-    """Once a history has taken a batch without a column, the next needn't have it either."""
+    """Where a history's batches come without a column, the next needn't have it either."""
     if observed is None or observed.names is None:
         return names
     present = set(observed.names)
-    return [name for name in names if name in present or not history.has_lost(name)] or names
+    return [name for name in names if name in present or not history.may_lack(name)] or names
 
 
 def _watched(
@@ -257,7 +273,7 @@ def _can_tell_repeats(observed: Source, other: Other, history: History | None) -
         return other.series
     if history is None or observed.names is None:
         return True
-    needed = [name for name in history.columns if not history.has_lost(name)]
+    needed = [name for name in history.columns if not history.may_lack(name)]
     return {*needed, *history.unlisted} <= set(observed.names)
 
 

@@ -17,7 +17,7 @@ from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role, watched
 from .histogram import Grouping, Histogram, Top, find, merge_top, rekey, top_labels, union
 from .listed import Listed
 
-_CHARACTERS = ("capitals", "lower case", "digits", "spaces", "other signs")
+CHARACTERS = ("capitals", "lower case", "digits", "spaces", "other signs")
 _LENGTHS = ("much shorter", "", "much longer")
 _BUCKETS = 1 << HASH_BITS
 _MINUTE = 60 * scalars.NANOSECONDS["s"]
@@ -71,7 +71,7 @@ class Shapes(Axis):
         return column.spread(bins, self.missing)
 
     def bins_of(self, characters: Array, lengths: Array) -> Array:
-        places = np.full(1 << len(_CHARACTERS), len(self.characters))
+        places = np.full(1 << len(CHARACTERS), len(self.characters))
         places[self.characters] = range(len(self.characters))
         sizes = np.ones(len(lengths), dtype=np.intp)
         if self.length is not None:
@@ -81,7 +81,7 @@ class Shapes(Axis):
 
     def names(self) -> list[str]:
         def words(bits: int) -> str:
-            kinds = [name for at, name in enumerate(_CHARACTERS) if bits >> at & 1]
+            kinds = [name for at, name in enumerate(CHARACTERS) if bits >> at & 1]
             return " and ".join(filter(None, (", ".join(kinds[:-1]), *kinds[-1:]))) or "empty"
 
         kinds = [*map(words, self.characters), "other kinds of character"]

@@ -107,6 +107,7 @@ def _history(data: Any, settings: Expected) -> History:
             batches.append(read_batch(item, len(settings.by)))
     keep = field(data, "keep", int)
     require(0 < len(batches) <= keep <= MOST_SEGMENTS + 1, "it has no slices, or too many")
+    require(any(len(batch.rows) for batch in batches), "it has no rows")
     return History(
         over,
         settings.by,
@@ -122,7 +123,7 @@ def _history(data: Any, settings: Expected) -> History:
 
 def _derived(history: History, settings: Expected) -> Expected:
     """Every column is derived now, so that a file that can't be used is refused now."""
-    zones = {batch.date.tz is None for batch in history.batches if batch.date is not None}
+    zones = {batch.date.tz is None for batch in history.slices if batch.date is not None}
     require(len(zones) <= 1, "some of its dates have a zone, and some have none")
     old = settings.old_bins
     require(bool(old) == any(x.is_old for x in history.batches), "its old slices and bins disagree")

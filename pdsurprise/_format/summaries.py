@@ -37,10 +37,12 @@ def write_batch(batch: BatchSummary, names: Iterable[Hashable]) -> dict[str, Any
     if times := batch.times:
         ends = {"first": encode(times.first), "last": encode(times.last)}
         data["times"] = {**ends, "hours": pack(times.hours)}
+    if batch.undated:
+        data["undated"] = batch.undated
     if batch.repeats:
         data["repeats"] = list(batch.repeats)
     if fingerprint := batch.fingerprint:
-        data["fingerprint"] = {"shift": fingerprint.shift, "hashes": pack(gaps(fingerprint.hashes))}
+        data["fingerprint"] = _write_fingerprint(fingerprint)
     if (pairs := batch.pairs).names:
         data["pairs"] = {
             "columns": [encode(name) for name in pairs.names],
@@ -56,10 +58,16 @@ def write_batch(batch: BatchSummary, names: Iterable[Hashable]) -> dict[str, Any
 
 def read_batch(data: Any, levels: int) -> BatchSummary:
     """`levels` is the number of keys that make a segment."""
-    segments = [_segment(key, levels) for key in field(data, "segments", list)] if levels else [()]
+    key, date = _value(field(data, "key")), field(data, "date")
+    date = None if date is None else _stamp(date)
+    if not field(data, "rows", list):
+        return BatchSummary.empty(key, date)
+    segments = (
+        [_segment(each, levels) for each in field(data, "segments", list)] if levels else [()]
+    )
     rows = require_counts(np.array(read_counts(data, "rows"), np.int64), "rows", least=1)
     require(len(set(segments)) == len(segments) == len(rows), "its rows and segments disagree")
-    require(0 < len(rows) <= MOST_SEGMENTS, "it has no segments, or too many")
+    require(len(rows) <= MOST_SEGMENTS, "it has too many segments")
 
     columns: dict[Hashable, ColumnSummary | None] = {}
     binned = {}
@@ -70,13 +78,13 @@ def read_batch(data: Any, levels: int) -> BatchSummary:
             columns[name] = _read_column(item, rows) if "kind" in item else None
             if "binned" in item:
                 binned[name] = _read_binned(item["binned"])
-    date = field(data, "date")
     return BatchSummary(
         segments,
         rows,
         columns,
-        key=_value(field(data, "key")),
-        date=None if date is None else _stamp(date),
+        key=key,
+        date=date,
+        undated=_count(data, "undated", rows.sum()) if "undated" in data else 0,
         times=_read_times(data["times"]) if "times" in data else None,
         repeats=_read_repeats(data) if "repeats" in data else None,
         fingerprint=_read_fingerprint(data["fingerprint"]) if "fingerprint" in data else None,
@@ -121,8 +129,13 @@ def _read_repeats(data: object) -> Repeats:
     return Repeats(*counts)
 
 
+def _write_fingerprint(fingerprint: Fingerprint) -> dict[str, Any]:
+    return {"shift": fingerprint.shift, "hashes": pack(gaps(fingerprint.hashes))}
+
+
 def _read_fingerprint(data: object) -> Fingerprint:
     steps = require_counts(unpack(data, "hashes"), "hashes")
+    require(len(steps), '"hashes" is empty')
     return Fingerprint(_count(data, "shift", 63), steps.cumsum())
 
 
@@ -272,6 +285,7 @@ def _write_labels(labels: LabelSummary) -> dict[str, Any]:
         "pooled": pack_cells(labels.pooled, POOL_BINS),
         "order": list(labels.order),
         "measurements": labels.is_measurement,
+        "fingerprint": labels.stored_fingerprint and _write_fingerprint(labels.stored_fingerprint),
     }
     return data | {name: value for name, value in optional.items() if value}
 
@@ -307,4 +321,5 @@ def _read_labels(data: Any, kind: str, segments: int, hidden: int) -> LabelSumma
         formats,
         read_counts(data, "order") if "order" in data else (),
         "measurements" in data and field(data, "measurements", bool),
+        _read_fingerprint(data["fingerprint"]) if "fingerprint" in data else None,
     )

@@ -65,6 +65,7 @@ def read_history(data: Any, old: Expected) -> History:
             {},
             key=key,
             date=date,
+            undated=int(rows[at].sum()) if date is None else 0,
             times=None if clocks is None or date is None else _times(date, clocks[at]),
             repeats=None if repeats is None else Repeats(*repeats[at].tolist()),
             pairs=_pairs(old, [each[at] for each in tables], int(rows[at].sum())),

@@ -65,7 +65,7 @@ def _history(history: History) -> dict[str, Any]:
         "new_columns": history.takes_new_columns,
         "new_bins": history.new_bins,
         "unlisted": [encode(name) for name in history.unlisted],
-        "slices": [write_batch(batch, history.columns) for batch in history.batches],
+        "slices": [write_batch(batch, history.columns) for batch in history.slices],
     }
 
 

@@ -38,11 +38,7 @@ def on_common_buckets(sketch: Sketch, shift: int) -> Sketch:
     fine = Sketch(fine.segments, np.where(is_mixed, tops, fine.tops), shifts, fine.counts)
     if len(fine) == len(sketch):
         return fine
-    return Sketch.join([fine, *_spread(sketch.take(sketch.shifts > shift), _as_one(fine))])
-
-
-def _as_one(sketch: Sketch) -> Sketch:
-    return Sketch.of(np.zeros_like(sketch.segments), sketch.tops, sketch.shifts, sketch.counts)
+    return Sketch.join([fine, *_spread(sketch.take(sketch.shifts > shift), fine.pooled())])
 
 
 def _spread(wide: Sketch, known: Sketch) -> list[Sketch]:
@@ -62,7 +58,7 @@ def _spread(wide: Sketch, known: Sketch) -> list[Sketch]:
 
 def fit(stack: Stack, buckets: Sketch, bins: int | None) -> tuple[Edges, Density]:
     """The bins that rows would get, but that a bucket is never taken for a single value."""
-    buckets = _as_one(buckets)
+    buckets = buckets.pooled()
     kind = str(stack.kind)
     highs = stack.as_values(buckets.highs)
     wide = buckets.take(buckets.shifts > 0)

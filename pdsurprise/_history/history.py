@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from .._bins.binning import Spec
 from .._bins.histogram import WHOLE, Keys
-from .._constants import LEAST_SLICES
+from .._constants import FAR_YEARS, INCIDENT_SHARE
 from .._sources import groups
 from .._sources.plan import Over
 from .._summaries.batch import BatchSummary
@@ -25,8 +26,8 @@ class History:
     keep: int
     columns: Mapping[Hashable, Spec]
     """Each with its `bins`."""
-    batches: Sequence[BatchSummary]
-    """Oldest first."""
+    slices: Sequence[BatchSummary]
+    """Oldest first. Some may have no rows."""
     takes_new_columns: bool = True
     """False if the user chose the columns."""
     new_bins: int | None = None
@@ -37,18 +38,29 @@ class History:
     """In a check on some of the columns, the others, which still tell whether a row repeats."""
 
     @cached_property
-    def keyring(self) -> Keyring:
-        return Keyring(self.over, self.batches)
+    def batches(self) -> list[BatchSummary]:
+        """The slices that have rows."""
+        return [batch for batch in self.slices if len(batch.rows)]
 
     @cached_property
-    def usable(self) -> Array | None:
-        """The batches that tell what is usual, if there are enough. Rows without a key don't."""
-        places = np.array([at for at, batch in enumerate(self.batches) if batch.key is not None])
-        return places if len(places) >= LEAST_SLICES else None
+    def keyring(self) -> Keyring:
+        return Keyring(self.over, self.slices)
 
-    @property
+    @cached_property
+    def usable(self) -> Array:
+        """The places of the batches that tell what is usual. Rows without a key are no batch."""
+        keyed = [at for at, batch in enumerate(self.batches) if batch.key is not None]
+        return np.array(keyed or range(len(self.batches)))
+
+    @cached_property
     def usable_batches(self) -> list[BatchSummary]:
-        return [] if self.usable is None else [self.batches[at] for at in self.usable.tolist()]
+        return [self.batches[at] for at in self.usable.tolist()]
+
+    @cached_property
+    def usable_slices(self) -> list[BatchSummary]:
+        """Those batches, and the empty slices among them."""
+        usable = set(self.usable_batches)
+        return [batch for batch in self.slices if batch in usable or not len(batch.rows)]
 
     @cached_property
     def is_timed(self) -> bool:
@@ -86,28 +98,50 @@ class History:
     def pairs(self) -> UsualPairs:
         return UsualPairs(list(self.columns), self.usable_batches)
 
-    def has_lost(self, name: Hashable) -> bool:
-        """Whether the latest batch had nothing in this column, so that the next may lack it."""
-        latest = self.batches[-1]
-        return latest.values(name) is None and not (latest.is_old and name in latest.binned)
+    def is_far(self, date: pd.Timestamp) -> bool:
+        """Whether it is a default such as 1970, and no date of this feed."""
+        return bool(self._years) and not (
+            min(self._years) - FAR_YEARS <= date.year <= max(self._years) + FAR_YEARS
+        )
+
+    @cached_property
+    def _years(self) -> set[int]:
+        ends = (batch.times[:2] if batch.times else [batch.date] for batch in self.slices)
+        return {date.year for dates in ends for date in dates if date is not None}
+
+    def ends_before(self, batch: BatchSummary) -> bool:
+        """As far as its key tells. A batch of a known key is a retry, or a further part."""
+        is_known = any(is_same_key(batch.key, x.key, self.keyring.zone) for x in self.slices[-1:])
+        return not is_known and place_among(batch, self.slices[-1:]) == 1
+
+    def may_lack(self, name: Hashable) -> bool:
+        """Whether batches come without this column: the last two, all but one, or often."""
+        held = [x.values(name) is not None or name in x.binned for x in self.batches]
+        if sum(held) < min(2, len(held)) or not any(held[-2:]):
+            return True
+        since_first = held[held.index(True) :]
+        return since_first.count(False) > max(1, INCIDENT_SHARE * len(since_first))
 
     def with_batch(self, batch: BatchSummary, keep: int, *, replaces: bool) -> "History":
         """With this batch in its place and the oldest dropped. It may replace those of its key."""
         zone = self.keyring.zone
-        same = [is_same_key(batch.key, other.key, zone) for other in self.batches]
-        twins = (other for other, is_same in zip(self.batches, same, strict=True) if is_same)
-        batches = list(self.batches)
-        if replaces and any(same):
+        twins = [other for other in self.slices if is_same_key(batch.key, other.key, zone)]
+        slices = list(self.slices)
+        if twins and (replaces or not any(len(twin.rows) for twin in twins)):
             # It takes the place and the key of the first, however its own is written.
-            first = same.index(True)
-            batches = [other for other, is_same in zip(batches, same, strict=True) if not is_same]
-            batches.insert(first, replace(batch, key=self.batches[first].key))
+            slices[slices.index(twins[0])] = replace(batch, key=twins[0].key)
+            slices = [other for other in slices if other not in twins]
         elif not any(_has_same_rows(batch, twin) for twin in twins):
-            batches.insert(place_among(batch, batches), batch)
+            slices.insert(place_among(batch, slices), batch)
+        if not any(len(other.rows) for other in slices[-keep:]):
+            raise ValueError(
+                "With this batch, no slice of the history would have rows. Give a larger keep=, or "
+                "leave empty batches out."
+            )
 
         new = {name: self.new_bins for name in batch.columns if name not in self.columns}
-        history = replace(self, keep=keep, batches=batches[-keep:], columns={**self.columns, **new})
-        return history._without_columns_that_are_gone(batch.columns).within_limits()
+        history = replace(self, keep=keep, slices=slices[-keep:], columns={**self.columns, **new})
+        return history._without_columns_that_are_gone(history.batches[-1].columns).within_limits()
 
     def _without_columns_that_are_gone(self, latest: Collection[Hashable]) -> "History":
         held = {name for batch in self.batches for name in batch.columns if batch.values(name)}
@@ -123,11 +157,11 @@ class History:
         return self
 
     def only(self, names: Collection[Hashable]) -> "History":
-        others = [x for x in self.columns if x not in names and not self.has_lost(x)]
+        others = [x for x in self.columns if x not in names and not self.may_lack(x)]
         return replace(
             self,
             columns={name: self.columns[name] for name in names},
-            batches=[batch.only(names) for batch in self.batches],
+            slices=[batch.only(names) for batch in self.slices],
             named=[name for name in self.named if name in names],
             unlisted=[*self.unlisted, *others],
         )
@@ -135,16 +169,16 @@ class History:
     def serving(self, names: Sequence[Hashable]) -> "History":
         """The history of a Series, as that of each of these columns."""
         (own,) = self.columns
-        batches = [
+        slices = [
             replace(
                 batch,
                 columns=dict.fromkeys(names, batch.columns.get(own)),
                 binned=dict.fromkeys(names, batch.binned[own]) if own in batch.binned else {},
             )
-            for batch in self.batches
+            for batch in self.slices
         ]
         columns = dict.fromkeys(names, self.columns[own])
-        return replace(self, columns=columns, batches=batches, named=names)
+        return replace(self, columns=columns, slices=slices, named=names)
 
 
 def _has_same_rows(first: BatchSummary, second: BatchSummary) -> bool:

@@ -1,20 +1,22 @@
 """The keys of a history's batches: which one a batch has, which are the same, and their order."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
-from .._constants import STRAY_ROWS
+from .._constants import LEAST_SLICES, MOST_SEGMENTS, STRAY_ROWS
 from .._sources.calendar import Calendar
 from .._sources.dates import as_date
 from .._sources.plan import Over
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
-from .._values import scalars
+from .._values import errors, scalars
 
 _UNNAMED = "batch"
+_DAY = pd.Timedelta(days=1)
+_SHORT_DAY = pd.Timedelta(hours=23)  # when the clocks go forward
 
 
 class Keyring:
@@ -34,23 +36,54 @@ class Keyring:
             return key
         return date if date in self._stamps else self._slice_of(date)
 
+    @property
+    def step(self) -> pd.Timedelta:
+        """The least time from one date to the next."""
+        gaps = (after - before for before, after in pairwise(self._dates))
+        return min(gaps, default=_DAY)
+
     def key_of(self, batch: BatchTally) -> Any:
-        """The key that most of a batch's rows have; None if it has none, or several."""
-        for key, rows in batch.keys.most_common(1):
-            if rows >= (1 - 2 * STRAY_ROWS) * batch.keys.total():
-                return self.as_key(key)
+        """The key that a batch's rows have, but for strays; None if it has none, or several."""
+        commonest = batch.keys.most_common(1)
+        share = commonest[0][1] / batch.keys.total() if commonest else 0
         if batch.times is None:
-            return None
+            return self.as_key(commonest[0][0]) if share >= 1 - STRAY_ROWS else None
         shares = [STRAY_ROWS, 0.5, 1 - STRAY_ROWS]
         early, middle, late = batch.times.sketch.quantiles(shares).tolist()
-        gaps = (after - before for before, after in pairwise(self._dates))
-        if (late - early) / 1e9 >= min(gaps, default=pd.Timedelta(days=1)).total_seconds():
+        if (late - early) / 1e9 >= self.step.total_seconds():
             return None
+        if share >= 1 - 2 * STRAY_ROWS:
+            return self.as_key(commonest[0][0])
         stamp = as_stamp(middle, batch.times)
         # A key that isn't a calendar has no slices to round to, so the hour must do.
         return self.as_key(
             stamp if self._over.calendar else stamp.replace(minute=0, second=0, microsecond=0)
         )
+
+    def names(self, key: Any, date: pd.Timestamp) -> bool:
+        """Whether a key is this date. A run may be stamped with any time of its day."""
+        named = as_date(key, self.zone)
+        if named is None or self._over.calendar:
+            return named is not None and self.as_key(named) == self.as_key(date)
+        is_same_day = self.step >= _SHORT_DAY and named.date() == date.date()
+        return is_same_day or date <= named < date + min(self.step, _SHORT_DAY)
+
+    def left_out(self, dates: Collection[pd.Timestamp]) -> list[pd.Timestamp]:
+        """The slices between these that should be there too, if the history never skips one."""
+        if len(dates) < 2 or len(self._dates) < LEAST_SLICES:
+            return []
+        if (max(dates) - min(dates)) / self.step > MOST_SEGMENTS:
+            return []
+        # Days and longer follow the wall clock.
+        zone = None if self.step >= _SHORT_DAY else self.zone and "UTC"
+        known, given = (
+            pd.DatetimeIndex([as_date(x, zone) for x in each]) for each in (self._dates, dates)
+        )
+        if (freq := pd.DatetimeIndex(known, freq="infer").freq) is None:
+            return []
+        due = pd.date_range(given.min(), given.max(), freq=freq)
+        missing = due.difference(given).tolist() if given.isin(due).all() else []
+        return [date for each in missing if (date := as_date(each, self.zone)) is not None]
 
     def date_of(self, key: Any, batch: BatchTally) -> pd.Timestamp | None:
         """That of its key or, under a key such as "run-28", that of its rows."""
@@ -101,6 +134,13 @@ def _on_grid(label: pd.Timestamp, anchor: pd.Timestamp, grouper: Any) -> pd.Time
     found = as_date(anchor + steps * freq, zone)
     assert found is not None
     return found
+
+
+def as_batch_key(key: Any) -> Any:
+    """The user's `key`, as a canonical value."""
+    if not isinstance(key, Hashable) or callable(key) or scalars.canonical(key) is None:
+        raise errors.refusal("key", "a date, a number or a name", key)
+    return scalars.canonical(key)
 
 
 def is_same_key(first: Any, second: Any, zone: str | None) -> bool:

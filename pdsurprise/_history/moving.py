@@ -4,7 +4,6 @@ It is decided afresh from the batches that a history holds. Such a column is sti
 what doesn't move.
 """
 
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -12,12 +11,11 @@ import numpy as np
 import pandas as pd
 
 from .._bins.axes import Edges
-from .._constants import CONCORDANCE, INCIDENT_SHARE, TREND_LEVELS, UNDATED_REACH
+from .._constants import CONCORDANCE, INCIDENT_SHARE, TREND_LEVELS
 from .._summaries.batch import BatchSummary
 from .._summaries.numbers import NumberSummary
 from .._values.kernels import Array
 from .._values.scalars import Number
-from .keys import position
 
 CALENDAR_PARTS = {
     "year": range(1900, 2200),
@@ -58,35 +56,11 @@ class Calendar:
 class Trend:
     """Numbers that keep rising or falling, as a counter's do."""
 
-    low: float = -math.inf
-    high: float = math.inf
-    """The history's far edges."""
-    rises: bool = True
     starts_over: bool = False
     """Whether it may go back to 1, as a week's number does."""
 
-    def limits(self, batch: BatchSummary, history: Sequence[BatchSummary]) -> tuple[float, float]:
-        """The far edges, moved on as far as the time from the history to this batch allows."""
-        before, after = _time_beyond(batch, history)
-        down, up = (before, after) if self.rises else (after, before)
-        width = self.high - self.low
-        low = self.low - down * width if down else self.low
-        high = self.high + up * width if up else self.high
-        return min(low, 1) if self.starts_over else low, high
-
 
 Movement = NewLabels | Calendar | Trend
-
-
-def _time_beyond(batch: BatchSummary, history: Sequence[BatchSummary]) -> tuple[float, float]:
-    """Twice how far a batch lies before a history and after it, in the history's own length."""
-    ours = position(batch)
-    places = [x[1] for x in map(position, history) if x and ours and x[0] == ours[0]]
-    if ours is None or len(set(places)) < 2:
-        return 0, UNDATED_REACH
-    first, last = min(places), max(places)
-    length = last - first
-    return 2 * max(first - ours[1], 0) / length, 2 * max(ours[1] - last, 0) / length
 
 
 def _days(batch: BatchSummary) -> list[pd.Timestamp]:
@@ -159,6 +133,4 @@ def of_numbers(axis: Edges, counts: Array, greatest: float) -> Trend | None:
     up, down = (shares * below).sum(), (shares * above).sum()
     if abs(up - down) < CONCORDANCE * (up + down):
         return None
-    assert axis.far
-    starts_over = bool(has_one_value and axis.whole and up > down and greatest <= _LONGEST_CYCLE)
-    return Trend(float(axis.far[0]), float(axis.far[1]), bool(up > down), starts_over)
+    return Trend(bool(has_one_value and axis.whole and up > down and greatest <= _LONGEST_CYCLE))

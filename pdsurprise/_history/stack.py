@@ -6,20 +6,22 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._bins.axes import Axis, Categories, Key
 from .._bins.digests import DIGESTS, ShortDigest
 from .._bins.histogram import BySegment, Grouping, Histogram, Keys, index, limit_cells
 from .._bins.views import Clock, Commonest, Formats, Shapes
-from .._constants import POOL_BINS
+from .._constants import CODES, POOL_BINS
 from .._summaries.batch import BatchSummary
-from .._summaries.columns import Values
+from .._summaries.columns import ColumnSummary
 from .._summaries.labels import CLASSES, NO_CELLS, Cells, LabelSummary
 from .._summaries.numbers import NumberSummary
 from .._summaries.sketch import Sketch
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers, exact_array
 from .._values.kernels import Array, bincount
+from .statistics import statistics_of
 
 _POOLS = [ShortDigest.numbered(DIGESTS + pool) for pool in range(POOL_BINS)]
 """Stand-ins for the labels that a summary has pooled. No real label has their digests."""
@@ -52,20 +54,28 @@ class Stack:
     """One column in several batches."""
 
     def __init__(
-        self, groups: Groups, values: Sequence[Values | None], known: Array | None = None
+        self,
+        groups: Groups,
+        columns: Sequence[ColumnSummary | None],
+        known: Array | None = None,
+        label_kind: str | None = None,
     ) -> None:
-        """A batch without values is all null, unless it isn't `known` and so counts for nothing."""
+        """A batch without values is all null, unless it isn't `known` and so counts for nothing.
+
+        Given a `label_kind`, they are all labels of that kind, whichever some were read as.
+        """
         self.groups = groups
         self._rows = groups.rows if known is None else groups.rows * known[groups.batches]
-        held = {at: each for at, each in enumerate(values) if each is not None}
+        self._columns = columns
+        held = {at: each.values for at, each in enumerate(columns) if each is not None}
         self.numbers = {at: x for at, x in held.items() if isinstance(x, NumberSummary)}
-        self.is_numbers = bool(held) and len(self.numbers) == len(held)
+        self.is_numbers = bool(held) and len(self.numbers) == len(held) and not label_kind
         self._held = held
-        self.kind = scalars.common_kind(each.kind for each in held.values())
+        self.kind = label_kind or scalars.common_kind(each.kind for each in held.values())
 
     @classmethod
     def of(cls, groups: Groups, batches: Sequence[BatchSummary], name: Hashable) -> "Stack":
-        return cls(groups, [batch.values(name) for batch in batches])
+        return cls(groups, [batch.columns.get(name) for batch in batches])
 
     def holds(self, batch: int) -> bool:
         return batch in self._held
@@ -100,6 +110,40 @@ class Stack:
     @cached_property
     def sketch(self) -> Sketch:
         return self.stored_sketch.with_whole_numbers() if self.is_whole else self.stored_sketch
+
+    @cached_property
+    def repeats(self) -> Array:
+        """By batch, the counts of its Repeats."""
+        return np.array([each.repeats if each else (0, 0, 0) for each in self._columns])
+
+    @cached_property
+    def distinct(self) -> Array:
+        """By batch, how many different values it has, up to SKETCH_ROWS."""
+        return np.asarray(self.repeats[:, :-1].sum(axis=1))
+
+    @cached_property
+    def batch_sketch(self) -> Sketch:
+        """With the batches for segments."""
+        if len(self.groups.keys) == len(self.groups.batch_keys):
+            return self.sketch
+        return self.sketch.in_segments(self.groups.batches)
+
+    @cached_property
+    def statistics_by_batch(self) -> Array:
+        return statistics_of(
+            self.batch_sketch, len(self.groups.batch_keys), are_dates=scalars.is_date(self.kind)
+        )
+
+    @cached_property
+    def statistics_by_group(self) -> Array:
+        return statistics_of(
+            self.sketch, len(self.groups.keys), are_dates=scalars.is_date(self.kind)
+        )
+
+    @cached_property
+    def has_few_values(self) -> bool:
+        """Whether its numbers are flags or codes, each of which has its own share."""
+        return len(pd.unique(self.sketch.tops)) <= CODES
 
     def _stacked(self, cells: dict[int, Cells]) -> Cells:
         """With the groups for segments."""
@@ -209,9 +253,7 @@ class Stack:
     def _whole_batches(self) -> tuple[Column, Array, Array]:
         """The values of each batch over all its segments, their batches, and which are exact."""
         if self.is_numbers:
-            sketch = self.sketch
-            if len(self.groups.keys) > len(self.groups.batch_keys):
-                sketch = sketch.in_segments(self.groups.batches)
+            sketch = self.batch_sketch
             numbers = Numbers(str(self.kind), self.highs(sketch), None, 1, self.zone, sketch.counts)
             return numbers, sketch.segments, sketch.shifts == 0
         column, groups = self.entries
@@ -270,9 +312,3 @@ class Stack:
                 counts[at] = axis.of_hours(each.hours)
         counts[:, axis.missing] = self._by_batch(self._rows) - counts.sum(axis=1)
         return Histogram(self.groups.batch_keys, axis, counts)
-
-    def as_kind(self, kind: str) -> "Stack":
-        """As labels of this kind, whichever some batches were read as."""
-        self.kind = kind
-        self.is_numbers = False
-        return self

@@ -20,6 +20,7 @@ from .._options import is_one_name, read_base, read_by, read_over, read_specs
 from .._reference import predictions
 from .._reference.expected import Expected, Reference
 from .._reference.fit import Needs, fit_column
+from .._reference.observe import Observed
 from .._reference.predictions import Predictions
 from .._resolve import Data, Other, choose
 from .._sources.counting import split
@@ -131,7 +132,7 @@ class Surprise:
         return pd.DataFrame(table.T, index=data.index, columns=column_index(names))
 
     def mean(self, name: str) -> "float | pd.Series[float] | pd.DataFrame":
-        layout = Layout(self._expected, self._over, self._counts)
+        layout = Layout(self._expected, self._over, self._counts, Observed())
         scores = [means.get(key, np.nan) for _, means in self._by_column() for key in layout.keys]
         return layout.shape(np.array(scores), one_column=self._one_column, name=name)
 

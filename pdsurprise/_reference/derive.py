@@ -121,11 +121,13 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
         at >= first and chosen[at] is every[at] and not batch.is_old
         for at, batch in enumerate(history.batches)
     ]
-    stack = Stack(history.groups, chosen, np.array(known))
-    if as_labels:
-        kinds = (values.kind for values in alike if isinstance(values, LabelSummary))
-        stack = stack.as_kind(str(scalars.common_kind(kinds)))
-    return stack, are_codes
+    kinds = (values.kind for values in alike if isinstance(values, LabelSummary))
+    label_kind = scalars.common_kind(kinds) if as_labels else None
+    columns = [
+        batch.columns[name] if values else None
+        for batch, values in zip(history.batches, chosen, strict=True)
+    ]
+    return Stack(history.groups, columns, np.array(known), label_kind), are_codes
 
 
 class _Bins(NamedTuple):
@@ -176,6 +178,7 @@ def derive_column(history: History, name: Hashable, wanted: str | None = None) -
         densities=segments.densities,
         nulls_only=scalars.is_date(stack.kind) and name not in history.named,
         moves=moves,
+        stack=stack,
         fixed=[view for view in (VALUES, POOLED) if view in axes and is_fixed],
     )
 

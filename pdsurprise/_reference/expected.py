@@ -16,6 +16,7 @@ from .._bins.support import Support
 from .._bins.views import Commonest
 from .._history.history import History
 from .._history.moving import Movement
+from .._history.stack import Stack
 from .._sources.across import Across
 from .._sources.plan import POOLED, ROUNDING, VALUES, Over, Plan, Wanted
 from .._sources.weights import Weighing
@@ -56,6 +57,8 @@ class Reference:
     """How a history shows it to move on by nature."""
     fixed: Collection[str] = ()
     """In a history, the views that are counted on a batch's rows, and not on its summary."""
+    stack: Stack | None = None
+    """In a history, the summaries that it was derived from."""
 
     @classmethod
     def of_slices(
@@ -193,6 +196,8 @@ class Expected:
     """Whether the reference had their column. Under weights, its counts are effective rows."""
     old_bins: "Expected | None" = None
     """While a history has slices that were saved in format 2, the columns as they were then."""
+    new_columns: Sequence[Hashable] = ()
+    """Those of the data that its history doesn't know yet, and that `update` would learn."""
 
     def plan(self, over: Over | None, *, views: bool = False) -> Plan:
         """What to count in observed data: for the scores or, with `views`, for the verdict."""
@@ -208,7 +213,7 @@ class Expected:
             for name, reference in self.columns.items()
             if reference.fixed
         }
-        hashed = [*history.columns, *history.unlisted] if REPEATS in self.watch else []
+        hashed = [*history.columns, *history.unlisted]
         wanted = wanted_of(history)._replace(columns=list(self.columns), hashed=hashed)
         return plan._replace(axes=axes, summary=wanted)
 

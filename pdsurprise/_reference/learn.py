@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -13,12 +14,12 @@ from .._bins.histogram import Histogram, Keys
 from .._bins.views import Hashed
 from .._constants import KEPT_SLICES, MOST_SEGMENTS
 from .._history.history import History
-from .._history.keys import position
+from .._history.keys import as_batch_key, position
 from .._sources import groups
 from .._sources.dates import as_date
 from .._sources.plan import Axes, Counts, Over, Plan
 from .._sources.source import Rows, Source
-from .._summaries.batch import BatchSummary, Binned
+from .._summaries.batch import BatchSummary, BatchTally, Binned
 from .._summaries.labels import LabelSummary, refuse_measurements
 from .._values import errors, scalars
 from .derive import derive, fixed_axis
@@ -41,14 +42,26 @@ def learn(rows: Rows, history: History) -> Expected:
         zone = scalars.zone_name(label.tz) if isinstance(label, pd.Timestamp) else None
         batches.append(replace(_summary(counts, key), key=label, date=as_date(label, zone)))
     _refuse_measurements(batches, history.columns)
-    batches = [batch.for_storage() for batch in _in_order(batches, rows, history.over, counts)]
-    history = replace(history, batches=batches, keep=max(len(batches), KEPT_SLICES))
+    slices = [batch.for_storage() for batch in batches] + _empty_slices(history.over, counts)
+    slices = _in_order(slices, rows, history.over)
+    history = replace(history, slices=slices, keep=max(len(slices), KEPT_SLICES))
     return derive(history.within_limits(), Expected({}, weighed=bool(rows.weighing)))
 
 
-def _in_order(
-    batches: list[BatchSummary], rows: Rows, over: Over, counts: Counts
-) -> list[BatchSummary]:
+def _empty_slices(over: Over, counts: Counts) -> list[BatchSummary]:
+    """The slices of a calendar that the rows span but leave empty.
+
+    A gap that is longer than all the rest is a time that the user left out, and so is unknown.
+    """
+    if over.calendar is None or not counts.spans:
+        return []
+    labels = over.calendar.all_slices(counts.spans)
+    runs = [list(run) for is_held, run in groupby(labels, counts.spans.__contains__) if not is_held]
+    gaps = [run for run in runs if len(run) <= len(counts.spans)]
+    return [BatchSummary.empty(label, label) for gap in gaps for label in gap]
+
+
+def _in_order(batches: list[BatchSummary], rows: Rows, over: Over) -> list[BatchSummary]:
     """Dates and numbers by value, ordered categories by that order, and other keys as they come.
 
     Rows without a key come first.
@@ -82,8 +95,7 @@ def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
             'df.surprise.profile(over="batch_id") or over=pd.Grouper(key="date", freq="D").'
         )
     keep = history.keep if keep is None else _read_keep(keep)
-    if key is not None and scalars.canonical(key) is None:
-        raise errors.refusal("key", "a date, a number or a name", key)
+    key = None if key is None else as_batch_key(key)
     if batch.is_series and len(history.columns) > 1:
         raise TypeError("This Profile has several columns, so a batch must be a frame of them.")
 
@@ -91,12 +103,24 @@ def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
         batch = batch.weighed(expected.weighing)
     counts = batch.count(_plan_update(expected, history, batch))
     counts.require_all()
-    if not counts.tallies:
-        raise ValueError("The batch has no rows, and a history keeps only slices that have some.")
-    label = _key(history, counts, key)
-    date = history.keyring.date_of(label, counts.tallies[()])
-    summary = replace(_summary(counts, ()), key=label, date=date).for_storage()
+    label = _key(history, counts.tallies.get(()), key)
+    if counts.tallies:
+        date = history.keyring.date_of(label, counts.tallies[()])
+        summary = replace(_summary(counts, ()), key=label, date=date).for_storage()
+        summary = _without_new_measurements(summary, history)
+    else:
+        summary = BatchSummary.empty(label, as_date(label, history.keyring.zone))
     return derive(history.with_batch(summary, keep, replaces=key is not None), expected)
+
+
+def _without_new_measurements(batch: BatchSummary, history: History) -> BatchSummary:
+    """A new column of numbers that were left as text could never be checked."""
+
+    def can_be_learned(name: Hashable) -> bool:
+        values = batch.values(name)
+        return not (isinstance(values, LabelSummary) and values.is_measurement)
+
+    return batch.only([x for x in batch.columns if x in history.columns or can_be_learned(x)])
 
 
 def _read_keep(keep: Any) -> int:
@@ -112,7 +136,7 @@ def _plan_update(expected: Expected, history: History, batch: Source) -> Plan:
     if not batch.is_series and batch.names is not None:
         present = dict.fromkeys(batch.names)
         names = [name for name in names if name in present]
-        if not names:
+        if present and not names:
             raise errors.missing_column(next(iter(history.columns)), batch.names, "batch")
         if history.takes_new_columns:
             taken = {*history.columns, *history.by, history.over.name}
@@ -135,16 +159,23 @@ def fixed_axes(history: History, old: Expected | None) -> dict[Hashable, Axes]:
     return found
 
 
-def _key(history: History, counts: Counts, given: Any) -> Any:
+def _key(history: History, tally: BatchTally | None, given: Any) -> Any:
     """The given key, or the batch's own, as the history's are written; or else an unused name."""
-    keyring, tally = history.keyring, counts.tallies[()]
+    keyring, column = history.keyring, scalars.quote(history.over.name)
     if given is not None:
-        return keyring.as_key(scalars.canonical(given))
+        return keyring.as_key(given)
+    if tally is None:
+        return keyring.unused_name()
     key = keyring.key_of(tally)
     if key is None and tally.times is not None:
         raise ValueError(
-            f"The batch's {scalars.quote(history.over.name)} spans several slices. Update with "
-            "one at a time, or give key= to keep it as one."
+            f"The batch's {column} spans several slices. Update with one at a time, or give key= "
+            "to keep it as one."
+        )
+    if (date := as_date(key, keyring.zone)) is not None and history.is_far(date):
+        raise ValueError(
+            f"The batch's {column} is {scalars.show(date)}, far from the history's dates. Mend it, "
+            "or give its date as key=."
         )
     return keyring.unused_name() if key is None else key
 

@@ -1,47 +1,94 @@
 """Count the summaries of observed batches on the bins of a history."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from .._bins.axes import Axis, Key
 from .._bins.digests import Digested
 from .._bins.histogram import BySegment, Histogram
 from .._history.history import History
 from .._history.stack import Groups, Stack
-from .._sources.plan import Counts
+from .._sources.dates import as_date
+from .._sources.plan import Counts, Over
 from .._summaries.batch import BatchSummary, BatchTally
 from .._summaries.labels import LabelSummary, refuse_measurements
+from .._summaries.numbers import NumberSummary
 from .._values import errors
 from .derive import derive_column, families, family
 from .expected import Expected, Reference
 
 
-def observe(expected: Expected, counts: Counts) -> Expected:
+class Arrival(NamedTuple):
+    """A batch that meets a history."""
+
+    summary: BatchSummary
+    is_named: bool
+    """Whether the call said which batch it is, by `key` or by `over`. It may then be a retry."""
+    own_date: pd.Timestamp | None = None
+    """That of its rows, if they have one."""
+    dates: NumberSummary | None = None
+    """Their values of the history's key."""
+    has_key: bool = False
+
+
+class Observed(NamedTuple):
+    arrivals: Mapping[Key, Arrival] = {}
+    """By slice, with any that should have rows and have none."""
+    stacks: Mapping[Hashable, Stack] = {}
+    """By column, in the slices that have rows."""
+
+
+def observe(
+    expected: Expected, counts: Counts, over: Over | None, key: Any
+) -> tuple[Expected, Observed]:
     """Against a history, fill in each column's counts. Gives what they were counted against."""
     history = expected.history
     if history is None:
-        return expected
-    counts.batches = {key: _summary(history, key, tally) for key, tally in counts.tallies.items()}
-    counts.tallies = {}
-    if not counts.batches:
-        return expected
-    batches = list(counts.batches.values())
-    groups = Groups(batches, list(counts.batches))
-    columns = dict(expected.columns)
-    for name in columns:
-        if name not in counts.errors:
+        return expected, Observed()
+    given = None if key is None else history.keyring.as_key(key)
+    tallies, counts.tallies = counts.tallies, {}
+    arrivals = {
+        part: _arrival(history, tally, part[0] if part else given)
+        for part, tally in tallies.items()
+    }
+    batches = [arrival.summary for arrival in arrivals.values()]
+    columns, stacks = dict(expected.columns), {}
+    if batches:
+        groups = Groups(batches, list(arrivals))
+        for name in (name for name in columns if name not in counts.errors):
             try:
                 reference = _reference_for(history, name, columns[name], batches)
-                columns[name] = _count(reference, Stack.of(groups, batches, name), name, counts)
+                stack = Stack.of(groups, batches, name)
+                columns[name], stacks[name] = _count(reference, stack, name, counts), stack
             except (TypeError, ValueError) as error:
                 counts.errors[name] = errors.named(error, name)
-    return replace(expected, columns=columns)
+    arrivals |= _without_rows(history, list(arrivals), over, given)
+    return replace(expected, columns=columns), Observed(arrivals, stacks)
 
 
-def _summary(history: History, key: Key, tally: BatchTally) -> BatchSummary:
+def _arrival(history: History, tally: BatchTally, given: Any) -> Arrival:
     keyring = history.keyring
-    label = key[0] if key else keyring.key_of(tally)
-    return replace(tally.finish(), key=label, date=keyring.date_of(label, tally))
+    own = keyring.key_of(tally)
+    key = own if given is None else given
+    summary = replace(tally.finish(), key=key, date=keyring.date_of(key, tally))
+    own_date = as_date(own, keyring.zone)
+    return Arrival(summary, given is not None, own_date, tally.times, tally.has_key)
+
+
+def _without_rows(
+    history: History, slices: Sequence[Key], over: Over | None, given: Any
+) -> dict[Key, Arrival]:
+    """The batch, if it is empty, or the dates that are missing among its slices."""
+    zone = history.keyring.zone
+    if over is None:
+        empty = Arrival(BatchSummary.empty(given, as_date(given, zone)), given is not None)
+        return {} if slices else {(): empty}
+    dates = {date for (key,) in slices if (date := as_date(key, zone)) is not None}
+    missing = history.keyring.left_out(dates)
+    return {(date,): Arrival(BatchSummary.empty(date, date), True) for date in missing}
 
 
 def _reference_for(

@@ -42,6 +42,7 @@ def while_they_serve(
         nulls_only=old.nulls_only,
         moves=old.moves or derived.moves,
         fixed=list(axes),
+        stack=derived.stack,
     )
 
 
@@ -87,14 +88,14 @@ def _with_new_segments(
 
 def forgotten(history: History) -> History:
     """With only the counts on the user's own bins, as if it had never had old ones."""
-    batches = [
+    slices = [
         replace(
             batch,
             binned={name: {GIVEN: x[GIVEN]} for name, x in batch.binned.items() if GIVEN in x},
         )
-        for batch in history.batches
+        for batch in history.slices
     ]
-    return replace(history, batches=batches)
+    return replace(history, slices=slices)
 
 
 def _counts(batch: BatchSummary, name: Hashable) -> Mapping[str, Array] | None:

@@ -87,6 +87,13 @@ def _sizes(finding: Finding) -> str:
 
 
 def _sentences(alarms: Sequence[Judged]) -> list[str]:
-    # What grew says more than what made room for it.
-    ordered = sorted(alarms, key=lambda x: (x.rank, x.reading.observed < x.reading.expected))
-    return [clause for alarm in ordered[:_MOST_SIGNALS] for clause in alarm.clauses]
+    ordered = sorted(alarms, key=_place_in_message)
+    once = {alarm.rank: alarm for alarm in reversed(ordered)}
+    told = [x for x in ordered if not x.signal.is_told_once or x is once[x.rank]]
+    return [clause for alarm in told[:_MOST_SIGNALS] for clause in alarm.clauses]
+
+
+def _place_in_message(alarm: Judged) -> tuple[int, bool]:
+    """What grew says more than what made room for it."""
+    has_fallen = alarm.reading.observed < alarm.reading.expected
+    return alarm.rank, has_fallen and not alarm.signal.is_told_once

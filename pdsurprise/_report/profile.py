@@ -45,10 +45,10 @@ def _shares(k: Array, n: Array) -> str:
 
 
 def _learned(history: History, watch: Collection[str]) -> list[str]:
-    keys = [scalars.show(label) for label in (history.batches[0].key, history.batches[-1].key)]
+    keys = [scalars.show(label) for label in (history.slices[0].key, history.slices[-1].key)]
     name = "" if history.over.name is None else f" of {scalars.show(history.over.name)}"
-    lines = [f"History: {scalars.counted(len(history.batches), 'slice')}{name}, {between(*keys)}"]
-    if (usable := history.usable) is None:
+    lines = [f"History: {scalars.counted(len(history.slices), 'slice')}{name}, {between(*keys)}"]
+    if len(usable := history.usable) < LEAST_SLICES:
         return [*lines, f"It needs {LEAST_SLICES} slices to tell what is usual"]
     rows = history.rows[usable].sum(axis=1)
     usual = f"A batch usually has {between(*(f'{x:,.0f}' for x in ordinary_range(rows)))} rows"
@@ -65,7 +65,11 @@ def _column(column: Reference, history: History | None) -> str:
     )
     if isinstance(axis, Categories):
         facts.append("many labels" if axis.many else scalars.counted(axis.own, "label"))
-    if history and history.usable is not None and column.slices[VALUES][history.usable].any():
+    if (
+        history
+        and len(history.usable) >= LEAST_SLICES
+        and column.slices[VALUES][history.usable].any()
+    ):
         counts = column.slices[VALUES][history.usable]
         ends = [each.missing for each, _ in column.segments().values()]
         nulls, rows = counts[:, np.arange(len(ends)), ends].sum(axis=1), counts.sum(axis=(1, 2))

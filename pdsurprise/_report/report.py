@@ -115,7 +115,16 @@ class Report:
             if not (x.passed or x.comparison) and x.key[-1:] in ((), (ALL,))
         ]
         rows: list[tuple[Any, ...]] = [
-            (x.column, "rows", "", x.rows, x.reference_rows, math.nan, math.nan, False)
+            (
+                x.column,
+                "schema" if x.misfits else "rows",
+                "",
+                x.rows,
+                x.reference_rows,
+                math.nan,
+                math.nan,
+                False,
+            )
             for x in unmeasured
         ]
         judged = findings.evidence.failures_first()

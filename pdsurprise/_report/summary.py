@@ -126,4 +126,4 @@ def batch_title(finding: Finding) -> str:
         return "relations"
     if finding.column is not None:
         return scalars.show(finding.column)
-    return signal.name.replace("_", " ")
+    return "stale rows" if signal.name == "stale" else signal.name.replace("_", " ")

@@ -6,20 +6,19 @@ import numpy as np
 
 from .._align import Comparison
 from .._bins.axes import Axis, Numbered, Role
+from .._bins.histogram import Keys
 from .._bins.measures import Pair
 from .._bins.views import Clock
-from .._constants import BATCH_DEVIATIONS
-from .._history.history import History
-from .._history.usual import Volume, Volumes
+from .._constants import BATCH_DEVIATIONS, FEW_ROWS, GROSS_SHARE, ROWS_CHANGE
 from .._reference.expected import REPEATS, ROWS
 from .._summaries.batch import BatchSummary
 from .._summaries.hashes import Repeats
 from .._values.kernels import Array
 from . import readers, words
-from .readings import Reading, Readings, new_table
-from .scales import Amount, Divergence, Share
+from .readings import Reading, Readings
+from .scales import Count, Divergence, Share
 from .signal import Signal
-from .subjects import Batch, roles_of
+from .subjects import Batch, Sides, roles_of
 from .words import percent
 
 _ROWS = Numbered(["rows"])
@@ -27,34 +26,36 @@ _REPEATS = Numbered(Repeats._fields)
 _SEVERAL_BATCHES = 2.5
 
 
-def _usable_history(batch: Batch) -> History | None:
-    history = batch.layout.expected.history
-    return history if history and history.usable is not None else None
+def _rows_and_error(batches: Sequence[BatchSummary]) -> Array:
+    rows = np.array([batch.rows.sum() for batch in batches], float)
+    return np.column_stack([rows, np.sqrt(rows)])
 
 
 def _read_rows(batch: Batch) -> Iterator[Readings]:
-    history = _usable_history(batch)
-    if history is None or ROWS not in batch.layout.expected.watch:
+    """Of each batch, and of each slice that is missing."""
+    history, arrivals = batch.history, batch.layout.observed.arrivals
+    if history is None or ROWS not in batch.layout.expected.watch or not arrivals:
         return
-    earlier = history.usable_batches
-    volumes = Volumes(np.array([x.rows.sum() for x in earlier]), [x.date for x in earlier])
-    found = {row: (x.rows.sum(), x.date) for row, x in batch.summaries.items()} or {0: (0, None)}
-    table = new_table(np.array(list(found)), observed=[rows for rows, _ in found.values()])
-    table[list(Volume._fields)] = [volumes.of(rows, date) for rows, date in found.values()]
-    rows = np.bincount(table["row"], table["observed"], len(batch.keys))[:, np.newaxis]
-    pair = Pair.of(rows, np.full_like(rows, history.rows.sum()))
-    yield Readings(Comparison(None, batch.keys, _ROWS, pair), table)
+    keys = Keys(map(batch.pool, arrivals))
+    ours = _rows_and_error([arrival.summary for arrival in arrivals.values()])
+    theirs = _rows_and_error(history.usable_slices)[:, np.newaxis]
+    pair = Pair.of(ours[:, :1], np.full((len(keys), 1), history.rows.sum()))
+    rows = np.arange(len(keys))
+    sides = Sides(rows, ours, theirs, 0 * rows)
+    yield readers.amounts(Comparison(None, keys, _ROWS, pair), sides, np.array([FEW_ROWS]))
 
 
 def _say_rows(reading: Reading) -> str:
-    usual = words.between(f"{reading.least:,.0f}", f"{reading.most:,.0f}")
+    usual = words.between(f"{max(reading.least, 0):,.0f}", f"{reading.most:,.0f}")
     sentence = f"{reading.observed:,.0f}, where a batch usually has {usual}"
     if reading.observed > _SEVERAL_BATCHES * reading.most:
         sentence += "; if these are several batches, check them with over="
     return sentence
 
 
-ROW_COUNT = Signal("rows", of=Batch, read=_read_rows, scale=Amount(), says=_say_rows)
+ROW_COUNT = Signal(
+    "rows", of=Batch, read=_read_rows, scale=Count(ROWS_CHANGE, BATCH_DEVIATIONS), says=_say_rows
+)
 
 
 def _compare(
@@ -64,7 +65,7 @@ def _compare(
     count: Callable[[BatchSummary], Sequence[int] | Array | None],
 ) -> Comparison | None:
     """Some counts of each summary against the same of the history's. None counts for nothing."""
-    if (history := _usable_history(batch)) is None:
+    if (history := batch.history) is None:
         return None
 
     def table(summaries: dict[int, BatchSummary], size: int) -> Array:
@@ -83,7 +84,7 @@ def _compare(
 
 
 def _read_repeats(batch: Batch) -> Iterator[Readings]:
-    history = _usable_history(batch)
+    history = batch.history
     if history is None or REPEATS not in batch.layout.expected.watch:
         return
     # Without the times that tell them apart, different rows would seem to be repeats.
@@ -109,14 +110,14 @@ REPEATED_ROWS = Signal(
     "repeats",
     of=Batch,
     read=_read_repeats,
-    scale=Share(by_points=True, deviations=BATCH_DEVIATIONS),
+    scale=Share(by_points=True, deviations=BATCH_DEVIATIONS, gross=GROSS_SHARE),
     says=_say_repeats,
     value=lambda x, _: "rows" if x.bin else "distinct rows",
 )
 
 
 def _read_time_of_day(batch: Batch) -> Iterator[Readings]:
-    history = _usable_history(batch)
+    history = batch.history
     if history is None or history.over.name in batch.layout.expected.columns:
         return
     axis = Clock(history.keyring.zone)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._bins.axes import Edges, Role, watched
 from .._bins.support import Support
-from .._constants import FAR_POINT, THRESHOLD
+from .._constants import FAR_POINT, GROSS_SHARE, LEAST_SLICES, LUMPY_DEVIATIONS, THRESHOLD
 from .._reference.expected import ERA
 from .._values import scalars
 from . import readers, words
@@ -43,7 +43,7 @@ NULLS = Signal(
     "nulls",
     of=Binned,
     read=_read_nulls,
-    scale=Share(may_fall_in_history=True, by_points=True),
+    scale=Share(may_fall_in_history=True, by_points=True, gross=GROSS_SHARE),
     says=lambda x: f"{percent(x.observed)} of rows are missing, {words.usually(x)}",
     is_told=always,
 )
@@ -97,10 +97,8 @@ def _read_unseen(subject: Binned) -> Iterator[Readings]:
         return
     unseen_to_slices = None
     if (past := comparison.past) is not None:
-        # To a slice, a label that no other slice has was unseen.
         groups = readers.segments_in_history(comparison)[1]
-        its_own = (past == past.sum(axis=0)) & (roles[groups] == Role.VALUE)
-        unseen_to_slices = unseen[groups] | its_own
+        unseen_to_slices = unseen[groups] | readers.new_to_each_slice(past, roles[groups])
 
     present = roles != Role.MISSING
     for readings in readers.share_of_bins(comparison, unseen, present, unseen_to_slices):
@@ -110,6 +108,9 @@ def _read_unseen(subject: Binned) -> Iterator[Readings]:
         missed = readers.labels_seen_once(comparison, roles) / labelled
         table = readings.table
         table["expected"] = np.minimum(table["expected"] + missed[table["row"]], 1)
+        if past is not None and len(past) < LEAST_SLICES:
+            # So far one label may be this week's version as well as a constant.
+            table["excused"] = (roles == Role.VALUE).sum(axis=1)[table["row"]] < 2
         yield readings
 
 
@@ -132,7 +133,7 @@ UNSEEN = Signal(
     "unseen",
     of=Binned,
     read=_read_unseen,
-    scale=Share(may_fall_in_history=True),
+    scale=Share(may_fall_in_history=True, gross=2 * GROSS_SHARE),
     says=_say_unseen,
     is_told=always,
 )
@@ -158,7 +159,7 @@ VALUE = Signal(
     "value",
     of=Binned,
     read=_read_values,
-    scale=Share(may_fall=True),
+    scale=Share(may_fall=True, deviations=LUMPY_DEVIATIONS),
     says=_say_value,
     value=lambda x, _: x.comparison.names(x.row)[x.bin].removeprefix("= "),
     is_told=always,

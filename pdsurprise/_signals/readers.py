@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._align import Comparison
 from .._bins.axes import Role
 from .._bins.measures import Pair, score
-from .._constants import PSI_NOISE, REPEATED_ROWS, THRESHOLD
+from .._constants import LEAST_SLICES, PSI_NOISE, REPEATED_ROWS, THRESHOLD
 from .._history.usual import Past, share_noise
 from .._values.kernels import Array
 from .readings import Readings, new_table
+from .subjects import Sides
 
 
 def segments_in_history(comparison: Comparison) -> tuple[Array, Array]:
@@ -39,6 +41,48 @@ def with_past_shares(
     scaled = np.arcsin(np.sqrt(shares.clip(0, 1)))
     rivals = np.full(part.shape[1], segments)
     return readings._replace(past=Past(shares, scaled, share_noise(overall, whole), whole, rivals))
+
+
+def shares(comparison: Comparison, sides: Sides, **fields: float) -> Readings:
+    """From sides that hold a share and the rows behind it, in their last axis."""
+    (observed, n), (past, m) = sides.ours.T, np.moveaxis(sides.theirs, -1, 0)
+    table = new_table(sides.rows, observed=observed, n=n, m=m.sum(axis=0)[sides.series], **fields)
+    part = np.where(m > 0, past, 0) * m
+    readings = with_past_shares(Readings(comparison, table), sides.series, part, m, m.shape[1])
+    readings.table["remixed"] = False
+    return readings
+
+
+def share_and_rows(part: Array, whole: Array, most_rows: Array | float = np.inf) -> Array:
+    """What `shares` takes. Rows that come in clusters tell no more than `most_rows` would."""
+    return np.stack([part / whole, np.minimum(whole, most_rows)], axis=-1)
+
+
+def amounts(comparison: Comparison, sides: Sides, unit: Array, **fields: Any) -> Readings:
+    """From sides that hold an amount and its standard error. Each series has its `unit`."""
+    (observed, error), (past, errors) = sides.ours.T, np.moveaxis(sides.theirs, -1, 0)
+    own_unit = unit[sides.series]
+    noise = error**2 / (observed**2 + own_unit**2)
+    table = new_table(
+        sides.rows, observed=observed, noise=noise, unit=own_unit, past=sides.series, **fields
+    )
+    noises = errors**2 / (past**2 + unit**2)
+    rivals = np.full(len(unit), len(unit))
+    series = Past(past, np.arcsinh(past / unit), noises, np.ones_like(past), rivals)
+    return Readings(comparison, table, series)
+
+
+def new_to_each_slice(past: Array, roles: Array) -> Array:
+    """By slice, segment and bin, the labels that a slice has and the week before it hadn't.
+
+    That is a shorter memory than a batch meets, so it also shows how lumpy rare labels are. In the
+    first week, they are those that no other slice has.
+    """
+    upto = past.cumsum(axis=0)
+    is_first = past == upto[-1]
+    is_first[LEAST_SLICES + 1 :] = upto[LEAST_SLICES:-1] == upto[: -LEAST_SLICES - 1]
+    is_open = ((roles == Role.UNSEEN) | (roles == Role.RARE)).any(axis=1, keepdims=True)
+    return np.asarray(is_first & (past > 0) & (roles == Role.VALUE) & is_open)
 
 
 def _shares(
@@ -142,7 +186,8 @@ def psi(comparison: Comparison, roles: Array, limit: float = THRESHOLD) -> Readi
     segments, groups = segments_in_history(comparison)
     width = past.shape[2]
     total = past.sum(axis=0)
-    each_slice = Pair.of(past.reshape(-1, width), (total - past).reshape(-1, width))
+    others = (total - past) * ~new_to_each_slice(past, roles[groups])
+    each_slice = Pair.of(past.reshape(-1, width), others.reshape(-1, width))
     scores = score([each_slice], "psi")[0].reshape(past.shape[:2])
     rows = past.sum(axis=2)
     with np.errstate(divide="ignore", invalid="ignore"):

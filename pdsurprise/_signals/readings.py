@@ -24,8 +24,13 @@ FIELDS = np.dtype(
         ("past", np.intp),  # which series of the history it continues, or -1
         ("noise", float),  # its sampling variance, on the scale of that series
         ("shift", float),  # what its batch's size adds to a PSI, against the slices'
+        ("unit", float),  # for an amount, the size under which a change counts as if from there
+        ("excused", bool),  # whether its reader knows it to be no fault
         ("remixed", bool),  # whether `expected` follows the observed mix of segments
-        # What its scale adds.
+        # What its forecast and its scale add.
+        ("slices", float),  # how many of a history's tell of it; inf against any other reference
+        ("since", np.intp),  # the slice at which an accepted change began, or -1
+        ("before", float),  # its mean before that
         ("p_value", float),
         ("low", float),  # the limits of the usual
         ("high", float),
@@ -38,12 +43,14 @@ FIELDS = np.dtype(
         ("subject", np.intp),
         ("source", np.intp),  # its comparison
         ("alarm", bool),  # whether it is large, beyond chance and beyond the usual
+        ("accepted", bool),  # whether only such a change makes it usual
         ("waived", bool),  # whether the user's threshold overrules it
     ]
 )
 
 _BLANK = np.zeros(1, dtype=FIELDS)
 _BLANK[["tries", "past", "p_value", "low", "high", "least", "most"]] = (1, -1, *[np.nan] * 5)
+_BLANK[["slices", "since"]] = (np.inf, -1)
 
 
 def new_table(rows: Array, **fields: Any) -> Array:
@@ -77,6 +84,8 @@ class Reading(NamedTuple):
     least: float
     most: float
     """The range of the history's ordinary slices; NaN without one."""
+    since: int
+    before: float
 
     @property
     def column(self) -> Hashable:

@@ -3,6 +3,7 @@
 Every method takes the table of one signal's readings, in all columns and segments at once.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,29 +12,43 @@ import numpy as np
 
 from .._bins.measures import score, share_p_value
 from .._constants import (
-    DEVIATIONS,
+    AMOUNT_DEVIATIONS,
+    FEW_ROWS,
+    GROSS_FACTOR,
+    LEAST_SLICES,
+    LUMPY_DEVIATIONS,
     ODDS,
     PAIR_NOISE,
+    PLAIN_DEVIATIONS,
     POINT,
     POINTS,
     PSI_DEVIATIONS,
     RELATION_LEFT,
     STRENGTH_FLOOR,
+    Deviations,
 )
-from .._history.usual import Past, learn
+from .._history.forecast import Usual
+from .._history.usual import Past
 from .._values.kernels import Array
 from .readings import Readings
 
 
 class Scale(ABC):
+    deviations: Deviations = PLAIN_DEVIATIONS
+    """The forecast's errors beyond which a value is unusual."""
+
     def measure(self, table: Array, parts: Sequence[Readings]) -> None:  # noqa: B027
         """Fill in what is cheaper to work out for all the comparisons together."""
 
-    def learn(self, table: Array, past: Past) -> None:  # noqa: B027
+    def set_limits(self, table: Array, usual: Usual) -> None:  # noqa: B027
         """Fill in the usual range and its limits, in the signal's own units."""
 
     @abstractmethod
     def is_large(self, table: Array) -> Array: ...
+
+    def is_gross(self, table: Array) -> Array:
+        """Whether a change is so large that it needs no week of slices to tell."""
+        return np.zeros(len(table), dtype=bool)
 
     def p_values(self, table: Array) -> Array:
         """The chance of changes this large. NaN where chance is no excuse."""
@@ -52,19 +67,25 @@ class Share(Scale):
     """Whether a fall is a fault too: always, or where a history shows what is usual."""
     by_points: bool = False
     """Whether, in a history, five points are a large change whatever the odds."""
-    deviations: float = DEVIATIONS
+    deviations: Deviations = PLAIN_DEVIATIONS
     history_tells_chance: bool = False
     """Whether the slices show what chance gives it, so that it needs no test."""
+    gross: float = math.inf
+    """The rise, above all the slices, that is a fault even in the first week."""
 
-    def learn(self, table: Array, past: Past) -> None:
-        usual = learn(past).at(table["past"])
-        margin = usual.margin(table["noise"], self.deviations)
-        table["low"] = np.sin((usual.low - margin).clip(0, np.pi / 2)) ** 2
-        table["high"] = np.sin((usual.high + margin).clip(0, np.pi / 2)) ** 2
-        table["least"] = usual.least
-        table["most"] = usual.most
+    def set_limits(self, table: Array, usual: Usual) -> None:
+        def share(angles: Array) -> Array:
+            return np.asarray((np.sin(angles.clip(0, np.pi / 2)) ** 2).round(12))
+
+        table["low"], table["high"] = map(share, usual.limits(table["noise"], self.deviations))
+        table["least"], table["most"] = share(usual.least), share(usual.most)
         # The mean leaves out incidents, but knows nothing of the batch's mix of segments.
-        table["expected"] = np.where(table["remixed"], table["expected"], usual.mean)
+        expected = usual.mean.clip(table["least"], table["most"])
+        table["expected"] = np.where(table["remixed"], table["expected"], expected)
+
+    def is_gross(self, table: Array) -> Array:
+        rise = table["observed"] - np.fmax(table["most"], table["expected"])
+        return np.asarray((rise >= self.gross) & (rise * table["n"] >= FEW_ROWS))
 
     def is_large(self, table: Array) -> Array:
         observed, expected = table["observed"], table["expected"]
@@ -108,6 +129,7 @@ class Divergence(Scale):
     """A PSI, whose `expected` is its limit. Its noise is even on the scale of its root."""
 
     least_rows: float = 0
+    deviations: Deviations = PSI_DEVIATIONS
 
     def measure(self, table: Array, parts: Sequence[Readings]) -> None:
         pairs = [part.comparison.pair for part in parts]
@@ -115,30 +137,105 @@ class Divergence(Scale):
         tested = [part.tested or part.comparison.pair for part in parts]
         table["p_value"] = score(tested, "p_value")[0]
 
-    def learn(self, table: Array, past: Past) -> None:
-        usual = learn(past, PSI_DEVIATIONS).at(table["past"]).with_full_noise()
-        centre = np.sqrt(np.maximum(usual.high**2 + table["shift"], 0))
-        limit = (centre + usual.margin(table["noise"], PSI_DEVIATIONS)) ** 2
+    def set_limits(self, table: Array, usual: Usual) -> None:
+        for_its_size = np.sqrt(np.maximum(usual.high.clip(0) ** 2 + table["shift"], 0))
+        usual = usual.with_full_noise()._replace(high=for_its_size)
+        limit = usual.limits(table["noise"], self.deviations)[1] ** 2
         table["low"] = 0
-        table["high"] = limit
-        table["least"] = usual.least
-        table["most"] = usual.most
-        table["expected"] = np.fmax(table["expected"], limit)
+        table["high"] = np.where(usual.slices < LEAST_SLICES, np.inf, limit)
+        table["least"], table["most"] = usual.least.clip(0) ** 2, usual.most.clip(0) ** 2
+        table["expected"] = np.fmax(table["expected"], table["high"])
+        table["since"] = -1  # a slice's PSI falls as more of the others share its change
 
     def is_large(self, table: Array) -> Array:
         enough_rows = table["n"] > self.least_rows - 0.5
         return np.asarray((table["observed"] > table["expected"]) & enough_rows)
 
 
+@dataclass(frozen=True, slots=True)
 class Amount(Scale):
-    """A number of things. Its reader forecasts it, with limits that only a large change passes."""
+    """A size in the column's own units. Its noise is even on the scale of asinh(amount / unit).
+
+    That is a logarithm far from zero, and straight near it.
+    """
+
+    change: float
+    """The share of itself, or of its unit, by which it must move."""
+    deviations: Deviations = AMOUNT_DEVIATIONS
+
+    def set_limits(self, table: Array, usual: Usual) -> None:
+        # Its own noise is a rough guess, which may widen the limits but never narrows them.
+        noise = usual.sampling * usual.noise + (table["noise"] - usual.noise).clip(0)
+        self._set_limits(table, usual.with_full_noise(), noise)
+
+    def _set_limits(self, table: Array, usual: Usual, noise: Array) -> None:
+        low, high = usual.limits(noise, self.deviations)
+        table["low"], table["high"] = amounts(low, table), amounts(high, table)
+        table["least"], table["most"] = amounts(usual.least, table), amounts(usual.most, table)
+        forecast = amounts(usual.low, table), amounts(usual.high, table)
+        table["expected"] = table["observed"].clip(*forecast)
 
     def is_large(self, table: Array) -> Array:
-        return np.ones(len(table), dtype=bool)
+        observed, expected = table["observed"], table["expected"]
+        smaller = np.maximum(np.minimum(abs(observed), abs(expected)), table["unit"])
+        return np.asarray(abs(observed - expected) >= self.change * smaller)
+
+    def is_gross(self, table: Array) -> Array:
+        nearest = table["observed"].clip(table["least"], table["most"])
+        sizes = np.maximum(abs(np.array([table["observed"], nearest])), table["unit"])
+        return np.asarray(sizes.max(axis=0) >= GROSS_FACTOR * sizes.min(axis=0))
 
 
+@dataclass(frozen=True, slots=True)
+class Count(Amount):
+    """An amount of rows, which may be exactly the same in every batch."""
+
+    def set_limits(self, table: Array, usual: Usual) -> None:
+        # The noise is that of the rows that were due. An empty batch has none of its own.
+        due = amounts(usual.low, table).clip(0)
+        is_exact = usual.least == usual.most
+        self._set_limits(table, usual, np.where(is_exact, 0, due / (due**2 + table["unit"] ** 2)))
+
+
+def amounts(scaled: Array, table: Array) -> Array:
+    """The way back from an Amount's even scale."""
+    return np.asarray(np.sinh(scaled.clip(-400, 400)) * table["unit"])
+
+
+@dataclass(frozen=True, slots=True)
+class Bound(Amount):
+    """An amount that must not pass `expected`, which its reader sets: `bin` 0 below, and 1 above.
+
+    The forecast only excuses it, where the series is wild or moves on by nature.
+    """
+
+    change: float = 0
+
+    def set_limits(self, table: Array, usual: Usual) -> None:
+        low, high = usual.limits(table["noise"], self.deviations)
+        table["low"], table["high"] = amounts(low, table), amounts(high, table)
+        table["since"] = -1
+
+    def is_large(self, table: Array) -> Array:
+        beyond = table["observed"] - table["expected"]
+        return np.asarray(np.where(table["bin"], beyond > 0, beyond < 0))
+
+    def is_gross(self, table: Array) -> Array:
+        return np.zeros(len(table), dtype=bool)
+
+
+class Fact(Scale):
+    """1 if something is so, where 0 is expected. Its reader decides all."""
+
+    def is_large(self, table: Array) -> Array:
+        return np.asarray(table["observed"] > table["expected"])
+
+
+@dataclass(frozen=True, slots=True)
 class Strength(Scale):
     """How closely two columns go together. Only a loss is a fault."""
+
+    deviations: Deviations = LUMPY_DEVIATIONS
 
     @staticmethod
     def past(strengths: Array, rows: Array) -> Past:
@@ -146,14 +243,15 @@ class Strength(Scale):
         lifted = strengths + STRENGTH_FLOOR
         return Past(strengths, np.log(lifted), PAIR_NOISE / rows / lifted**2, rows, np.ones(1))
 
-    def learn(self, table: Array, past: Past) -> None:
-        usual = learn(past).at(table["past"]).with_full_noise()
-        noise = table["noise"] / (usual.mean + STRENGTH_FLOOR) ** 2
-        table["low"] = np.exp(usual.low - usual.margin(noise, DEVIATIONS)) - STRENGTH_FLOOR
+    def set_limits(self, table: Array, usual: Usual) -> None:
+        def strength(scaled: Array) -> Array:
+            return np.asarray((np.exp(scaled) - STRENGTH_FLOOR).clip(0, 1))
+
+        table["least"], table["most"] = strength(usual.least), strength(usual.most)
+        table["expected"] = usual.mean.clip(table["least"], table["most"])
+        noise = table["noise"] / (table["expected"] + STRENGTH_FLOOR) ** 2
+        table["low"] = strength(usual.with_full_noise().limits(noise, self.deviations)[0])
         table["high"] = np.inf
-        table["least"] = usual.least
-        table["most"] = usual.most
-        table["expected"] = np.minimum(usual.mean, 1)
 
     def is_large(self, table: Array) -> Array:
         expected = table["expected"]

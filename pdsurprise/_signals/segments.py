@@ -67,6 +67,7 @@ def _set_usual_limits(table: Array, layout: Layout) -> None:
     table["low"] = [least.get(layout.keys[row][:depth], 0) for row in table["row"]]
     came_once = (past > 0).sum(axis=0) == 1
     table["high"] = ODDS * shares[:, came_once].max(initial=0)
+    table["slices"] = len(past)
 
 
 SEGMENT = Signal(

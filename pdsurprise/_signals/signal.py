@@ -37,6 +37,8 @@ class Signal:
     """The `value` in `report.signals`, given whether it passed."""
     is_told: Callable[[Reading, list[str]], bool] = _never
     """Whether these clauses, on the bins that moved, have said it already."""
+    is_told_once: bool = False
+    """Whether the first of its readings that failed says enough."""
     outranks_threshold: bool = False
     """Whether it fails even where the user gave a threshold."""
     names_its_columns: bool = False

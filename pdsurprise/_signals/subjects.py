@@ -1,18 +1,37 @@
 """What signals are read from: a column, the mix of the segments, or the batch as a whole."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .._align import Comparison, Layout, Pool
 from .._bins.axes import Axis
-from .._bins.histogram import Keys, by_bin
+from .._bins.histogram import Keys, by_bin, find
+from .._history.history import History
+from .._history.moving import Calendar, Trend
+from .._history.stack import Stack
+from .._history.statistics import blank
 from .._reference.expected import Reference
+from .._reference.observe import Arrival
 from .._summaries.batch import BatchSummary
 from .._summaries.numbers import NumberSummary
+from .._values import scalars
 from .._values.kernels import Array
+
+
+class Sides(NamedTuple):
+    """Something of each group that is one batch or a segment of one, and the same of a history."""
+
+    rows: Array
+    """Those groups."""
+    ours: Array
+    theirs: Array
+    """By slice and series. There is a series for each segment, or one for all."""
+    series: Array
+    """That of each group."""
 
 
 @dataclass
@@ -64,9 +83,78 @@ class Column(Binned):
 
     def numbers(self) -> Iterator[tuple[int, BatchSummary, NumberSummary]]:
         """Each group that is a whole batch, with its summary and that of this column's numbers."""
-        for row, batch in _summaries(self.layout, self.pool, self.comparison.keys).items():
+        for row, batch in self.summaries.items():
             if isinstance(values := batch.values(self.comparison.column), NumberSummary):
                 yield row, batch, values
+
+    @cached_property
+    def summaries(self) -> dict[int, BatchSummary]:
+        """Against a history, that of each group that is a whole batch."""
+        return {} if self.pool is None else _summaries(self.layout, self.comparison.keys)
+
+    @cached_property
+    def follows_history(self) -> Array:
+        """For each group, whether it is a batch that comes after all those of the history."""
+        history = self.layout.expected.history
+        follows = np.zeros(len(self.comparison.keys), dtype=bool)
+        for row, batch in self.summaries.items():
+            follows[row] = history is not None and history.ends_before(batch)
+        return follows
+
+    @cached_property
+    def stacks(self) -> tuple[Stack, Stack] | None:
+        """The observed summaries and the history's, if both are of numbers or both of labels."""
+        ours, theirs = self.layout.observed.stacks.get(self.comparison.column), self.reference.stack
+        if ours is None or theirs is None or None in (ours.kind, theirs.kind):
+            return None
+        return (ours, theirs) if ours.is_numbers == theirs.is_numbers else None
+
+    def in_batches(self, read: Callable[[Stack], Array]) -> Sides | None:
+        """What `read` gives for each batch of a stack, unless the groups are segments."""
+        history = self.layout.expected.history
+        if history is None or self.stacks is None or not self.summaries:
+            return None
+        rows = np.array(list(self.summaries))
+        ours, theirs = map(read, self.stacks)
+        places = self.layout.arrivals_of(self.comparison.keys)[rows]
+        return Sides(rows, ours[places], theirs[history.usable, np.newaxis], np.zeros_like(rows))
+
+    @cached_property
+    def statistics(self) -> Sides | None:
+        """Those of its numbers or times."""
+        history = self.layout.expected.history
+        if history is None or self.stacks is None or not self.stacks[0].is_numbers:
+            return None
+        if self.pool is not None:
+            return self.in_batches(lambda stack: stack.statistics_by_batch)
+        ours, theirs = self.stacks
+        keys, depth = self.comparison.keys, len(history.by)
+        places = find(keys, ours.groups.keys)
+        series = np.array([history.segments.places.get(key[:depth], -1) for key in keys])
+        rows = ((places >= 0) & (series >= 0)).nonzero()[0]
+        table = blank((len(history.batches), len(history.segments)))
+        table[history.groups.batches, history.segment_of_group] = theirs.statistics_by_group
+        return Sides(
+            rows, ours.statistics_by_group[places[rows]], table[history.usable], series[rows]
+        )
+
+    @cached_property
+    def amounts(self) -> Sides | None:
+        """The statistics, unless its numbers are dates or parts of them."""
+        moves = self.reference.moves
+        is_calendar = isinstance(moves, Calendar) or (
+            isinstance(moves, Trend) and moves.starts_over
+        )
+        if is_calendar or self.stacks is None or scalars.is_date(self.stacks[1].kind):
+            return None
+        return self.statistics
+
+    @cached_property
+    def measurements(self) -> Sides | None:
+        """The same, unless they are a few codes, the share of each of which is watched."""
+        return (
+            None if self.stacks and self.amounts and self.stacks[1].has_few_values else self.amounts
+        )
 
 
 @dataclass
@@ -101,7 +189,18 @@ class Batch(Subject):
     @cached_property
     def summaries(self) -> dict[int, BatchSummary]:
         """Against a history, that of each group that has rows."""
-        return _summaries(self.layout, self.pool, self.keys)
+        return _summaries(self.layout, self.keys)
+
+    @property
+    def history(self) -> History | None:
+        return self.layout.expected.history
+
+    @cached_property
+    def arrivals(self) -> dict[int, Arrival]:
+        """Those same groups' batches, with what the call and their rows say of their keys."""
+        arrivals = list(self.layout.observed.arrivals.values())
+        places = self.layout.arrivals_of(self.keys)
+        return {row: arrivals[places[row]] for row in self.summaries}
 
     def is_waived(self, comparison: Comparison) -> bool:
         """A threshold for either column of a pair is its whole verdict."""
@@ -109,12 +208,10 @@ class Batch(Subject):
         return comparison.partner is not None and any(name in self.thresholds for name in pair)
 
 
-def _summaries(layout: Layout, pool: Pool | None, keys: Keys) -> dict[int, BatchSummary]:
-    batches = layout.counts.batches
-    if pool is None or (layout.over and not pool.keeps_slices):
-        return {}
-    slices = (key[-1:] if layout.over else () for key in keys)
-    return {row: batches[key] for row, key in enumerate(slices) if key in batches}
+def _summaries(layout: Layout, keys: Keys) -> dict[int, BatchSummary]:
+    batches = [arrival.summary for arrival in layout.observed.arrivals.values()]
+    places = enumerate(layout.arrivals_of(keys).tolist())
+    return {row: batches[at] for row, at in places if at >= 0 and len(batches[at].rows)}
 
 
 def roles_of(comparison: Comparison) -> Array:

@@ -26,6 +26,8 @@ def _read_commonest(column: Column) -> Iterator[Readings]:
         table = readings.table
         commonest, others = view.pair.reference[table["row"], :2].T
         table["tries"] += others / np.maximum(commonest, 1)
+        # A week's number holds most rows, and how many depends on when the week turns.
+        table["excused"] = (table["expected"] > 0.5) & (column.reference.moves is not None)
         if column.overlap is not None:
             # The segments that the batch has may hold all the rows of the reference's commonest.
             overlap = np.maximum(column.overlap[table["row"]], 1e-9)

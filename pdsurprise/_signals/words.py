@@ -10,6 +10,7 @@ import numpy as np
 from .._align import Comparison
 from .._bins.axes import Categories, Edges, Role
 from .._bins.binning import commonest_first
+from .._history.statistics import LARGEST
 from .._values import scalars
 from .._values.column import Labels
 from .readings import Reading
@@ -128,6 +129,13 @@ def percent(share: float) -> str:
     if share in (0, 1):
         return f"{share:.0%}"
     return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
+
+
+def amount(number: float) -> str:
+    """In three digits, but with all those before the point."""
+    if abs(number) >= LARGEST:
+        return f"{math.copysign(math.inf, number)}"
+    return f"{number:,.0f}" if 100 <= abs(number) < 1e15 else f"{round(number, 12) + 0:.3g}"
 
 
 def between(least: str, most: str) -> str:

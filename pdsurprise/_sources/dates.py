@@ -24,9 +24,11 @@ def read_dates(key: Column, zone: str | None) -> Numbers | None:
     if key.kind in (scalars.TIMESTAMP, scalars.INSTANT):
         stamps = key.as_numbers()
         return replace(stamps, zone=zone) if zone and key.kind == scalars.INSTANT else stamps
-    if not _may_be_date(key.example()):
+    if isinstance(key, Numbers) and not _may_be_date(key.example()):
         return None
     labels = key.as_labels()
+    if not any(map(_may_be_date, labels.labels)):
+        return None
     stamps = read(pd.Series(_parse([*labels.labels, ""], zone)), per_row=True).as_numbers()
     return replace(stamps.take(labels.codes), weights=key.weights)
 

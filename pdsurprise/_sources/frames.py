@@ -140,7 +140,7 @@ class Chunks(Source):
         counts = Counts()
         for frame in self._frames:
             counts.add(count_piece(frame, plan, self.weighing), plan)
-            if counts.errors:
+            if counts.errors and not plan.summary:  # a history still judges the other columns
                 return counts
         return join(counts, plan)
 

@@ -10,7 +10,7 @@ import numpy as np
 from .._bins.axes import Axis, Key, Numbered
 from .._bins.histogram import BySegment, Grouping, Histogram
 from .._constants import MOST_SEGMENTS
-from .._summaries.batch import BatchSummary, BatchTally
+from .._summaries.batch import BatchTally
 from .._values.kernels import Array, bincount
 from . import groups
 from .across import Across
@@ -94,8 +94,6 @@ class Counts:
     across: dict[Any, Any] = field(default_factory=dict)
     tallies: dict[Key, BatchTally] = field(default_factory=dict)
     """For a history, the summary of each slice, in the order in which they first came."""
-    batches: dict[Key, BatchSummary] = field(default_factory=dict)
-    """The same once they are finished."""
     misfits: set[Hashable] = field(default_factory=set)
     """The columns that didn't fit their axes, where that is no error."""
     dropped: int = 0

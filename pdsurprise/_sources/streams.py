@@ -176,6 +176,6 @@ class Stream(Rows):
         counts, needed = Counts(), self._needed(names)
         for table in self._engine.pieces(needed, max(_PIECE_CELLS // len(needed), _LEAST_ROWS)):
             counts.add(count_piece(self._frame(table, needed), plan, self.weighing), plan)
-            if counts.errors:
+            if counts.errors and not plan.summary:  # a history still judges the other columns
                 return counts
         return join(counts, plan)

@@ -90,7 +90,8 @@ class Summariser:
             elif name in self._wanted.columns:
                 columns[name], tallies[name] = result
 
-        keys, dates = self._read_key()
+        keys = self._read_key()
+        dates = None if keys is None else read_dates(keys, self._wanted.key_zone)
         slices = list(enumerate(self._slices.items()))
         for at, (key, part) in sorted(slices, key=lambda item: item[1][1].first_entry):
             if part.rows.any() and key in self._hashes:
@@ -149,21 +150,21 @@ class Summariser:
     def _weights(self, part: _Slice) -> Array | None:
         return None if self._frame.weights is None else self._frame.weights[part.entries]
 
-    def _read_key(self) -> tuple[Column | None, Numbers | None]:
-        """The history's key, and its dates. A batch need not have it."""
+    def _read_key(self) -> Column | None:
+        """The history's key. A batch need not have it."""
         try:
             key = read(self._frame.slicer(self._wanted.key), per_row=True)
         except errors.BAD_INPUT:
-            return None, None
-        key = replace(key, weights=self._frame.weights)
-        dates = read_dates(key, self._wanted.key_zone)
-        return None if self._wanted.key.calendar else key, dates
+            return None
+        return replace(key, weights=self._frame.weights)
 
     def _with_key(
         self, tally: BatchTally, key: Key, keys: Column | None, dates: Numbers | None
     ) -> BatchTally:
         part = self._slices[key]
-        if keys is not None:
+        # Every frame has an index, so one without dates may be no key at all.
+        tally = replace(tally, has_key=keys is not None and self._wanted.key.name is not None)
+        if keys is not None and not self._wanted.key.calendar:
             tally = replace(tally, keys=_rows_by_value(keys.take(part.entries)))
         if dates is None:
             return tally

@@ -35,19 +35,25 @@ class Times(NamedTuple):
 class BatchSummary:
     segments: Sequence[Key]
     rows: Array
-    """Of each segment."""
+    """Of each segment. A batch without rows has no segments."""
     columns: Mapping[Hashable, ColumnSummary | None]
     """None for a column of nulls."""
     key: Any = None
     date: pd.Timestamp | None = None
     times: Times | None = None
     """None if it has no dates or, once stored, if they are all its `date`."""
+    undated: int = 0
+    """The rows whose key is null or no date, if the batch has that column."""
     repeats: Repeats | None = None
     fingerprint: Fingerprint | None = None
     pairs: Pairs = NO_PAIRS
     binned: Binned = field(default_factory=dict)
     is_old: bool = False
     """Whether it was saved in format 2, whose columns are known only by their `binned` counts."""
+
+    @classmethod
+    def empty(cls, key: Any, date: pd.Timestamp | None) -> "BatchSummary":
+        return cls([], np.zeros(0, np.int64), {}, key, date)
 
     def values(self, name: Hashable) -> Values | None:
         column = self.columns.get(name)
@@ -84,6 +90,7 @@ class BatchTally:
     """The key, if it holds dates."""
     timed: LeastHashes | None = None
     """The rows with those dates."""
+    has_key: bool = False
 
     def in_segments(self, segments: Sequence[Key]) -> "BatchTally":
         """With its segments in this order, among which there may be more."""
@@ -102,9 +109,8 @@ class BatchTally:
     def __add__(self, other: "BatchTally") -> "BatchTally":
         segments = list(dict.fromkeys([*self.segments, *other.segments]))
         ours, theirs = self.in_segments(segments), other.in_segments(segments)
-        columns = {
-            name: _add(ours.columns[name], theirs.columns.get(name)) for name in ours.columns
-        }
+        names = dict.fromkeys([*ours.columns, *theirs.columns])
+        columns = {name: _add(ours.columns.get(name), theirs.columns.get(name)) for name in names}
 
         distinct = self.distinct + other.distinct
         # The first rows of the sum are among the first of each part, which are those sampled.
@@ -126,6 +132,7 @@ class BatchTally:
             self.keys + other.keys,
             _add(self.times, other.times) if has_one_kind else self.times,
             (self.timed or self.distinct) + (other.timed or other.distinct),
+            self.has_key or other.has_key,
         )
 
     def finish(self) -> BatchSummary:
@@ -140,6 +147,7 @@ class BatchTally:
             self.rows,
             {name: column.finish() if column else None for name, column in self.columns.items()},
             times=times,
+            undated=int(self.rows.sum() - (times.hours.sum() if times else 0)) * self.has_key,
             repeats=distinct.repeats(),
             fingerprint=self.distinct.fingerprint(),
             pairs=self._pairs(),

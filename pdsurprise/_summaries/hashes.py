@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .._bins.distinct import hash_column
-from .._constants import FINGERPRINT_ROWS, SKETCH_ROWS
+from .._constants import FINGERPRINT_BITS, FINGERPRINT_ROWS, SKETCH_ROWS
 from .._values import scalars
 from .._values.column import Column, Numbers
 from .._values.kernels import Array, bincount
 
 _NULL = Numbers(scalars.NUMBER, np.array([np.nan]))
-FINGERPRINT_BITS = 16
 
 
 def hash_values(name: Hashable, column: Column) -> Array:
@@ -33,13 +32,18 @@ class Repeats(NamedTuple):
 
 
 class Fingerprint(NamedTuple):
-    """The first bits of the least hashes of a batch's rows, which tell whether two overlap.
+    """The first bits of the least hashes of some rows or labels, which tell if two sets overlap.
 
-    They are too few to tell which row one stands for.
+    They are too few to tell which row or label one stands for.
     """
 
     shift: int
     hashes: Array
+
+    @classmethod
+    def of(cls, least: Array, bits: int) -> "Fingerprint":
+        shift = max(int(least.max(initial=0)).bit_length() - bits, 0)
+        return cls(shift, (least.astype(np.uint64) >> np.uint64(shift)).astype(np.int64))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,6 +82,4 @@ class LeastHashes:
         return Repeats(again, len(self.counts) - again, int(self.counts.sum()) - len(self.counts))
 
     def fingerprint(self) -> Fingerprint:
-        least = self.hashes[:FINGERPRINT_ROWS]
-        shift = max(int(least.max(initial=0)).bit_length() - FINGERPRINT_BITS, 0)
-        return Fingerprint(shift, (least >> np.uint64(shift)).astype(np.int64))
+        return Fingerprint.of(self.hashes[:FINGERPRINT_ROWS], FINGERPRINT_BITS)

@@ -1,6 +1,7 @@
 """What is kept of a column of labels."""
 
 import re
+import string
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,9 @@ from .._bins.views import characters_and_lengths
 from .._constants import (
     EXACT_LABELS,
     FEW,
+    FINGERPRINT_LABELS,
     KEPT_ROWS,
+    LABEL_BITS,
     LISTED_LABELS,
     MANY_SINGLES,
     MOST_KEPT,
@@ -23,6 +26,7 @@ from .._constants import (
 from .._values import scalars, spelling
 from .._values.column import Labels
 from .._values.kernels import Array, bincount, compact
+from .hashes import Fingerprint
 from .numbers import NumberSummary
 
 CLASSES = 32
@@ -30,7 +34,7 @@ CLASSES = 32
 LONGEST = 1024
 _FORMATS = 5
 _FORMAT_LENGTH = 40
-_ALPHANUMERIC = re.compile(r"[^\W_]+")
+_WORDS = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")
 _DATE_PARTS = re.compile(r"\d+|[^\W\d_]{3,}")
 _OFFSET = re.compile(r"(?<=:\d\d)(Z|[-+]\d\d:?\d\d)$")
 
@@ -88,6 +92,8 @@ class LabelSummary:
     """The digests of the categories, if they have an order."""
     is_measurement: bool = False
     """Whether these are numbers that were left as text."""
+    stored_fingerprint: Fingerprint | None = None
+    """Once stored, if some labels are pooled."""
 
     @classmethod
     def of(cls, column: Labels, segments: Array | None, order: Sequence[Any]) -> "LabelSummary":
@@ -209,6 +215,11 @@ class LabelSummary:
             formats[_format(scalars.text(self.labels[at]))] += int(totals[at])
         return dict(sorted(formats.items(), key=lambda item: (-item[1], item[0]))[:_FORMATS])
 
+    def fingerprint(self) -> Fingerprint:
+        if self.stored_fingerprint is not None:
+            return self.stored_fingerprint
+        return Fingerprint.of(np.unique(self.digests)[:FINGERPRINT_LABELS], LABEL_BITS)
+
     def for_storage(self) -> "LabelSummary":
         """Common labels in clear, a bounded number more by their digest, and the rest pooled."""
         totals = self.totals()
@@ -234,6 +245,7 @@ class LabelSummary:
             listed=Cells.of(listed.segments, places[listed.items], listed.counts),
             stored_formats=self.formats(),
             is_measurement=_are_measurements(self),
+            stored_fingerprint=self.fingerprint() if len(summary.pooled.counts) else None,
         )
 
 
@@ -284,4 +296,4 @@ def _format(label: str) -> str:
     if spelling.looks_like_date(label):
         # When the clocks change, "Z" may become "+01:00", which is no new format.
         return _DATE_PARTS.sub(part_of_date, _OFFSET.sub("+hh", label))[:_FORMAT_LENGTH]
-    return _ALPHANUMERIC.sub("x", label)[:_FORMAT_LENGTH]
+    return _WORDS.sub("x", label)[:_FORMAT_LENGTH]

@@ -136,7 +136,8 @@ class NumberSummary:
         commonest = int(hidden.counts[hidden.shifts == 0].max(initial=0))
         if commonest < whole.counts.sum() * POINT / 2:
             commonest = 0
-        sums = _rounded_sums(self.sums, sketch)
+        distinct = np.bincount(self.sketch.segments, minlength=len(self.sums))
+        sums = _rounded_sums(self.sums, sketch, distinct)
         return replace(
             self, sketch=sketch, sums=sums, commonest_hidden=commonest, is_detailed=False
         )
@@ -174,12 +175,12 @@ def _stored_shifts(sketch: Sketch, segments: int) -> Array:
     return np.asarray(np.maximum(shifts, private.clip(1, PUBLIC_SHIFT)))
 
 
-def _rounded_sums(sums: Array, sketch: Sketch) -> Array:
-    """Rounded so that the order of adding doesn't show, and that of a few rows gives none away."""
+def _rounded_sums(sums: Array, sketch: Sketch, distinct: Array) -> Array:
+    """Rounded so that the order of adding doesn't show, and a few values' sum hides them."""
     with np.errstate(over="ignore", invalid="ignore"):
         sizes = np.where(abs(sketch.tops) == INFINITY, 0, abs(sketch.highs)) * sketch.counts
         magnitudes = np.bincount(sketch.segments, sizes, len(sums))
-        bits = np.where(sketch.rows(len(sums)) < REPEATED_ROWS, PUBLIC_BITS, _SUM_BITS)
+        bits = np.where(distinct < REPEATED_ROWS, PUBLIC_BITS, _SUM_BITS)
         scale = bits - np.frexp(magnitudes)[1]
         rounded = np.ldexp(np.rint(np.ldexp(sums, scale)), -scale) + 0.0
     return np.where(np.isfinite(magnitudes) & np.isfinite(rounded), rounded, np.nan)

@@ -1,45 +1,46 @@
 """The one loop over the signals. One fails when it is large, beyond chance and unusual."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from .._align import Comparison
-from .._constants import ALPHA
+from .._align import Layout
+from .._constants import ALPHA, LEAST_SLICES
+from .._history.forecast import Forecast, Usual
+from .._history.timeline import Timeline
 from .._history.usual import Past
+from .._signals.batch import ROW_COUNT
 from .._signals.catalogue import SIGNALS
 from .._signals.columns import PSI
-from .._signals.readings import FIELDS
+from .._signals.readings import FIELDS, Readings
+from .._signals.scales import Scale
 from .._signals.signal import Signal
 from .._signals.subjects import Subject
 from .._values.kernels import Array
 from .findings import Evidence
 
 PSI_RANK = SIGNALS.index(PSI)
+ROWS_RANK = SIGNALS.index(ROW_COUNT)
 
 
-def read(subjects: Sequence[Subject]) -> Evidence:
+def read(layout: Layout, subjects: Sequence[Subject]) -> Evidence:
     """Every signal of every subject. `alarm` marks those that are large and beyond the usual."""
-    tables = [np.zeros(0, FIELDS)]
-    sources: list[Comparison] = []
-    for signal in SIGNALS:
-        table = _read_signal(signal, subjects, sources)
-        if table is None:
-            continue
-        # A group with nothing to tell has NaN, which is never large.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            is_usual = (table["low"] <= table["observed"]) & (table["observed"] <= table["high"])
-            table["alarm"] = alarm = signal.scale.is_large(table) & ~is_usual
-            if alarm.any():
-                table["p_value"][alarm] = signal.scale.p_values(table[alarm])
-        tables.append(table)
-    return Evidence(np.concatenate(tables, dtype=FIELDS, casting="no"), sources)
+    parts: list[Readings] = []
+    # A group with nothing to tell has NaN, which is never large.
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        tables = [_read_signal(signal, subjects, parts) for signal in SIGNALS]
+        table = np.concatenate(tables, dtype=FIELDS, casting="no")
+        stops = np.cumsum([len(each) for each in tables]).tolist()
+        usual = _forecast(layout, table, parts)
+        for signal, start, stop in zip(SIGNALS, [0, *stops], stops, strict=False):
+            if stop > start:
+                _judge(signal.scale, table[start:stop], usual and usual.at(slice(start, stop)))
+    return Evidence(table, [part.comparison for part in parts], _keys_of_slices(layout))
 
 
-def _read_signal(
-    signal: Signal, subjects: Sequence[Subject], sources: list[Comparison]
-) -> Array | None:
-    """One signal's readings, with what is usual for them. Their comparisons join `sources`."""
+def _read_signal(signal: Signal, subjects: Sequence[Subject], earlier: list[Readings]) -> Array:
+    """One signal's readings as one table. Its parts join the `earlier` ones."""
     found = [
         (number, readings)
         for number, subject in enumerate(subjects)
@@ -47,30 +48,69 @@ def _read_signal(
         for readings in signal.read(subject)
     ]
     if not found:
-        return None
+        return np.zeros(0, FIELDS)
     numbers, parts = zip(*found, strict=True)
     table = np.concatenate([part.table for part in parts], dtype=FIELDS, casting="no")
     sizes = [len(part.table) for part in parts]
     table["signal"] = SIGNALS.index(signal)
     table["subject"] = np.repeat(numbers, sizes)
-    table["source"] = np.repeat(len(sources) + np.arange(len(parts)), sizes)
-    sources += [part.comparison for part in parts]
+    table["source"] = np.repeat(len(earlier) + np.arange(len(parts)), sizes)
+    earlier += parts
     if not signal.outranks_threshold:
         waived = [subjects[number].is_waived(part.comparison) for number, part in found]
         table["waived"] = np.repeat(waived, sizes)
     signal.scale.measure(table, parts)
-
-    pasts = [part.past for part in parts if part.past is not None]
-    if pasts:
-        # All the series stand side by side, so each part's are numbered after those before it.
-        series = np.array([0 if part.past is None else len(part.past.rivals) for part in parts])
-        in_history = table["past"] >= 0
-        table["past"] += in_history * np.repeat(series.cumsum() - series, sizes)
-        learned = table[in_history]
-        with np.errstate(invalid="ignore"):
-            signal.scale.learn(learned, Past.side_by_side(pasts))
-        table[in_history] = learned
     return table
+
+
+def _forecast(layout: Layout, table: Array, parts: Sequence[Readings]) -> Usual | None:
+    """What is usual for each reading, if any has a history. It means nothing for the others."""
+    history, in_history = layout.expected.history, table["past"] >= 0
+    if history is None or not in_history.any():
+        return None
+    has_rows = np.array([len(batch.rows) > 0 for batch in history.usable_slices])
+    past = Past.side_by_side([x.past.among(has_rows) for x in parts if x.past is not None])
+
+    # All the series stand side by side, so each part's are numbered after those before it.
+    counts = np.array([0 if part.past is None else len(part.past.rivals) for part in parts])
+    series = (table["past"] + (counts.cumsum() - counts)[table["source"]]) * in_history
+    deviations = np.array([signal.scale.deviations.sampling for signal in SIGNALS])[table["signal"]]
+    by_series = np.ones(counts.sum())
+    by_series[series[in_history]] = deviations[in_history]
+
+    batches = np.concatenate([layout.arrivals_of(x.comparison.keys)[x.table["row"]] for x in parts])
+    new = [arrival.summary for arrival in layout.observed.arrivals.values()]
+    timeline = Timeline.of(history.usable_slices, [*new, None])
+    return Forecast(past, timeline, by_series).of(series, batches)
+
+
+def _keys_of_slices(layout: Layout) -> list[Any]:
+    history = layout.expected.history
+    return [batch.key for batch in history.usable_slices] if history else []
+
+
+def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
+    in_history = table["past"] >= 0
+    if usual and in_history.any():
+        usual, learned = usual.at(in_history), table[in_history]
+        learned["slices"], learned["since"] = usual.slices, usual.since
+        learned["before"] = usual.mean
+        scale.set_limits(learned, usual)
+        table[in_history] = learned
+
+    is_usual = (table["low"] <= table["observed"]) & (table["observed"] <= table["high"])
+    alarm = scale.is_large(table) & ~is_usual
+    if (is_early := table["slices"] < LEAST_SLICES).any():
+        alarm = np.where(is_early, scale.is_gross(table), alarm)
+    alarm &= ~table["excused"]
+    table["alarm"] = alarm
+    if alarm.any():
+        table["p_value"][alarm] = scale.p_values(table[alarm])
+
+    if (has_changed := (table["since"] >= 0) & ~alarm).any():
+        as_before = table[has_changed]
+        as_before["expected"] = as_before["before"]
+        table["accepted"][has_changed] = scale.is_large(as_before)
 
 
 def excuse_chance(evidence: Evidence, subjects: Sequence[Subject], alpha: float | None) -> float:

@@ -39,6 +39,8 @@ class Evidence:
 
     table: Array
     sources: Sequence[Comparison]
+    slices: Sequence[Any]
+    """The keys of the history's slices."""
 
     @property
     def failed(self) -> Array:
@@ -78,9 +80,11 @@ class Finding(NamedTuple):
     alarms: Sequence[Judged] = ()
     """Its signals that failed, or that would have but for the user's threshold."""
     has_moved: bool = False
-    """Whether its PSI is well on the way to the threshold, and neither chance nor usual."""
+    """Whether it is worth a look though it passes: it is new or changed, or its PSI is high."""
     of_batch: bool = False
     """Whether it is about the rows as a whole. Its column is then the one to blame, if any."""
+    misfits: bool = False
+    """Whether the column is lost, or holds another kind of value, or is new."""
 
 
 class Cause(NamedTuple):

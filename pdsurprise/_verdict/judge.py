@@ -9,11 +9,12 @@ from typing import Any
 from .._align import ALL, Layout
 from .._bins.axes import Key
 from .._constants import AMBER, THRESHOLD
+from .._signals.catalogue import SIGNALS
 from .._signals.scales import Strength
 from .._signals.subjects import Batch, Binned, Segments, Subject
 from .._values import scalars
 from . import decide
-from .decide import PSI_RANK
+from .decide import PSI_RANK, ROWS_RANK
 from .findings import Evidence, Finding, Findings, Judged
 from .rule import Rule
 from .subjects import list_subjects
@@ -27,7 +28,7 @@ def judge(layout: Layout, rule: Rule) -> Findings:
     left_out = {finding.column for finding in listed}
     names = [name for name in layout.expected.columns if name not in left_out]
     subjects = list_subjects(layout, rule, names)
-    evidence = decide.read(subjects)
+    evidence = decide.read(layout, subjects)
     level = decide.excuse_chance(evidence, subjects, rule.alpha)
 
     alarms = _alarms_by_subject(evidence, subjects)
@@ -42,6 +43,9 @@ def judge(layout: Layout, rule: Rule) -> Findings:
         elif isinstance(subject, Batch):
             of_batch += _of_batch(found)
     listed, wider = _with_pooled(listed, pooled)
+    if _is_usually_empty(layout, evidence):
+        listed = [x._replace(passed=True, note="no rows, as is usual") for x in listed]
+    listed = _with_accepted_changes(listed, evidence, subjects) + _new_columns(layout)
 
     keys = dict.fromkeys(k for x in subjects if isinstance(x, Binned) for k in x.comparison.keys)
     places = {key: place for place, key in enumerate(keys)}
@@ -74,8 +78,52 @@ def _unmeasured_columns(layout: Layout, rule: Rule) -> list[Finding]:
         reference_rows = next(totals, math.nan)
     everything = (ALL,) * len(layout.levels)
     return [
-        Finding(everything, name, False, note, _limit(rule.given(name)), rows, reference_rows)
+        Finding(
+            everything,
+            name,
+            False,
+            note,
+            _limit(rule.given(name)),
+            rows,
+            reference_rows,
+            misfits=name in layout.counts.errors,
+        )
         for name, note in notes.items()
+    ]
+
+
+def _new_columns(layout: Layout) -> list[Finding]:
+    everything, note = (ALL,) * len(layout.levels), "a new column, which update will learn"
+    return [
+        Finding(everything, name, True, note, has_moved=True, misfits=True)
+        for name in layout.expected.new_columns
+    ]
+
+
+def _is_usually_empty(layout: Layout, evidence: Evidence) -> bool:
+    """Whether there are no rows, as in some slices of the history, and none were due."""
+    history = layout.expected.history
+    if history is None or layout.counts.rows.total() or len(history.batches) == len(history.slices):
+        return False
+    return evidence.table["signal"].tolist() == [ROWS_RANK] and not evidence.failed.any()
+
+
+def _with_accepted_changes(
+    listed: list[Finding], evidence: Evidence, subjects: Sequence[Subject]
+) -> list[Finding]:
+    """A column that passes only because the last slices changed too is amber, and says when."""
+    table = evidence.table[evidence.table["accepted"]]
+    notes: dict[tuple[Key, Hashable], str] = {}
+    for rank, number, row, since in table[["signal", "subject", "row", "since"]].tolist():
+        if isinstance(subject := subjects[number], Binned):
+            place = subject.comparison.keys[row], subject.comparison.column
+            when = scalars.show(evidence.slices[since])
+            notes.setdefault(place, f"{SIGNALS[rank].name} changed, and has been so since {when}")
+    return [
+        finding._replace(note="; ".join(filter(None, (note, finding.note))), has_moved=True)
+        if finding.passed and (note := notes.get((finding.key, finding.column)))
+        else finding
+        for finding in listed
     ]
 
 
@@ -127,7 +175,7 @@ def _of_groups(
             note = "; ".join(filter(None, (note, _on_chance(found, p_value))))
         # Without a history `usual` is NaN, and so no excuse.
         has_moved = (
-            subject.bins_apply and psi > AMBER * given and p_value < level and not psi <= usual
+            threshold < math.inf and psi > AMBER * given and p_value < level and not psi <= usual
         )
         yield Finding(
             key,
@@ -165,7 +213,7 @@ def _of_batch(alarms: Alarms) -> list[Finding]:
     for alarm in _with_the_guilty_first(failed):
         reading = alarm.reading
         finding = Finding(reading.key, reading.column, False, alarms=[alarm], of_batch=True)
-        told = (reading.key, alarm.rank, reading.column, reading.comparison.partner)
+        told = (reading.key, alarm.signal.name, reading.column, reading.comparison.partner)
         findings.setdefault(told, finding)
     return list(findings.values())
 

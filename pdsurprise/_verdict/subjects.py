@@ -82,8 +82,8 @@ def _on_moving(reference: Reference) -> str:
 
 
 def _on_too_few_slices(reference: Reference, history: History) -> str:
-    too_few = f"too few to tell what is usual: it needs {LEAST_SLICES}"
-    if history.usable is None:
-        return f"the history has {scalars.counted(len(history.batches), 'slice')}, {too_few}"
+    too_few = f"too few to tell what is usual, so only gross faults fail: it needs {LEAST_SLICES}"
+    if len(history.usable) < LEAST_SLICES:
+        return f"the history has {scalars.counted(len(history.usable), 'slice')}, {too_few}"
     held = int(reference.slices[VALUES].any(axis=(1, 2)).sum())
     return f"it is in {scalars.counted(held, 'slice')}, {too_few}" if held < LEAST_SLICES else ""

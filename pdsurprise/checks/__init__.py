@@ -1,6 +1,6 @@
 """Drift checks for pandera. Importing pdsurprise also registers `pa.Check.psi`."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import TypedDict, Unpack
 
 from .._help import explains
@@ -23,8 +23,10 @@ class _PanderaOptions(TypedDict, total=False):
 
 
 @explains(
+    key="With a history, the batch that the data should be, as in `compare`. Or a function without "
+    "arguments that gives it at each validation, which can't be saved as YAML or JSON.",
     options="pandera's own: `name`, `error`, `title`, `description`, `raise_warning` and "
-    "`n_failure_cases`. Nulls always count."
+    "`n_failure_cases`. Nulls always count.",
 )
 def psi(
     reference: AnyReference,
@@ -35,6 +37,7 @@ def psi(
     alpha: float | None = None,
     by: By = None,
     over: Slices = None,
+    key: Hashable | Callable[[], Hashable] = None,
     watch: Watch = None,
     counts: Hashable = None,
     weights: Hashable = None,
@@ -65,6 +68,7 @@ def psi(
         alpha=alpha,
         by=by,
         over=over,
+        key=key,
         watch=watch,
         counts=counts,
         weights=weights,

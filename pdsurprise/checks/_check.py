@@ -70,7 +70,7 @@ class PsiCheck(Check):
         if not isinstance(other, PsiCheck):
             return False
         same = all(getattr(self, name) == getattr(other, name) for name in _OPTIONS)
-        return same and (self._guard is other._guard or self.statistics == other.statistics)
+        return same and self._guard.is_same(other._guard)
 
     __hash__ = Check.__hash__
 

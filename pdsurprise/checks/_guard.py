@@ -6,14 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from .._align import Layout
-from .._compare import conclude, expect
+from .._compare import conclude, expect, line_up
 from .._format import plain, reader, writer
 from .._format.codec import decode, encode
-from .._options import read_over, read_weighing
+from .._options import read_batch_key, read_over, read_weighing
 from .._reference.expected import Expected
 from .._reference.fit import Needs
-from .._reference.observe import observe
 from .._report import text
 from .._report.report import Report
 from .._resolve import resolve
@@ -40,6 +38,8 @@ class Guard:
     expected: Expected
     rule: Rule
     over: Over | None
+    key: Any
+    """The batch's, or a function that gives it."""
 
     @classmethod
     def fit(
@@ -50,6 +50,7 @@ class Guard:
         threshold: Any,
         alpha: Any,
         over: Any,
+        key: Any,
         counts: Any,
         weights: Any,
         **options: Any,
@@ -76,7 +77,9 @@ class Guard:
         expected = replace(
             expected, known=list(expected.columns), series=expected.series and cols is None
         )
-        return cls(expected.only_its_columns(), rule, slices)
+        # A function's key comes later, but whether a key is allowed here is known now.
+        checked = read_batch_key("a key" if callable(key) else key, expected, slices)
+        return cls(expected.only_its_columns(), rule, slices, key if callable(key) else checked)
 
     def failures(self, data: Any, column: Hashable) -> tuple[dict[Hashable, str], Report | None]:
         """A message for each column that drifted or could not be measured, and any Report.
@@ -114,14 +117,17 @@ class Guard:
             # Its one column, under any name.
             rule = replace(rule, threshold=next(iter(rule.threshold.values()), None))
         weighed, expected, over = expect(source, self.expected, cols, self.over)
-        counts = weighed.count(expected.plan(over, views=True))
-        expected = observe(expected, counts)
-        for name, error in counts.errors.items():
+        key = read_batch_key(self.key() if callable(self.key) else self.key, expected, over)
+        layout = line_up(weighed, expected, over, views=True, key=key)
+        for name, error in layout.counts.errors.items():
             if isinstance(error, KeyError):
-                counts.errors[name] = KeyError(f"{error.args[0]} {_OPTIONAL}")
-        return conclude(
-            Layout(expected, over, counts, weighed=bool(weighed.weighing)), weighed, rule
-        )
+                layout.counts.errors[name] = KeyError(f"{error.args[0]} {_OPTIONAL}")
+        return conclude(layout, weighed, rule)
+
+    def is_same(self, other: "Guard") -> bool:
+        if self is other or self.key != other.key:
+            return self is other
+        return replace(self, key=None).to_dict() == replace(other, key=None).to_dict()
 
     @staticmethod
     def is_saved(reference: object) -> bool:
@@ -130,6 +136,11 @@ class Guard:
 
     def to_dict(self) -> dict[str, Any]:
         threshold = self.rule.threshold
+        if callable(self.key):
+            raise TypeError(
+                "A check whose key= is a function can't be saved as YAML or JSON. Give the key "
+                "itself, or leave it out."
+            )
         return {
             "format": _FORMAT,
             "threshold": [[encode(name), encode(limit)] for name, limit in threshold.items()]
@@ -137,6 +148,7 @@ class Guard:
             else encode(threshold),
             "alpha": self.rule.alpha,
             "over": writer.write_over(self.over),
+            "key": encode(self.key),
             "profile": writer.write(self.expected, grids=False),
         }
 
@@ -148,11 +160,9 @@ class Guard:
                 threshold = {decode(name): decode(limit) for name, limit in threshold}
             else:
                 threshold = decode(threshold)
-            guard = cls(
-                reader.read(data["profile"], for_check=True),
-                Rule.of(threshold, data["alpha"]),
-                over,
-            )
+            expected = reader.read(data["profile"], for_check=True)
+            key = read_batch_key(decode(data.get("key")), expected, over)
+            guard = cls(expected, Rule.of(threshold, data["alpha"]), over, key)
             guard.rule.require_known(guard.expected)
         except (*BAD_INPUT, AttributeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")

@@ -88,11 +88,16 @@ class Partitions(Rows):
 
     def count(self, plan: Plan) -> Counts:
         others = [*([plan.over.name] if plan.over else []), *plan.useful]
-        data = self._only(plan.required, [*plan.by, *(x for x in others if x in self._meta)])
-        return join(
-            _reduce(data, _Task(_count, plan=plan, weighing=self.weighing), _Task(_add, plan=plan)),
-            plan,
-        )
+        # To a history, a lost column is a finding.
+        lost = [
+            x for x in plan.required if plan.summary and not self.is_series and x not in self.names
+        ]
+        names = [name for name in plan.required if name not in lost]
+        data = self._only(names, [*plan.by, *(x for x in others if x in self._meta)])
+        each = _Task(_count, plan=plan, weighing=self.weighing)
+        counts = join(_reduce(data, each, _Task(_add, plan=plan)), plan)
+        counts.errors |= {name: errors.missing_column(name, self.names, "data") for name in lost}
+        return counts
 
     def summarise(
         self,

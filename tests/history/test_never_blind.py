@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ def test_a_rising_price_is_still_watched(rng, factor, is_dated):
     assert "price: moves on with a trend" in str(batch.surprise.compare(usual))
     assert passes(batch, usual)
     spoiled = batch.assign(price=batch["price"] * factor)
-    assert "far from where the history is heading" in message(spoiled, usual)
+    assert ("price", "level" if factor else "zero") in failed(spoiled, usual)
     assert "price" in message(spoiled, usual, threshold=0.2)
     assert spoiled.surprise.psi(usual, "price") > 1
 
@@ -61,7 +62,7 @@ def test_a_trend_may_go_as_far_as_the_time_since_the_history_allows(rng):
 
     usual = learned(make)
     assert passes(make(200), usual)
-    assert passes(make(-100), usual)
+    assert passes(make(2), learned(lambda day: make(100 + day)))
     assert not passes(make(28, level=200), usual)
     assert not passes(make(28, level=-100), usual)
 
@@ -138,15 +139,16 @@ def test_a_new_column_that_cannot_be_read_is_left_out(rng):
     assert usual.update(orders(rng, 7).assign(tags=[["a"]] * 1000)).columns == usual.columns
 
 
-def test_a_lost_column_is_excused_by_an_update_and_then_forgotten(rng):
+def test_a_lost_column_is_excused_by_two_updates_and_then_forgotten(rng):
     def without_pay(day):
         return orders(rng, day).drop(columns="pay")
 
     usual = learned(lambda day: orders(rng, day), 7).update(without_pay(7), keep=7)
-    assert passes(without_pay(8), usual)
-    assert passes(orders(rng, 8), usual)
-    assert not passes(orders(rng, 8).assign(pay="cheque"), usual)
-    assert rolled(usual, without_pay, range(8, 14)).columns == ["kilos", "price"]
+    assert failed(without_pay(8), usual) == {("pay", "schema")}
+    usual = usual.update(without_pay(8))
+    assert passes(without_pay(9), usual)
+    assert passes(orders(rng, 9), usual)
+    assert rolled(usual, without_pay, range(9, 14)).columns == ["kilos", "price"]
 
 
 def test_a_column_of_another_kind_is_learned_anew(rng):
@@ -167,8 +169,7 @@ def test_numbers_that_became_text_never_pass_as_labels(rng):
         return orders(rng, day).astype({"kilos": str})
 
     usual = reloaded(learned(lambda day: orders(rng, day)).update(as_text(28)))
-    with pytest.raises(TypeError, match=r"'kilos'.*looks like numbers.*pd.to_numeric"):
-        as_text(29).surprise.compare(usual)
+    assert re.search(r"'kilos'.*looks like numbers.*pd.to_numeric", message(as_text(29), usual))
     with pytest.raises(TypeError, match=r"'kilos'.*looks like numbers"):
         learned(as_text, 7)
 
@@ -232,3 +233,69 @@ def test_addresses_of_five_rows_each_stay_out_of_the_file(rng):
     usual = learned(lambda day: orders(rng, day)).update(orders(rng, 28).assign(pay=addresses))
     assert "example" not in json.dumps(usual.to_dict())
     assert passes(orders(rng, 29), usual)
+
+
+def test_a_column_that_came_once_may_be_absent(rng):
+    usual = learned(lambda day: orders(rng, day)).update(orders(rng, 28).assign(debug=1))
+    assert passes(orders(rng, 29), usual)
+
+
+def test_a_column_that_often_stays_away_may_do_so_again(rng):
+    def make(day):
+        return orders(rng, day).assign(**({} if day % 3 == 1 else {"tip": rng.random(1000)}))
+
+    assert passes(make(28), learned(make))
+
+
+def test_a_new_column_of_numbers_left_as_text_is_not_learned(rng):
+    batch = orders(rng, 28).assign(tip=rng.random(1000).astype(str))
+    assert "tip" not in learned(lambda day: orders(rng, day)).update(batch).columns
+
+
+def test_a_new_column_fails_for_a_gross_fault_from_its_first_update(rng):
+    def make(day):
+        return orders(rng, day).assign(tip=rng.normal(50, 5, 1000))
+
+    usual = learned(lambda day: orders(rng, day)).update(make(28))
+    assert failed(make(29).assign(tip=np.nan), usual) == {("tip", "nulls")}
+    assert ("tip", "level") in failed(make(29).eval("tip = tip * 1000"), usual)
+
+
+@pytest.mark.parametrize("bad_day", [2, 14, 27])
+def test_one_bad_slice_does_not_blind_a_rising_price(rng, bad_day):
+    def make(day, factor=1):
+        return orders(rng, day).assign(price=factor * 100 * 1.005**day * rng.normal(1, 0.02, 1000))
+
+    usual = learned(lambda day: make(day, 1000 if day == bad_day else 1))
+    assert [passes(make(28, factor), usual) for factor in (1, 2, 1000)] == [True, False, False]
+
+
+def test_an_accepted_unit_is_watched_within_days(rng):
+    def make(day, factor=1.0):
+        return orders(rng, day).eval(f"kilos = kilos * {factor}")
+
+    usual = rolled(learned(make), lambda day: make(day, 0.001), range(28, 33))
+    for day in range(33, 58, 4):
+        verdicts = [passes(make(day, factor), usual) for factor in (0.001, 0.01, 0.0001)]
+        assert verdicts == [True, False, False]
+        usual = rolled(usual, lambda day: make(day, 0.001), range(day, day + 4))
+
+
+@pytest.mark.parametrize(("labels", "rows"), [(50, 50), (1000, 1000), (300, 3000)])
+def test_labels_with_few_rows_each_must_not_all_be_renamed(rng, labels, rows):
+    def make(day, prefix="st"):
+        numbers = range(rows) if rows == labels else rng.integers(0, labels, rows)
+        return orders(rng, day, rows).assign(store=[f"{prefix}{n:03}" for n in numbers])
+
+    usual = reloaded(learned(make))
+    assert passes(make(28), usual)
+    assert ("store", "unseen") in failed(make(28, "xy"), usual)
+
+
+def test_a_file_holds_no_sum_or_format_that_gives_a_rare_value_away(rng):
+    rows = orders(rng, 0, 100).assign(
+        phone=[612_345_679] * 6 + [np.nan] * 94, name=["राहुल शर्मा"] * 3 + ["Ann"] * 97
+    )
+    columns = rows.surprise.profile(over="date").to_dict()["history"]["slices"][0]["columns"]
+    assert columns[-2]["sums"][0] / 6 != 612_345_679
+    assert columns[-1]["formats"] == [["x", 97], ["x x", 3]]

@@ -129,7 +129,7 @@ def test_a_history_takes_counts_without_repeats_and_refuses_weights(rng):
     table = grouped(orders(rng))
     usual = table.surprise.profile(over="day", counts="n")
     day = table.query("day == 3")
-    assert day.surprise.compare(usual).passed
+    assert day.surprise.compare(usual, key=3).passed
     signals = day.assign(n=day["n"] * 3).surprise.compare(usual).signals
     assert "rows" in set(signals.query("not passed")["signal"])
     assert "repeats" not in set(signals["signal"])

@@ -1,0 +1,76 @@
+"""Plain statistics of a column's numbers in each batch or segment, read off their sketches."""
+
+import numpy as np
+
+from .._constants import BAND_EDGES
+from .._summaries.sketch import Sketch
+from .._values.kernels import Array
+
+LOW, LOWER, MIDDLE, UPPER, HIGH = range(len(BAND_EDGES) - 1)
+LARGEST = 1e100
+"""What larger values and infinities count as, so that squares stay finite."""
+
+FIELDS = np.dtype(
+    [
+        ("rows", float),  # that aren't null
+        ("zeros", float),
+        ("negatives", float),
+        # The rest leave out the zeros, whose share would else swamp them. They are NaN without any.
+        ("least", float),
+        ("greatest", float),
+        ("bands", float, HIGH + 1),  # the mean between each two of BAND_EDGES
+        ("errors", float, HIGH + 1),  # the standard error of each
+        ("resolution", float),  # the width of the widest bucket that holds an edge
+    ]
+)
+
+
+def spread(statistics: Array) -> Array:
+    """About the width of the middle two thirds of the values."""
+    return np.asarray(statistics["bands"][..., UPPER] - statistics["bands"][..., LOWER])
+
+
+def blank(shape: tuple[int, ...]) -> Array:
+    """Records of no rows."""
+    records = np.full(shape, np.nan, FIELDS)
+    records[["rows", "zeros", "negatives"]] = 0
+    return records
+
+
+def statistics_of(sketch: Sketch, segments: int, *, are_dates: bool) -> Array:
+    """A record for each segment. A band's mean, unlike a quantile, doesn't jump between ties."""
+    found = blank((segments,))
+    is_zero = (sketch.tops == 0) & (sketch.shifts == 0) & (not are_dates)  # whose 0 is 1970
+    found["rows"] = sketch.rows(segments)
+    found["zeros"] = np.bincount(sketch.segments, sketch.counts * is_zero, segments)
+    sketch = sketch.take(~is_zero)
+    found["negatives"] = np.bincount(sketch.segments, sketch.counts * (sketch.tops <= 0), segments)
+    if not len(sketch):
+        return found
+
+    highs = sketch.highs.clip(-LARGEST, LARGEST)
+    widths = np.where(sketch.shifts > 0, highs - sketch.lows.clip(-LARGEST, LARGEST), 0)
+    values = highs - widths / 2
+    rows = found["rows"] - found["zeros"]
+    held = rows.nonzero()[0]
+    upto = sketch.counts.cumsum()
+    starts = (rows.cumsum() - rows)[:, np.newaxis]
+    ranks = starts + rows[:, np.newaxis] * BAND_EDGES
+
+    # Of each bucket, the rows that lie under each edge of its segment.
+    counts = sketch.counts[:, np.newaxis]
+    under = np.minimum((ranks[sketch.segments] - upto[:, np.newaxis] + counts).clip(0), counts)
+    sums = np.diff(under, axis=1) * values[:, np.newaxis]
+    sizes = np.diff(ranks[held], axis=1)
+    firsts = upto.searchsorted(starts[held, 0], "right")
+    found["bands"][held] = np.add.reduceat(sums, firsts, axis=0) / sizes
+    found["least"][held] = np.minimum.reduceat(values, firsts)
+    found["greatest"][held] = np.maximum.reduceat(values, firsts)
+
+    # A quantile's error is that of its rank, times how fast the values rise with the rank.
+    at_edges = upto.searchsorted(ranks[held])
+    middles = (np.array(BAND_EDGES[:-1]) + BAND_EDGES[1:]) / 2
+    rank_errors = np.sqrt(rows[held, np.newaxis] * middles * (1 - middles))
+    found["errors"][held] = rank_errors * abs(np.diff(values[at_edges], axis=1)) / sizes
+    found["resolution"][held] = widths[at_edges[:, 1:-1]].max(axis=1)
+    return found

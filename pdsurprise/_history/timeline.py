@@ -1,0 +1,93 @@
+"""When a history's slices were, and when a new batch is beside them."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._constants import INCIDENT_SHARE, SIZE_GAP
+from .._summaries.batch import BatchSummary
+from .._values.kernels import Array
+from .keys import position
+
+UNKNOWN = -1
+
+_CALENDAR: Sequence[Callable[[pd.Timestamp], int]] = (
+    lambda date: date.hour,
+    lambda date: date.day_of_week,
+    lambda date: 0 if date.is_month_end else date.day,
+)
+
+
+class Season(NamedTuple):
+    """Kinds of batch, such as the weekdays: that of each slice, and that of each new batch."""
+
+    past: Array
+    new: Array
+
+
+class Timeline(NamedTuple):
+    past: Array
+    """The time of each slice, in usual steps. The last is 0."""
+    new: Array
+    """That of each new batch, or NaN."""
+    seasons: Sequence[Season]
+
+    @classmethod
+    def of(cls, slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> "Timeline":
+        """None stands for rows of which nothing is known, such as several batches together."""
+        seasons = [Season(_kinds(slices, part), _kinds(new, part)) for part in _CALENDAR]
+        has_dates = (any(x and x.date is not None for x in side) for side in (slices, new))
+        if not all(has_dates):
+            seasons.insert(0, _by_size(slices, new))
+        return cls(*_times(slices, new), [x for x in seasons if _comes_round(x.past)])
+
+
+def _kinds(batches: Sequence[BatchSummary | None], part: Callable[[pd.Timestamp], int]) -> Array:
+    return np.array([part(x.date) if x and x.date is not None else UNKNOWN for x in batches], int)
+
+
+def _comes_round(kinds: Array) -> bool:
+    sizes = np.unique(kinds[kinds != UNKNOWN], return_counts=True)[1]
+    return len(sizes) > 1 and bool(np.median(sizes) >= 2)
+
+
+def _by_size(slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> Season:
+    """Without a date, a weekend is told by its size. Kinds part where no slice lies between."""
+    sizes = np.log1p([batch.rows.sum() for batch in slices])
+    ordered = np.sort(sizes)
+    least = max(2, len(ordered) * INCIDENT_SHARE - 1)
+    cuts = [0]
+    for at in (np.diff(ordered) > np.log(SIZE_GAP)).nonzero()[0] + 1:
+        if min(at - cuts[-1], len(ordered) - at) >= least:
+            cuts.append(at)
+    kinds = ordered[cuts[1:]].searchsorted(sizes, "right")
+
+    def kind_of_nearest(batch: BatchSummary) -> int:
+        return int(kinds[abs(sizes - np.log1p(batch.rows.sum())).argmin()])
+
+    return Season(kinds, np.array([kind_of_nearest(x) if x else UNKNOWN for x in new], int))
+
+
+def _times(
+    slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]
+) -> tuple[Array, Array]:
+    """By their dates or numbers. A slice with only a name comes a step after the one before."""
+    units = Counter(place[0] for place in map(position, slices) if place)
+    unit = max(units, key=units.__getitem__, default=None)
+
+    def numbers(batches: Sequence[BatchSummary | None]) -> Array:
+        places = (batch and position(batch) for batch in batches)
+        return np.array([x[1] if x and x[0] == unit else np.nan for x in places], float)
+
+    past = numbers(slices)
+    gaps = np.diff(np.unique(past[np.isfinite(past)]))
+    if not len(gaps):
+        return np.arange(1.0 - len(slices), 1), np.full(len(new), np.nan)
+    step = np.sort(gaps)[(len(gaps) - 1) // 2]
+    order = np.arange(len(past))
+    lead = pd.Series(np.where(np.isfinite(past), past / step, np.nan) - order).ffill().bfill()
+    times = lead.to_numpy() + order
+    return times - times[-1], numbers(new) / step - times[-1]

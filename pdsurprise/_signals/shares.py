@@ -1,0 +1,160 @@
+"""The shares of certain values in a whole batch: negative, zero, capped, round and repeated."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from .._constants import DEVIATIONS, FORM_CHANGE, GROSS_SHARE, KEPT_ROWS, REPEATED_ROWS, UNIQUE
+from .._history.stack import Stack
+from .._history.statistics import HIGH, LOW, spread
+from .._history.usual import median
+from .._summaries.numbers import NumberSummary
+from .._values import scalars
+from .._values.kernels import Array
+from . import readers, words
+from .readers import share_and_rows
+from .readings import Readings
+from .scales import Share
+from .signal import Signal, always
+from .subjects import Column
+
+
+def _of_measurements(
+    column: Column, read: Callable[[Stack], Array], **fields: float
+) -> Iterator[Readings]:
+    if column.measurements and (sides := column.in_batches(read)):
+        yield readers.shares(column.comparison, sides, **fields)
+
+
+def _by_batch(stack: Stack, count: Callable[[NumberSummary], int]) -> Array:
+    counts = np.zeros(len(stack.groups.batch_keys))
+    counts[list(stack.numbers)] = [*map(count, stack.numbers.values())]
+    return counts
+
+
+def _wanders_near_zero(statistics: Array) -> bool:
+    """Whether it may cross zero of its own accord, as a temperature does."""
+    ends = statistics["bands"][:, 0, [LOW, HIGH]]
+    centres = median(ends)
+    nearer = abs(centres).argmin()
+    reach = 2 * DEVIATIONS * median(abs(ends - centres))[nearer]  # a median deviation is smaller
+    return bool(reach > max(abs(centres[nearer]), median(spread(statistics)).item()))
+
+
+def _read_negative(column: Column) -> Iterator[Readings]:
+    def read(stack: Stack) -> Array:
+        return share_and_rows(*(stack.statistics_by_batch[x] for x in ("negatives", "rows")))
+
+    if column.pool and column.amounts and not _wanders_near_zero(column.amounts.theirs):
+        yield from _of_measurements(column, read)
+
+
+NEGATIVE = Signal(
+    "negative",
+    of=Column,
+    read=_read_negative,
+    scale=Share(may_fall=True, gross=2 * GROSS_SHARE),
+    says=lambda x: words.share_of_values(x, "negative"),
+)
+
+
+def _zeros(stack: Stack) -> Array:
+    return share_and_rows(*(stack.statistics_by_batch[x] for x in ("zeros", "rows")))
+
+
+def _read_zero(column: Column) -> Iterator[Readings]:
+    """Also among the few values of a column that moves on, since nothing else watches those."""
+    if column.statistics is None or scalars.is_date(column.reference.kind):
+        return
+    if (column.measurements or not column.bins_apply) and (sides := column.in_batches(_zeros)):
+        yield readers.shares(column.comparison, sides)
+
+
+ZERO = Signal(
+    "zero",
+    of=Column,
+    read=_read_zero,
+    scale=Share(may_fall=True, gross=2 * GROSS_SHARE),
+    says=lambda x: words.share_of_values(x, "0"),
+    is_told=lambda _, clauses: any(
+        x.startswith(("0% ", "= 0:")) or " are 0," in x for x in clauses
+    ),
+)
+
+
+def _at_greatest(stack: Stack) -> Array:
+    """One row is always the greatest, and so is a batch's only value."""
+    statistics = stack.statistics_by_batch
+    more = _by_batch(stack, lambda numbers: numbers.at_greatest - 1)
+    varies = statistics["least"] < statistics["greatest"]
+    return share_and_rows(more * varies, statistics["rows"] * varies)
+
+
+CAP = Signal(
+    "cap",
+    of=Column,
+    read=lambda column: _of_measurements(column, _at_greatest),
+    scale=Share(least_rows=REPEATED_ROWS),
+    says=lambda x: words.share_of_values(x, "equal to the greatest"),
+)
+
+_ROUND = ("whole numbers", "multiples of ten")
+
+
+def _read_rounding(column: Column) -> Iterator[Readings]:
+    """Among the values that aren't 0. A value tells no more for being repeated."""
+
+    def reader(which: int) -> Callable[[Stack], Array]:
+        def read(stack: Stack) -> Array:
+            statistics = stack.statistics_by_batch
+            others = statistics["rows"] - statistics["zeros"]
+            if which:
+                rows = _by_batch(stack, lambda numbers: numbers.tens) - statistics["zeros"]
+            else:
+                rows = others - _by_batch(stack, lambda numbers: numbers.fractions)
+            return share_and_rows(rows, others, stack.distinct)
+
+        return read
+
+    if column.stacks and column.stacks[1].kind == scalars.NUMBER:
+        for which in range(len(_ROUND)):
+            yield from _of_measurements(column, reader(which), bin=which)
+
+
+ROUNDING = Signal(
+    "rounding",
+    of=Column,
+    read=_read_rounding,
+    scale=Share(least_change=FORM_CHANGE, may_fall=True),
+    says=lambda x: words.share_of_values(x, _ROUND[x.bin]),
+    value=lambda x, _: _ROUND[x.bin],
+    is_told=always,
+    is_told_once=True,
+)
+
+
+def _repeated(stack: Stack) -> Array:
+    return share_and_rows(stack.repeats[:, -1], stack.repeats.sum(axis=1))
+
+
+def is_unique(column: Column) -> bool:
+    """Whether the values of its history's batches hardly ever repeat."""
+    if column.reference.stack is None:
+        return False
+    share, rows = median(_repeated(column.reference.stack))
+    return bool(share <= UNIQUE and rows >= KEPT_ROWS)
+
+
+def _read_unique(column: Column) -> Iterator[Readings]:
+    if (sides := column.in_batches(_repeated)) and is_unique(column):
+        yield readers.shares(column.comparison, sides)
+
+
+UNIQUE_VALUES = Signal(
+    "unique",
+    of=Column,
+    read=_read_unique,
+    scale=Share(gross=GROSS_SHARE),
+    says=lambda x: words.share_of_values(x, "repeats of another"),
+    is_told=always,
+)

@@ -1,0 +1,134 @@
+"""The signals of a column's text in a whole batch: what it looks like, and its rare labels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._bins.axes import Categories
+from .._bins.views import CHARACTERS
+from .._constants import CODES, FINGERPRINT_LABELS, FORM_CHANGE, LEVEL_CHANGE
+from .._history.stack import Stack
+from .._summaries.labels import CLASSES
+from .._values import scalars
+from .._values.kernels import Array
+from . import readers, words
+from .readings import Readings
+from .scales import Amount, Share
+from .signal import Signal
+from .subjects import Column, Sides
+
+
+def _is_text(column: Column) -> bool:
+    stacks = column.stacks
+    return stacks is not None and stacks[1].kind in (scalars.TEXT, scalars.MIXED)
+
+
+def _sum_by_batch(stack: Stack, of_each_shape: Array | float) -> Array:
+    groups, _, rows = stack.shapes
+    batches = stack.groups.batches[groups]
+    return np.bincount(batches, rows * of_each_shape, len(stack.groups.batch_keys))
+
+
+def _with_each_character(stack: Stack) -> Array:
+    """By batch and kind of character. A label tells no more for being repeated."""
+    shapes, rows = stack.shapes.items, _sum_by_batch(stack, 1)
+    parts = (_sum_by_batch(stack, shapes >> bit & 1) for bit in range(len(CHARACTERS)))
+    return np.stack([readers.share_and_rows(part, rows, stack.distinct) for part in parts], axis=1)
+
+
+def _read_characters(column: Column) -> Iterator[Readings]:
+    if _is_text(column) and (sides := column.in_batches(_with_each_character)):
+        kinds = np.tile(np.arange(len(CHARACTERS)), len(sides.rows))
+        rows = sides.rows.repeat(len(CHARACTERS))
+        each = Sides(rows, sides.ours.reshape(-1, 2), sides.theirs[:, 0], kinds)
+        readings = readers.shares(column.comparison, each)
+        readings.table["bin"] = kinds
+        assert readings.past
+        yield readings._replace(past=readings.past._replace(rivals=np.ones(len(CHARACTERS))))
+
+
+CHARACTERS_USED = Signal(
+    "text",
+    of=Column,
+    read=_read_characters,
+    scale=Share(least_change=FORM_CHANGE, may_fall=True),
+    says=lambda x: (
+        f"{words.percent(x.observed)} of values have {CHARACTERS[x.bin]}, {words.usually(x)}"
+    ),
+    value=lambda x, _: CHARACTERS[x.bin],
+)
+
+
+def _length(stack: Stack) -> Array:
+    """By batch, the mean length and its standard error."""
+    lengths, rows = stack.shapes.items // CLASSES, _sum_by_batch(stack, 1)
+    mean = _sum_by_batch(stack, lengths) / rows
+    variance = (_sum_by_batch(stack, lengths**2) / rows - mean**2).clip(0)
+    errors = np.sqrt(variance / stack.distinct)
+    mean[stack.distinct <= CODES] = np.nan  # a few notes say little of how long the next may be
+    return np.column_stack([mean, errors])
+
+
+def _read_length(column: Column) -> Iterator[Readings]:
+    if _is_text(column) and (sides := column.in_batches(_length)):
+        yield readers.amounts(column.comparison, sides, unit=np.ones(1))
+
+
+LENGTH = Signal(
+    "text",
+    of=Column,
+    read=_read_length,
+    scale=Amount(LEVEL_CHANGE),
+    says=lambda x: (
+        f"values are {x.observed:.1f} characters long on average, usually "
+        f"{words.between(f'{x.least:.1f}', f'{x.most:.1f}')}"
+    ),
+    value=lambda *_: "length",
+)
+
+
+def _read_new_labels(column: Column) -> Iterator[Readings]:
+    """Among labels that are too rare to be kept, the share of a sample that no other slice has."""
+    axis = column.reference.whole.axis
+    if column.stacks is None or not isinstance(axis, Categories) or not axis.many:
+        return
+    history = column.stacks[1]
+    if column.pool is None or not column.bins_apply or not len(history.pooled.counts):
+        return
+    prints = {at: labels.fingerprint() for at, labels in history.labels.items()}
+    shift = int(np.quantile([x.shift for x in prints.values()], 0.75, method="higher"))
+    samples = {
+        at: np.unique(x.hashes >> shift - x.shift) for at, x in prints.items() if x.shift <= shift
+    }
+    ends = [
+        samples[at][-1] if len(prints[at].hashes) == FINGERPRINT_LABELS else np.inf
+        for at in samples
+    ]
+    end = np.median(ends)
+    known, slices = np.unique(np.concatenate(list(samples.values())), return_counts=True)
+
+    def read(stack: Stack) -> Array:
+        counts = np.zeros((len(stack.groups.batch_keys), 2))
+        elsewhere = known[slices > 1] if stack is history else known
+        own = (
+            samples
+            if stack is history
+            else {at: np.unique(x.digests >> shift) for at, x in stack.labels.items()}
+        )
+        for at, sample in own.items():
+            chosen = sample[sample <= end]
+            counts[at] = len(np.setdiff1d(chosen, elsewhere, assume_unique=True)), len(chosen)
+        return readers.share_and_rows(*counts.T)
+
+    if sides := column.in_batches(read):
+        yield readers.shares(column.comparison, sides)
+
+
+NEW_LABELS = Signal(
+    "unseen",
+    of=Column,
+    read=_read_new_labels,
+    scale=Share(),
+    says=lambda x: f"about {x.observed:.0%} of its different labels are new, {words.usually(x)}",
+    value=lambda *_: "different labels",
+)
