@@ -113,13 +113,13 @@ STRAY_ROWS = 0.2
 """This share of a batch may be early, and as much late, while it is still one slice's."""
 DEVIATIONS = 5.0
 """A batch has hundreds of signals. With fewer slices they need more, as Student's t."""
-PLAIN_DEVIATIONS = Deviations(DEVIATIONS, DEVIATIONS)
+PLAIN_DEVIATIONS = Deviations(DEVIATIONS, 5.5)
 """For what is seldom seen without a fault, such as a flood of one value."""
 LUMPY_DEVIATIONS = Deviations(7, 9)
 """For codes and relations, which move in lumps: a foggy morning gives many rows one code."""
-AMOUNT_DEVIATIONS = Deviations(DEVIATIONS, 11)
+AMOUNT_DEVIATIONS = Deviations(DEVIATIONS, 12)
 """A storm delays flights by far more than any day of the month before did."""
-PSI_DEVIATIONS = Deviations(8.5, 8.5)
+PSI_DEVIATIONS = Deviations(8.5, 12)
 """One rainy day or one large booking moves many rows together."""
 BATCH_DEVIATIONS = Deviations(3.75, 5.5)
 """A batch has only one count of rows, and one of repeats."""
@@ -131,8 +131,8 @@ INCIDENT = 1.6
 """A slice so many times as far out as an alarm was an incident, and must not hide the next..."""
 INCIDENT_SHARE = 0.15
 """...unless more of the slices are like it than 4 in 28."""
-LARGE_ERROR = 0.8
-"""Of an alarm. None of those few counts for more, so that they widen the limits only a little."""
+WIDEST = 3.5
+"""Where those few fall just short of being incidents, they may multiply the variance by this."""
 NEW_LEVEL = 1.25
 """After a change that the last two slices share, a batch may go so many times as far: two slices
 don't tell how much the new level varies."""
@@ -178,6 +178,8 @@ ROWS_CHANGE = 0.2
 """A sixth of the rows lost, or a fifth more."""
 FEW_ROWS = 10
 """Under so many rows, a change counts as if there were this many: one more row is no fault."""
+LAG_CHANGE = 0.75
+"""Of the time between batches. A date that stops moving is a whole step late on the next."""
 WILD = 10
 """A value is extreme so many times the usual range outside it."""
 TOTAL_FALLS = 0.075
@@ -186,12 +188,15 @@ TOTAL_DEVIATIONS = Deviations(DEVIATIONS, 7)
 """Its fall must be no ordinary step, like that of a sum which has just stopped growing."""
 BAND_ROWS = 50
 """With fewer values, the low and the high ones are too few to tell."""
-FORM_CHANGE = 0.1
-"""The share of round numbers, or of a kind of character, must move so far: one common value that
-happens to be round moves it by less."""
+ROUNDING_CHANGE = 0.25
+"""The share of round numbers must move so far. One common value that is round moves it less."""
+TEXT_CHANGE = 0.1
+"""And that of a kind of character so far, since the lines of one invoice come together."""
 UNIQUE = 0.05
 """Values hardly ever repeat in a column if no more than this share of them do."""
-GROSS_FACTOR = 20
+EXTREME_DEVIATIONS = Deviations(DEVIATIONS, DEVIATIONS)
+"""And the greatest value must be beyond its own swings, which are wide where it rains."""
+GROSS_FACTOR = 30
 """In the first week an amount must change so many times: weekends and nights are not yet known."""
 GROSS_SHARE = 0.45
 """And a share by so many points, as that of repeats does when a batch is loaded twice."""

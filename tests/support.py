@@ -141,7 +141,7 @@ def fixture_rows():
 
 
 def fixture_days(first=0, days=8):
-    """The rows behind the files of version 2: 120 a day, in which `cost` follows `kilos`."""
+    """The rows behind the files of versions 2 and 3: 120 a day, in which `cost` follows `kilos`."""
     k = pd.Series(range(120 * first, 120 * (first + days)))
     stamps = pd.Timestamp("2024-01-01 08:00") + pd.to_timedelta(k // 120 * 1440 + k % 120, "min")
     return pd.DataFrame(

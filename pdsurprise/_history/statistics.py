@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from .._constants import BAND_EDGES
+from .._constants import BAND_EDGES, BAND_ROWS, LEAST_SLICES
 from .._summaries.sketch import Sketch
 from .._values.kernels import Array
+from .usual import median
 
 LOW, LOWER, MIDDLE, UPPER, HIGH = range(len(BAND_EDGES) - 1)
 LARGEST = 1e100
@@ -28,6 +29,30 @@ FIELDS = np.dtype(
 def spread(statistics: Array) -> Array:
     """About the width of the middle two thirds of the values."""
     return np.asarray(statistics["bands"][..., UPPER] - statistics["bands"][..., LOWER])
+
+
+def band(statistics: Array, which: int) -> Array:
+    """Its mean and the standard error of that, in a last axis."""
+    means = statistics["bands"][..., which]
+    if which != MIDDLE:
+        means = np.where(statistics["rows"] - statistics["zeros"] >= BAND_ROWS, means, np.nan)
+    return np.stack([means, statistics["errors"][..., which]], axis=-1)
+
+
+def lately(table: Array) -> Array:
+    """The median of each series' last week of slices, so that it follows a change of unit."""
+    is_known = ~np.isnan(table)
+    is_recent = is_known[::-1].cumsum(axis=0)[::-1] <= LEAST_SLICES
+    return median(np.where(is_recent, table, np.nan))
+
+
+def unit_of(statistics: Array) -> Array:
+    """How far apart each series' values lie: within a slice, or from one slice to the next."""
+    middle = statistics["bands"][..., MIDDLE]
+    within = lately(spread(statistics)) / 2
+    between = 3 * lately(abs(np.diff(middle, axis=0, prepend=np.nan)))
+    least = np.fmax(lately(abs(middle)) / 1000, 1 / LARGEST)  # for a constant
+    return np.asarray(np.fmax.reduce([within, between, least]))
 
 
 def blank(shape: tuple[int, ...]) -> Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._constants import DEVIATIONS, INCIDENT, INCIDENT_SHARE, LARGE_ERROR
+from .._constants import DEVIATIONS, INCIDENT, INCIDENT_SHARE, WIDEST
 from .._values.kernels import Array
 
 
@@ -57,9 +57,9 @@ class Errors(NamedTuple):
     is_ordinary: Array
     """An incident is one of the few that are far larger than all the others."""
     variance: Array
-    """Their mean square, in which none of those few counts for more than a large ordinary one."""
+    """The mean square of the ordinary ones."""
     cost: Array
-    """The same, with each counted up to where it becomes an incident. Fits are compared by this."""
+    """That of them all, each counted up to where it becomes an incident. It ranks fits."""
 
 
 def weigh(errors: Array, noise: Array, deviations: Array | float) -> Errors:
@@ -70,16 +70,13 @@ def weigh(errors: Array, noise: Array, deviations: Array | float) -> Errors:
     surely_ordinary = np.maximum(slices - (slices * INCIDENT_SHARE).astype(int), 1)
     ordered = np.sort(squares, axis=0)
     variance = at(ordered.cumsum(axis=0), surely_ordinary - 1) / surely_ordinary
-    alarm = np.square(deviations) * np.fmax(variance, noise)
-
-    def limit(alarms: float) -> Array:
-        return np.asarray(np.maximum(alarms**2 * alarm, at(ordered, surely_ordinary - 1)))
-
-    incident = limit(INCIDENT)
+    variance = np.fmax(variance, noise)
+    limit = np.maximum((INCIDENT * deviations) ** 2 * variance, at(ordered, surely_ordinary - 1))
+    is_ordinary = squares <= limit + 1e-20
     return Errors(
-        squares <= incident + 1e-20,
-        mean(np.minimum(squares, limit(LARGE_ERROR)), known),
-        mean(np.minimum(squares, incident), known),
+        is_ordinary,
+        np.minimum(mean(squares, is_ordinary), WIDEST * mean(variance, known)),
+        mean(np.minimum(squares, limit), known),
     )
 
 

@@ -1,13 +1,14 @@
 """The ways to read a share or a PSI, in the batch and in each slice of a history alike."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._align import Comparison
-from .._bins.axes import Role
+from .._bins.axes import Numbered, Role
+from .._bins.histogram import Keys
 from .._bins.measures import Pair, score
 from .._constants import LEAST_SLICES, PSI_NOISE, REPEATED_ROWS, THRESHOLD
 from .._history.usual import Past, share_noise
@@ -70,6 +71,24 @@ def amounts(comparison: Comparison, sides: Sides, unit: Array, **fields: Any) ->
     rivals = np.full(len(unit), len(unit))
     series = Past(past, np.arcsinh(past / unit), noises, np.ones_like(past), rivals)
     return Readings(comparison, table, series)
+
+
+def without_error(amounts: Array) -> Array:
+    """What `amounts` takes, for a sum or an extreme, which is known exactly."""
+    return np.stack([amounts, 0 * amounts], axis=-1)
+
+
+def named_bins(keys: Keys, column: Hashable, names: Sequence[str]) -> Comparison:
+    """For readings that have no counts, and whose `bin` only picks some words for a message."""
+    nothing = np.zeros((len(keys), 1))
+    return Comparison(column, keys, Numbered(names), Pair.of(nothing, nothing))
+
+
+def facts(keys: Keys, column: Hashable, faults: Mapping[int, str]) -> Readings:
+    """From what is wrong in each of some groups, which is "" where nothing is."""
+    is_wrong = [bool(sentence) for sentence in faults.values()]
+    table = new_table(np.array(list(faults), np.intp), observed=is_wrong, bin=range(len(faults)))
+    return Readings(named_bins(keys, column, list(faults.values())), table)
 
 
 def new_to_each_slice(past: Array, roles: Array) -> Array:

@@ -13,6 +13,7 @@ import numpy as np
 from .._bins.measures import score, share_p_value
 from .._constants import (
     AMOUNT_DEVIATIONS,
+    EXTREME_DEVIATIONS,
     FEW_ROWS,
     GROSS_FACTOR,
     LEAST_SLICES,
@@ -32,6 +33,8 @@ from .._history.usual import Past
 from .._values.kernels import Array
 from .readings import Readings
 
+BELOW, ABOVE = range(2)
+
 
 class Scale(ABC):
     deviations: Deviations = PLAIN_DEVIATIONS
@@ -47,7 +50,7 @@ class Scale(ABC):
     def is_large(self, table: Array) -> Array: ...
 
     def is_gross(self, table: Array) -> Array:
-        """Whether a change is so large that it needs no week of slices to tell."""
+        """Whether it lies so far beyond the ordinary slices that their spread is no excuse."""
         return np.zeros(len(table), dtype=bool)
 
     def p_values(self, table: Array) -> Array:
@@ -71,13 +74,16 @@ class Share(Scale):
     history_tells_chance: bool = False
     """Whether the slices show what chance gives it, so that it needs no test."""
     gross: float = math.inf
-    """The rise, above all the slices, that is a fault even in the first week."""
+    """The rise, above all the slices, that is always a fault, even in the first week."""
 
     def set_limits(self, table: Array, usual: Usual) -> None:
         def share(angles: Array) -> Array:
             return np.asarray((np.sin(angles.clip(0, np.pi / 2)) ** 2).round(12))
 
         table["low"], table["high"] = map(share, usual.limits(table["noise"], self.deviations))
+        if self.deviations == LUMPY_DEVIATIONS:  # lumps don't make a code vanish
+            low = share(usual.limits(table["noise"], PLAIN_DEVIATIONS)[0])
+            table["low"] = np.where(table["observed"] == 0, low, table["low"])
         table["least"], table["most"] = share(usual.least), share(usual.most)
         # The mean leaves out incidents, but knows nothing of the batch's mix of segments.
         expected = usual.mean.clip(table["least"], table["most"])
@@ -204,12 +210,13 @@ def amounts(scaled: Array, table: Array) -> Array:
 
 @dataclass(frozen=True, slots=True)
 class Bound(Amount):
-    """An amount that must not pass `expected`, which its reader sets: `bin` 0 below, and 1 above.
+    """An amount that must not pass `expected`, which its reader sets. `bin` is BELOW or ABOVE.
 
     The forecast only excuses it, where the series is wild or moves on by nature.
     """
 
     change: float = 0
+    deviations: Deviations = EXTREME_DEVIATIONS
 
     def set_limits(self, table: Array, usual: Usual) -> None:
         low, high = usual.limits(table["noise"], self.deviations)
@@ -218,7 +225,7 @@ class Bound(Amount):
 
     def is_large(self, table: Array) -> Array:
         beyond = table["observed"] - table["expected"]
-        return np.asarray(np.where(table["bin"], beyond > 0, beyond < 0))
+        return np.asarray(np.where(table["bin"] == ABOVE, beyond > 0, beyond < 0))
 
     def is_gross(self, table: Array) -> Array:
         return np.zeros(len(table), dtype=bool)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from .._constants import DEVIATIONS, FORM_CHANGE, GROSS_SHARE, KEPT_ROWS, REPEATED_ROWS, UNIQUE
+from .._constants import DEVIATIONS, GROSS_SHARE, KEPT_ROWS, REPEATED_ROWS, ROUNDING_CHANGE, UNIQUE
+from .._history.moving import Trend
 from .._history.stack import Stack
 from .._history.statistics import HIGH, LOW, spread
 from .._history.usual import median
@@ -125,7 +126,7 @@ ROUNDING = Signal(
     "rounding",
     of=Column,
     read=_read_rounding,
-    scale=Share(least_change=FORM_CHANGE, may_fall=True),
+    scale=Share(least_change=ROUNDING_CHANGE, may_fall=True),
     says=lambda x: words.share_of_values(x, _ROUND[x.bin]),
     value=lambda x, _: _ROUND[x.bin],
     is_told=always,
@@ -137,7 +138,7 @@ def _repeated(stack: Stack) -> Array:
     return share_and_rows(stack.repeats[:, -1], stack.repeats.sum(axis=1))
 
 
-def is_unique(column: Column) -> bool:
+def _is_unique(column: Column) -> bool:
     """Whether the values of its history's batches hardly ever repeat."""
     if column.reference.stack is None:
         return False
@@ -145,8 +146,12 @@ def is_unique(column: Column) -> bool:
     return bool(share <= UNIQUE and rows >= KEPT_ROWS)
 
 
+def is_id(column: Column) -> bool:
+    return isinstance(column.reference.moves, Trend) and _is_unique(column)
+
+
 def _read_unique(column: Column) -> Iterator[Readings]:
-    if (sides := column.in_batches(_repeated)) and is_unique(column):
+    if (sides := column.in_batches(_repeated)) and _is_unique(column):
         yield readers.shares(column.comparison, sides)
 
 

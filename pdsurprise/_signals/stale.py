@@ -4,17 +4,15 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from .._align import Comparison
-from .._bins.axes import Numbered
-from .._bins.measures import Pair
-from .._constants import CODES, FINGERPRINT_ROWS, GROSS_SHARE, KEPT_SLICES, LEAST_SLICES, POINTS
+from .._constants import CODES, GROSS_SHARE, KEPT_SLICES, LEAST_SLICES, POINTS
 from .._history.history import History
 from .._history.keys import is_same_key
 from .._history.moving import Calendar, NewLabels
+from .._history.overlap import Overlap, greatest_overlap
 from .._reference.observe import Arrival
 from .._summaries.batch import BatchSummary
-from .._summaries.hashes import Fingerprint
 from .._values import scalars
+from .._values.kernels import Array
 from . import readers, words
 from .readings import Readings, new_table
 from .scales import Fact, Share
@@ -40,51 +38,31 @@ def _is_retry(history: History, arrival: Arrival, earlier: BatchSummary) -> bool
     return is_same_date or is_same_key(key, earlier.key, keyring.zone)
 
 
-def _named_for(batch: Batch, sources: Sequence[BatchSummary | None]) -> Comparison:
-    """It has no bins. Their names are the keys of the earlier batches that its readings match."""
-    names = [scalars.show(source.key) if source else "" for source in sources]
-    nothing = np.zeros((len(batch.keys), 1))
-    return Comparison(None, batch.keys, Numbered(names), Pair.of(nothing, nothing))
+def _shares(overlaps: Sequence[Overlap]) -> Array:
+    return readers.share_and_rows(*np.array([overlap[:2] for overlap in overlaps]).T)
 
 
-def _shared(ours: Fingerprint, theirs: Fingerprint) -> tuple[int, int]:
-    """Of our hashes as far as both sides go, those that they have too, and all."""
-    shift = max(ours.shift, theirs.shift)
-    first, second = (x.hashes >> shift - x.shift for x in (ours, theirs))
-    if len(second) == FINGERPRINT_ROWS:
-        first = first[first <= second[-1]]
-    distinct = set(first.tolist())
-    return len(distinct.intersection(second.tolist())), len(distinct)
-
-
-def _most_shared(
-    summary: BatchSummary, others: Sequence[BatchSummary]
-) -> tuple[tuple[int, int], BatchSummary | None]:
-    own = summary.fingerprint
-    found = [(_shared(own, x.fingerprint), x) for x in others[::-1] if own and x.fingerprint]
-    return max(found, key=lambda item: item[0][0], default=((0, 0), None))
+def _usual_overlaps(history: History) -> Array:
+    """That of each of the latest slices with any other, since a week's rows may come round."""
+    latest = history.usable_batches[-KEPT_SLICES:]
+    overlaps = [greatest_overlap(x, [other for other in latest if other is not x]) for x in latest]
+    return _shares([Overlap()] * (len(history.usable_batches) - len(latest)) + overlaps)
 
 
 def _read_overlap(batch: Batch) -> Iterator[Readings]:
-    if (history := batch.history) is None:
+    if (history := batch.history) is None or not batch.arrivals:
         return
-    found = {
-        row: _most_shared(summary, others[-KEPT_SLICES:])
-        for row, summary, others in _earlier(batch, history)
-    }
-    if not found:
-        return
-    rows = np.array(list(found))
-    ours = readers.share_and_rows(*np.array([counts for counts, _ in found.values()]).T)
-    comparison = _named_for(batch, [source for _, source in found.values()])
+    overlaps = [
+        greatest_overlap(x, others[-KEPT_SLICES:]) for _, x, others in _earlier(batch, history)
+    ]
+    rows, ours = np.array(list(batch.arrivals)), _shares(overlaps)
+    keys = [scalars.show(overlap.other and overlap.other.key) for overlap in overlaps]
+    comparison = readers.named_bins(batch.keys, None, keys)
     if not (ours[:, 0] >= POINTS).any():  # then what is usual, which is slow to find, can't matter
         yield Readings(comparison, new_table(rows, observed=ours[:, 0], expected=POINTS))
         return
-    counts = np.zeros((len(history.usable_batches), 2))
-    latest = history.usable_batches[-KEPT_SLICES:]
-    counts[-len(latest) :] = [_most_shared(x, [y for y in latest if y is not x])[0] for x in latest]
-    theirs = readers.share_and_rows(*counts.T)[:, np.newaxis]
-    readings = readers.shares(comparison, Sides(rows, ours, theirs, 0 * rows))
+    sides = Sides(rows, ours, _usual_overlaps(history)[:, np.newaxis], 0 * rows)
+    readings = readers.shares(comparison, sides)
     readings.table["bin"] = range(len(rows))
     yield readings
 
@@ -95,8 +73,7 @@ OVERLAP = Signal(
     read=_read_overlap,
     scale=Share(least_change=POINTS, gross=2 * GROSS_SHARE),
     says=lambda x: (
-        f"{x.observed:.0%} of them were in batch {x.comparison.names(x.row)[x.bin]} too, "
-        f"{words.usually(x)}"
+        f"{x.observed:.0%} of them were in batch {words.bin_name(x)} too, {words.usually(x)}"
     ),
     value=lambda *_: "rows",
 )
@@ -138,24 +115,18 @@ def _read_copy(batch: Batch) -> Iterator[Readings]:
     copies = len(past) - len(set(past))
     if len(past) < LEAST_SLICES or copies > len(past) // KEPT_SLICES:
         return  # unchanged files are usual, or may be
-    sources = {
-        row: next((x for x in others[::-1] if known[x] == known[summary]), None)
-        for row, summary, others in _earlier(batch, history)
-        if values(summary) > CODES
-    }
-    is_copy = [source is not None for source in sources.values()]
-    table = new_table(np.array(list(sources), np.intp), observed=is_copy, bin=range(len(sources)))
-    yield Readings(_named_for(batch, list(sources.values())), table)
+
+    def fault(summary: BatchSummary, others: Sequence[BatchSummary]) -> str:
+        twins = [other for other in others if known[other] == known[summary]]
+        if not twins or values(summary) <= CODES:
+            return ""
+        key = scalars.show(twins[-1].key)
+        return f"they are those of batch {key} again; if this is a retry of it, pass that as key="
+
+    faults = {row: fault(summary, others) for row, summary, others in _earlier(batch, history)}
+    yield readers.facts(batch.keys, None, faults)
 
 
 COPY = Signal(
-    "stale",
-    of=Batch,
-    read=_read_copy,
-    scale=Fact(),
-    says=lambda x: (
-        f"they are those of batch {x.comparison.names(x.row)[x.bin]} again; if this is a retry of "
-        "that batch, pass its key="
-    ),
-    value=lambda *_: "copy",
+    "stale", of=Batch, read=_read_copy, scale=Fact(), says=words.bin_name, value=lambda *_: "copy"
 )

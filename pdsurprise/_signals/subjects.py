@@ -33,6 +33,10 @@ class Sides(NamedTuple):
     series: Array
     """That of each group."""
 
+    def read(self, how: Callable[[Array], Array]) -> "Sides":
+        """The same part of both sides."""
+        return self._replace(ours=how(self.ours), theirs=how(self.theirs))
+
 
 @dataclass
 class Subject:

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._bins.axes import Categories
 from .._bins.views import CHARACTERS
-from .._constants import CODES, FINGERPRINT_LABELS, FORM_CHANGE, LEVEL_CHANGE
+from .._constants import CODES, LEVEL_CHANGE, TEXT_CHANGE
+from .._history.overlap import KnownLabels
 from .._history.stack import Stack
 from .._summaries.labels import CLASSES
 from .._values import scalars
@@ -51,7 +52,7 @@ CHARACTERS_USED = Signal(
     "text",
     of=Column,
     read=_read_characters,
-    scale=Share(least_change=FORM_CHANGE, may_fall=True),
+    scale=Share(least_change=TEXT_CHANGE, may_fall=True),
     says=lambda x: (
         f"{words.percent(x.observed)} of values have {CHARACTERS[x.bin]}, {words.usually(x)}"
     ),
@@ -95,29 +96,11 @@ def _read_new_labels(column: Column) -> Iterator[Readings]:
     history = column.stacks[1]
     if column.pool is None or not column.bins_apply or not len(history.pooled.counts):
         return
-    prints = {at: labels.fingerprint() for at, labels in history.labels.items()}
-    shift = int(np.quantile([x.shift for x in prints.values()], 0.75, method="higher"))
-    samples = {
-        at: np.unique(x.hashes >> shift - x.shift) for at, x in prints.items() if x.shift <= shift
-    }
-    ends = [
-        samples[at][-1] if len(prints[at].hashes) == FINGERPRINT_LABELS else np.inf
-        for at in samples
-    ]
-    end = np.median(ends)
-    known, slices = np.unique(np.concatenate(list(samples.values())), return_counts=True)
+    known = KnownLabels(history.labels)
 
     def read(stack: Stack) -> Array:
-        counts = np.zeros((len(stack.groups.batch_keys), 2))
-        elsewhere = known[slices > 1] if stack is history else known
-        own = (
-            samples
-            if stack is history
-            else {at: np.unique(x.digests >> shift) for at, x in stack.labels.items()}
-        )
-        for at, sample in own.items():
-            chosen = sample[sample <= end]
-            counts[at] = len(np.setdiff1d(chosen, elsewhere, assume_unique=True)), len(chosen)
+        size = len(stack.groups.batch_keys)
+        counts = known.new_in_slices(size) if stack is history else known.new_in(stack.labels, size)
         return readers.share_and_rows(*counts.T)
 
     if sides := column.in_batches(read):

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._align import Comparison
 from .._bins.axes import Categories, Edges, Role
@@ -136,6 +137,22 @@ def amount(number: float) -> str:
     if abs(number) >= LARGEST:
         return f"{math.copysign(math.inf, number)}"
     return f"{number:,.0f}" if 100 <= abs(number) < 1e15 else f"{round(number, 12) + 0:.3g}"
+
+
+def bin_name(reading: Reading) -> str:
+    return reading.comparison.names(reading.row)[reading.bin]
+
+
+def in_units(reading: Reading, number: float) -> str:
+    """An amount of a reading's column, which may be a duration."""
+    kind = reading.comparison.axis_at(reading.row).kind
+    if kind in (scalars.DURATION, scalars.TIME) and abs(number) < 2**62:
+        return scalars.show(pd.Timedelta(float(f"{number:.3g}"))).removeprefix("0 days ")
+    return amount(number)
+
+
+def usual_amounts(reading: Reading) -> str:
+    return between(in_units(reading, reading.least), in_units(reading, reading.most))
 
 
 def between(least: str, most: str) -> str:

@@ -45,6 +45,10 @@ class Fingerprint(NamedTuple):
         shift = max(int(least.max(initial=0)).bit_length() - bits, 0)
         return cls(shift, (least.astype(np.uint64) >> np.uint64(shift)).astype(np.int64))
 
+    def at(self, shift: int) -> Array:
+        """Its hashes with more of their last bits dropped."""
+        return np.asarray(self.hashes >> (shift - self.shift))
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class LeastHashes:

@@ -99,9 +99,8 @@ def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
         table[in_history] = learned
 
     is_usual = (table["low"] <= table["observed"]) & (table["observed"] <= table["high"])
-    alarm = scale.is_large(table) & ~is_usual
-    if (is_early := table["slices"] < LEAST_SLICES).any():
-        alarm = np.where(is_early, scale.is_gross(table), alarm)
+    alarm = scale.is_large(table) & ~is_usual & (table["slices"] >= LEAST_SLICES)
+    alarm |= scale.is_gross(table) & in_history
     alarm &= ~table["excused"]
     table["alarm"] = alarm
     if alarm.any():

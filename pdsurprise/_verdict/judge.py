@@ -8,23 +8,24 @@ from typing import Any
 
 from .._align import ALL, Layout
 from .._bins.axes import Key
-from .._constants import AMBER, THRESHOLD
+from .._constants import AMBER
 from .._signals.catalogue import SIGNALS
 from .._signals.scales import Strength
 from .._signals.subjects import Batch, Binned, Segments, Subject
 from .._values import scalars
 from . import decide
-from .decide import PSI_RANK, ROWS_RANK
+from .decide import PSI_RANK
 from .findings import Evidence, Finding, Findings, Judged
 from .rule import Rule
 from .subjects import list_subjects
+from .unmeasured import is_usually_empty, limit, new_columns, unmeasured_columns
 
 Alarms = Mapping[int, list[Judged]]
 """One subject's alarms, by group."""
 
 
 def judge(layout: Layout, rule: Rule) -> Findings:
-    listed = _unmeasured_columns(layout, rule)
+    listed = unmeasured_columns(layout, rule)
     left_out = {finding.column for finding in listed}
     names = [name for name in layout.expected.columns if name not in left_out]
     subjects = list_subjects(layout, rule, names)
@@ -43,9 +44,9 @@ def judge(layout: Layout, rule: Rule) -> Findings:
         elif isinstance(subject, Batch):
             of_batch += _of_batch(found)
     listed, wider = _with_pooled(listed, pooled)
-    if _is_usually_empty(layout, evidence):
+    if is_usually_empty(layout, evidence):
         listed = [x._replace(passed=True, note="no rows, as is usual") for x in listed]
-    listed = _with_accepted_changes(listed, evidence, subjects) + _new_columns(layout)
+    listed = _with_accepted_changes(listed, evidence, subjects) + new_columns(layout)
 
     keys = dict.fromkeys(k for x in subjects if isinstance(x, Binned) for k in x.comparison.keys)
     places = {key: place for place, key in enumerate(keys)}
@@ -56,56 +57,6 @@ def judge(layout: Layout, rule: Rule) -> Findings:
     return Findings(
         listed, wider + of_batch, evidence, layout.levels, list(keys), is_sliced, weights
     )
-
-
-def unmeasured(error: Exception) -> str:
-    return f"Drift could not be measured. {error.args[0] if error.args else repr(error)}"
-
-
-def _limit(given: float | None) -> float:
-    return THRESHOLD if given is None else given
-
-
-def _unmeasured_columns(layout: Layout, rule: Rule) -> list[Finding]:
-    """The columns that couldn't be counted fail, and all do if there are no rows."""
-    columns = layout.expected.columns
-    notes = {name: unmeasured(error) for name, error in layout.counts.errors.items()}
-    rows = reference_rows = math.nan
-    if not layout.counts.rows.total():
-        notes = {name: "no rows" for name in columns if name not in notes} | notes
-        rows = 0
-        totals = (x.histogram.counts.sum() for x in columns.values() if not x.exact)
-        reference_rows = next(totals, math.nan)
-    everything = (ALL,) * len(layout.levels)
-    return [
-        Finding(
-            everything,
-            name,
-            False,
-            note,
-            _limit(rule.given(name)),
-            rows,
-            reference_rows,
-            misfits=name in layout.counts.errors,
-        )
-        for name, note in notes.items()
-    ]
-
-
-def _new_columns(layout: Layout) -> list[Finding]:
-    everything, note = (ALL,) * len(layout.levels), "a new column, which update will learn"
-    return [
-        Finding(everything, name, True, note, has_moved=True, misfits=True)
-        for name in layout.expected.new_columns
-    ]
-
-
-def _is_usually_empty(layout: Layout, evidence: Evidence) -> bool:
-    """Whether there are no rows, as in some slices of the history, and none were due."""
-    history = layout.expected.history
-    if history is None or layout.counts.rows.total() or len(history.batches) == len(history.slices):
-        return False
-    return evidence.table["signal"].tolist() == [ROWS_RANK] and not evidence.failed.any()
 
 
 def _with_accepted_changes(
@@ -157,7 +108,7 @@ def _of_groups(
 ) -> Iterator[Finding]:
     comparison = subject.comparison
     name = comparison.column
-    given = _limit(subject.threshold)
+    given = limit(subject.threshold)
     sizes = zip(
         comparison.keys, comparison.pair.n.tolist(), comparison.pair.m.tolist(), strict=True
     )

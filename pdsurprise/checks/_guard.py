@@ -22,8 +22,8 @@ from .._sources.source import Rows
 from .._values import errors, scalars
 from .._values.errors import BAD_INPUT
 from .._verdict.findings import Finding, Findings
-from .._verdict.judge import unmeasured
 from .._verdict.rule import Rule
+from .._verdict.unmeasured import unmeasured
 
 _FORMAT = "pdsurprise.check"
 _LINES_A_COLUMN = 5

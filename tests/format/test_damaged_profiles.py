@@ -34,6 +34,7 @@ def victims():
     ]
     found += [(fixture_rows(), saved("profile-v1.json"))] * 5
     found += [(today, saved("history-v2.json")), (today, saved("weighted-v2.json"))] * 8
+    found += [(today, saved("history-v3.json"))] * 8
     daily = pd.Grouper(key="at", freq="D")
     found += [(today, days.surprise.profile(over=daily).to_dict())] * 8
     found += [(today, days.surprise.profile(["size", "cost"], watch=["relations"]).to_dict())] * 2
@@ -110,5 +111,7 @@ def test_a_mutated_profile_is_usable_or_clearly_refused(draw):
     assert not (report.table["psi"] < 0).any()
     assert json.dumps(report.to_dict(), allow_nan=False)
     assert len(report.signals) and "rift" in str(report)  # noqa: PT018
+    if "schema" in set(report.signals["signal"]):  # the same, as a history reports it
+        return
     assert not np.isinf(frame.surprise.rows(profile)).any(axis=None)
     assert len(frame.surprise.outliers(profile, n=1)) == 1

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import pandera.pandas as pa
 import pytest
-from support import ROOT, fixture_days, fixture_rows, psi_by_hand
+from support import ROOT, fixture_days, fixture_rows, psi_by_hand, reloaded
 
 from pdsurprise import Profile
 
@@ -98,3 +98,40 @@ def test_a_version_2_schema_gives_its_verdicts():
     messages = " | ".join(caught.value.failure_cases["failure_case"])
     assert "rows: 30, where a batch usually has 120" in messages
     assert "[20, 40) 75.6% -> 0%" in messages
+
+
+def test_a_version_2_history_ends_as_the_one_made_at_once():
+    usual = Profile.load(DATA / "history-v2.json")
+    for day in range(8, 16):
+        assert fixture_days(day, 1).surprise.compare(usual).passed
+        usual = reloaded(usual.update(fixture_days(day, 1), keep=8))
+    at_once = fixture_days(8, 8).surprise.profile(over=pd.Grouper(key="at", freq="D"), by="shop")
+    assert "old_bins" not in usual.to_dict()
+    assert usual.to_dict()["history"]["slices"] == at_once.to_dict()["history"]["slices"]
+
+
+def test_a_version_2_history_has_the_signals_that_its_slices_can_tell():
+    usual, today = Profile.load(DATA / "history-v2.json"), fixture_days(8, 1)
+    assert failed(today[:96].surprise.compare(usual)) == {"rows"}
+    assert failed(today.drop(columns="size").surprise.compare(usual)) == {"schema"}
+    assert "date" in failed(today.surprise.compare(usual, key="2024-01-20"))
+
+
+def test_a_version_3_history_judges_and_rolls_forward():
+    """It was made from ten days by shop, of which the fourth has no rows."""
+    usual, today = Profile.load(DATA / "history-v3.json"), fixture_days(10, 1)
+    assert usual.keys == list(pd.date_range("2024-01-01", periods=10))
+    assert today.surprise.compare(usual).passed
+    small = today.assign(size=["S", "S", "S", "L"] * 30)
+    assert small.surprise.psi(usual, "size").tolist() == pytest.approx([SIZES, SIZES])
+    assert failed(fixture_days(9, 1).surprise.compare(usual)) >= {"stale"}
+    assert "level" in failed(today.eval("cost = cost * 1.5").surprise.compare(usual))
+    assert reloaded(usual.update(today)).keys[-1] == pd.Timestamp("2024-01-11")
+
+
+def test_a_version_3_schema_gives_its_verdicts():
+    """Its check has the same history, and the key of the last slice."""
+    schema = pa.DataFrameSchema.from_yaml(DATA / "schema-v3.yaml")
+    schema.validate(fixture_days(9, 1))
+    with pytest.raises(pa.errors.SchemaError, match="but the key is 2024-01-10"):
+        schema.validate(fixture_days(10, 1))

@@ -1,0 +1,71 @@
+"""What batches have in common, by their fingerprints: rows, and labels too rare to be kept."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._constants import FINGERPRINT_LABELS, FINGERPRINT_ROWS
+from .._summaries.batch import BatchSummary
+from .._summaries.hashes import Fingerprint
+from .._summaries.labels import LabelSummary
+from .._values.kernels import Array
+
+
+class Overlap(NamedTuple):
+    shared: int = 0
+    sampled: int = 0
+    """Of a batch's distinct rows, those that the other has too, and all that were looked up."""
+    other: BatchSummary | None = None
+
+
+def greatest_overlap(batch: BatchSummary, others: Sequence[BatchSummary]) -> Overlap:
+    """Among equals, that with the latest."""
+    found = (
+        Overlap(*_shared(batch.fingerprint, other.fingerprint), other)
+        for other in reversed(others)
+        if batch.fingerprint and other.fingerprint
+    )
+    return max(found, key=lambda overlap: overlap.shared, default=Overlap())
+
+
+def _shared(ours: Fingerprint, theirs: Fingerprint) -> tuple[int, int]:
+    shift = max(ours.shift, theirs.shift)
+    first, second = ours.at(shift), theirs.at(shift)
+    if len(second) == FINGERPRINT_ROWS:  # it has more rows, whose hashes are greater
+        first = first[first <= second[-1]]
+    distinct = set(first.tolist())
+    return len(distinct.intersection(second.tolist())), len(distinct)
+
+
+class KnownLabels:
+    """A sample of one column's labels in a history: those of the least digests."""
+
+    def __init__(self, slices: Mapping[int, LabelSummary]) -> None:
+        prints = {at: labels.fingerprint() for at, labels in slices.items()}
+        # A slice of very few labels is too coarse to be set beside the others.
+        self._shift = int(np.quantile([x.shift for x in prints.values()], 0.75, method="higher"))
+        prints = {at: each for at, each in prints.items() if each.shift <= self._shift}
+        self._samples = {at: np.unique(each.at(self._shift)) for at, each in prints.items()}
+        ends = [
+            each.at(self._shift)[-1] if len(each.hashes) == FINGERPRINT_LABELS else np.inf
+            for each in prints.values()
+        ]
+        self._end = np.median(ends)
+        sampled = np.concatenate(list(self._samples.values()))
+        self._known, self._slices = np.unique(sampled, return_counts=True)
+
+    def new_in_slices(self, size: int) -> Array:
+        """By slice, its sampled labels that no other has, and all of them."""
+        return self._count(self._samples, self._known[self._slices > 1], size)
+
+    def new_in(self, batches: Mapping[int, LabelSummary], size: int) -> Array:
+        samples = {at: np.unique(labels.digests >> self._shift) for at, labels in batches.items()}
+        return self._count(samples, self._known, size)
+
+    def _count(self, samples: Mapping[int, Array], known: Array, size: int) -> Array:
+        counts = np.zeros((size, 2))
+        for at, sample in samples.items():
+            chosen = sample[sample <= self._end]
+            counts[at] = len(np.setdiff1d(chosen, known, assume_unique=True)), len(chosen)
+        return counts

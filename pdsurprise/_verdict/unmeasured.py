@@ -1,0 +1,59 @@
+"""The findings of columns that can't be compared: lost, retyped or new, or in an empty batch."""
+
+import math
+
+from .._align import ALL, Layout
+from .._constants import THRESHOLD
+from .decide import ROWS_RANK
+from .findings import Evidence, Finding
+from .rule import Rule
+
+
+def unmeasured(error: Exception) -> str:
+    return f"Drift could not be measured. {error.args[0] if error.args else repr(error)}"
+
+
+def limit(given: float | None) -> float:
+    return THRESHOLD if given is None else given
+
+
+def unmeasured_columns(layout: Layout, rule: Rule) -> list[Finding]:
+    """The columns that couldn't be counted fail, and all do if there are no rows."""
+    columns = layout.expected.columns
+    notes = {name: unmeasured(error) for name, error in layout.counts.errors.items()}
+    rows = reference_rows = math.nan
+    if not layout.counts.rows.total():
+        notes = {name: "no rows" for name in columns if name not in notes} | notes
+        rows = 0
+        totals = (x.histogram.counts.sum() for x in columns.values() if not x.exact)
+        reference_rows = next(totals, math.nan)
+    everything = (ALL,) * len(layout.levels)
+    return [
+        Finding(
+            everything,
+            name,
+            False,
+            note,
+            limit(rule.given(name)),
+            rows,
+            reference_rows,
+            misfits=name in layout.counts.errors,
+        )
+        for name, note in notes.items()
+    ]
+
+
+def new_columns(layout: Layout) -> list[Finding]:
+    everything, note = (ALL,) * len(layout.levels), "a new column, which update will learn"
+    return [
+        Finding(everything, name, True, note, has_moved=True, misfits=True)
+        for name in layout.expected.new_columns
+    ]
+
+
+def is_usually_empty(layout: Layout, evidence: Evidence) -> bool:
+    """Whether there are no rows, as in some slices of the history, and none were due."""
+    history = layout.expected.history
+    if history is None or layout.counts.rows.total() or len(history.batches) == len(history.slices):
+        return False
+    return evidence.table["signal"].tolist() == [ROWS_RANK] and not evidence.failed.any()

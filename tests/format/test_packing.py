@@ -1,0 +1,17 @@
+import base64
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pdsurprise._format.packing import pack, unpack
+
+
+def test_numbers_are_packed_as_in_the_dwarf_standards_table_of_leb128():
+    packed = pack(np.array([2, 127, 128, 129, 12857]))
+    assert list(base64.b64decode(packed)) == [2, 127, 0x80, 1, 0x81, 1, 0xB9, 100]
+
+
+@given(st.lists(st.integers(-(2**63), 2**63 - 1)))
+def test_any_numbers_come_back(numbers):
+    assert unpack({"x": pack(np.array(numbers, np.int64))}, "x").tolist() == numbers
