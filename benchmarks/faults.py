@@ -16,6 +16,10 @@ class Columns:
         sizes, numbers = filled.nunique(), filled.select_dtypes("number")
         self.amounts = [x for x in numbers if sizes[x] > 20 and numbers[x].eq(0).mean() < 0.5]
         self.words = list(filled.select_dtypes(exclude=["number", "bool"]))
+        self.fractions = [x for x in self.amounts if (numbers[x] % 1 > 0).mean() > 0.5]
+        self.signed = [x for x in self.amounts if 0.1 < (numbers[x] < 0).mean() < 0.9]
+        self.long_words = [x for x in self.words if filled[x].str.len().mean() >= 5]
+        self.keys = [x for x in filled if sizes[x] > 0.95 * len(filled)]
         self.choices = [x for x in self.words if 1 < sizes[x] <= 50]
         self.lettered = [
             x for x in self.words if filled[x].dropna().str.contains("[A-Za-z]").mean() > 0.9
@@ -35,13 +39,16 @@ def information(first, second):
 
 
 class Faults:
-    def __init__(self, batch, columns, rng):
-        self._batch, self._columns, self._rng = batch, columns, rng
+    def __init__(self, batch, last, columns, rng):
+        """`last` is the batch before, under this one's date."""
+        self._batch, self._last, self._columns, self._rng = batch, last, columns, rng
 
     def _rows(self, share):
         return self._rng.uniform(size=len(self._batch)) < share
 
     def _spoil(self, names, how):
+        if not names:
+            return None
         name = str(self._rng.choice(names))
         return self._batch.assign(**{name: how(self._batch[name])})
 
@@ -95,6 +102,63 @@ class Faults:
 
     def a_fifth_comes_twice(self):
         return pd.concat([self._batch, self._batch[self._rows(0.2)]], ignore_index=True)
+
+    def a_fifth_is_lost(self):
+        return self._batch[~self._rows(0.2)]
+
+    def the_last_batch_comes_again(self):
+        return self._last
+
+    def a_third_is_from_the_last_batch(self):
+        third = len(self._batch) // 3
+        return pd.concat([self._last.tail(third), self._batch.iloc[third:]], ignore_index=True)
+
+    def the_date_is_1970(self):
+        return self._batch.assign(date=pd.Timestamp(0))
+
+    def a_column_is_lost(self):
+        return self._batch.drop(columns=self._rng.choice(self._columns.amounts))
+
+    def numbers_become_text(self):
+        return self._spoil(self._columns.amounts, lambda x: x.map("{} units".format))
+
+    def a_tenth_repeats_a_key(self):
+        return self._spoil(self._columns.keys, lambda x: x.mask(self._rows(0.1)).ffill())
+
+    def amounts_rise_by_a_quarter(self):
+        def rise(x):
+            return (1.25 * x).round() if x.dropna().mod(1).eq(0).all() else 1.25 * x
+
+        return self._spoil(self._columns.amounts, rise)
+
+    def the_top_tenth_triples(self):
+        return self._spoil(self._columns.amounts, lambda x: x.mask(x > x.quantile(0.9), 3 * x))
+
+    def the_spread_doubles(self):
+        return self._spoil(self._columns.amounts, lambda x: 2 * x - x.quantile(0.5, "lower"))
+
+    def the_sign_is_lost(self):
+        return self._spoil(self._columns.signed, abs)
+
+    def a_twentieth_becomes_0(self):
+        return self._spoil(self._columns.amounts, lambda x: x.mask(self._rows(0.05), 0))
+
+    def the_top_tenth_is_capped(self):
+        return self._spoil(self._columns.amounts, lambda x: x.clip(upper=x.quantile(0.9, "lower")))
+
+    def decimals_are_dropped(self):
+        return self._spoil(self._columns.fractions, lambda x: x.round())
+
+    def one_value_is_a_billion(self):
+        return self._spoil(self._columns.amounts, lambda x: x.mask(x.index == x.index[0], 10**9))
+
+    def a_fifth_is_padded(self):
+        return self._spoil(self._columns.words, lambda x: x.mask(self._rows(0.2), x + " "))
+
+    def text_is_cut_short(self):
+        return self._spoil(
+            self._columns.long_words, lambda x: x.str[: int(0.7 * x.str.len().mean())]
+        )
 
     def __iter__(self):
         for name in (name for name in vars(Faults) if not name.startswith("_")):

@@ -37,22 +37,26 @@ def rows_before(batches, at):
 def guard(name):
     batches, results = feed(name), []
 
-    def passes(case, date, rows, profile):
-        passed = pdsurprise.compare(rows.assign(date=date), profile).passed
-        results.append((name, case, not passed))
-        return passed
+    def passes(case, rows, profile):
+        signals = pdsurprise.compare(rows, profile).signals
+        alarms = set(signals.loc[~signals["passed"], "signal"])
+        results.append((name, case, bool(alarms), alarms.pop() if len(alarms) == 1 else None))
+        return signals["passed"].all()
 
-    first = pd.concat([rows.assign(date=date) for date, rows in batches[:LEARNED]])
-    frozen = usual = pdsurprise.profile(first, over="date")
-    for at, (date, rows) in enumerate(batches[LEARNED:], LEARNED):
-        if passes(CLEAN, date, rows, usual) and at in points(batches):
-            columns = Columns(rows_before(batches, at))
-            for case, spoiled in Faults(rows, columns, np.random.default_rng(at)):
-                passes(case, date, spoiled, usual)
-        usual = usual.update(rows.assign(date=date))
-    for date, rows in batches[LEARNED:][:90:2]:
-        passes(FROZEN, date, rows, frozen)
-    return pd.DataFrame(results, columns=["feed", "case", "failed"])
+    dated = [rows.assign(date=date) for date, rows in batches]
+    frozen = usual = pdsurprise.profile(pd.concat(dated[:LEARNED]), over="date")
+    for at, rows in enumerate(dated[LEARNED:], LEARNED):
+        if passes(CLEAN, rows, usual) and at in points(batches):
+            columns, last = (
+                Columns(rows_before(batches, at)),
+                dated[at - 1].assign(date=batches[at][0]),
+            )
+            for case, spoiled in Faults(rows, last, columns, np.random.default_rng(at)):
+                passes(case, spoiled, usual)
+        usual = usual.update(rows)
+    for rows in dated[LEARNED:][:90:2]:
+        passes(FROZEN, rows, frozen)
+    return pd.DataFrame(results, columns=["feed", "case", "failed", "only signal"])
 
 
 def explain(name):
@@ -100,6 +104,9 @@ def main(parts):
         results = pd.concat([results, faults])
         table = results.pivot_table("failed", "case", "feed", sort=False)
         show(table.assign(all=results.groupby("case")["failed"].mean()))
+        print("The verdicts that one signal alone failed, and that would pass without it:")
+        kinds = results[results["case"].isin([CLEAN, "all faults"])].reset_index()
+        print(pd.crosstab(kinds["only signal"], kinds["case"]), kinds["case"].value_counts())
     if "explain" in parts:
         print("How often the first cause is the segment or, if the fault is even, there is any:")
         results = over_feeds(explain)

@@ -16,9 +16,9 @@ import pdsurprise
 
 
 def run_nightly(day, batch, folder):
-    """The job needs the profile's file, but none of the earlier rows."""
+    """The job needs the profile's file, but none of the earlier rows. It may run twice."""
     usual = pdsurprise.Profile.load(folder / "usual.json")
-    schema = pa.DataFrameSchema(checks=pdsurprise.checks.psi(usual))
+    schema = pa.DataFrameSchema(checks=pdsurprise.checks.psi(usual, key=day))
     try:
         schema.validate(batch)
     except pa.errors.SchemaError as error:
