@@ -113,7 +113,7 @@ STRAY_ROWS = 0.2
 """This share of a batch may be early, and as much late, while it is still one slice's."""
 DEVIATIONS = 5.0
 """A batch has hundreds of signals. With fewer slices they need more, as Student's t."""
-PLAIN_DEVIATIONS = Deviations(DEVIATIONS, 5.5)
+PLAIN_DEVIATIONS = Deviations(DEVIATIONS, 6)
 """For what is seldom seen without a fault, such as a flood of one value."""
 LUMPY_DEVIATIONS = Deviations(7, 9)
 """For codes and relations, which move in lumps: a foggy morning gives many rows one code."""
@@ -121,7 +121,7 @@ AMOUNT_DEVIATIONS = Deviations(DEVIATIONS, 12)
 """A storm delays flights by far more than any day of the month before did."""
 PSI_DEVIATIONS = Deviations(8.5, 12)
 """One rainy day or one large booking moves many rows together."""
-BATCH_DEVIATIONS = Deviations(3.75, 5.5)
+BATCH_DEVIATIONS = Deviations(3.75, 4.5)
 """A batch has only one count of rows, and one of repeats."""
 PSI_NOISE = 0.75
 """Over the rows, the sampling variance of sqrt(PSI): 1/2 without drift, and 1 with it."""
@@ -161,6 +161,10 @@ TREND_AGREEMENT = 0.85
 """A series has a trend if this share of those steps go one way."""
 BETTER = 0.7
 """A season or a wandering level must leave this much of the squared errors, or it may be luck."""
+STANDS_OUT = 3
+"""An hour, a weekday or a day of the month counts from so many of its own standard errors."""
+OFTEN = 0.25
+"""What happens in this share of the slices of one kind is their habit, such as being empty."""
 RECENT_SLICES = 3
 """The fewest slices whose median passes over a bad one."""
 UNDATED_REACH = 5

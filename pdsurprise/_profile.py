@@ -100,7 +100,7 @@ class Profile:
         ----------
         batch
             One batch's rows, in any form that `compare` takes. Its columns may be new, lost or of
-            another kind. It may have no rows, and then needs `key` to tell its date.
+            another kind. One without rows is by default the slice after the last.
         key
             The batch's date, number or name. A slice with the same key is replaced. By default it
             is the batch's own, and other rows under a known key are one more slice.

@@ -16,6 +16,7 @@ from .._constants import (
     LEAST_SLICES,
     NEW_LEVEL,
     RECENT_SLICES,
+    STANDS_OUT,
     TREND_AGREEMENT,
     TREND_LAG,
     UNDATED_REACH,
@@ -95,9 +96,10 @@ class Forecast:
         self._steady = self._fit(rest - median(rest), parameters=1)
         self._effects = []
         for season in timeline.seasons:
-            effects = self._fit_season(rest, season)
-            self._effects.append(effects)
-            rest = rest - effects[season.past]
+            effects, with_season = self._fit_season(rest, season)
+            self._steady, follows = self._steady.unless_better(with_season)
+            self._effects.append(effects * follows)
+            rest = rest - self._effects[-1][season.past]
 
         self._centre = median(rest)
         self._rest = self._packed(rest)
@@ -107,12 +109,12 @@ class Forecast:
     def _packed(self, table: Array) -> Array:
         return np.take_along_axis(table, self._order, axis=0)
 
-    def _fit(self, errors: Array, parameters: int) -> _Fit:
+    def _fit(self, errors: Array, parameters: Array | int) -> _Fit:
         slices = self._slices
         # A new slice has a larger error than those that the parameters were fitted on.
         inflation = np.sqrt((slices + parameters) / np.maximum(slices - parameters, 1))
         is_ordinary, variance, cost = weigh(errors * inflation, self._past.noise, self._deviations)
-        can_tell = is_ordinary.sum(axis=0) >= max(2 * parameters, RECENT_SLICES)
+        can_tell = is_ordinary.sum(axis=0) >= np.maximum(2 * parameters, RECENT_SLICES)
         return _Fit(errors, is_ordinary, np.where(can_tell, cost, np.inf), variance)
 
     def _fit_slope(self) -> Array:
@@ -128,18 +130,21 @@ class Forecast:
         has_trend = (known >= LEAST_SLICES - 1) & (agree >= TREND_AGREEMENT * known)
         return np.where(has_trend, median(steps), 0)
 
-    def _fit_season(self, rest: Array, season: Season) -> Array:
-        """What each kind of batch adds to each series that follows this season. UNKNOWN is last."""
+    def _fit_season(self, rest: Array, season: Season) -> tuple[Array, _Fit]:
+        """What each kind of batch adds to each series, with UNKNOWN last; and the fit with that.
+
+        Only the kinds that stand out count, so that the 1st needn't pay for thirty plain days.
+        """
         rest = rest - median(rest)
-        effects = np.zeros((max(season.past.max(), season.new.max()) + 2, rest.shape[1]))
-        kinds = np.unique(season.past[season.past != UNKNOWN])
-        for kind in kinds:
+        effects, sizes = np.zeros((2, max(season.past.max(), season.new.max()) + 2, rest.shape[1]))
+        for kind in np.unique(season.past[season.past != UNKNOWN]):
             alike = rest[season.past == kind]
-            has_several = np.count_nonzero(alike == alike, axis=0) > 1
-            effects[kind] = np.where(has_several, median(alike), 0)
-        with_season = self._fit(rest - effects[season.past], parameters=len(kinds))
-        self._steady, follows = self._steady.unless_better(with_season)
-        return np.asarray(effects * follows)
+            sizes[kind] = np.count_nonzero(alike == alike, axis=0)
+            effects[kind] = np.where(sizes[kind] > 1, median(alike), 0)
+        with_all = self._fit(rest - effects[season.past], np.count_nonzero(sizes > 1, axis=0))
+        stands_out = effects**2 * sizes > STANDS_OUT**2 * with_all.variance
+        effects *= stands_out
+        return effects, self._fit(rest - effects[season.past], 1 + stands_out.sum(axis=0))
 
     def _recent_levels(self) -> tuple[Array, Array]:
         """The median of the last three slices after each one, and how far that missed the next.
@@ -257,6 +262,8 @@ def _stretch(freedom: Array, rivals: Array) -> Array:
     """By Student's t, so that an alarm is as rare as at 28 slices and without segments."""
     from scipy.special import stdtr, stdtrit
 
-    cases, places = np.unique(np.maximum(freedom, 2) + 1j * rivals, return_inverse=True)
-    reach = -stdtrit(cases.real, stdtr(KEPT_SLICES - 1, -DEVIATIONS) / cases.imag)
+    # Few of the series differ in these, and each quantile is slow.
+    width = int(rivals.max()) + 1
+    cases, places = np.unique(np.maximum(freedom, 2) * width + rivals, return_inverse=True)
+    reach = -stdtrit(cases // width, stdtr(KEPT_SLICES - 1, -DEVIATIONS) / (cases % width))
     return np.asarray(reach[places] / DEVIATIONS)

@@ -57,12 +57,6 @@ class History:
         return [self.batches[at] for at in self.usable.tolist()]
 
     @cached_property
-    def usable_slices(self) -> list[BatchSummary]:
-        """Those batches, and the empty slices among them."""
-        usable = set(self.usable_batches)
-        return [batch for batch in self.slices if batch in usable or not len(batch.rows)]
-
-    @cached_property
     def is_timed(self) -> bool:
         """Whether its key is a time stamp that differs from row to row."""
         timed = sum(x.times is not None and x.times.first < x.times.last for x in self.batches)
@@ -109,10 +103,12 @@ class History:
         ends = (batch.times[:2] if batch.times else [batch.date] for batch in self.slices)
         return {date.year for dates in ends for date in dates if date is not None}
 
-    def ends_before(self, batch: BatchSummary) -> bool:
-        """As far as its key tells. A batch of a known key is a retry, or a further part."""
-        is_known = any(is_same_key(batch.key, x.key, self.keyring.zone) for x in self.slices[-1:])
-        return not is_known and place_among(batch, self.slices[-1:]) == 1
+    def place_before(self, batch: BatchSummary) -> int:
+        """Among the usable batches, that of the one which this comes after, or -1."""
+        batches, zone = self.usable_batches, self.keyring.zone
+        place = place_among(batch, batches)
+        twins = (at for at in range(place) if is_same_key(batch.key, batches[at].key, zone))
+        return next(twins, place) - 1
 
     def may_lack(self, name: Hashable) -> bool:
         """Whether batches come without this column: the last two, all but one, or often."""

@@ -2,12 +2,13 @@
 
 import copy
 from collections.abc import Collection, Hashable, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
-from .._constants import LEAST_SLICES, MOST_SEGMENTS, STRAY_ROWS
+from .._constants import KEPT_SLICES, LEAST_SLICES, MOST_SEGMENTS, STRAY_ROWS
 from .._sources.calendar import Calendar
 from .._sources.dates import as_date
 from .._sources.plan import Over
@@ -36,7 +37,7 @@ class Keyring:
             return key
         return date if date in self._stamps else self._slice_of(date)
 
-    @property
+    @cached_property
     def step(self) -> pd.Timedelta:
         """The least time from one date to the next."""
         gaps = (after - before for before, after in pairwise(self._dates))
@@ -60,24 +61,39 @@ class Keyring:
             stamp if self._over.calendar else stamp.replace(minute=0, second=0, microsecond=0)
         )
 
-    def names(self, key: Any, date: pd.Timestamp) -> bool:
-        """Whether a key is this date. A run may be stamped with any time of its day."""
-        named = as_date(key, self.zone)
-        if named is None or self._over.calendar:
-            return named is not None and self.as_key(named) == self.as_key(date)
-        is_same_day = self.step >= _SHORT_DAY and named.date() == date.date()
-        return is_same_day or date <= named < date + min(self.step, _SHORT_DAY)
+    def stands_for(self, key: Any, date: pd.Timestamp) -> bool:
+        """Whether a key means the slice of this date, as a run's time means that of its day."""
+        stamp = as_date(key, self.zone)
+        if stamp is None:
+            return False
+        if self._over.calendar:
+            return bool(self.as_key(stamp) == self.as_key(date))
+        if self.step >= _SHORT_DAY:
+            return stamp.date() == date.date()
+        return date <= stamp < date + self.step
+
+    def next_date(self) -> pd.Timestamp | None:
+        """That of the slice after the last, by the wall clock."""
+        if not self._dates:
+            return None
+        step = self._over.calendar.grouper.freq if self._over.calendar else self.step
+        return as_date(self._dates[-1].tz_localize(None) + step, self.zone)
 
     def left_out(self, dates: Collection[pd.Timestamp]) -> list[pd.Timestamp]:
         """The slices between these that should be there too, if the history never skips one."""
-        if len(dates) < 2 or len(self._dates) < LEAST_SLICES:
+        if len(dates) < 2:
+            return []
+        last = max(dates)
+        recent = [date for date in self._dates if date <= last][-KEPT_SLICES:]
+        recent = recent if len(recent) >= LEAST_SLICES else self._dates
+        if len(recent) < LEAST_SLICES:
             return []
         if (max(dates) - min(dates)) / self.step > MOST_SEGMENTS:
             return []
         # Days and longer follow the wall clock.
         zone = None if self.step >= _SHORT_DAY else self.zone and "UTC"
         known, given = (
-            pd.DatetimeIndex([as_date(x, zone) for x in each]) for each in (self._dates, dates)
+            pd.DatetimeIndex([as_date(x, zone) for x in each]) for each in (recent, dates)
         )
         if (freq := pd.DatetimeIndex(known, freq="infer").freq) is None:
             return []

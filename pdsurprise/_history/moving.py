@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._bins.axes import Edges
-from .._constants import CONCORDANCE, INCIDENT_SHARE, TREND_LEVELS
+from .._constants import CONCORDANCE, INCIDENT_SHARE, OFTEN, TREND_LEVELS
 from .._summaries.batch import BatchSummary
 from .._summaries.numbers import NumberSummary
 from .._values.kernels import Array
@@ -60,7 +60,12 @@ class Trend:
     """Whether it may go back to 1, as a week's number does."""
 
 
-Movement = NewLabels | Calendar | Trend
+@dataclass(frozen=True, slots=True)
+class OneValue:
+    """One value a batch, which keeps changing, such as the weekday or the day's exchange rate."""
+
+
+Movement = NewLabels | Calendar | Trend | OneValue
 
 
 def _days(batch: BatchSummary) -> list[pd.Timestamp]:
@@ -102,6 +107,18 @@ def of_calendar(
             parts.append(part)
             seen |= held
     return Calendar(parts, seen) if parts else None
+
+
+def of_one_value(counts: Array, distinct: Array) -> OneValue | None:
+    """`counts` are by batch and bin, and `distinct` has each batch's number of values."""
+    held = counts[counts.any(axis=1)]
+    if distinct.max() > 1 or len(held) < TREND_LEVELS or np.median(held.sum(axis=1)) < 2:
+        return None
+    bins = held.argmax(axis=1)
+    keeps_changing = (
+        len(set(bins.tolist())) >= TREND_LEVELS and np.mean(np.diff(bins) != 0) >= OFTEN
+    )
+    return OneValue() if keeps_changing else None
 
 
 def of_labels(counts: Array) -> NewLabels | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._constants import INCIDENT_SHARE, SIZE_GAP
+from .._constants import INCIDENT_SHARE, OFTEN, RECENT_SLICES, SIZE_GAP
 from .._summaries.batch import BatchSummary
 from .._values.kernels import Array
 from .keys import position
@@ -43,6 +43,33 @@ class Timeline(NamedTuple):
         if not all(has_dates):
             seasons.insert(0, _by_size(slices, new))
         return cls(*_times(slices, new), [x for x in seasons if _comes_round(x.past)])
+
+
+def is_usual(
+    slices: Sequence[BatchSummary],
+    happened: Array,
+    batches: Sequence[BatchSummary],
+    *,
+    once_a_run: bool = False,
+) -> Array:
+    """For each batch, whether something that `happened` in some slices is usual for it.
+
+    It is if it often happens at that hour or on that day, or else too often to be an incident.
+    """
+    usual = np.zeros(len(batches), dtype=bool)
+    unexplained = happened.copy()
+    for part in _CALENDAR:
+        kinds = _kinds(slices, part)
+        if _comes_round(kinds):
+            times, all_times = (np.bincount(kinds + 1, x) for x in (happened, None))
+            often = (times >= RECENT_SLICES) & (times >= OFTEN * all_times)
+            often |= (times == all_times) & (times > 1)
+            habits = np.setdiff1d(often.nonzero()[0] - 1, [UNKNOWN])
+            usual |= np.isin(_kinds(batches, part), habits)
+            unexplained &= ~np.isin(kinds, habits)
+    if once_a_run:
+        unexplained[1:] &= ~unexplained[:-1].copy()
+    return np.asarray(usual | (unexplained.sum() > INCIDENT_SHARE * len(slices)))
 
 
 def _kinds(batches: Sequence[BatchSummary | None], part: Callable[[pd.Timestamp], int]) -> Array:

@@ -28,14 +28,6 @@ class Past(NamedTuple):
     def side_by_side(cls, parts: Sequence["Past"]) -> "Past":
         return cls._make(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True))
 
-    def among(self, has_rows: Array) -> "Past":
-        """With a row for each slice, if it has them only for those that aren't empty."""
-        if len(self.values) == len(has_rows):
-            return self
-        fields = np.full((4, len(has_rows), len(self.rivals)), np.nan)
-        fields[:, has_rows] = self[:4]
-        return Past._make([*fields, self.rivals])
-
 
 def at(table: Array, rows: Array) -> Array:
     """One row of each column."""

@@ -217,14 +217,16 @@ def _movement(history: History, stack: Stack, whole: _Bins) -> moving.Movement |
     axis = whole.axes[()]
     counts = history.by_batch_and_segment(whole.counts).sum(axis=1)[:, : axis.missing]
     if isinstance(axis, Categories):
-        return moving.of_labels(counts[counts.any(axis=1), : axis.own])
+        new_labels = moving.of_labels(counts[counts.any(axis=1), : axis.own])
+        return new_labels or moving.of_one_value(counts, stack.distinct)
     if not isinstance(axis, Edges):
         return None
     values: list[NumberSummary] = list(stack.numbers.values())
     batches = [history.batches[at] for at in stack.numbers]
     if axis.kind == scalars.NUMBER and (calendar := moving.of_calendar(batches, values)):
         return calendar
-    return moving.of_numbers(axis, counts, float(stack.sketch.highs.max()))
+    trend = moving.of_numbers(axis, counts, float(stack.sketch.highs.max()))
+    return trend or moving.of_one_value(counts, stack.distinct)
 
 
 def _commonest(axis: Axis, counts: Array, moves: moving.Movement | None) -> Commonest:

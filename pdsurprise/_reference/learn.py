@@ -164,8 +164,8 @@ def _key(history: History, tally: BatchTally | None, given: Any) -> Any:
     keyring, column = history.keyring, scalars.quote(history.over.name)
     if given is not None:
         return keyring.as_key(given)
-    if tally is None:
-        return keyring.unused_name()
+    if tally is None:  # it has no rows
+        return keyring.next_date() or keyring.unused_name()
     key = keyring.key_of(tally)
     if key is None and tally.times is not None:
         raise ValueError(

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._constants import KEPT_ROWS, LEVEL_CHANGE, SPREAD_CHANGE
 from .._history.statistics import HIGH, LOW, LOWER, MIDDLE, UPPER, band, lately, spread, unit_of
+from .._history.usual import median
 from .._values.kernels import Array
 from . import readers
 from .readings import Readings
@@ -28,7 +29,27 @@ def _read_level(column: Column) -> Iterator[Readings]:
     unit = np.where(is_mostly_one_value, np.nan, unit_of(sides.theirs))
     for which in BANDS:
         means = sides.read(partial(band, which=which))
-        yield readers.amounts(column.comparison, means, unit, bin=which)
+        if which == MIDDLE:
+            means.ours[_turned_to_zero(sides)] = 0
+        readings = readers.amounts(column.comparison, means, unit, bin=which)
+        if column.pool is None:
+            readings.table["noise"] += _borrowed_noise(means.theirs[..., 0])[sides.series]
+        yield readings
+
+
+def _turned_to_zero(sides: Sides) -> Array:
+    """The groups that hold only zeros, where their slices had none."""
+    only_zeros = (sides.ours["zeros"] == sides.ours["rows"]) & (sides.ours["rows"] > 0)
+    return np.asarray(only_zeros & (sides.theirs["zeros"].sum(axis=0)[sides.series] == 0))
+
+
+def _borrowed_noise(levels: Array) -> Array:
+    """A segment whose level is mostly tied may still take a large step of any other segment's."""
+    steps = abs(np.diff(np.log(abs(levels)), axis=0))
+    known = steps[np.isfinite(steps)]
+    if not len(known):
+        return np.zeros(levels.shape[1])
+    return np.where(median(steps) == 0, np.quantile(known, 0.9) ** 2, 0)
 
 
 LEVEL = Signal(

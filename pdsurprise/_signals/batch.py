@@ -1,22 +1,25 @@
 """The signals of a batch as a whole: its rows, its repeats and its key's time of day."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from .._align import Comparison
-from .._bins.axes import Axis, Numbered, Role
+from .._bins.axes import Axis, Key, Numbered, Role
 from .._bins.histogram import Keys
 from .._bins.measures import Pair
 from .._bins.views import Clock
 from .._constants import BATCH_DEVIATIONS, FEW_ROWS, GROSS_SHARE, ROWS_CHANGE
+from .._history.history import History
+from .._history.timeline import is_usual
+from .._history.usual import ordinary_range
 from .._reference.expected import REPEATS, ROWS
 from .._summaries.batch import BatchSummary
 from .._summaries.hashes import Repeats
 from .._values.kernels import Array
 from . import readers, words
-from .readings import Reading, Readings
-from .scales import Count, Divergence, Share
+from .readings import Reading, Readings, new_table
+from .scales import Count, Divergence, Fact, Share
 from .signal import Signal
 from .subjects import Batch, Sides, roles_of
 from .words import percent
@@ -31,18 +34,40 @@ def _rows_and_error(batches: Sequence[BatchSummary]) -> Array:
     return np.column_stack([rows, np.sqrt(rows)])
 
 
+def _compare_rows(
+    batch: Batch, history: History, batches: Mapping[Key, BatchSummary]
+) -> Comparison:
+    rows = np.array([[each.rows.sum()] for each in batches.values()])
+    pair = Pair.of(rows, np.full_like(rows, history.rows.sum()))
+    return Comparison(None, Keys(map(batch.pool, batches)), _ROWS, pair)
+
+
+def _with_rows_or_not(batch: Batch, *, has_rows: bool) -> dict[Key, BatchSummary]:
+    if ROWS not in batch.layout.expected.watch:
+        return {}
+    summaries = {key: arrival.summary for key, arrival in batch.layout.observed.arrivals.items()}
+    return {key: each for key, each in summaries.items() if bool(len(each.rows)) == has_rows}
+
+
 def _read_rows(batch: Batch) -> Iterator[Readings]:
-    """Of each batch, and of each slice that is missing."""
-    history, arrivals = batch.history, batch.layout.observed.arrivals
-    if history is None or ROWS not in batch.layout.expected.watch or not arrivals:
+    if (history := batch.history) and (batches := _with_rows_or_not(batch, has_rows=True)):
+        ours, theirs = map(_rows_and_error, (list(batches.values()), history.usable_batches))
+        rows = np.arange(len(batches))
+        sides = Sides(rows, ours, theirs[:, np.newaxis], 0 * rows)
+        yield readers.amounts(_compare_rows(batch, history, batches), sides, np.array([FEW_ROWS]))
+
+
+def _read_no_rows(batch: Batch) -> Iterator[Readings]:
+    """An empty batch, or a slice that is missing. `expected` is 0 where that is usual."""
+    if (history := batch.history) is None:
         return
-    keys = Keys(map(batch.pool, arrivals))
-    ours = _rows_and_error([arrival.summary for arrival in arrivals.values()])
-    theirs = _rows_and_error(history.usable_slices)[:, np.newaxis]
-    pair = Pair.of(ours[:, :1], np.full((len(keys), 1), history.rows.sum()))
-    rows = np.arange(len(keys))
-    sides = Sides(rows, ours, theirs, 0 * rows)
-    yield readers.amounts(Comparison(None, keys, _ROWS, pair), sides, np.array([FEW_ROWS]))
+    if not (batches := _with_rows_or_not(batch, has_rows=False)):
+        return
+    were_empty = np.array([not len(each.rows) for each in history.slices])
+    may_be = is_usual(history.slices, were_empty, list(batches.values()), once_a_run=True)
+    least, most = ordinary_range(history.rows[history.usable].sum(axis=1))
+    table = new_table(np.arange(len(batches)), expected=least * ~may_be, least=least, most=most)
+    yield Readings(_compare_rows(batch, history, batches), table)
 
 
 def _say_rows(reading: Reading) -> str:
@@ -56,6 +81,8 @@ def _say_rows(reading: Reading) -> str:
 ROW_COUNT = Signal(
     "rows", of=Batch, read=_read_rows, scale=Count(ROWS_CHANGE, BATCH_DEVIATIONS), says=_say_rows
 )
+
+NO_ROWS = Signal("rows", of=Batch, read=_read_no_rows, scale=Fact(), says=_say_rows)
 
 
 def _compare(
@@ -125,9 +152,11 @@ def _read_time_of_day(batch: Batch) -> Iterator[Readings]:
     def count(summary: BatchSummary) -> Array | None:
         if summary.times:
             return axis.of_hours(summary.times.hours)
-        if summary.date is None or history.is_timed or summary in batch.summaries.values():
-            return None
-        return axis.of_hours(summary.rows.sum() * (np.arange(24) == summary.date.hour))
+        # A stored slice has no times if they were all its date.
+        is_stored = summary not in batch.summaries.values()
+        if is_stored and summary.date is not None and not history.is_timed:
+            return axis.of_hours(summary.rows.sum() * (np.arange(24) == summary.date.hour))
+        return None
 
     if clock := _compare(batch, history.over.name, axis, count):
         roles = roles_of(clock)

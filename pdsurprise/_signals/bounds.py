@@ -76,8 +76,9 @@ def _read_lost_sign(column: Column) -> Iterator[Readings]:
         return
     held = sides.theirs[sides.theirs["rows"] > 0]
     if len(held) and (held["negatives"] >= KEPT_ROWS).all():
+        # The least value must not lie above 0.
         least, unit = _end(sides, BELOW), unit_of(sides.theirs)
-        readings = readers.amounts(column.comparison, least, unit, bin=ABOVE)
+        readings = readers.amounts(column.comparison, least, unit, bin=ABOVE, expected=0)
         due = sides.ours["rows"] * (held["negatives"] / held["rows"]).min()
         readings.table["excused"] = due < KEPT_ROWS
         yield readings
@@ -101,21 +102,21 @@ def _sums(stack: Stack) -> Array:
 
 def _read_total(column: Column) -> Iterator[Readings]:
     """How much the sum has grown since the batch before, if it is one that keeps growing."""
-    if column.measurements is None or (sides := column.in_batches(_sums)) is None:
+    history = column.layout.expected.history
+    if not history or not column.measurements or (sides := column.in_batches(_sums)) is None:
         return
-    follows = column.follows_history[sides.rows]
-    slices = len(sides.theirs)
-    sums = np.append(sides.theirs, sides.ours[follows])
-    before = pd.Series(sums).ffill().shift().to_numpy()
-    past, steps = np.split(sums - before, [slices])
-    keeps_growing = np.sum(past < 0) <= TOTAL_FALLS * slices and np.sum(past > 0) >= slices / 2
-    if not keeps_growing or is_id(column):
+    sums = pd.Series(sides.theirs[:, 0]).ffill().to_numpy()
+    past = sides.theirs[:, 0] - np.append(np.nan, sums[:-1])
+    falls, rises = np.mean(past < 0), np.mean(past > 0)
+    if falls > TOTAL_FALLS or rises < 0.5 or is_id(column):
         return
-    changes = Sides(sides.rows[follows], steps, past[:, np.newaxis], sides.series[follows])
+    # Slices of one call that follow the same slice of the history follow one another.
+    places = np.array([history.place_before(batch) for batch in column.summaries.values()])
+    follows_own = np.append(False, places[1:] == places[:-1])
+    before = np.where(follows_own, np.roll(sides.ours, 1), np.append(sums, np.nan)[places])
+    steps = sides._replace(ours=sides.ours - before, theirs=past[:, np.newaxis])
     unit = 10 * np.median(past[past > 0], keepdims=True)  # so that its scale is straight
-    yield readers.amounts(
-        column.comparison, changes.read(readers.without_error), unit, least=before[slices:]
-    )
+    yield readers.amounts(column.comparison, steps.read(readers.without_error), unit, bin=BELOW)
 
 
 TOTAL = Signal(
@@ -124,7 +125,7 @@ TOTAL = Signal(
     read=_read_total,
     scale=Bound(deviations=TOTAL_DEVIATIONS),
     says=lambda x: (
-        f"the sum has fallen by {in_units(x, -x.observed)}, from {in_units(x, x.least)}, where it "
-        "usually grows"
+        f"the sum has fallen by {in_units(x, -x.observed)}, where it usually grows by "
+        f"{usual_amounts(x)}"
     ),
 )

@@ -19,6 +19,7 @@ from . import (
 SIGNALS = (
     stale.COPY,
     stale.OVERLAP,
+    batch.NO_ROWS,
     batch.ROW_COUNT,
     batch.REPEATED_ROWS,
     dates.UNDATED,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from .._constants import GROSS_SHARE, POINT
 from .._history.history import History
@@ -25,15 +26,18 @@ def _undated(batches: Sequence[BatchSummary]) -> Array:
 
 def _read_undated(batch: Batch) -> Iterator[Readings]:
     keyed = {row: x.summary for row, x in batch.arrivals.items() if x.has_key}
-    if batch.history is None or not keyed or batch.layout.over:
+    if batch.history is None or not keyed:
         return
     theirs = _undated(batch.history.usable_batches)
     # In the rows that a history was made from, those without a date were set apart.
     apart = sum(x.rows.sum() for x in batch.history.batches if x.key is None)
     theirs[:, 0] += (1 - theirs[:, 0]) * apart / batch.history.rows.sum()
     if median(theirs)[0] < 1:
-        rows = np.array(list(keyed))
-        sides = Sides(rows, _undated(list(keyed.values())), theirs[:, np.newaxis], 0 * rows)
+        # A call's slices are taken together, since its undated rows are a slice of their own.
+        undated, all_rows = np.sum([(x.undated, x.rows.sum()) for x in keyed.values()], axis=0)
+        rows = np.array([max(keyed, key=lambda row: keyed[row].undated)])
+        ours = readers.share_and_rows(undated, all_rows)[np.newaxis]
+        sides = Sides(rows, ours, theirs[:, np.newaxis], 0 * rows)
         yield readers.shares(readers.named_bins(batch.keys, batch.history.over.name, []), sides)
 
 
@@ -50,37 +54,41 @@ UNDATED = Signal(
 )
 
 
-def _what_is_wrong(history: History, arrival: Arrival, dates: NumberSummary) -> str:
-    early, late = (as_stamp(x, dates) for x in dates.sketch.quantiles([POINT, 1 - POINT]))
-    for date in (early, late):
-        if history.is_far(date):
-            return f"rows are dated {scalars.show(date)}, far from the history's dates"
+def _ends(dates: NumberSummary) -> tuple[pd.Timestamp, pd.Timestamp]:
+    early, late = dates.sketch.quantiles([POINT, 1 - POINT])
+    return as_stamp(early, dates), as_stamp(late, dates)
 
-    key, named = arrival.summary.key, arrival.summary.date
-    if not arrival.is_named or named is None:
+
+def _far_off(history: History, dates: NumberSummary) -> str:
+    far = [date for date in _ends(dates) if history.is_far(date)]
+    return f"rows are dated {scalars.show(far[0])}, far from the history's dates" if far else ""
+
+
+def _not_that_of_its_key(history: History, arrival: Arrival, dates: NumberSummary) -> str:
+    (early, late), named = _ends(dates), arrival.summary.date
+    if named is None:
         return ""
-    if arrival.own_date is not None:
-        agrees = history.keyring.names(named, arrival.own_date)
-        return "" if agrees else _not_that_of(key, scalars.show(arrival.own_date))
-    # Rows that span several slices may be kept as one, under any of their days.
-    agrees = early.date() <= named.date() <= late.date()
-    return "" if agrees else _not_that_of(key, words.between(*map(scalars.show, (early, late))))
-
-
-def _not_that_of(key: object, dates: str) -> str:
-    return f"rows are dated {dates}, but the key is {scalars.show(key)}"
+    keyring, own_date = history.keyring, arrival.own_date
+    agrees = own_date is not None and keyring.stands_for(named, own_date)
+    if own_date is None or keyring.step > pd.Timedelta(days=1):
+        # Its rows may span several days, as the history's do if each was added under a key.
+        spans = [x.times.last - x.times.first for x in history.batches if x.times]
+        is_as_short = late - early <= 2 * max(spans, default=pd.Timedelta(0))
+        agrees |= is_as_short and early.date() <= named.date() <= late.date()
+    own, key = words.between(*map(scalars.show, (early, late))), scalars.show(arrival.summary.key)
+    return "" if agrees else f"rows are dated {own}, but the key is {key}"
 
 
 def _read_wrong_date(batch: Batch) -> Iterator[Readings]:
     if (history := batch.history) is None:
         return
-    # The slices of a call may be weeks, or shops, and so don't say which date their rows have.
-    is_sliced = batch.layout.over is not None
-    faults = {
-        row: _what_is_wrong(history, x._replace(is_named=x.is_named and not is_sliced), x.dates)
-        for row, x in batch.arrivals.items()
-        if x.dates
-    }
+    faults = {}
+    for row, arrival in batch.arrivals.items():
+        if dates := arrival.dates:
+            faults[row] = _far_off(history, dates)
+            # The slices of a call may be weeks, or shops, which don't tell the rows' date.
+            if arrival.is_named and not batch.layout.over and not faults[row]:
+                faults[row] = _not_that_of_its_key(history, arrival, dates)
     yield readers.facts(batch.keys, history.over.name, faults)
 
 

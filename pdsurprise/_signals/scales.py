@@ -74,16 +74,21 @@ class Share(Scale):
     history_tells_chance: bool = False
     """Whether the slices show what chance gives it, so that it needs no test."""
     gross: float = math.inf
-    """The rise, above all the slices, that is always a fault, even in the first week."""
+    """The rise, above all the slices, that is always a fault, even in the first week.
+
+    Half of it is enough if it takes in every row.
+    """
 
     def set_limits(self, table: Array, usual: Usual) -> None:
         def share(angles: Array) -> Array:
             return np.asarray((np.sin(angles.clip(0, np.pi / 2)) ** 2).round(12))
 
         table["low"], table["high"] = map(share, usual.limits(table["noise"], self.deviations))
-        if self.deviations == LUMPY_DEVIATIONS:  # lumps don't make a code vanish
-            low = share(usual.limits(table["noise"], PLAIN_DEVIATIONS)[0])
-            table["low"] = np.where(table["observed"] == 0, low, table["low"])
+        # However lumpy a code is, that doesn't make it vanish.
+        plain_low = share(usual.limits(table["noise"], PLAIN_DEVIATIONS)[0])
+        table["low"] = np.where(
+            table["observed"] == 0, np.fmax(plain_low, table["low"]), table["low"]
+        )
         table["least"], table["most"] = share(usual.least), share(usual.most)
         # The mean leaves out incidents, but knows nothing of the batch's mix of segments.
         expected = usual.mean.clip(table["least"], table["most"])
@@ -91,7 +96,8 @@ class Share(Scale):
 
     def is_gross(self, table: Array) -> Array:
         rise = table["observed"] - np.fmax(table["most"], table["expected"])
-        return np.asarray((rise >= self.gross) & (rise * table["n"] >= FEW_ROWS))
+        least_rise = np.where(table["observed"] == 1, self.gross / 2, self.gross)
+        return np.asarray((rise >= least_rise) & (rise * table["n"] >= FEW_ROWS))
 
     def is_large(self, table: Array) -> Array:
         observed, expected = table["observed"], table["expected"]
@@ -197,7 +203,7 @@ class Count(Amount):
     """An amount of rows, which may be exactly the same in every batch."""
 
     def set_limits(self, table: Array, usual: Usual) -> None:
-        # The noise is that of the rows that were due. An empty batch has none of its own.
+        # The noise is that of the rows that were due, and not of those that came.
         due = amounts(usual.low, table).clip(0)
         is_exact = usual.least == usual.most
         self._set_limits(table, usual, np.where(is_exact, 0, due / (due**2 + table["unit"] ** 2)))
@@ -221,6 +227,8 @@ class Bound(Amount):
     def set_limits(self, table: Array, usual: Usual) -> None:
         low, high = usual.limits(table["noise"], self.deviations)
         table["low"], table["high"] = amounts(low, table), amounts(high, table)
+        for end, scaled in (("least", usual.least), ("most", usual.most)):  # unless it has its own
+            table[end] = np.where(np.isnan(table[end]), amounts(scaled, table), table[end])
         table["since"] = -1
 
     def is_large(self, table: Array) -> Array:
@@ -232,10 +240,10 @@ class Bound(Amount):
 
 
 class Fact(Scale):
-    """1 if something is so, where 0 is expected. Its reader decides all."""
+    """Something that must be as expected, whatever chance may do. Its reader decides all."""
 
     def is_large(self, table: Array) -> Array:
-        return np.asarray(table["observed"] > table["expected"])
+        return np.asarray(table["observed"] != table["expected"])
 
 
 @dataclass(frozen=True, slots=True)

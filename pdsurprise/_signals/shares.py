@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from .._constants import DEVIATIONS, GROSS_SHARE, KEPT_ROWS, REPEATED_ROWS, ROUNDING_CHANGE, UNIQUE
+from .._constants import (
+    DEVIATIONS,
+    GROSS_SHARE,
+    KEPT_ROWS,
+    ODDS,
+    REPEATED_ROWS,
+    ROUNDING_CHANGE,
+    UNIQUE,
+)
 from .._history.moving import Trend
 from .._history.stack import Stack
 from .._history.statistics import HIGH, LOW, spread
@@ -67,7 +75,9 @@ def _read_zero(column: Column) -> Iterator[Readings]:
     """Also among the few values of a column that moves on, since nothing else watches those."""
     if column.statistics is None or scalars.is_date(column.reference.kind):
         return
-    if (column.measurements or not column.bins_apply) and (sides := column.in_batches(_zeros)):
+    had_none = not column.statistics.theirs["zeros"].any()
+    is_watched = column.measurements or (had_none and not column.bins_apply)
+    if is_watched and (sides := column.in_batches(_zeros)):
         yield readers.shares(column.comparison, sides)
 
 
@@ -152,7 +162,15 @@ def is_id(column: Column) -> bool:
 
 def _read_unique(column: Column) -> Iterator[Readings]:
     if (sides := column.in_batches(_repeated)) and _is_unique(column):
-        yield readers.shares(column.comparison, sides)
+        readings = readers.shares(column.comparison, sides)
+        # Among more rows, a greater share of values meet by chance.
+        assert column.stacks
+        rows = np.array([batch.rows.sum() for batch in column.summaries.values()])
+        groups = column.stacks[1].groups
+        growth = rows / np.median(np.bincount(groups.batches, groups.rows))
+        by_chance = growth * median(sides.theirs[..., 0])
+        readings.table["excused"] = readings.table["observed"] < ODDS * by_chance
+        yield readings
 
 
 UNIQUE_VALUES = Signal(

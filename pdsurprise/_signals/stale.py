@@ -3,12 +3,14 @@
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
-from .._constants import CODES, GROSS_SHARE, KEPT_SLICES, LEAST_SLICES, POINTS
+from .._constants import CODES, GROSS_SHARE, KEPT_SLICES, POINTS, RECENT_SLICES
 from .._history.history import History
 from .._history.keys import is_same_key
 from .._history.moving import Calendar, NewLabels
 from .._history.overlap import Overlap, greatest_overlap
+from .._history.timeline import is_usual
 from .._reference.observe import Arrival
 from .._summaries.batch import BatchSummary
 from .._values import scalars
@@ -26,16 +28,23 @@ def _earlier(
     """Each observed batch, with those that it must not repeat: the history's and the call's."""
     before = [x for x in history.usable_batches if x.fingerprint]
     for row, arrival in batch.arrivals.items():
-        yield row, arrival.summary, [x for x in before if not _is_retry(history, arrival, x)]
+        retried = _retried(history, arrival, before) if arrival.is_named else ()
+        yield row, arrival.summary, [x for x in before if x not in retried]
         before = [*before[-max(len(history.batches), KEPT_SLICES) :], arrival.summary]
 
 
-def _is_retry(history: History, arrival: Arrival, earlier: BatchSummary) -> bool:
-    key, keyring = arrival.summary.key, history.keyring
-    if not arrival.is_named:
-        return False
-    is_same_date = earlier.date is not None and keyring.names(key, earlier.date)
-    return is_same_date or is_same_key(key, earlier.key, keyring.zone)
+def _retried(
+    history: History, arrival: Arrival, earlier: Sequence[BatchSummary]
+) -> list[BatchSummary]:
+    """Those that the call's name for a batch stands for."""
+    key, date, keyring = arrival.summary.key, arrival.summary.date, history.keyring
+
+    def has_that_date(other: BatchSummary) -> bool:
+        if date is None or other.date is None or abs(date - other.date) > 2 * keyring.step:
+            return False
+        return keyring.stands_for(key, other.date)
+
+    return [x for x in earlier if is_same_key(key, x.key, keyring.zone) or has_that_date(x)]
 
 
 def _shares(overlaps: Sequence[Overlap]) -> Array:
@@ -43,9 +52,9 @@ def _shares(overlaps: Sequence[Overlap]) -> Array:
 
 
 def _usual_overlaps(history: History) -> Array:
-    """That of each of the latest slices with any other, since a week's rows may come round."""
+    """That of each of the latest slices with one before it."""
     latest = history.usable_batches[-KEPT_SLICES:]
-    overlaps = [greatest_overlap(x, [other for other in latest if other is not x]) for x in latest]
+    overlaps = [greatest_overlap(each, latest[:at]) for at, each in enumerate(latest)]
     return _shares([Overlap()] * (len(history.usable_batches) - len(latest)) + overlaps)
 
 
@@ -111,17 +120,19 @@ def _read_copy(batch: Batch) -> Iterator[Readings]:
         return sum(sum(x.repeats[:2]) for name in names if (x := summary.columns.get(name)))
 
     known = {x: checksums(x) for x in [*history.usable_batches, *batch.summaries.values()]}
-    past = [known[x] for x in history.usable_batches if x.fingerprint]
-    copies = len(past) - len(set(past))
-    if len(past) < LEAST_SLICES or copies > len(past) // KEPT_SLICES:
-        return  # unchanged files are usual, or may be
+    past = [x for x in history.usable_batches if x.fingerprint]
+    if len(past) < RECENT_SLICES:
+        return
+    were_copies = pd.Series([known[x] for x in past]).duplicated().to_numpy()
+    batches = list(batch.summaries.values())
+    may_be_copy = dict(zip(batches, is_usual(past, were_copies, batches), strict=True))
+    hint = "" if batch.layout.over else "; if this is a retry of it, say so with key="
 
     def fault(summary: BatchSummary, others: Sequence[BatchSummary]) -> str:
         twins = [other for other in others if known[other] == known[summary]]
-        if not twins or values(summary) <= CODES:
+        if not twins or may_be_copy[summary] or values(summary) <= CODES:
             return ""
-        key = scalars.show(twins[-1].key)
-        return f"they are those of batch {key} again; if this is a retry of it, pass that as key="
+        return f"they are those of batch {scalars.show(twins[-1].key)} again{hint}"
 
     faults = {row: fault(summary, others) for row, summary, others in _earlier(batch, history)}
     yield readers.facts(batch.keys, None, faults)

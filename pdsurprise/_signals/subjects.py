@@ -97,15 +97,6 @@ class Column(Binned):
         return {} if self.pool is None else _summaries(self.layout, self.comparison.keys)
 
     @cached_property
-    def follows_history(self) -> Array:
-        """For each group, whether it is a batch that comes after all those of the history."""
-        history = self.layout.expected.history
-        follows = np.zeros(len(self.comparison.keys), dtype=bool)
-        for row, batch in self.summaries.items():
-            follows[row] = history is not None and history.ends_before(batch)
-        return follows
-
-    @cached_property
     def stacks(self) -> tuple[Stack, Stack] | None:
         """The observed summaries and the history's, if both are of numbers or both of labels."""
         ours, theirs = self.layout.observed.stacks.get(self.comparison.column), self.reference.stack

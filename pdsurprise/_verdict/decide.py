@@ -10,7 +10,7 @@ from .._constants import ALPHA, LEAST_SLICES
 from .._history.forecast import Forecast, Usual
 from .._history.timeline import Timeline
 from .._history.usual import Past
-from .._signals.batch import ROW_COUNT
+from .._signals.batch import NO_ROWS
 from .._signals.catalogue import SIGNALS
 from .._signals.columns import PSI
 from .._signals.readings import FIELDS, Readings
@@ -21,7 +21,7 @@ from .._values.kernels import Array
 from .findings import Evidence
 
 PSI_RANK = SIGNALS.index(PSI)
-ROWS_RANK = SIGNALS.index(ROW_COUNT)
+NO_ROWS_RANK = SIGNALS.index(NO_ROWS)
 
 
 def read(layout: Layout, subjects: Sequence[Subject]) -> Evidence:
@@ -68,8 +68,7 @@ def _forecast(layout: Layout, table: Array, parts: Sequence[Readings]) -> Usual 
     history, in_history = layout.expected.history, table["past"] >= 0
     if history is None or not in_history.any():
         return None
-    has_rows = np.array([len(batch.rows) > 0 for batch in history.usable_slices])
-    past = Past.side_by_side([x.past.among(has_rows) for x in parts if x.past is not None])
+    past = Past.side_by_side([part.past for part in parts if part.past is not None])
 
     # All the series stand side by side, so each part's are numbered after those before it.
     counts = np.array([0 if part.past is None else len(part.past.rivals) for part in parts])
@@ -80,13 +79,13 @@ def _forecast(layout: Layout, table: Array, parts: Sequence[Readings]) -> Usual 
 
     batches = np.concatenate([layout.arrivals_of(x.comparison.keys)[x.table["row"]] for x in parts])
     new = [arrival.summary for arrival in layout.observed.arrivals.values()]
-    timeline = Timeline.of(history.usable_slices, [*new, None])
+    timeline = Timeline.of(history.usable_batches, [*new, None])
     return Forecast(past, timeline, by_series).of(series, batches)
 
 
 def _keys_of_slices(layout: Layout) -> list[Any]:
     history = layout.expected.history
-    return [batch.key for batch in history.usable_slices] if history else []
+    return [batch.key for batch in history.usable_batches] if history else []
 
 
 def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:

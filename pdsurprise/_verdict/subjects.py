@@ -6,7 +6,7 @@ from .._align import Layout, Pool
 from .._bins.histogram import Keys
 from .._constants import LEAST_SLICES
 from .._history.history import History
-from .._history.moving import Calendar, NewLabels, Trend
+from .._history.moving import Calendar, NewLabels, OneValue, Trend
 from .._reference.expected import CLOCK, COMMONEST, ERA, Reference
 from .._signals.subjects import Batch, Column, Mix, Segments, Subject
 from .._sources.plan import VALUES
@@ -77,7 +77,12 @@ def _on_moving(reference: Reference) -> str:
         return "dates move on, so only the share of nulls and of far values is compared"
     if reference.moves is None:
         return ""
-    how = {Trend: "with a trend", NewLabels: "to new labels", Calendar: "with the calendar"}
+    how = {
+        Trend: "with a trend",
+        NewLabels: "to new labels",
+        Calendar: "with the calendar",
+        OneValue: "with each batch",
+    }
     return f"moves on {how[type(reference.moves)]}, so its PSI is no fault"
 
 

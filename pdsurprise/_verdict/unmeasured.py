@@ -4,7 +4,7 @@ import math
 
 from .._align import ALL, Layout
 from .._constants import THRESHOLD
-from .decide import ROWS_RANK
+from .decide import NO_ROWS_RANK
 from .findings import Evidence, Finding
 from .rule import Rule
 
@@ -53,7 +53,5 @@ def new_columns(layout: Layout) -> list[Finding]:
 
 def is_usually_empty(layout: Layout, evidence: Evidence) -> bool:
     """Whether there are no rows, as in some slices of the history, and none were due."""
-    history = layout.expected.history
-    if history is None or layout.counts.rows.total() or len(history.batches) == len(history.slices):
-        return False
-    return evidence.table["signal"].tolist() == [ROWS_RANK] and not evidence.failed.any()
+    is_read = (evidence.table["signal"] == NO_ROWS_RANK).any()
+    return bool(is_read and not layout.counts.rows.total() and not evidence.failed.any())

@@ -49,11 +49,13 @@ def test_weekends_have_their_own_level(rng):
         assert ("kilos", "level") in failed(make(29, factor), usual)
 
 
-def test_the_first_of_the_month_is_learned_from_six_months(rng):
+@pytest.mark.parametrize("weekend", [1, 0.5])
+@pytest.mark.parametrize("swing", [0, 0.03, 0.1])
+def test_the_first_of_the_month_is_learned_from_six_months(rng, weekend, swing):
     def make(day, factor=None):
         date = START + pd.Timedelta(days=day)
-        due = 200 * (factor or (4 if date.day == 1 else 1)) * (0.5 if day % 7 > 4 else 1)
-        return orders(rng, day, rng.poisson(due))
+        due = 200 * (factor or (4 if date.day == 1 else 1)) * (weekend if day % 7 > 4 else 1)
+        return orders(rng, day, rng.poisson(due * rng.lognormal(0, swing)))[["date", "kilos"]]
 
     usual = learned(make, days=182)
     assert failed(make(182), usual) == failed(make(183), usual) == set()
@@ -176,7 +178,7 @@ def test_an_hour_that_is_always_empty_may_be_empty_and_no_other(rng, by):
     assert "rows: 0, where" in message(hours[-2], usual, key=night + pd.Timedelta(hours=1))
     assert failed(pd.concat(hours[-30:]), usual, over=HOURLY) == set()
 
-    rolled = usual.update(hours[-2], key=night, keep=len(hours)).update(hours[-1])
+    rolled = usual.update(hours[-2], keep=len(hours)).update(hours[-1])
     assert rolled == pd.concat(hours).surprise.profile(over=HOURLY, by=by)
 
 
@@ -204,3 +206,40 @@ def test_a_missing_day_fails_where_the_history_has_no_gaps(rng, history, over, w
     assert "rows [date=2024-01-31]: 0, where" in message(
         rows([28, 29, *range(31, 38)]), usual, over=over
     )
+
+
+def test_a_week_that_was_left_out_neither_widens_the_rows_nor_excuses_none(rng):
+    days = (orders(rng, day) for day in range(28) if not 8 <= day < 14)
+    usual = pd.concat(days).surprise.profile(over=DAILY)
+    verdicts = [orders(rng, 28, n).surprise.compare(usual).passed for n in (0, 700, 1000, 2000)]
+    assert verdicts == [False, False, True, False]
+
+
+@pytest.mark.parametrize(("days", "passes"), [(31, False), (33, True)])
+def test_an_empty_batch_without_a_key_is_the_next_slice(rng, days, passes):
+    """The histories end on a Wednesday and on a Friday."""
+    rows = pd.concat(orders(rng, day) for day in range(days) if day % 7 < 5)
+    assert rows[:0].surprise.compare(rows.surprise.profile(over=DAILY)).passed == passes
+
+
+def test_a_feed_that_is_empty_now_and_then_may_be_so_on_any_day(rng):
+    empty = {2, 7, 11, 12, 17, 20, 22, 26}
+    usual = pd.concat(orders(rng, x) for x in range(28) if x not in empty).surprise.profile(
+        over=DAILY
+    )
+    assert failed(orders(rng, 28, 0), usual) == set()
+    assert failed(orders(rng, 28, 300), usual) == ROWS
+
+
+def test_columns_of_one_value_a_batch_are_quiet_from_the_start_and_still_watched(rng):
+    def make(day):
+        date = START + pd.Timedelta(days=day)
+        rate = round(rng.normal(1.1, 0.01), 2)
+        return orders(rng, day, 300).assign(name=date.day_name(), weekday=day % 7, rate=rate)
+
+    usual = make(0).surprise.profile(over="date")
+    for day in range(1, 30):
+        assert failed(make(day), usual) == set()
+        usual = usual.update(make(day))
+    spoiled = make(30).assign(name="?", weekday=99, rate=110)
+    assert {column for column, _ in failed(spoiled, usual)} == {"name", "weekday", "rate"}

@@ -164,6 +164,9 @@ def test_each_ticker_has_its_own_level(rng):
     in_pounds = batch.assign(x=batch["x"].mask(batch.index < 10, batch["x"] / 100))
     levels = in_pounds.surprise.compare(usual).signals.query("not passed and signal == 'level'")
     assert set(levels.index) - {"(all)"} == {f"T{n}" for n in range(10)}
+    assert "x [ticker=T3]: the middle values are about 0," in message(
+        batch.assign(x=batch["x"].mask(batch.index == 3, 0)), usual
+    )
 
 
 def test_durations_are_told_as_durations(rng):
@@ -190,3 +193,29 @@ def test_a_few_notes_may_have_any_length(rng):
         return ["ok" + "x" * (day % 2), "checked"] + [None] * (rows - 2)
 
     assert signals(feed(notes), lambda x: x.mask(x.index == 0, "a long story " * 30)) == set()
+
+
+def test_a_slice_with_a_mistyped_year_does_not_blind_the_total(rng):
+    days = running_totals(rng, rng.normal(0.2, 0.01, 31))
+    usual = learned(days).update(days(28).assign(date=pd.Timestamp("2025-01-29"))).update(days(29))
+    batch = days(30).assign(x=lambda rows: rows["x"].mask(rows["x"].rank() == 45, 1))
+    assert ("x", "total") in failed(batch, usual)
+
+
+def test_more_rows_may_share_more_of_their_values(rng):
+    def make(day, rows=1000):
+        return feed(lambda *_: rng.integers(0, 20_000, rows))(day)
+
+    assert ("x", "unique") not in failed(make(28, 8000), learned(make))
+
+
+def cities(rng, day):
+    """The first is 6 on every day, and the others vary."""
+    x = np.append(6, rng.integers(1, 16, 4))
+    return feed(lambda *_: x)(day).assign(city=list("abcde"))
+
+
+def test_a_tied_segment_may_move_as_the_others_do(rng):
+    usual, batch = learned(lambda day: cities(rng, day), by="city"), cities(rng, 28)
+    assert failed(batch.assign(x=[4, *batch["x"][1:]]), usual) == set()
+    assert ("x", "level") in failed(batch.assign(x=[600, *batch["x"][1:]]), usual)

@@ -100,3 +100,23 @@ def test_other_dates_pass_for_months_with_or_without_updates(rng):
         assert day % 7 or failed(batch, frozen) == set()
         usual = usual.update(batch)
     assert failed(batch.drop(columns="date").assign(price=np.flip(batch["price"])), frozen) == set()
+
+
+def test_a_slice_without_a_date_fails_in_a_check_of_several(rng, usual):
+    week = pd.concat([orders(rng, 28), orders(rng, 29), orders(rng, 30).assign(date=pd.NaT)])
+    assert ("date", "date") in failed(week, usual, over="date") & failed(week, usual, over=DAILY)
+
+
+def test_rows_of_several_dates_are_not_those_of_a_key_between_them(rng, usual):
+    mixed = pd.concat([orders(rng, 3, 500), orders(rng, 28, 500)])
+    assert failed(mixed, usual, key="2024-01-29") == failed(mixed, usual, key="2024-01-11") == DATE
+
+
+def test_files_that_each_span_days_keep_their_keys(rng):
+    def make(week):
+        return pd.concat(orders(rng, 7 * week + day, 100) for day in range(7))
+
+    usual = learned(lambda day: orders(rng, day, 700), 7)
+    for week in range(1, 9):
+        usual = usual.update(make(week), key=START + pd.Timedelta(weeks=week), keep=8)
+    assert failed(make(9), usual, key=START + pd.Timedelta(weeks=9)) == set()

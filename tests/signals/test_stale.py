@@ -129,3 +129,20 @@ def test_a_key_that_means_nothing_is_refused(days):
     ]:
         with pytest.raises((ValueError, TypeError), match=words):
             days[28].surprise.compare(reference, **options)
+
+
+@pytest.mark.parametrize(("size", "copies"), [(9, [8]), (20, [5]), (28, [3, 12, 26, 27])])
+def test_a_few_copies_in_the_history_do_not_excuse_the_next(days, size, copies):
+    for day in copies:
+        days[day] = days[day - 1].assign(date=days[day]["date"])
+    days = [rows.assign(loaded=rows["date"]) for rows in days[: size + 1]]
+    again = days[-2].assign(date=days[-1]["date"], loaded=days[-1]["date"])
+    assert ("", "stale") in failed(again, profile_of(days[:-1]))
+
+
+def test_a_file_that_stays_the_same_on_sundays_must_change_on_other_days(days):
+    for day in range(6, 28, 7):
+        days[day] = days[day - 1].assign(date=days[day]["date"])
+    usual = profile_of(days)
+    assert failed(days[27].assign(date=TODAY), usual) == STALE
+    assert failed(days[27].assign(date=pd.Timestamp("2024-02-04")), usual) == set()
