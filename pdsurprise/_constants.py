@@ -115,14 +115,16 @@ DEVIATIONS = 5.0
 """A batch has hundreds of signals. With fewer slices they need more, as Student's t."""
 PLAIN_DEVIATIONS = Deviations(DEVIATIONS, 6)
 """For what is seldom seen without a fault, such as a flood of one value."""
-LUMPY_DEVIATIONS = Deviations(7, 9)
+LUMPY_DEVIATIONS = Deviations(7, 7)
 """For codes and relations, which move in lumps: a foggy morning gives many rows one code."""
 AMOUNT_DEVIATIONS = Deviations(DEVIATIONS, 12)
 """A storm delays flights by far more than any day of the month before did."""
 PSI_DEVIATIONS = Deviations(8.5, 12)
 """One rainy day or one large booking moves many rows together."""
-BATCH_DEVIATIONS = Deviations(3.75, 4.5)
-"""A batch has only one count of rows, and one of repeats."""
+REPEATS_DEVIATIONS = Deviations(3.75, 3.75)
+"""A batch has only one share of repeats..."""
+ROWS_DEVIATIONS = Deviations(3.75, 4.5)
+"""...and one count of rows, which holidays move."""
 PSI_NOISE = 0.75
 """Over the rows, the sampling variance of sqrt(PSI): 1/2 without drift, and 1 with it."""
 LEAST_NOISE = 0.25
@@ -188,7 +190,7 @@ WILD = 10
 """A value is extreme so many times the usual range outside it."""
 TOTAL_FALLS = 0.075
 """A running total may have been revised downward in two slices of 28."""
-TOTAL_DEVIATIONS = Deviations(DEVIATIONS, 7)
+TOTAL_DEVIATIONS = Deviations(DEVIATIONS, 6)
 """Its fall must be no ordinary step, like that of a sum which has just stopped growing."""
 BAND_ROWS = 50
 """With fewer values, the low and the high ones are too few to tell."""
@@ -198,7 +200,7 @@ TEXT_CHANGE = 0.1
 """And that of a kind of character so far, since the lines of one invoice come together."""
 UNIQUE = 0.05
 """Values hardly ever repeat in a column if no more than this share of them do."""
-EXTREME_DEVIATIONS = Deviations(DEVIATIONS, DEVIATIONS)
+EXTREME_DEVIATIONS = Deviations(DEVIATIONS, 4)
 """And the greatest value must be beyond its own swings, which are wide where it rains."""
 GROSS_FACTOR = 30
 """In the first week an amount must change so many times: weekends and nights are not yet known."""

@@ -1,7 +1,7 @@
 """One forecast for every signal: a trend, the calendar, and a level that may wander.
 
 Each part is taken out of a series only if that leaves it much smaller errors. All are medians, so
-a few bad slices move nothing. Arrays are by slice and series, and all series are fitted at once.
+a few bad slices move nothing. Arrays are by slice and series, and many are fitted at once.
 """
 
 from typing import NamedTuple
@@ -25,6 +25,8 @@ from .._constants import (
 from .._values.kernels import Array
 from .timeline import UNKNOWN, Season, Timeline
 from .usual import Past, at, mean, median, weigh
+
+_CELLS = 100_000  # slices times series at a time, which bounds the memory
 
 
 class Usual(NamedTuple):
@@ -82,9 +84,26 @@ class _Fit(NamedTuple):
         return _Fit._make(fields), is_better
 
 
-class Forecast:
+def forecast(
+    past: Past, timeline: Timeline, deviations: Array, series: Array, batches: Array
+) -> Usual:
+    """For each reading, given its series and its place among the timeline's new batches.
+
+    `deviations` are those at which each series raises an alarm.
+    """
+    parts, places = [], []
+    size = max(_CELLS // len(past.values), 1)
+    for start in range(0, len(deviations), size):
+        block = slice(start, start + size)
+        fitted = _Forecast(Past._make(x[..., block] for x in past), timeline, deviations[block])
+        places.append((series // size == start // size).nonzero()[0])
+        parts.append(fitted.of(series[places[-1]] - start, batches[places[-1]]))
+    joined = Usual._make(map(np.concatenate, zip(*parts, strict=True)))
+    return joined.at(np.concatenate(places).argsort())
+
+
+class _Forecast:
     def __init__(self, past: Past, timeline: Timeline, deviations: Array) -> None:
-        """`deviations` are those at which each series raises an alarm."""
         self._past, self._timeline, self._deviations = past, timeline, deviations
         is_unknown = np.isnan(past.scaled)
         self._slices = len(is_unknown) - is_unknown.sum(axis=0)
@@ -161,7 +180,6 @@ class Forecast:
         return levels, errors
 
     def of(self, series: Array, batches: Array) -> Usual:
-        """For each reading, given its series and its place among the timeline's new batches."""
         best, past = self._best, self._past
         times = self._timeline.new[batches]
         steps = times - at(self._timeline.past[self._order], self._slices - 1)[series]

@@ -9,7 +9,7 @@ from .._bins.axes import Axis, Key, Numbered, Role
 from .._bins.histogram import Keys
 from .._bins.measures import Pair
 from .._bins.views import Clock
-from .._constants import BATCH_DEVIATIONS, FEW_ROWS, GROSS_SHARE, ROWS_CHANGE
+from .._constants import FEW_ROWS, GROSS_SHARE, REPEATS_DEVIATIONS, ROWS_CHANGE, ROWS_DEVIATIONS
 from .._history.history import History
 from .._history.timeline import is_usual
 from .._history.usual import ordinary_range
@@ -79,7 +79,7 @@ def _say_rows(reading: Reading) -> str:
 
 
 ROW_COUNT = Signal(
-    "rows", of=Batch, read=_read_rows, scale=Count(ROWS_CHANGE, BATCH_DEVIATIONS), says=_say_rows
+    "rows", of=Batch, read=_read_rows, scale=Count(ROWS_CHANGE, ROWS_DEVIATIONS), says=_say_rows
 )
 
 NO_ROWS = Signal("rows", of=Batch, read=_read_no_rows, scale=Fact(), says=_say_rows)
@@ -137,7 +137,7 @@ REPEATED_ROWS = Signal(
     "repeats",
     of=Batch,
     read=_read_repeats,
-    scale=Share(by_points=True, deviations=BATCH_DEVIATIONS, gross=GROSS_SHARE),
+    scale=Share(by_points=True, deviations=REPEATS_DEVIATIONS, gross=GROSS_SHARE),
     says=_say_repeats,
     value=lambda x, _: "rows" if x.bin else "distinct rows",
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._align import Layout
 from .._constants import ALPHA, LEAST_SLICES
-from .._history.forecast import Forecast, Usual
+from .._history.forecast import Usual, forecast
 from .._history.timeline import Timeline
 from .._history.usual import Past
 from .._signals.batch import NO_ROWS
@@ -80,7 +80,7 @@ def _forecast(layout: Layout, table: Array, parts: Sequence[Readings]) -> Usual 
     batches = np.concatenate([layout.arrivals_of(x.comparison.keys)[x.table["row"]] for x in parts])
     new = [arrival.summary for arrival in layout.observed.arrivals.values()]
     timeline = Timeline.of(history.usable_batches, [*new, None])
-    return Forecast(past, timeline, by_series).of(series, batches)
+    return forecast(past, timeline, by_series, series, batches)
 
 
 def _keys_of_slices(layout: Layout) -> list[Any]:
