@@ -121,7 +121,7 @@ class _Forecast:
             rest = rest - self._effects[-1][season.past]
 
         self._centre = median(rest)
-        self._rest = self._packed(rest)
+        self._rest_by_slice, self._rest = rest, self._packed(rest)
         self._levels, errors = self._recent_levels()
         self._best, self._wanders = self._steady.unless_better(self._fit(errors, parameters=0))
 
@@ -188,7 +188,7 @@ class _Forecast:
             self._season(effects, season, series, batches)
             for effects, season in zip(self._effects, self._timeline.seasons, strict=True)
         ]
-        low, high = np.sum(parts, axis=0)
+        low, high = np.sum([*parts, self._same_hour(series, batches, parts[0])], axis=0)
         fall, rise = self._shared_change()
         least, most = _range(best.errors, best.is_ordinary)
 
@@ -243,6 +243,14 @@ class _Forecast:
             np.where(is_known, effects[kinds, series], effects.min(axis=0)[series]),
             np.where(is_known, effects[kinds, series], effects.max(axis=0)[series]),
         )
+
+    def _same_hour(
+        self, series: Array, batches: Array, level: tuple[Array, Array]
+    ) -> tuple[Array, Array]:
+        """A day of hourly slices is too few for a season, but a batch may be like yesterday's."""
+        slices = self._timeline.same_hour[batches]
+        then = np.where(slices == UNKNOWN, np.nan, self._rest_by_slice[slices, series])
+        return np.fmin(then - level[0], 0), np.fmax(then - level[1], 0)
 
     def _shared_change(self) -> tuple[Array, Array]:
         """How far the last two slices both lie below the steady level, and how far above it."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._constants import BAND_EDGES, BAND_ROWS, LEAST_SLICES
+from .._constants import BAND_EDGES, BAND_ROWS, DEVIATIONS, LEAST_SLICES
 from .._summaries.sketch import Sketch
 from .._values.kernels import Array
 from .usual import median
@@ -53,6 +53,15 @@ def unit_of(statistics: Array) -> Array:
     between = 3 * lately(abs(np.diff(middle, axis=0, prepend=np.nan)))
     least = np.fmax(lately(abs(middle)) / 1000, 1 / LARGEST)  # for a constant
     return np.asarray(np.fmax.reduce([within, between, least]))
+
+
+def wanders_near_zero(statistics: Array) -> bool:
+    """Whether it may cross zero of its own accord, as a temperature does."""
+    ends = statistics["bands"][:, 0, [LOW, HIGH]]
+    centres = median(ends)
+    nearer = abs(centres).argmin()
+    reach = 2 * DEVIATIONS * median(abs(ends - centres))[nearer]  # a median deviation is smaller
+    return bool(reach > max(abs(centres[nearer]), median(spread(statistics)).item()))
 
 
 def blank(shape: tuple[int, ...]) -> Array:

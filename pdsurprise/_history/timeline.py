@@ -34,15 +34,21 @@ class Timeline(NamedTuple):
     new: Array
     """That of each new batch, or NaN."""
     seasons: Sequence[Season]
+    same_hour: Array
+    """For each new batch, the only slice of its hour, if there is just one; else UNKNOWN."""
 
     @classmethod
     def of(cls, slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> "Timeline":
         """None stands for rows of which nothing is known, such as several batches together."""
         seasons = [Season(_kinds(slices, part), _kinds(new, part)) for part in _CALENDAR]
+        hours = seasons[0]
+        alike = [(hours.past == hour).nonzero()[0] for hour in hours.new.tolist()]
+        same_hour = np.array([places[0] if len(places) == 1 else UNKNOWN for places in alike])
+        same_hour[hours.new == UNKNOWN] = UNKNOWN
         has_dates = (any(x and x.date is not None for x in side) for side in (slices, new))
         if not all(has_dates):
             seasons.insert(0, _by_size(slices, new))
-        return cls(*_times(slices, new), [x for x in seasons if _comes_round(x.past)])
+        return cls(*_times(slices, new), [x for x in seasons if _comes_round(x.past)], same_hour)
 
 
 def is_usual(

@@ -38,9 +38,9 @@ def _read_level(column: Column) -> Iterator[Readings]:
 
 
 def _turned_to_zero(sides: Sides) -> Array:
-    """The groups that hold only zeros, where their slices had none."""
+    """The groups that hold only zeros, in a column that never had one."""
     only_zeros = (sides.ours["zeros"] == sides.ours["rows"]) & (sides.ours["rows"] > 0)
-    return np.asarray(only_zeros & (sides.theirs["zeros"].sum(axis=0)[sides.series] == 0))
+    return np.asarray(only_zeros & (sides.theirs["zeros"].sum() == 0))
 
 
 def _borrowed_noise(levels: Array) -> Array:

@@ -14,7 +14,7 @@ from .._constants import (
     WILD,
 )
 from .._history.stack import Stack
-from .._history.statistics import LARGEST, MIDDLE, lately, unit_of
+from .._history.statistics import LARGEST, MIDDLE, lately, unit_of, wanders_near_zero
 from .._values.kernels import Array
 from . import readers
 from .readings import Readings
@@ -46,7 +46,7 @@ def _read_extremes(column: Column) -> Iterator[Readings]:
     low, high = _usual_range(sides.theirs)
     reach = WILD * ((high - low) or abs(high))
     bounds = {BELOW: low - reach, ABOVE: high + reach}
-    if not sides.theirs["negatives"].any():
+    if not sides.theirs["negatives"].any() and not wanders_near_zero(sides.theirs):
         well_below_zero = -LEVEL_CHANGE * lately(sides.theirs["bands"][..., MIDDLE]).item()
         bounds[BELOW] = max(bounds[BELOW], well_below_zero)
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from .._constants import (
-    DEVIATIONS,
     GROSS_SHARE,
     KEPT_ROWS,
     ODDS,
@@ -15,7 +14,7 @@ from .._constants import (
 )
 from .._history.moving import Trend
 from .._history.stack import Stack
-from .._history.statistics import HIGH, LOW, spread
+from .._history.statistics import wanders_near_zero
 from .._history.usual import median
 from .._summaries.numbers import NumberSummary
 from .._values import scalars
@@ -41,20 +40,11 @@ def _by_batch(stack: Stack, count: Callable[[NumberSummary], int]) -> Array:
     return counts
 
 
-def _wanders_near_zero(statistics: Array) -> bool:
-    """Whether it may cross zero of its own accord, as a temperature does."""
-    ends = statistics["bands"][:, 0, [LOW, HIGH]]
-    centres = median(ends)
-    nearer = abs(centres).argmin()
-    reach = 2 * DEVIATIONS * median(abs(ends - centres))[nearer]  # a median deviation is smaller
-    return bool(reach > max(abs(centres[nearer]), median(spread(statistics)).item()))
-
-
 def _read_negative(column: Column) -> Iterator[Readings]:
     def read(stack: Stack) -> Array:
         return share_and_rows(*(stack.statistics_by_batch[x] for x in ("negatives", "rows")))
 
-    if column.pool and column.amounts and not _wanders_near_zero(column.amounts.theirs):
+    if column.pool and column.amounts and not wanders_near_zero(column.amounts.theirs):
         yield from _of_measurements(column, read)
 
 

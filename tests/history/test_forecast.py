@@ -250,3 +250,13 @@ def test_series_get_the_same_forecast_in_blocks_of_any_size(rng, monkeypatch):
     at_once = batch.surprise.compare(usual).signals
     monkeypatch.setattr("pdsurprise._history.forecast._CELLS", 28 * 5)
     pd.testing.assert_frame_equal(batch.surprise.compare(usual).signals, at_once)
+
+
+def test_a_day_of_hours_lets_an_hour_be_like_yesterdays(rng):
+    def make(number, rows=None):
+        rows = rows or (40 if number % 24 == 5 else 400)
+        return orders(rng, 0, rows).assign(date=START + pd.Timedelta(hours=number))
+
+    usual = learned(make, over=HOURLY)
+    assert failed(make(29), usual) == set()
+    assert failed(make(30, 40), usual) == ROWS
