@@ -169,6 +169,8 @@ OFTEN = 0.25
 """What happens in this share of the slices of one kind is their habit, such as being empty."""
 RECENT_SLICES = 3
 """The fewest slices whose median passes over a bad one."""
+DRIFT_DEVIATIONS = 3
+"""Of what a level may have wandered since the last slice. Many steps add up to no heavy tail."""
 UNDATED_REACH = 5
 """A trend may go on for so many times the history's length, if the batch has no date to tell."""
 

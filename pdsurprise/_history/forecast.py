@@ -11,6 +11,7 @@ import numpy as np
 from .._constants import (
     BETTER,
     DEVIATIONS,
+    DRIFT_DEVIATIONS,
     KEPT_SLICES,
     LEAST_NOISE,
     LEAST_SLICES,
@@ -37,6 +38,8 @@ class Usual(NamedTuple):
     """The forecast, which is a range where the batch's date or the series' level is in doubt."""
     variance: Array
     """Of its errors, less their sampling noise."""
+    drift: Array
+    """The variance that the steps since the last slice add."""
     sampling: Array
     """How much of that noise they show: less than all, for a timetable or a greatest count."""
     noise: Array
@@ -62,9 +65,8 @@ class Usual(NamedTuple):
 
     def limits(self, noise: Array, deviations: Deviations) -> tuple[Array, Array]:
         """Between these, a batch with this sampling noise is usual."""
-        squares = (
-            deviations.swings**2 * self.variance + deviations.sampling**2 * self.sampling * noise
-        )
+        squares = deviations.swings**2 * self.variance + DRIFT_DEVIATIONS**2 * self.drift
+        squares = squares + deviations.sampling**2 * self.sampling * noise
         margin = self.stretch * np.sqrt(squares) + 1e-11
         return self.low - margin, self.high + margin
 
@@ -200,7 +202,8 @@ class _Forecast:
         return Usual(
             low=low + fall[series],
             high=high + rise[series],
-            variance=beyond_noise[series] + drift,
+            variance=beyond_noise[series],
+            drift=drift,
             sampling=(variance / np.maximum(noise, 1e-300)).clip(LEAST_NOISE, 1)[series],
             noise=noise[series],
             stretch=_stretch(ordinary - 1, past.rivals)[series],

@@ -1,6 +1,7 @@
 """A report's pictures. This module is imported only when one is asked for."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ _AMBER = "#E69F00"
 _BANDS = {summary.RED: _VERMILION, summary.AMBER: _AMBER, summary.GREEN: _BLUE}
 _SAID = {summary.RED: ", fails", summary.AMBER: ", amber", summary.GREEN: ""}
 _MARKERS = "osD^vP"
+_NOTE_WIDTH = 70
 _MOST_BARS = 30
 _MOST_HEAT_COLUMNS = 15
 _LONGEST = 44
@@ -67,6 +69,11 @@ def _drawable(words: str) -> str:
     return words
 
 
+def _brief(note: str) -> str:
+    """A long one would push the chart out of its figure."""
+    return textwrap.shorten(note, _NOTE_WIDTH, placeholder="...")
+
+
 def _title(ax: Axes, words: str, shown: int = 0, total: int = 0, what: str = "") -> None:
     rest = f" ({what.format(shown=shown, total=total)})" if shown < total else ""
     ax.set_title(words + rest, loc="left")
@@ -102,7 +109,7 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     limits = np.array([finding.threshold for finding in shown])
     ax.vlines(np.minimum(limits, 2 * top), places - 0.5, places + 0.5, ax.xaxis.label.get_color())
     for place, length, finding in zip(places.tolist(), lengths, shown, strict=True):
-        words = summary.decimal(finding.psi, 2) if finding.comparison else finding.note
+        words = summary.decimal(finding.psi, 2) if finding.comparison else _brief(finding.note)
         words += " (chance)" if _is_chance(finding) else _SAID[summary.band(finding)]
         beside = length if not 0 <= finding.threshold - length < top / 10 else finding.threshold
         ax.text(beside + top / 100, place, words, va="center", fontsize="small")

@@ -260,3 +260,8 @@ def test_a_day_of_hours_lets_an_hour_be_like_yesterdays(rng):
     usual = learned(make, over=HOURLY)
     assert failed(make(29), usual) == set()
     assert failed(make(30, 40), usual) == ROWS
+
+
+def test_januarys_profile_fails_each_column_that_the_blizzard_halves(january, blizzard):
+    halved = ["dep_time", "dep_delay", "arr_time", "arr_delay", "air_time"]
+    assert failed(blizzard, january.surprise.profile(over="date")) >= {(x, "nulls") for x in halved}
