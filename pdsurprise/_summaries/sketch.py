@@ -31,7 +31,7 @@ def to_values(keys: Array) -> Array:
 
 def bucket_tops(keys: Array, shifts: Array | int) -> Array:
     """The greatest key of each one's bucket. Buckets are right-closed, as bins are."""
-    last = (keys - 1) | ((np.int64(1) << shifts) - 1)
+    last = (keys - 1) | (np.left_shift(1, shifts, dtype=np.int64) - 1)
     return np.where(abs(keys) == INFINITY, keys, np.minimum(last, INFINITY - 2) + 1)
 
 
