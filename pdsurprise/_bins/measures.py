@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._constants import HALF_ROW
+from .._constants import HALF_ROW, ULPS
 from .._values.kernels import Array
 
 _BATCH = 1 << 19  # the bins scored at once
@@ -86,8 +86,9 @@ class Scores:
 
     def psi_terms(self) -> Array:
         p, q = self.filled
+        is_same = abs(p - q) <= ULPS * q  # fifteen times 1/15 doesn't quite sum to 1
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(p == q, 0.0, np.abs((p - q) * (np.log(p) - np.log(q))))
+            return np.where(is_same, 0.0, np.abs((p - q) * (np.log(p) - np.log(q))))
 
     def probabilities(self) -> Array:
         """The filled reference, rescaled to sum to 1, as KL uses it."""
