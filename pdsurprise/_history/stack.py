@@ -1,7 +1,7 @@
 """Count the summaries of one column on any axis: those of a history, and a new batch's alike."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -110,6 +110,12 @@ class Stack:
     @cached_property
     def sketch(self) -> Sketch:
         return self.stored_sketch.with_whole_numbers() if self.is_whole else self.stored_sketch
+
+    def of_each_batch(self, read: Callable[[NumberSummary], float], default: float = 0) -> Array:
+        """One figure from each batch's summary, or `default` where it holds no numbers."""
+        found = np.full(len(self.groups.batch_keys), default, float)
+        found[list(self.numbers)] = [*map(read, self.numbers.values())]
+        return found
 
     @cached_property
     def repeats(self) -> Array:

@@ -84,9 +84,10 @@ def _without_rows(
     """The batch, if it is empty, or the dates that are missing among its slices."""
     zone = history.keyring.zone
     if over is None:
+        if slices:
+            return {}
         key = history.keyring.next_date() if given is None else given
-        empty = Arrival(BatchSummary.empty(key, as_date(key, zone)), given is not None)
-        return {} if slices else {(): empty}
+        return {(): Arrival(BatchSummary.empty(key, as_date(key, zone)), given is not None)}
     dates = {date for (key,) in slices if (date := as_date(key, zone)) is not None}
     missing = history.keyring.left_out(dates)
     return {(date,): Arrival(BatchSummary.empty(date, date), True) for date in missing}

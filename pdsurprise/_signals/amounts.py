@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from .._constants import KEPT_ROWS, LEVEL_CHANGE, SPREAD_CHANGE
-from .._history.statistics import HIGH, LOW, LOWER, MIDDLE, UPPER, band, lately, spread, unit_of
+from .._history.statistics import HIGH, LOW, LOWER, MIDDLE, UPPER, band, lately, spread
 from .._history.usual import median
 from .._values.kernels import Array
 from . import readers
@@ -26,7 +26,7 @@ def _read_level(column: Column) -> Iterator[Readings]:
     # Where one value holds most rows, its share is watched. Others reach the bands on some days.
     varies = lately(sides.theirs["greatest"] - sides.theirs["least"]) > 0
     is_mostly_one_value = varies & (lately(sides.theirs["errors"][..., MIDDLE]) == 0)
-    unit = np.where(is_mostly_one_value, np.nan, unit_of(sides.theirs))
+    unit = np.where(is_mostly_one_value, np.nan, column.unit)
     for which in BANDS:
         means = sides.read(partial(band, which=which))
         if which == MIDDLE:

@@ -1,6 +1,6 @@
 """The signals of a batch as a whole: its rows, its repeats and its key's time of day."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from .._bins.histogram import Keys
 from .._bins.measures import Pair
 from .._bins.views import Clock
 from .._constants import FEW_ROWS, GROSS_SHARE, REPEATS_DEVIATIONS, ROWS_CHANGE, ROWS_DEVIATIONS
-from .._history.history import History
 from .._history.timeline import is_usual
 from .._history.usual import ordinary_range
 from .._reference.expected import REPEATS, ROWS
@@ -24,7 +23,6 @@ from .signal import Signal
 from .subjects import Batch, Sides, roles_of
 from .words import percent
 
-_ROWS = Numbered(["rows"])
 _REPEATS = Numbered(Repeats._fields)
 _SEVERAL_BATCHES = 2.5
 
@@ -34,12 +32,8 @@ def _rows_and_error(batches: Sequence[BatchSummary]) -> Array:
     return np.column_stack([rows, np.sqrt(rows)])
 
 
-def _compare_rows(
-    batch: Batch, history: History, batches: Mapping[Key, BatchSummary]
-) -> Comparison:
-    rows = np.array([[each.rows.sum()] for each in batches.values()])
-    pair = Pair.of(rows, np.full_like(rows, history.rows.sum()))
-    return Comparison(None, Keys(map(batch.pool, batches)), _ROWS, pair)
+def _of_slices(batch: Batch, slices: Iterable[Key]) -> Comparison:
+    return readers.named_bins(Keys(map(batch.pool, slices)), None, [])
 
 
 def _with_rows_or_not(batch: Batch, *, has_rows: bool) -> dict[Key, BatchSummary]:
@@ -54,7 +48,7 @@ def _read_rows(batch: Batch) -> Iterator[Readings]:
         ours, theirs = map(_rows_and_error, (list(batches.values()), history.usable_batches))
         rows = np.arange(len(batches))
         sides = Sides(rows, ours, theirs[:, np.newaxis], 0 * rows)
-        yield readers.amounts(_compare_rows(batch, history, batches), sides, np.array([FEW_ROWS]))
+        yield readers.amounts(_of_slices(batch, batches), sides, np.array([FEW_ROWS]))
 
 
 def _read_no_rows(batch: Batch) -> Iterator[Readings]:
@@ -67,7 +61,7 @@ def _read_no_rows(batch: Batch) -> Iterator[Readings]:
     may_be = is_usual(history.slices, were_empty, list(batches.values()), once_a_run=True)
     least, most = ordinary_range(history.rows[history.usable].sum(axis=1))
     table = new_table(np.arange(len(batches)), expected=least * ~may_be, least=least, most=most)
-    yield Readings(_compare_rows(batch, history, batches), table)
+    yield Readings(_of_slices(batch, batches), table)
 
 
 def _say_rows(reading: Reading) -> str:

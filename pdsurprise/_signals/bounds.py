@@ -14,7 +14,7 @@ from .._constants import (
     WILD,
 )
 from .._history.stack import Stack
-from .._history.statistics import LARGEST, MIDDLE, lately, unit_of, wanders_near_zero
+from .._history.statistics import LARGEST, MIDDLE, lately
 from .._values.kernels import Array
 from . import readers
 from .readings import Readings
@@ -46,14 +46,13 @@ def _read_extremes(column: Column) -> Iterator[Readings]:
     low, high = _usual_range(sides.theirs)
     reach = WILD * ((high - low) or abs(high))
     bounds = {BELOW: low - reach, ABOVE: high + reach}
-    if not sides.theirs["negatives"].any() and not wanders_near_zero(sides.theirs):
+    if not sides.theirs["negatives"].any() and not column.may_cross_zero:
         well_below_zero = -LEVEL_CHANGE * lately(sides.theirs["bands"][..., MIDDLE]).item()
         bounds[BELOW] = max(bounds[BELOW], well_below_zero)
 
-    unit = unit_of(sides.theirs)
     for side, bound in bounds.items():
         fields = {"bin": side, "expected": bound, "least": low, "most": high}
-        yield readers.amounts(column.comparison, _end(sides, side), unit, **fields)
+        yield readers.amounts(column.comparison, _end(sides, side), column.unit, **fields)
 
 
 EXTREME = Signal(
@@ -77,8 +76,8 @@ def _read_lost_sign(column: Column) -> Iterator[Readings]:
     held = sides.theirs[sides.theirs["rows"] > 0]
     if len(held) and (held["negatives"] >= KEPT_ROWS).all():
         # The least value must not lie above 0.
-        least, unit = _end(sides, BELOW), unit_of(sides.theirs)
-        readings = readers.amounts(column.comparison, least, unit, bin=ABOVE, expected=0)
+        least = _end(sides, BELOW)
+        readings = readers.amounts(column.comparison, least, column.unit, bin=ABOVE, expected=0)
         due = sides.ours["rows"] * (held["negatives"] / held["rows"]).min()
         readings.table["excused"] = due < KEPT_ROWS
         yield readings
@@ -95,14 +94,12 @@ LOST_SIGN = Signal(
 
 
 def _sums(stack: Stack) -> Array:
-    sums = np.full(len(stack.groups.batch_keys), np.nan)
-    sums[list(stack.numbers)] = [each.sums.sum() for each in stack.numbers.values()]
-    return sums.clip(-LARGEST, LARGEST)
+    return stack.of_each_batch(lambda numbers: numbers.sums.sum(), np.nan).clip(-LARGEST, LARGEST)
 
 
 def _read_total(column: Column) -> Iterator[Readings]:
     """How much the sum has grown since the batch before, if it is one that keeps growing."""
-    history = column.layout.expected.history
+    history = column.history
     if not history or not column.measurements or (sides := column.in_batches(_sums)) is None:
         return
     sums = pd.Series(sides.theirs[:, 0]).ffill().to_numpy()

@@ -161,7 +161,7 @@ VALUE = Signal(
     read=_read_values,
     scale=Share(may_fall=True, deviations=LUMPY_DEVIATIONS),
     says=_say_value,
-    value=lambda x, _: x.comparison.names(x.row)[x.bin].removeprefix("= "),
+    value=lambda x, _: words.bin_name(x).removeprefix("= "),
     is_told=always,
 )
 

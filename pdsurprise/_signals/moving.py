@@ -17,7 +17,7 @@ def _read_calendar(column: Column) -> Iterator[Readings]:
 
     So a column that was 1 throughout January only by chance is still watched.
     """
-    calendar, history = column.reference.moves, column.layout.expected.history
+    calendar, history = column.reference.moves, column.history
     if isinstance(calendar, Calendar) and history:
         for row, batch, numbers in column.numbers():
             rows = numbers.sketch.counts.sum()

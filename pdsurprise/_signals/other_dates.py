@@ -1,6 +1,7 @@
 """The signals of a column of dates: their lag behind the batch's own, or else their values."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def _dates_of(batches: Iterable[BatchSummary]) -> Array:
 
 def _dates(column: Column) -> tuple[Sides, Sides] | None:
     """The statistics of its dates in whole batches, and those batches' own dates."""
-    history = column.layout.expected.history
+    history = column.history
     if column.reference.kind not in (scalars.TIMESTAMP, scalars.INSTANT) or column.pool is None:
         return None
     if history is None or (sides := column.statistics) is None:
@@ -48,7 +49,7 @@ def _follows_its_batch(sides: Sides, own: Sides) -> bool:
 
 def _since(column: Column, sides: Sides, start: Sides) -> Iterator[Readings]:
     """The time from each batch's `start` to its low, middle and high dates, less the usual."""
-    history = column.layout.expected.history
+    history = column.history
     assert history
     step = history.keyring.step.total_seconds() * scalars.NANOSECONDS["s"]
     least_change = np.fmax(LAG_CHANGE * step, median(sides.theirs["resolution"]))
@@ -102,12 +103,4 @@ LAG = Signal(
     is_told_once=True,
 )
 
-STILL_DATES = Signal(
-    "date",
-    of=Column,
-    read=_read_still_dates,
-    scale=Amount(LEVEL_CHANGE),
-    says=_later_or_earlier("usual"),
-    value=lambda x, _: BANDS[x.bin],
-    is_told_once=True,
-)
+STILL_DATES = replace(LAG, read=_read_still_dates, says=_later_or_earlier("usual"))

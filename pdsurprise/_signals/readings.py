@@ -84,8 +84,6 @@ class Reading(NamedTuple):
     least: float
     most: float
     """The range of the history's ordinary slices; NaN without one."""
-    since: int
-    before: float
 
     @property
     def column(self) -> Hashable:

@@ -215,13 +215,12 @@ def amounts(scaled: Array, table: Array) -> Array:
 
 
 @dataclass(frozen=True, slots=True)
-class Bound(Amount):
+class Bound(Scale):
     """An amount that must not pass `expected`, which its reader sets. `bin` is BELOW or ABOVE.
 
     The forecast only excuses it, where the series is wild or moves on by nature.
     """
 
-    change: float = 0
     deviations: Deviations = EXTREME_DEVIATIONS
 
     def set_limits(self, table: Array, usual: Usual) -> None:
@@ -234,9 +233,6 @@ class Bound(Amount):
     def is_large(self, table: Array) -> Array:
         beyond = table["observed"] - table["expected"]
         return np.asarray(np.where(table["bin"] == ABOVE, beyond > 0, beyond < 0))
-
-    def is_gross(self, table: Array) -> Array:
-        return np.zeros(len(table), dtype=bool)
 
 
 class Fact(Scale):

@@ -14,9 +14,7 @@ from .._constants import (
 )
 from .._history.moving import Trend
 from .._history.stack import Stack
-from .._history.statistics import wanders_near_zero
 from .._history.usual import median
-from .._summaries.numbers import NumberSummary
 from .._values import scalars
 from .._values.kernels import Array
 from . import readers, words
@@ -34,17 +32,11 @@ def _of_measurements(
         yield readers.shares(column.comparison, sides, **fields)
 
 
-def _by_batch(stack: Stack, count: Callable[[NumberSummary], int]) -> Array:
-    counts = np.zeros(len(stack.groups.batch_keys))
-    counts[list(stack.numbers)] = [*map(count, stack.numbers.values())]
-    return counts
-
-
 def _read_negative(column: Column) -> Iterator[Readings]:
     def read(stack: Stack) -> Array:
         return share_and_rows(*(stack.statistics_by_batch[x] for x in ("negatives", "rows")))
 
-    if column.pool and column.amounts and not wanders_near_zero(column.amounts.theirs):
+    if column.pool and not column.may_cross_zero:
         yield from _of_measurements(column, read)
 
 
@@ -77,16 +69,14 @@ ZERO = Signal(
     read=_read_zero,
     scale=Share(may_fall=True, gross=2 * GROSS_SHARE),
     says=lambda x: words.share_of_values(x, "0"),
-    is_told=lambda _, clauses: any(
-        x.startswith(("0% ", "= 0:")) or " are 0," in x for x in clauses
-    ),
+    is_told=lambda _, clauses: any(clause.startswith("= 0:") for clause in clauses),
 )
 
 
 def _at_greatest(stack: Stack) -> Array:
     """One row is always the greatest, and so is a batch's only value."""
     statistics = stack.statistics_by_batch
-    more = _by_batch(stack, lambda numbers: numbers.at_greatest - 1)
+    more = stack.of_each_batch(lambda numbers: numbers.at_greatest - 1)
     varies = statistics["least"] < statistics["greatest"]
     return share_and_rows(more * varies, statistics["rows"] * varies)
 
@@ -102,24 +92,25 @@ CAP = Signal(
 _ROUND = ("whole numbers", "multiples of ten")
 
 
+def _among_others(stack: Stack, round_rows: Array) -> Array:
+    """A share of the values that aren't 0. A value tells no more for being repeated."""
+    rows, zeros = (stack.statistics_by_batch[x] for x in ("rows", "zeros"))
+    return share_and_rows(round_rows - zeros, rows - zeros, stack.distinct)
+
+
+def _whole_numbers(stack: Stack) -> Array:
+    fractions = stack.of_each_batch(lambda numbers: numbers.fractions)
+    return _among_others(stack, stack.statistics_by_batch["rows"] - fractions)
+
+
+def _tens(stack: Stack) -> Array:
+    return _among_others(stack, stack.of_each_batch(lambda numbers: numbers.tens))
+
+
 def _read_rounding(column: Column) -> Iterator[Readings]:
-    """Among the values that aren't 0. A value tells no more for being repeated."""
-
-    def reader(which: int) -> Callable[[Stack], Array]:
-        def read(stack: Stack) -> Array:
-            statistics = stack.statistics_by_batch
-            others = statistics["rows"] - statistics["zeros"]
-            if which:
-                rows = _by_batch(stack, lambda numbers: numbers.tens) - statistics["zeros"]
-            else:
-                rows = others - _by_batch(stack, lambda numbers: numbers.fractions)
-            return share_and_rows(rows, others, stack.distinct)
-
-        return read
-
     if column.stacks and column.stacks[1].kind == scalars.NUMBER:
-        for which in range(len(_ROUND)):
-            yield from _of_measurements(column, reader(which), bin=which)
+        for which, read in enumerate((_whole_numbers, _tens)):
+            yield from _of_measurements(column, read, bin=which)
 
 
 ROUNDING = Signal(
@@ -154,10 +145,9 @@ def _read_unique(column: Column) -> Iterator[Readings]:
     if (sides := column.in_batches(_repeated)) and _is_unique(column):
         readings = readers.shares(column.comparison, sides)
         # Among more rows, a greater share of values meet by chance.
-        assert column.stacks
+        assert column.history
         rows = np.array([batch.rows.sum() for batch in column.summaries.values()])
-        groups = column.stacks[1].groups
-        growth = rows / np.median(np.bincount(groups.batches, groups.rows))
+        growth = rows / np.median(column.history.rows.sum(axis=1))
         by_chance = growth * median(sides.theirs[..., 0])
         readings.table["excused"] = readings.table["observed"] < ODDS * by_chance
         yield readings

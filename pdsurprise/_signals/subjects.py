@@ -13,7 +13,7 @@ from .._bins.histogram import Keys, by_bin, find
 from .._history.history import History
 from .._history.moving import Calendar, Trend
 from .._history.stack import Stack
-from .._history.statistics import blank
+from .._history.statistics import blank, unit_of, wanders_near_zero
 from .._reference.expected import Reference
 from .._reference.observe import Arrival
 from .._summaries.batch import BatchSummary
@@ -43,6 +43,10 @@ class Subject:
     layout: Layout
     threshold: float | None
     """The user's, which is then the whole verdict."""
+
+    @property
+    def history(self) -> History | None:
+        return self.layout.expected.history
 
     def is_waived(self, comparison: Comparison) -> bool:
         return self.threshold is not None
@@ -106,7 +110,7 @@ class Column(Binned):
 
     def in_batches(self, read: Callable[[Stack], Array]) -> Sides | None:
         """What `read` gives for each batch of a stack, unless the groups are segments."""
-        history = self.layout.expected.history
+        history = self.history
         if history is None or self.stacks is None or not self.summaries:
             return None
         rows = np.array(list(self.summaries))
@@ -117,7 +121,7 @@ class Column(Binned):
     @cached_property
     def statistics(self) -> Sides | None:
         """Those of its numbers or times."""
-        history = self.layout.expected.history
+        history = self.history
         if history is None or self.stacks is None or not self.stacks[0].is_numbers:
             return None
         if self.pool is not None:
@@ -147,9 +151,19 @@ class Column(Binned):
     @cached_property
     def measurements(self) -> Sides | None:
         """The same, unless they are a few codes, the share of each of which is watched."""
-        return (
-            None if self.stacks and self.amounts and self.stacks[1].has_few_values else self.amounts
-        )
+        if self.stacks and self.amounts and self.stacks[1].has_few_values:
+            return None
+        return self.amounts
+
+    @cached_property
+    def unit(self) -> Array:
+        """That of each series of its `amounts`."""
+        assert self.amounts
+        return unit_of(self.amounts.theirs)
+
+    @cached_property
+    def may_cross_zero(self) -> bool:
+        return self.amounts is not None and wanders_near_zero(self.amounts.theirs)
 
 
 @dataclass
@@ -185,10 +199,6 @@ class Batch(Subject):
     def summaries(self) -> dict[int, BatchSummary]:
         """Against a history, that of each group that has rows."""
         return _summaries(self.layout, self.keys)
-
-    @property
-    def history(self) -> History | None:
-        return self.layout.expected.history
 
     @cached_property
     def arrivals(self) -> dict[int, Arrival]:

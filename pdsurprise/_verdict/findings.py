@@ -84,7 +84,7 @@ class Finding(NamedTuple):
     of_batch: bool = False
     """Whether it is about the rows as a whole. Its column is then the one to blame, if any."""
     misfits: bool = False
-    """Whether the column is lost, or holds another kind of value, or is new."""
+    """Whether the column is lost, or holds another kind of value."""
 
 
 class Cause(NamedTuple):

@@ -46,7 +46,7 @@ def unmeasured_columns(layout: Layout, rule: Rule) -> list[Finding]:
 def new_columns(layout: Layout) -> list[Finding]:
     everything, note = (ALL,) * len(layout.levels), "a new column, which update will learn"
     return [
-        Finding(everything, name, True, note, math.inf, has_moved=True, misfits=True)
+        Finding(everything, name, True, note, math.inf, has_moved=True)
         for name in layout.expected.new_columns
     ]
 
