@@ -34,6 +34,12 @@ _ARGUMENTS = {
     "On a Series, a Series with the same index.",
     "weights": "The same for how much each row matters, such as a balance. Shares are weighted, "
     "and chance is judged by the effective number of rows.",
+    "ignore": "A list of columns to leave out, or a dict from a column to one or more of its "
+    'signals. "*" is every column and the batch itself, or every signal. Ignoring "nulls" also '
+    "leaves them out of the PSI.",
+    "warn": "The same for what is only amber. In place of failing, a check gives a DriftWarning.",
+    "path": "A path, an fsspec URL such as `s3://bucket/name`, or an open file.",
+    "storage_options": "For a URL, the options of its fsspec file system, as in pandas.",
     "base": "The base of the logarithm: 2 gives bits. By default nats.",
 }
 

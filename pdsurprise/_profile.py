@@ -1,16 +1,14 @@
 """A reference without its rows, which can be saved."""
 
 import json
-import os
 from collections.abc import Hashable, Iterable
-from pathlib import Path
 from typing import Any, final
 
 import pandas as pd
 
 from ._constants import MOST_BYTES
-from ._format import codec, reader, writer
-from ._format.files import write_whole
+from ._format import codec, files, reader, writer
+from ._format.files import File, StorageOptions
 from ._help import explains
 from ._reference.expected import Expected
 from ._reference.learn import update
@@ -144,8 +142,8 @@ class Profile:
         except (ValueError, OverflowError, RecursionError) as error:
             raise ValueError(f"Can't read this profile: {error}.") from None
 
-    @explains(path="The file to write.")
-    def save(self, path: str | os.PathLike[str]) -> None:
+    @explains()
+    def save(self, path: File, *, storage_options: StorageOptions = None) -> None:
         """Write the profile as JSON. If that fails, an earlier file at `path` stays whole.
 
         Examples
@@ -155,12 +153,12 @@ class Profile:
         text = f"{codec.dumps(self.to_dict())}\n"
         if len(text) > MOST_BYTES:
             raise ValueError(f"This profile is {_TOO_LARGE}. Keep fewer columns or segments.")
-        write_whole(path, text)
+        files.write(path, text, storage_options)
 
     @classmethod
-    @explains(path="A file that `save` wrote, in this release or an earlier one.")
-    def load(cls, path: str | os.PathLike[str]) -> "Profile":
-        """Read a saved profile. No code runs, and a damaged file raises a ValueError.
+    @explains()
+    def load(cls, path: File, *, storage_options: StorageOptions = None) -> "Profile":
+        """Read a profile that any release saved. No code runs, and a damaged file is a ValueError.
 
         Examples
         --------
@@ -170,18 +168,19 @@ class Profile:
         True
         """
         try:
-            if Path(path).stat().st_size > MOST_BYTES:
+            content = files.read(path, storage_options, MOST_BYTES)
+            if content is None:
                 raise ValueError(
                     f"it is {_TOO_LARGE}. If it is a profile, give its JSON to from_dict"
                 )
-            return cls(reader.read(json.loads(Path(path).read_bytes())))
+            return cls(reader.read(json.loads(content)))
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             cause = f"it is truncated, or not JSON ({error})"
         except RecursionError:
             cause = "it is nested too deeply"
         except (ValueError, OverflowError) as error:
             cause = str(error)
-        raise ValueError(f"Can't read the profile {os.fspath(path)}: {cause}.")
+        raise ValueError(f"Can't read the profile {files.name_of(path)}: {cause}.")
 
     def __repr__(self) -> str:
         return describe(self._expected)

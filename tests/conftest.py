@@ -1,5 +1,7 @@
 import os
+import uuid
 
+import fsspec
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +23,13 @@ settings.load_profile("seeded")
 @pytest.fixture
 def rng():
     return np.random.default_rng(20130208)
+
+
+@pytest.fixture
+def memory():
+    """The URL of a new folder in fsspec's memory."""
+    yield f"memory://{uuid.uuid4().hex}"
+    fsspec.filesystem("memory").store.clear()
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """The result of a comparison, and the error that carries one."""
 
 import math
-import os
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
@@ -9,7 +8,8 @@ import pandas as pd
 
 from .._align import ALL, make_index
 from .._bins.axes import Key
-from .._format.files import write_whole
+from .._format import files
+from .._format.files import File, StorageOptions
 from .._signals import words
 from .._sources.columns import tidy_name
 from .._values import errors, scalars
@@ -254,21 +254,24 @@ class Report:
 
     def to_html(
         self,
-        path: str | os.PathLike[str],
+        path: File,
         *,
         title: str | None = None,
         names: tuple[str, str] | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
         """Write the page that a notebook shows as one file, with no scripts and no links.
 
         Parameters
         ----------
         path
-            The file. If writing fails, an earlier file there stays whole.
+            A path, an fsspec URL or an open file. If writing fails, an earlier file stays whole.
         title
             A heading for the page.
         names
             What to call the reference and the observed data, such as `("Development", "Q1")`.
+        storage_options
+            For a URL, the options of its fsspec file system, as in pandas.
 
         Examples
         --------
@@ -281,7 +284,8 @@ class Report:
                 f"('Development', 'Q1'); got {given!r}."
             )
         sides = (str(given[0]), str(given[1])) if given else None
-        write_whole(path, page.document(self._findings, title and str(title), sides))
+        document = page.document(self._findings, title and str(title), sides)
+        files.write(path, document, storage_options)
 
     def _repr_html_(self) -> str:
         return page.fragment(self._findings)
