@@ -15,11 +15,12 @@ from . import _accessor, checks
 from ._compare import compare, profile
 from ._profile import Profile
 from ._reference.predictions import Predictions
-from ._report.report import DriftError, Report
+from ._report.report import DriftError, DriftWarning, Report
 
 __version__ = "0.3.0"
 __all__ = [
     "DriftError",
+    "DriftWarning",
     "Predictions",
     "Profile",
     "Report",

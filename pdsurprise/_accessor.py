@@ -7,13 +7,13 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import pandas as pd
 
 from . import _compare
-from ._help import HISTORY, explains
+from ._help import HISTORY, LEFT_OUT, explains
 from ._models import baselines, fitting, ranking
 from ._models.outliers import outliers
 from ._models.surprise import Surprise
-from ._options import Bins, By, Cols, Slices, Threshold, Watch, Weights, read_base
+from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights, read_base
 from ._profile import Profile
-from ._report.report import DriftError, Report
+from ._report.report import Report, enforce
 from ._resolve import AnyReference, Data, ScipyDistribution
 from ._sources.read import read, refuse_tables
 from ._values import errors
@@ -146,6 +146,8 @@ class Drift(Generic[Caller]):
         by: By = None,
         over: Slices = None,
         key: Hashable = None,
+        ignore: Muted = None,
+        warn: Muted = None,
         watch: Watch = None,
         counts: Weights = None,
         weights: Weights = None,
@@ -167,6 +169,8 @@ class Drift(Generic[Caller]):
             by=by,
             over=over,
             key=key,
+            ignore=ignore,
+            warn=warn,
             watch=watch,
             counts=counts,
             weights=weights,
@@ -184,6 +188,8 @@ class Drift(Generic[Caller]):
         by: By = None,
         over: Slices = None,
         key: Hashable = None,
+        ignore: Muted = None,
+        warn: Muted = None,
         watch: Watch = None,
         counts: Weights = None,
         weights: Weights = None,
@@ -206,16 +212,17 @@ class Drift(Generic[Caller]):
             by=by,
             over=over,
             key=key,
+            ignore=ignore,
+            warn=warn,
             watch=watch,
             counts=counts,
             weights=weights,
         )
-        if not report.passed:
-            raise DriftError(report)
+        enforce(report)
         caller: Caller = self._data
         return caller
 
-    @explains(over=HISTORY)
+    @explains(over=HISTORY, ignore=LEFT_OUT)
     def profile(
         self,
         cols: Cols = None,
@@ -223,6 +230,7 @@ class Drift(Generic[Caller]):
         bins: Bins = None,
         by: By = None,
         over: Slices = None,
+        ignore: Cols = None,
         watch: Watch = None,
         counts: Weights = None,
         weights: Weights = None,
@@ -241,6 +249,7 @@ class Drift(Generic[Caller]):
             bins=bins,
             by=by,
             over=over,
+            ignore=ignore,
             watch=watch,
             counts=counts,
             weights=weights,

@@ -10,11 +10,12 @@ import pandas as pd
 from ._align import Layout
 from ._bins.measures import score
 from ._explain.search import find_causes, with_causes
-from ._help import HISTORY, explains
+from ._help import HISTORY, LEFT_OUT, explains
 from ._options import (
     Bins,
     By,
     Cols,
+    Muted,
     Slices,
     Threshold,
     Watch,
@@ -25,6 +26,7 @@ from ._options import (
     read_cols,
     read_over,
     read_weighing,
+    require_known,
 )
 from ._profile import Profile
 from ._reference.expected import Expected
@@ -42,6 +44,7 @@ from ._values import errors
 from ._verdict.findings import Cause, Findings
 from ._verdict.judge import judge
 from ._verdict.rule import Rule
+from ._verdict.selection import Selection
 
 
 def weigh(source: Source, counts: Any, weights: Any) -> tuple[Source, Weighing | None]:
@@ -123,6 +126,8 @@ def compare(
     by: By = None,
     over: Slices = None,
     key: Hashable = None,
+    ignore: Muted = None,
+    warn: Muted = None,
     watch: Watch = None,
     counts: Weights = None,
     weights: Weights = None,
@@ -135,7 +140,7 @@ def compare(
     >>> report.passed, round(float(report.table["psi"].iloc[0]), 3)
     (False, 0.764)
     """
-    rule = Rule.of(threshold, alpha)
+    rule = Rule.of(threshold, alpha, ignore, warn)
     source, expected, slices = expect(
         observed,
         reference,
@@ -147,8 +152,9 @@ def compare(
         counts=counts,
         weights=weights,
         needs=Needs(views=True),
+        ignored=rule.ignore.whole_columns,
     )
-    rule.require_known(expected)
+    rule.require_known(expected, source.names or ())
     key = read_batch_key(key, expected, slices)
     if expected.history:  # to which a column that can't be counted is a finding
         layout = line_up(source, expected, slices, views=True, key=key)
@@ -178,7 +184,7 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
     names = list(expected.columns)
     layout = line_up_all(source, expected, None, views=cols is None and not frame.is_series)
     if cols is None and not frame.is_series:
-        failed = judge(layout, Rule(None, None)).failures
+        failed = judge(layout, Rule()).failures
         names = [
             x
             for x in dict.fromkeys(f.column for f in failed if not f.of_batch)
@@ -213,7 +219,7 @@ def measure(
     return layout.shape(results, one_column=source.is_series or is_one_name(cols), name=name)
 
 
-@explains(data="Rows, of pandas, Dask, polars, Arrow or DuckDB.", over=HISTORY)
+@explains(data="Rows, of pandas, Dask, polars, Arrow or DuckDB.", over=HISTORY, ignore=LEFT_OUT)
 def profile(
     data: "Data | OtherFrame",
     cols: Cols = None,
@@ -221,6 +227,7 @@ def profile(
     bins: Bins = None,
     by: By = None,
     over: Slices = None,
+    ignore: Cols = None,
     watch: Watch = None,
     counts: Weights = None,
     weights: Weights = None,
@@ -243,6 +250,10 @@ def profile(
     source, weighing = weigh(rows, counts, weights)
     if weighing and not source.weighing:
         raise errors.missing_column(weighing.name, rows.names, "data")
+    if isinstance(ignore, Mapping):
+        raise TypeError("A profile's ignore= is a list of columns. Give signals to the check.")
+    left_out = Selection.of("ignore", ignore)
+    require_known("ignore", left_out.signals, rows.names)
     expected = resolve(
         source,
         None,
@@ -253,5 +264,6 @@ def profile(
         weighing=weighing,
         needs=Needs(views=True, grids=True, private=True),
         history=read_over(over),
+        ignored=left_out.whole_columns,
     )
     return Profile(expected)

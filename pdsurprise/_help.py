@@ -65,3 +65,4 @@ HISTORY = (
     "A batch key or a `pd.Grouper`. The Profile then keeps a history of those slices, and data "
     "that is checked against it is one batch, which fails only if it is beyond the usual."
 )
+LEFT_OUT = "A list of columns to leave out. A history never learns them."

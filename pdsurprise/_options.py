@@ -30,6 +30,7 @@ Threshold = float | Mapping[Any, float] | None
 ColumnBins = int | Literal["values"] | Iterable[Hashable | Set[Hashable]] | None
 Bins = ColumnBins | Mapping[Any, ColumnBins]
 Weights: TypeAlias = "Hashable | pd.Series[Any]"
+Muted = Cols | Mapping[Any, str | Iterable[str]]
 Watch = Iterable[Literal["rows", "repeats", "relations"]] | None
 
 

@@ -1,7 +1,7 @@
 """From `other`, `cols`, `bins` and `by` to what is expected of each column."""
 
 import numbers
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -171,6 +171,7 @@ def resolve(
     weighing: Weighing | None = None,
     needs: Needs = SCORES,
     history: Over | None = None,
+    ignored: Sequence[Hashable] = (),
 ) -> Expected:
     """Fit the reference of each column to be compared with `observed`, or with later data.
 
@@ -187,6 +188,8 @@ def resolve(
     if stored.history and not are_named:
         names = _without_lost_columns(names, stored.history, observed)
     known = [*names, *other.names]
+    if not (names := [name for name in names if name not in ignored]):
+        raise ValueError("There are no columns to compare, besides those in ignore=.")
     specs = read_specs(bins, names, known)
     named = names if are_named else [x for x in names if isinstance(bins, Mapping) and x in bins]
     watched = _watched(watch, other, stored, weighing, learns=history is not None)
@@ -204,6 +207,7 @@ def resolve(
             takes_new_columns=not are_named,
             new_bins=new_bins,
             named=named,
+            ignored=ignored,
         )
         fitted = learn(other.content, settings)
     else:
@@ -221,7 +225,10 @@ def resolve(
         relations=relations,
         watch=watched,
         weighing=weighing,
-        new_columns=[] if are_named else _new_columns(stored.history, observed, slicers),
+        new_columns=[]
+        if are_named
+        else _new_columns(stored.history, observed, [*slicers, *ignored]),
+        ignored=ignored,
     )
 
 
@@ -230,7 +237,14 @@ def _new_columns(
 ) -> list[Hashable]:
     if history is None or observed is None or not history.takes_new_columns:
         return []
-    known = {*history.columns, *history.unlisted, *history.by, history.over.name, *keys}
+    known = {
+        *history.columns,
+        *history.unlisted,
+        *history.by,
+        history.over.name,
+        *history.ignored,
+        *keys,
+    }
     return [name for name in dict.fromkeys(observed.names or ()) if name not in known]
 
 

@@ -99,6 +99,7 @@ def test_the_public_names():
             "Profile",
             "Report",
             "DriftError",
+            "DriftWarning",
             "__version__",
         )
     }

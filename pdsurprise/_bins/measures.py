@@ -35,6 +35,17 @@ class Pair(NamedTuple):
             m = np.where(m > 0, np.inf, 0)
         return cls(observed, reference, n, m)
 
+    def among(self, kept: Array) -> "Pair":
+        """Only the rows of some bins."""
+
+        def size(counts: Array, rows: Array) -> Array:
+            total = np.maximum(counts.sum(axis=1), np.finfo(float).tiny)
+            share = (counts * kept).sum(axis=1) / total
+            return np.asarray(np.where(share > 0, rows, 0) * share)
+
+        observed, reference, n, m = self
+        return Pair(observed * kept, reference * kept, size(observed, n), size(reference, m))
+
 
 def _terms(p: Array, q: Array) -> Array:
     """p log(p / q), which is 0 where p is 0."""

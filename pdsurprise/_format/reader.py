@@ -118,6 +118,7 @@ def _history(data: Any, settings: Expected) -> History:
         new_bins,
         [name for name, item in zip(columns, items, strict=True) if field(item, "named", bool)],
         [decode(name) for name in field(data, "unlisted", list)],
+        [decode(name) for name in field(data, "ignored", list)] if "ignored" in data else (),
     )
 
 

@@ -65,6 +65,7 @@ def _history(history: History) -> dict[str, Any]:
         "new_columns": history.takes_new_columns,
         "new_bins": history.new_bins,
         "unlisted": [encode(name) for name in history.unlisted],
+        **({"ignored": [encode(name) for name in history.ignored]} if history.ignored else {}),
         "slices": [write_batch(batch, history.columns) for batch in history.slices],
     }
 

@@ -36,6 +36,8 @@ class History:
     """The columns of dates that are compared by their values."""
     unlisted: Sequence[Hashable] = ()
     """In a check on some of the columns, the others, which still tell whether a row repeats."""
+    ignored: Sequence[Hashable] = ()
+    """Columns that are never learned."""
 
     @cached_property
     def batches(self) -> list[BatchSummary]:

@@ -198,6 +198,8 @@ class Expected:
     """While a history has slices that were saved in format 2, the columns as they were then."""
     new_columns: Sequence[Hashable] = ()
     """Those of the data that its history doesn't know yet, and that `update` would learn."""
+    ignored: Collection[Hashable] = ()
+    """The columns that the call leaves out with `ignore`."""
 
     def plan(self, over: Over | None, *, views: bool = False) -> Plan:
         """What to count in observed data: for the scores or, with `views`, for the verdict."""

@@ -139,7 +139,7 @@ def _plan_update(expected: Expected, history: History, batch: Source) -> Plan:
         if present and not names:
             raise errors.missing_column(next(iter(history.columns)), batch.names, "batch")
         if history.takes_new_columns:
-            taken = {*history.columns, *history.by, history.over.name}
+            taken = {*history.columns, *history.by, history.over.name, *history.ignored}
             taken |= {expected.weighing.name} if expected.weighing else set()
             new = [name for name in present if name not in taken]
     axes = {name: x for name, x in fixed_axes(history, expected.old_bins).items() if name in names}

@@ -67,6 +67,8 @@ def note(finding: Finding) -> str:
 
 
 def _remarks(finding: Finding) -> str:
+    if finding.warning:
+        return f"a warning: {explain(finding.warning)[0]}"
     if not finding.passed or not finding.alarms:
         return finding.note
     waived = f"passes by your threshold, though {_sentences(finding.alarms)[0]}"

@@ -1,6 +1,8 @@
 """The result of a comparison, and the error that carries one."""
 
 import math
+import sys
+import warnings
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
@@ -14,6 +16,7 @@ from .._signals import words
 from .._sources.columns import tidy_name
 from .._values import errors, scalars
 from .._verdict.findings import Finding, Findings, Judged
+from .._verdict.unmeasured import signal_of
 from . import messages, page, summary, text
 
 if TYPE_CHECKING:
@@ -32,6 +35,7 @@ _FIELDS = (
     "note",
 )
 _SIGNAL_FIELDS = ("column", "signal", "value", "observed", "expected", "least", "most", "passed")
+_OURS = ("pdsurprise.", "pandera.")
 _BIN_FIELDS = ("reference_count", "observed_count", "reference_share", "observed_share", "psi")
 
 
@@ -112,12 +116,12 @@ class Report:
         unmeasured = [
             x
             for x in findings.worst_first
-            if not (x.passed or x.comparison) and x.key[-1:] in ((), (ALL,))
+            if not (x.passed or x.comparison or x.alarms) and x.key[-1:] in ((), (ALL,))
         ]
         rows: list[tuple[Any, ...]] = [
             (
                 x.column,
-                "schema" if x.misfits else "rows",
+                signal_of(x),
                 "",
                 x.rows,
                 x.reference_rows,
@@ -357,3 +361,45 @@ class DriftError(AssertionError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.report,), self.__dict__
+
+
+class DriftWarning(UserWarning):
+    """Given by a check for what `warn=` names. Its `report` has the details.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> statuses = pd.Series(["bad"] * 10, name="status")
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     _ = statuses.surprise.check({"ok": 1.0}, warn=["status"])
+    >>> caught[0].message.report.table["band"].to_dict()
+    {'status': 'amber'}
+    """
+
+    __module__ = "pdsurprise"
+
+    def __init__(self, report: Report) -> None:
+        findings = findings_of(report)
+        super().__init__(text.message(findings.warnings or findings))
+        self.report = report
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.report,), self.__dict__
+
+
+def give_warnings(report: Report) -> None:
+    """At the user's own line, and each time: Python would show the same words only once."""
+    if findings_of(report).warnings is None:
+        return
+    call = sys._getframe()
+    while call.f_back and call.f_globals.get("__name__", "").startswith(_OURS):
+        call = call.f_back
+    place = call.f_code.co_filename, call.f_lineno, call.f_globals.get("__name__")
+    warnings.warn_explicit(DriftWarning(report), DriftWarning, *place)
+
+
+def enforce(report: Report) -> None:
+    __tracebackhide__ = True  # pytest shows the caller's line and the message
+    if not report.passed:
+        raise DriftError(report)
+    give_warnings(report)

@@ -59,9 +59,14 @@ def failure_lines(findings: Findings) -> list[str]:
     return found
 
 
+def all_lines(findings: Findings) -> list[str]:
+    warned = failure_lines(findings.warnings) if findings.warnings else []
+    return [*failure_lines(findings), *(f"Warning: {each}" for each in warned)]
+
+
 def message(findings: Findings) -> str:
     """The text of a DriftError. Its lines aren't wrapped, so that each is whole in a log."""
-    return "\n".join([f"{summary.headline(findings)}:", *failure_lines(findings)])
+    return "\n".join([f"{summary.headline(findings)}:", *all_lines(findings)])
 
 
 def weighted(findings: Findings) -> str:
@@ -92,10 +97,10 @@ def report(findings: Findings) -> str:
 
     noted: dict[str, list[str]] = {}
     for finding in shown:
-        if finding.passed and (note := messages.note(finding)):
+        if finding.passed and not finding.warning and (note := messages.note(finding)):
             noted.setdefault(note, []).append(summary.title(findings, finding))
     notes = [f"{_some(names)}: {note}" for note, names in noted.items()]
-    remarks = [_wrap(remark) for remark in failure_lines(findings) + notes[:_MOST_LINES]]
+    remarks = [_wrap(remark) for remark in [*all_lines(findings), *notes[:_MOST_LINES]]]
     parts = [summary.headline(findings), "\n".join(table), "\n".join(remarks), weighted(findings)]
     return "\n\n".join(filter(None, parts))
 

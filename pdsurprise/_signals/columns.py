@@ -15,7 +15,7 @@ from . import readers, words
 from .readings import Reading, Readings
 from .scales import Divergence, Share
 from .signal import Signal, always
-from .subjects import Binned, Column, roles_of
+from .subjects import Binned, Column, roles_of, segments_in_history
 from .words import percent
 
 
@@ -36,7 +36,8 @@ PSI = Signal(
 
 def _read_nulls(subject: Binned) -> Iterator[Readings]:
     missing = subject.roles == Role.MISSING
-    return readers.share_of_bins(subject.comparison, missing, among=np.ones_like(missing))
+    comparison = subject.with_nulls or subject.comparison
+    return readers.share_of_bins(comparison, missing, among=np.ones_like(missing))
 
 
 NULLS = Signal(
@@ -97,7 +98,7 @@ def _read_unseen(subject: Binned) -> Iterator[Readings]:
         return
     unseen_to_slices = None
     if (past := comparison.past) is not None:
-        groups = readers.segments_in_history(comparison)[1]
+        groups = segments_in_history(comparison)[1]
         unseen_to_slices = unseen[groups] | readers.new_to_each_slice(past, roles[groups])
 
     present = roles != Role.MISSING

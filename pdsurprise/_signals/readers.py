@@ -14,18 +14,7 @@ from .._constants import LEAST_SLICES, PSI_NOISE, REPEATED_ROWS, THRESHOLD
 from .._history.usual import Past, share_noise
 from .._values.kernels import Array
 from .readings import Readings, new_table
-from .subjects import Sides
-
-
-def segments_in_history(comparison: Comparison) -> tuple[Array, Array]:
-    """Each group's segment in the history, and for each of those a group that has it."""
-    assert comparison.past is not None
-    segments = comparison.segments
-    if segments is None:
-        segments = np.zeros(len(comparison.keys), np.intp)
-    groups = np.zeros(comparison.past.shape[1] + 1, np.intp)  # the last is for new segments
-    groups[segments] = range(len(segments))
-    return segments, groups[:-1]
+from .subjects import Sides, segments_in_history
 
 
 def with_past_shares(
@@ -223,13 +212,7 @@ def psi(comparison: Comparison, roles: Array, limit: float = THRESHOLD) -> Readi
 
 def psi_among(comparison: Comparison, roles: Array, kept: Array) -> Readings:
     """The PSI of only some bins' rows, among themselves."""
-    observed, reference, n, m = comparison.pair
-
-    def size(counts: Array, rows: Array) -> Array:
-        share = (counts * kept).sum(axis=1) / np.maximum(counts.sum(axis=1), np.finfo(float).tiny)
-        return np.asarray(np.where(share > 0, rows, 0) * share)
-
-    pair = Pair(observed * kept, reference * kept, size(observed, n), size(reference, m))
+    pair = comparison.pair.among(kept)
     past = comparison.past
     if past is not None:
         past = past * kept[segments_in_history(comparison)[1]]

@@ -45,6 +45,8 @@ FIELDS = np.dtype(
         ("alarm", bool),  # whether it is large, beyond chance and beyond the usual
         ("accepted", bool),  # whether only such a change makes it usual
         ("waived", bool),  # whether the user's threshold overrules it
+        ("ignored", bool),  # whether `ignore` names it
+        ("warned", bool),  # whether it is an alarm that `warn` names, and so no longer one
     ]
 )
 

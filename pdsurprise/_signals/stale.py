@@ -104,11 +104,12 @@ def _contents(batch: Batch, history: History) -> list[Hashable]:
 
 def _read_copy(batch: Batch) -> Iterator[Readings]:
     """Whether every column but the stamps has the checksum of one earlier batch."""
-    history, columns = batch.history, batch.layout.expected.columns
-    if history is None or not batch.arrivals or history.unlisted:
+    history, expected = batch.history, batch.layout.expected
+    if history is None or not batch.arrivals:
         return
     # A few columns, or a few values, may come again by chance.
-    if any(name not in columns and not history.may_lack(name) for name in history.columns):
+    left_out = [x for x in history.columns if x not in expected.columns and not history.may_lack(x)]
+    if not {*left_out, *history.unlisted} <= set(expected.ignored):
         return
     names = _contents(batch, history)
 

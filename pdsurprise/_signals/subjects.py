@@ -1,14 +1,14 @@
 """What signals are read from: a column, the mix of the segments, or the batch as a whole."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from .._align import Comparison, Layout, Pool
-from .._bins.axes import Axis
+from .._bins.axes import Axis, Role
 from .._bins.histogram import Keys, by_bin, find
 from .._history.history import History
 from .._history.moving import Calendar, Trend
@@ -60,6 +60,26 @@ class Binned(Subject):
     note: str
     listed: bool
     """Whether the table always lists it. A column over all its segments or slices is not."""
+    with_nulls: Comparison | None = field(default=None, kw_only=True)
+    """The comparison as it was, if its nulls are left out."""
+
+    def without_nulls(self) -> Self:
+        comparison = self.comparison
+        kept = self.roles != Role.MISSING
+        past, whole, tested = comparison.past, comparison.whole, comparison.tested
+        if past is not None:
+            past = past * kept[segments_in_history(comparison)[1]]
+        if whole is not None:
+            whole = whole * kept[0]
+        pair = comparison.pair.among(kept)
+        if tested is not None and (comparison.pair.observed * ~kept).any():
+            tested = pair
+        less = replace(comparison, pair=pair, tested=tested, past=past, whole=whole)
+        return replace(self, comparison=less, with_nulls=comparison)
+
+    def has_both_sides(self, row: int) -> bool:
+        _, _, n, m = (self.with_nulls or self.comparison).pair
+        return bool(n[row] and m[row])
 
     @cached_property
     def roles(self) -> Array:
@@ -217,6 +237,17 @@ def _summaries(layout: Layout, keys: Keys) -> dict[int, BatchSummary]:
     batches = [arrival.summary for arrival in layout.observed.arrivals.values()]
     places = enumerate(layout.arrivals_of(keys).tolist())
     return {row: batches[at] for row, at in places if at >= 0 and len(batches[at].rows)}
+
+
+def segments_in_history(comparison: Comparison) -> tuple[Array, Array]:
+    """Each group's segment in the history, and for each of those a group that has it."""
+    assert comparison.past is not None
+    segments = comparison.segments
+    if segments is None:
+        segments = np.zeros(len(comparison.keys), np.intp)
+    groups = np.zeros(comparison.past.shape[1] + 1, np.intp)  # the last is for new segments
+    groups[segments] = range(len(segments))
+    return segments, groups[:-1]
 
 
 def roles_of(comparison: Comparison) -> Array:

@@ -12,13 +12,14 @@ from .._history.timeline import Timeline
 from .._history.usual import Past
 from .._signals.batch import NO_ROWS
 from .._signals.catalogue import SIGNALS
-from .._signals.columns import PSI
+from .._signals.columns import NULLS, PSI
 from .._signals.readings import FIELDS, Readings
 from .._signals.scales import Scale
 from .._signals.signal import Signal
 from .._signals.subjects import Subject
 from .._values.kernels import Array
 from .findings import Evidence
+from .rule import Rule
 
 PSI_RANK = SIGNALS.index(PSI)
 NO_ROWS_RANK = SIGNALS.index(NO_ROWS)
@@ -109,6 +110,30 @@ def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
         as_before = table[has_changed]
         as_before["expected"] = as_before["before"]
         table["accepted"][has_changed] = scale.is_large(as_before)
+
+
+def mute(evidence: Evidence, rule: Rule) -> None:
+    """Clear the alarms that the user ignores, and turn those that `warn` names into warnings."""
+    if not rule.ignore and not rule.warn:
+        return
+    table = evidence.table
+    ranks = np.zeros(len(evidence.sources), np.intp)
+    ranks[table["source"]] = table["signal"]
+    flags = np.zeros((len(ranks), 3), dtype=bool)
+    for at, (comparison, rank) in enumerate(zip(evidence.sources, ranks.tolist(), strict=True)):
+        signal = SIGNALS[rank]
+        names = [comparison.column, *[comparison.partner] * signal.names_its_columns]
+        flags[at] = (
+            any(rule.ignore.covers(name, signal.name) for name in names),
+            any(rule.warn.covers(name, signal.name) for name in names),
+            # A threshold doesn't speak for nulls that its PSI leaves out.
+            signal is NULLS and rule.leaves_out_nulls(comparison.column),
+        )
+    ignored, warned, outranks_threshold = flags[table["source"]].T
+    table["ignored"] = ignored
+    table["accepted"] &= ~ignored
+    table["warned"] = table["alarm"] & warned & ~ignored & (~table["waived"] | outranks_threshold)
+    table["alarm"] &= ~ignored & ~table["warned"]
 
 
 def excuse_chance(evidence: Evidence, subjects: Sequence[Subject], alpha: float | None) -> float:

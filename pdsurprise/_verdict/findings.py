@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,10 +47,18 @@ class Evidence:
         failed: Array = self.table["alarm"] & ~self.table["waived"]
         return failed
 
+    def only_warnings(self) -> "Evidence":
+        """With the warnings for its alarms."""
+        table = self.table.copy()
+        table["alarm"] = table["warned"]
+        table["waived"] = False
+        return replace(self, table=table)
+
     def failures_first(self) -> list[Judged]:
         """Every reading that has a value. Those that passed follow, column by column."""
         order = np.lexsort((self.table["subject"], ~self.failed))
-        return list(self.judged(order[~np.isnan(self.table["observed"][order])]))
+        is_listed = ~np.isnan(self.table["observed"]) & ~self.table["ignored"]
+        return list(self.judged(order[is_listed[order]]))
 
     def judged(self, places: Array) -> Iterator[Judged]:
         fields = ["signal", "source", *Reading._fields[1:]]
@@ -85,6 +93,8 @@ class Finding(NamedTuple):
     """Whether it is about the rows as a whole. Its column is then the one to blame, if any."""
     misfits: bool = False
     """Whether the column is lost, or holds another kind of value."""
+    warning: "Finding | None" = None
+    """How it would have failed, but for `warn`."""
 
 
 class Cause(NamedTuple):
@@ -115,6 +125,8 @@ class Findings:
     """The name of the column of weights, if there is one."""
     causes: Mapping[Hashable, Sequence[Cause]] = field(default_factory=dict)
     """For some columns that failed, the values of a key that hold their drift."""
+    warnings: "Findings | None" = None
+    """If there are any, the findings in which only what `warn` names fails."""
 
     @property
     def passed(self) -> bool:

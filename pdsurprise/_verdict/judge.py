@@ -18,20 +18,58 @@ from .decide import PSI_RANK
 from .findings import Evidence, Finding, Findings, Judged
 from .rule import Rule
 from .subjects import list_subjects
-from .unmeasured import is_usually_empty, limit, new_columns, unmeasured_columns
+from .unmeasured import is_usually_empty, limit, new_columns, signal_of, unmeasured_columns
 
 Alarms = Mapping[int, list[Judged]]
 """One subject's alarms, by group."""
 
 
 def judge(layout: Layout, rule: Rule) -> Findings:
-    listed = unmeasured_columns(layout, rule)
-    left_out = {finding.column for finding in listed}
+    unmeasured = unmeasured_columns(layout, rule)
+    left_out = {finding.column for finding in unmeasured}
     names = [name for name in layout.expected.columns if name not in left_out]
     subjects = list_subjects(layout, rule, names)
     evidence = decide.read(layout, subjects)
     level = decide.excuse_chance(evidence, subjects, rule.alpha)
+    if is_usually_empty(layout, evidence):
+        unmeasured = [x._replace(passed=True, note="no rows, as is usual") for x in unmeasured]
+    decide.mute(evidence, rule)
 
+    failing, warning = [], []
+    for finding in unmeasured:
+        is_fault = not finding.passed and not rule.ignore.covers(finding.column, signal_of(finding))
+        is_warned = is_fault and rule.warn.covers(finding.column, signal_of(finding))
+        failing.append(finding._replace(passed=is_warned or not is_fault))
+        warning.append(finding._replace(passed=not is_warned))
+    findings = _findings(layout, subjects, evidence, failing, level)
+    if not evidence.table["warned"].any() and all(finding.passed for finding in warning):
+        return findings
+    warnings = _findings(layout, subjects, evidence.only_warnings(), warning, level)
+    return _with_warnings(findings, warnings)
+
+
+def _with_warnings(findings: Findings, warnings: Findings) -> Findings:
+    """A row of the table that passes with a warning is amber."""
+    warned = {(x.key, x.column): x for x in warnings.worst_first if not x.passed}
+    listed = []
+    for finding in findings.worst_first:
+        warning = warned.pop((finding.key, finding.column), None)
+        listed.append(finding._replace(warning=warning, has_moved=True) if warning else finding)
+    listed += [
+        x._replace(passed=True, alarms=(), warning=x, has_moved=True) for x in warned.values()
+    ]
+    listed.sort(key=lambda finding: (finding.passed, finding.passed and not finding.warning))
+    return replace(findings, worst_first=listed, warnings=warnings)
+
+
+def _findings(
+    layout: Layout,
+    subjects: Sequence[Subject],
+    evidence: Evidence,
+    unmeasured: Sequence[Finding],
+    level: float,
+) -> Findings:
+    listed = list(unmeasured)
     alarms = _alarms_by_subject(evidence, subjects)
     absences = _Absences(layout, [found for x, found in alarms if isinstance(x, Segments)])
     scores = _scores(evidence)
@@ -44,8 +82,6 @@ def judge(layout: Layout, rule: Rule) -> Findings:
         elif isinstance(subject, Batch):
             of_batch += _of_batch(found)
     listed, wider = _with_pooled(listed, pooled)
-    if is_usually_empty(layout, evidence):
-        listed = [x._replace(passed=True, note="no rows, as is usual") for x in listed]
     listed = _with_accepted_changes(listed, evidence, subjects) + new_columns(layout)
 
     keys = dict.fromkeys(k for x in subjects if isinstance(x, Binned) for k in x.comparison.keys)
@@ -92,7 +128,7 @@ def _alarms_by_subject(
 def _scores(evidence: Evidence) -> Iterator[tuple[float, ...]]:
     """The measures of every group that has bins, subject after subject."""
     table = evidence.table[evidence.table["signal"] == PSI_RANK]
-    yield from (table[["expected", "observed", "p_value", "most", "kl", "js"]].tolist())
+    yield from (table[["expected", "observed", "p_value", "most", "kl", "js", "ignored"]].tolist())
 
 
 def _sample_size(size: float) -> float:
@@ -113,13 +149,21 @@ def _of_groups(
         comparison.keys, comparison.pair.n.tolist(), comparison.pair.m.tolist(), strict=True
     )
     for row, (key, n, m) in enumerate(sizes):
-        threshold, psi, p_value, usual, kl, js = next(scores)
+        threshold, psi, p_value, usual, kl, js, is_ignored = next(scores)
+        if is_ignored:
+            threshold = math.inf
         rows, reference_rows = _sample_size(n), _sample_size(m)
         if math.isnan(psi):
-            passed, note = absences.judge(key, n)
-            yield Finding(key, name, passed, note, given, rows, reference_rows)
+            found = []
+            if subject.has_both_sides(row):
+                found = alarms.get(row, [])
+                passed = all(alarm.passed for alarm in found)
+                note = "one side has only nulls, which are left out"
+            else:
+                passed, note = absences.judge(key, n)
+            yield Finding(key, name, passed, note, given, rows, reference_rows, alarms=found)
             continue
-        found = alarms.get(row, ())
+        found = alarms.get(row, [])
         passed = all(alarm.passed for alarm in found)
         note = subject.note
         if psi > threshold and p_value >= level:

@@ -26,7 +26,8 @@ def list_subjects(layout: Layout, rule: Rule, names: Sequence[Hashable]) -> list
         finest = next(iter(mixes.values()))
         subjects += [*mixes.values(), Segments(layout, finest.threshold, finest)]
     for name in names:
-        subjects += _of_column(layout, name, rule.given(name), pools, mixes)
+        for column in _of_column(layout, name, rule.given(name), pools, mixes):
+            subjects.append(column.without_nulls() if rule.leaves_out_nulls(name) else column)
     pool, keys = next(iter(pools.items()))
     if keys:  # a calendar has no slices if there are no rows
         by_column = rule.threshold if isinstance(rule.threshold, Mapping) else {}

@@ -7,6 +7,7 @@ from .._constants import THRESHOLD
 from .decide import NO_ROWS_RANK
 from .findings import Evidence, Finding
 from .rule import Rule
+from .selection import SCHEMA
 
 
 def unmeasured(error: Exception) -> str:
@@ -41,6 +42,10 @@ def unmeasured_columns(layout: Layout, rule: Rule) -> list[Finding]:
         )
         for name, note in notes.items()
     ]
+
+
+def signal_of(unmeasured: Finding) -> str:
+    return SCHEMA if unmeasured.misfits else "rows"
 
 
 def new_columns(layout: Layout) -> list[Finding]:

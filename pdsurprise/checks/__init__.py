@@ -4,10 +4,12 @@ from collections.abc import Callable, Hashable
 from typing import TypedDict, Unpack
 
 from .._help import explains
-from .._options import Bins, By, Cols, Slices, Threshold, Watch
+from .._options import Bins, By, Cols, Muted, Slices, Threshold, Watch
 from .._resolve import AnyReference
+from .._verdict.rule import Rule
 from ._check import PsiCheck
-from ._guard import Guard
+from ._drift import DriftCheck
+from ._fitted import Fitted
 from ._pandera import Check
 
 __all__ = ["psi"]
@@ -38,6 +40,8 @@ def psi(
     by: By = None,
     over: Slices = None,
     key: Hashable | Callable[[], Hashable] = None,
+    ignore: Muted = None,
+    warn: Muted = None,
     watch: Watch = None,
     counts: Hashable = None,
     weights: Hashable = None,
@@ -58,14 +62,13 @@ def psi(
     ...     print(errors.failure_cases["failure_case"].item())
     size: PSI 0.879 > 0.2 (100 rows against 100); L 50.0% -> 10.0%; S 50.0% -> 90.0%
     """
-    if Guard.is_saved(reference):
-        return PsiCheck(Guard.from_dict(reference), **options)
-    guard = Guard.fit(
+    if DriftCheck.is_saved(reference):
+        return PsiCheck(DriftCheck.from_dict(reference), **options)
+    fitted = Fitted.fit(
         reference,
         cols,
+        Rule.of(threshold, alpha, ignore, warn),
         bins=bins,
-        threshold=threshold,
-        alpha=alpha,
         by=by,
         over=over,
         key=key,
@@ -73,7 +76,7 @@ def psi(
         counts=counts,
         weights=weights,
     )
-    return PsiCheck(guard, **options)
+    return PsiCheck(DriftCheck(fitted, key), **options)
 
 
 Check.REGISTERED_CUSTOM_CHECKS["psi"] = psi

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._report.report import DriftError, Report
 from . import _backends
-from ._guard import Guard
+from ._drift import DriftCheck
 from ._pandera import (
     Check,
     CheckResult,
@@ -29,12 +29,12 @@ def psi() -> NoReturn:
 class PsiCheck(Check):
     """A check that reports what it measured, which a function that returns a bool cannot."""
 
-    def __init__(self, guard: Guard, **options: Any) -> None:
+    def __init__(self, drift: DriftCheck, **options: Any) -> None:
         options.pop("ignore_na", None)  # `Field` passes True on its own
         for name in options.keys() - _OPTIONS:
             way = " Use by= for segments." if name in ("groupby", "groups") else ""
             raise TypeError(f"A psi check takes {', '.join(_OPTIONS)}; got {name}=.{way}")
-        self._guard = guard
+        self._drift = drift
         super().__init__(psi, **options)
 
     @property
@@ -60,7 +60,7 @@ class PsiCheck(Check):
         """
         if "statistics_args" not in vars(self):  # Check.__init__ reads only the keys
             return {"name": "psi", "reference": None}
-        return {"name": "psi", "reference": self._guard.to_dict()}
+        return {"name": "psi", "reference": self._drift.to_dict()}
 
     @statistics.setter
     def statistics(self, value: object) -> None:
@@ -70,12 +70,12 @@ class PsiCheck(Check):
         if not isinstance(other, PsiCheck):
             return False
         same = all(getattr(self, name) == getattr(other, name) for name in _OPTIONS)
-        return same and self._guard.is_same(other._guard)
+        return same and self._drift.is_same(other._drift)
 
     __hash__ = Check.__hash__
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "PsiCheck":
-        # pandera copies schemas freely, and the guard never changes.
+        # pandera copies schemas freely, and what it holds never changes.
         twin = object.__new__(PsiCheck)
         vars(twin).update(vars(self))
         return twin
@@ -83,7 +83,7 @@ class PsiCheck(Check):
     def __call__(self, check_obj: Any, column: Hashable = None) -> CheckResult:
         if not isinstance(check_obj, pd.DataFrame | pd.Series):
             return self._on_another_backend(check_obj, column)
-        failures, report = self._guard.failures(check_obj, column)
+        failures, report = self._drift.failures(check_obj, column)
         if not failures:
             return CheckResult(True, True, check_obj, None)
         columns = pd.Series(list(failures), dtype=object)
@@ -98,7 +98,7 @@ class PsiCheck(Check):
 
     def _on_another_backend(self, frame: Any, column: Hashable) -> CheckResult:
         try:
-            failures, report = self._guard.failures(_backends.native(frame), column)
+            failures, report = self._drift.failures(_backends.native(frame), column)
             messages = list(failures.values())[self._listed]
             if messages and not self.raise_warning and _backends.drops_rows():
                 raise ValueError(*messages) if report is None else DriftError(report)

@@ -1,0 +1,79 @@
+"""What any psi check does, apart from pandera: from data to messages, and to its saved form."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from .._format.codec import decode, encode
+from .._history.keys import as_batch_key
+from .._report import text
+from .._report.report import Report, give_warnings
+from .._sources.recognise import as_rows
+from .._values.errors import BAD_INPUT
+from .._verdict.findings import Finding
+from .._verdict.unmeasured import unmeasured
+from ._fitted import Fitted
+
+_FORMAT = "pdsurprise.check"
+_LINES_A_COLUMN = 5
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DriftCheck:
+    reference: Fitted
+    key: Any
+    """The batch's, or a function that gives it."""
+
+    def failures(self, data: Any, column: Hashable) -> tuple[dict[Hashable, str], Report | None]:
+        """A message for each column that drifted or could not be measured, and any Report.
+
+        `column` names the one column of a frame that a column's check is for.
+        """
+        rows = as_rows(data, "data")  # pandera's Series are rows, whatever they look like
+        if rows is None:
+            raise TypeError(f"A psi check can't read a {type(data).__name__}.")
+        own = rows.names[0] if rows.is_series else column
+        try:
+            key = self.key() if callable(self.key) else self.key
+            findings = self.reference.judge(rows.at_hand(), own, key)
+        except BAD_INPUT as error:
+            return {own: unmeasured(error)}, None
+        by_column: dict[Hashable, list[Finding]] = {}
+        for finding in text.in_order(findings):
+            name = own if finding.of_batch and finding.column is None else finding.column
+            by_column.setdefault(name, []).append(finding)
+        messages = {
+            name: " | ".join(text.lines(findings, found, _LINES_A_COLUMN))
+            for name, found in by_column.items()
+        }
+        give_warnings(report := Report(findings))
+        return messages, report
+
+    def is_same(self, other: "DriftCheck") -> bool:
+        if self is other:
+            return True
+        return self._key() == other._key() and self.reference.to_dict() == other.reference.to_dict()
+
+    def _key(self) -> Any:
+        return self.key if self.key is None or callable(self.key) else as_batch_key(self.key)
+
+    @staticmethod
+    def is_saved(reference: object) -> bool:
+        form = reference.get("format") if isinstance(reference, dict) else None
+        return isinstance(form, str) and form == _FORMAT
+
+    def to_dict(self) -> dict[str, Any]:
+        if callable(self.key):
+            raise TypeError(
+                "A check whose key= is a function can't be saved as YAML or JSON. Give the key "
+                "itself, or leave it out."
+            )
+        return {"format": _FORMAT, "key": encode(self._key()), **self.reference.to_dict()}
+
+    @classmethod
+    def from_dict(cls, data: Any) -> "DriftCheck":
+        try:
+            return cls(Fitted.from_dict(data), decode(data.get("key")))
+        except (*BAD_INPUT, AttributeError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+            raise ValueError(f"Can't read the schema's psi check: {cause}.") from None

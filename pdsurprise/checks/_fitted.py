@@ -1,0 +1,124 @@
+"""What a check of a fixed reference holds and does, apart from pandera."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from .._compare import conclude, expect, line_up
+from .._format import plain, reader, writer
+from .._format.codec import decode
+from .._options import read_batch_key, read_over, read_weighing
+from .._reference.expected import Expected
+from .._reference.fit import Needs
+from .._resolve import resolve
+from .._sources.plan import Over
+from .._sources.read import refuse_tables
+from .._sources.source import Rows
+from .._values import errors, scalars
+from .._verdict.findings import Findings
+from .._verdict.rule import Rule
+from .._verdict.selection import Selection
+
+_OPTIONAL = (
+    "If it may be absent, leave it out of this check, and give its Column(required=False) a check "
+    "of its own."
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fitted:
+    expected: Expected
+    rule: Rule
+    over: Over | None
+
+    @classmethod
+    def fit(
+        cls,
+        reference: Any,
+        cols: Any,
+        rule: Rule,
+        *,
+        over: Any,
+        key: Any,
+        counts: Any,
+        weights: Any,
+        **options: Any,
+    ) -> "Fitted":
+        if isinstance(counts, pd.Series) or isinstance(weights, pd.Series):
+            raise TypeError(
+                "In a check, counts= and weights= name a column of the validated frame."
+            )
+        slices = read_over(over)
+        refuse_tables(reference)
+        expected = resolve(
+            reference,
+            None,
+            cols,
+            needs=Needs(views=True, private=True),
+            over=slices,
+            weighing=read_weighing(counts, weights),
+            ignored=rule.ignore.whole_columns,
+            **options,
+        )
+        rule.require_known(expected)
+        if isinstance(rule.threshold, Mapping):
+            used = {*expected.columns, *expected.by, expected.by}
+            rule = replace(rule, threshold={k: v for k, v in rule.threshold.items() if k in used})
+        expected = replace(
+            expected, known=list(expected.columns), series=expected.series and cols is None
+        )
+        # A function's key comes later, but whether a key is allowed here is known now.
+        read_batch_key("a key" if callable(key) else key, expected, slices)
+        return cls(expected.only_its_columns(), rule, slices)
+
+    def judge(self, source: Rows, column: Hashable, key: Any) -> Findings:
+        """`column` names the one column that a column's check is for."""
+        if column is not None and not self.expected.series and column not in self.expected.columns:
+            raise KeyError(
+                f"The check's reference has no column {scalars.quote(column)}. "
+                f"{errors.suggest(column, self.expected.columns)} If the column was renamed, make "
+                "the check from its Series, which serves any name: psi(frame[old_name])."
+            )
+        cols = None if column is None or source.is_series else [column]
+        weighed, expected, over = expect(
+            source, self.expected, cols, self.over, ignored=self.rule.ignore.whole_columns
+        )
+        key = read_batch_key(key, expected, over)
+        layout = line_up(weighed, expected, over, views=True, key=key)
+        for name, error in layout.counts.errors.items():
+            if isinstance(error, KeyError):
+                layout.counts.errors[name] = KeyError(f"{error.args[0]} {_OPTIONAL}")
+        return conclude(layout, weighed, self._rule_for(list(expected.columns)))
+
+    def _rule_for(self, names: list[Hashable]) -> Rule:
+        """What is said of a Series holds for it under any name."""
+        rule = self.rule
+        if not self.expected.series:
+            return rule
+        (own,) = self.expected.columns
+
+        def renamed(selection: Selection) -> Selection:
+            return selection | Selection(
+                dict.fromkeys(names, selection.signals.get(own, frozenset()))
+            )
+
+        if isinstance(rule.threshold, Mapping) and not self.expected.by:
+            rule = replace(rule, threshold=next(iter(rule.threshold.values()), None))
+        return replace(rule, ignore=renamed(rule.ignore), warn=renamed(rule.warn))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.rule.to_dict(),
+            "over": writer.write_over(self.over),
+            "profile": writer.write(self.expected, grids=False),
+        }
+
+    @classmethod
+    def from_dict(cls, data: Any) -> "Fitted":
+        rule, over = Rule.from_dict(data), plain.read_over(data["over"])
+        expected = reader.read(data["profile"], for_check=True)
+        Rule(rule.threshold).require_known(expected)
+        read_batch_key(decode(data.get("key")), expected, over)
+        return cls(expected, rule, over)
