@@ -80,6 +80,8 @@ class Comparison:
     """For a relation, the other column."""
     is_remixed: bool = False
     """Whether the reference's segments are weighted as the observed ones."""
+    is_for_storage: bool = False
+    """Whether its message will be stored, and so may tell no more than a summary does."""
 
     def axis_at(self, row: int) -> Axis:
         axis = axis_of(self.axis, self.keys[row])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,8 @@ def write_batch(batch: BatchSummary, names: Iterable[Hashable]) -> dict[str, Any
     data["rows"] = batch.rows.tolist()
     if batch.is_old:
         data["old"] = True
+    if batch.is_accepted:
+        data["accepted"] = True
     if times := batch.times:
         ends = {"first": encode(times.first), "last": encode(times.last)}
         data["times"] = {**ends, "hours": pack(times.hours)}
@@ -60,8 +63,9 @@ def read_batch(data: Any, levels: int) -> BatchSummary:
     """`levels` is the number of keys that make a segment."""
     key, date = _value(field(data, "key")), field(data, "date")
     date = None if date is None else _stamp(date)
+    is_accepted = "accepted" in data and field(data, "accepted", bool)
     if not field(data, "rows", list):
-        return BatchSummary.empty(key, date)
+        return replace(BatchSummary.empty(key, date), is_accepted=is_accepted)
     segments = (
         [_segment(each, levels) for each in field(data, "segments", list)] if levels else [()]
     )
@@ -91,6 +95,7 @@ def read_batch(data: Any, levels: int) -> BatchSummary:
         pairs=_read_pairs(data["pairs"]) if "pairs" in data else NO_PAIRS,
         binned=binned,
         is_old="old" in data and field(data, "old", bool),
+        is_accepted=is_accepted,
     )
 
 

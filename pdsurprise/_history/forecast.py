@@ -55,6 +55,8 @@ class Usual(NamedTuple):
     """How many tell of it."""
     since: Array
     """The slice at which such a change began, or -1."""
+    is_monthly: Array
+    """Whether the batch's day of the month stands out."""
 
     def at(self, places: Array | slice) -> "Usual":
         return Usual._make(field[places] for field in self)
@@ -191,7 +193,8 @@ class _Forecast:
             for effects, season in zip(self._effects, self._timeline.seasons, strict=True)
         ]
         low, high = np.sum([*parts, self._same_hour(series, batches, parts[0])], axis=0)
-        fall, rise = self._shared_change()
+        changes = np.array([*self._shared_change(), *self._accepted_change()])
+        fall, rise = np.fmin.reduce(changes), np.fmax.reduce(changes)
         least, most = _range(best.errors, best.is_ordinary)
 
         variance, ordinary = best.variance, best.is_ordinary.sum(axis=0)
@@ -212,11 +215,21 @@ class _Forecast:
             mean=(np.nansum(past.values * rows, axis=0) / rows.sum(axis=0))[series],
             slices=self._slices[series],
             since=self._start_of_change()[series],
+            is_monthly=self._is_monthly(series, batches),
         )
+
+    def _is_monthly(self, series: Array, batches: Array) -> Array:
+        for effects, season in zip(self._effects, self._timeline.seasons, strict=True):
+            if season.is_monthly:
+                return np.asarray(effects[season.new[batches], series] != 0)
+        return np.zeros(len(series), dtype=bool)
+
+    def _latest_level(self) -> Array:
+        return np.where(self._wanders, at(self._levels, self._slices - 1), self._centre)
 
     def _level(self, series: Array, steps: Array) -> tuple[Array, Array]:
         """The latest level or, for a batch that may not come after it, any that the series had."""
-        latest = np.where(self._wanders, at(self._levels, self._slices - 1), self._centre)
+        latest = self._latest_level()
         least, most = _range(self._levels, ~np.isnan(self._levels))
         anywhere = self._wanders[series] & ~(steps >= 0)
         return (
@@ -263,6 +276,23 @@ class _Forecast:
         are_incidents = ~np.any([at(is_ordinary, place) for place in last_two], axis=0)
         changes *= np.where(self._wanders, 0, np.where(are_incidents, NEW_LEVEL, 1))
         return changes.max(axis=0).clip(max=0), changes.min(axis=0).clip(min=0)
+
+    def _accepted_change(self) -> list[Array]:
+        """From the latest level, how far down and up the user's word reaches; else NaN.
+
+        That is to an accepted slice among the last two and, for a week, back to the level before.
+        """
+        if not self._timeline.accepted.any():
+            return []
+        places = np.arange(len(self._rest))[:, np.newaxis]
+        is_accepted = self._timeline.accepted[self._order] & (places < self._slices)
+        age, level = self._slices - places, self._latest_level()
+        new = _range(NEW_LEVEL * (self._rest - level), is_accepted & (age <= 2))
+
+        last_plain = np.maximum.accumulate(np.where(is_accepted, 0, places), axis=0)
+        levels = np.where(np.isnan(self._levels), self._rest, self._levels)
+        before = np.take_along_axis(levels, last_plain, axis=0)
+        return [*new, *_range(before - level, is_accepted & (age <= LEAST_SLICES))]
 
     def _start_of_change(self) -> Array:
         """The first of the latest slices that are all incidents, if there are at least two."""

@@ -112,10 +112,15 @@ class History:
         twins = (at for at in range(place) if is_same_key(batch.key, batches[at].key, zone))
         return next(twins, place) - 1
 
+    def has_changed_to(self, happened: Sequence[bool]) -> bool:
+        """Whether it happened in the last two batches, or in one of them that was accepted."""
+        last_two = list(zip(self.batches[-2:], happened[-2:], strict=True))
+        return sum(did * (1 + batch.is_accepted) for batch, did in last_two) >= 2
+
     def may_lack(self, name: Hashable) -> bool:
         """Whether batches come without this column: the last two, all but one, or often."""
         held = [x.values(name) is not None or name in x.binned for x in self.batches]
-        if sum(held) < min(2, len(held)) or not any(held[-2:]):
+        if sum(held) < min(2, len(held)) or self.has_changed_to([not x for x in held]):
             return True
         since_first = held[held.index(True) :]
         return since_first.count(False) > max(1, INCIDENT_SHARE * len(since_first))
@@ -129,7 +134,7 @@ class History:
             # It takes the place and the key of the first, however its own is written.
             slices[slices.index(twins[0])] = replace(batch, key=twins[0].key)
             slices = [other for other in slices if other not in twins]
-        elif not any(_has_same_rows(batch, twin) for twin in twins):
+        elif batch.digest() not in [twin.digest() for twin in twins]:
             slices.insert(place_among(batch, slices), batch)
         if not any(len(other.rows) for other in slices[-keep:]):
             raise ValueError(
@@ -177,16 +182,3 @@ class History:
         ]
         columns = dict.fromkeys(names, self.columns[own])
         return replace(self, columns=columns, slices=slices, named=names)
-
-
-def _has_same_rows(first: BatchSummary, second: BatchSummary) -> bool:
-    def checksums(batch: BatchSummary) -> dict[Hashable, int]:
-        return {name: column.checksum for name, column in batch.columns.items() if column}
-
-    return (
-        first.fingerprint is not None
-        and second.fingerprint is not None
-        and np.array_equal(first.rows, second.rows)
-        and np.array_equal(first.fingerprint.hashes, second.fingerprint.hashes)
-        and checksums(first) == checksums(second)
-    )

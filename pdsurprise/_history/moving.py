@@ -99,7 +99,7 @@ def of_calendar(
             allowed = np.array(sorted({getattr(day, part) for day in _days(batch)}), dtype=float)
             if not numbers.is_whole or rows_outside(numbers, allowed):
                 strays += 1
-                if strays > exceptions:
+                if strays > exceptions or batch.is_accepted:
                     break
             else:
                 held.update(allowed.tolist())

@@ -14,10 +14,16 @@ from .keys import position
 
 UNKNOWN = -1
 
+
+def day_of_month(date: pd.Timestamp) -> int:
+    """The last is 0, however long its month is."""
+    return 0 if date.is_month_end else date.day
+
+
 _CALENDAR: Sequence[Callable[[pd.Timestamp], int]] = (
     lambda date: date.hour,
     lambda date: date.day_of_week,
-    lambda date: 0 if date.is_month_end else date.day,
+    day_of_month,
 )
 
 
@@ -26,6 +32,7 @@ class Season(NamedTuple):
 
     past: Array
     new: Array
+    is_monthly: bool = False
 
 
 class Timeline(NamedTuple):
@@ -36,11 +43,16 @@ class Timeline(NamedTuple):
     seasons: Sequence[Season]
     same_hour: Array
     """For each new batch, the only slice of its hour, if there is just one; else UNKNOWN."""
+    accepted: Array
+    """Whether the user accepted each slice's change."""
 
     @classmethod
     def of(cls, slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> "Timeline":
         """None stands for rows of which nothing is known, such as several batches together."""
-        seasons = [Season(_kinds(slices, part), _kinds(new, part)) for part in _CALENDAR]
+        seasons = [
+            Season(_kinds(slices, part), _kinds(new, part), is_monthly=part is day_of_month)
+            for part in _CALENDAR
+        ]
         hours = seasons[0]
         alike = [(hours.past == hour).nonzero()[0] for hour in hours.new.tolist()]
         same_hour = np.array([places[0] if len(places) == 1 else UNKNOWN for places in alike])
@@ -48,7 +60,9 @@ class Timeline(NamedTuple):
         has_dates = (any(x and x.date is not None for x in side) for side in (slices, new))
         if not all(has_dates):
             seasons.insert(0, _by_size(slices, new))
-        return cls(*_times(slices, new), [x for x in seasons if _comes_round(x.past)], same_hour)
+        seasons = [season for season in seasons if _comes_round(season.past)]
+        accepted = np.array([batch.is_accepted for batch in slices], dtype=bool)
+        return cls(*_times(slices, new), seasons, same_hour, accepted)
 
 
 def is_usual(
@@ -60,9 +74,12 @@ def is_usual(
 ) -> Array:
     """For each batch, whether something that `happened` in some slices is usual for it.
 
-    It is if it often happens at that hour or on that day, or else too often to be an incident.
+    It is if it often happens at that hour or on that day, or else too often to be an incident,
+    or in every slice since one that was accepted.
     """
-    usual = np.zeros(len(batches), dtype=bool)
+    goes_on = np.logical_and.accumulate(happened[::-1])[::-1]
+    is_accepted = any(slices[at].is_accepted for at in goes_on.nonzero()[0].tolist())
+    usual = np.full(len(batches), is_accepted)
     unexplained = happened.copy()
     for part in _CALENDAR:
         kinds = _kinds(slices, part)

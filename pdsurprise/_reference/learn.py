@@ -1,7 +1,7 @@
 """Make a history from rows, and roll it forward: one batch in and the oldest out."""
 
 import numbers
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -18,7 +18,7 @@ from .._history.keys import as_batch_key, position
 from .._sources import groups
 from .._sources.dates import as_date
 from .._sources.plan import Axes, Counts, Over, Plan
-from .._sources.source import Rows, Source
+from .._sources.source import Source
 from .._summaries.batch import BatchSummary, BatchTally, Binned
 from .._summaries.labels import LabelSummary, refuse_measurements
 from .._values import errors, scalars
@@ -26,7 +26,7 @@ from .derive import derive, fixed_axis
 from .expected import GIVEN, Expected, wanted_of
 
 
-def learn(rows: Rows, history: History) -> Expected:
+def learn(rows: Source, history: History) -> Expected:
     """The history of some rows. `history` has its settings, and no batches yet."""
     plan = Plan(fixed_axes(history, None), history.by, (), history.over, summary=wanted_of(history))
     counts = rows.count(plan)
@@ -40,8 +40,8 @@ def learn(rows: Rows, history: History) -> Expected:
     for key in list(counts.tallies):
         (label,) = key
         zone = scalars.zone_name(label.tz) if isinstance(label, pd.Timestamp) else None
-        batches.append(replace(_summary(counts, key), key=label, date=as_date(label, zone)))
-    _refuse_measurements(batches, history.columns)
+        batches.append(replace(summary_of(counts, key), key=label, date=as_date(label, zone)))
+    refuse_text_measurements(batches, history.columns)
     slices = [batch.for_storage() for batch in batches] + _empty_slices(history.over, counts)
     slices = _in_order(slices, rows, history.over)
     history = replace(history, slices=slices, keep=max(len(slices), KEPT_SLICES))
@@ -61,7 +61,7 @@ def _empty_slices(over: Over, counts: Counts) -> list[BatchSummary]:
     return [BatchSummary.empty(label, label) for gap in gaps for label in gap]
 
 
-def _in_order(batches: list[BatchSummary], rows: Rows, over: Over) -> list[BatchSummary]:
+def _in_order(batches: list[BatchSummary], rows: Source, over: Over) -> list[BatchSummary]:
     """Dates and numbers by value, ordered categories by that order, and other keys as they come.
 
     Rows without a key come first.
@@ -69,16 +69,15 @@ def _in_order(batches: list[BatchSummary], rows: Rows, over: Over) -> list[Batch
     keyless = [batch for batch in batches if batch.key is None]
     keyed = [batch for batch in batches if batch.key is not None]
     places = [place for batch in keyed if (place := position(batch))]
-    order = rows.order(over.name) if over.name in rows.names and not rows.is_series else None
     if len(places) == len(keyed) and len({kind for kind, _ in places}) == 1:
         return keyless + sorted(keyed, key=lambda batch: position(batch) or ())
-    if order:
+    if over.name in (rows.names or ()) and not rows.is_series and (order := rows.order(over.name)):
         ranks = dict(zip(order, range(len(order)), strict=True))
         return keyless + sorted(keyed, key=lambda batch: ranks.get(batch.key, len(ranks)))
     return keyless + keyed
 
 
-def _refuse_measurements(batches: list[BatchSummary], specs: Mapping[Hashable, Spec]) -> None:
+def refuse_text_measurements(batches: list[BatchSummary], specs: Mapping[Hashable, Spec]) -> None:
     for name, spec in specs.items():
         held = [batch.values(name) for batch in batches]
         labels = [values for values in held if isinstance(values, LabelSummary)]
@@ -94,7 +93,7 @@ def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
             "This Profile has no history to update. Make one with over=, as in "
             'df.surprise.profile(over="batch_id") or over=pd.Grouper(key="date", freq="D").'
         )
-    keep = history.keep if keep is None else _read_keep(keep)
+    keep = history.keep if keep is None else read_keep(keep)
     key = None if key is None else as_batch_key(key)
     if batch.is_series and len(history.columns) > 1:
         raise TypeError("This Profile has several columns, so a batch must be a frame of them.")
@@ -106,24 +105,24 @@ def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
     label = _key(history, counts.tallies.get(()), key)
     if counts.tallies:
         date = history.keyring.date_of(label, counts.tallies[()])
-        summary = replace(_summary(counts, ()), key=label, date=date).for_storage()
-        summary = _without_new_measurements(summary, history)
+        summary = replace(summary_of(counts, ()), key=label, date=date).for_storage()
+        summary = without_new_measurements(summary, history.columns)
     else:
         summary = BatchSummary.empty(label, as_date(label, history.keyring.zone))
     return derive(history.with_batch(summary, keep, replaces=key is not None), expected)
 
 
-def _without_new_measurements(batch: BatchSummary, history: History) -> BatchSummary:
+def without_new_measurements(batch: BatchSummary, known: Container[Hashable]) -> BatchSummary:
     """A new column of numbers that were left as text could never be checked."""
 
     def can_be_learned(name: Hashable) -> bool:
         values = batch.values(name)
         return not (isinstance(values, LabelSummary) and values.is_measurement)
 
-    return batch.only([x for x in batch.columns if x in history.columns or can_be_learned(x)])
+    return batch.only([x for x in batch.columns if x in known or can_be_learned(x)])
 
 
-def _read_keep(keep: Any) -> int:
+def read_keep(keep: Any) -> int:
     is_whole = isinstance(keep, numbers.Integral) and not isinstance(keep, bool)
     if not is_whole or not 1 <= int(keep) <= MOST_SEGMENTS:
         raise errors.refusal("keep", f"a number of slices from 1 to {MOST_SEGMENTS:,}", keep)
@@ -180,7 +179,7 @@ def _key(history: History, tally: BatchTally | None, given: Any) -> Any:
     return keyring.unused_name() if key is None else key
 
 
-def _summary(counts: Counts, key: Key) -> BatchSummary:
+def summary_of(counts: Counts, key: Key) -> BatchSummary:
     """Of one slice, with its segments in order and its counts on any fixed bins."""
     tally = counts.tallies[key]
     summary = tally.in_segments(groups.in_order(tally.segments)).finish()

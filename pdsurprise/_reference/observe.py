@@ -18,7 +18,7 @@ from .._summaries.labels import LabelSummary, refuse_measurements
 from .._summaries.numbers import NumberSummary
 from .._values import errors
 from .derive import derive_column, families, family
-from .expected import Expected, Reference
+from .expected import GIVEN, Expected, Reference
 
 
 class Arrival(NamedTuple):
@@ -32,6 +32,8 @@ class Arrival(NamedTuple):
     dates: NumberSummary | None = None
     """Their values of the history's key."""
     has_key: bool = False
+    misplaced: str = ""
+    """Why a Guard can't give it a place among the others, if it can't."""
 
 
 class Observed(NamedTuple):
@@ -114,7 +116,11 @@ def _count(reference: Reference, stack: Stack, name: Hashable, counts: Counts) -
         reference = _with_labels_revealed(reference, stack)
     counted = counts.columns.setdefault(name, {})
     for view, axis in reference.axes(views=True).items():
-        if view not in reference.fixed:
+        if view in counted:
+            continue
+        if view in reference.fixed and GIVEN in counted:  # it was counted before it met them
+            counted[view] = replace(counted[GIVEN], axis=axis)
+        else:
             counted[view] = stack.histogram(axis, with_labels=True)
     return reference
 

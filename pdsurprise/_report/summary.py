@@ -64,6 +64,8 @@ def hint(comparison: Comparison, row: int) -> str:
     known = {errors.folded(label): label for label in reversed(kept)}
     for label in new:
         if errors.folded(label) in known:
+            if comparison.is_for_storage:
+                return "a new label differs from a known one only in case or spaces"
             twin = known[errors.folded(label)]
             names = [scalars.quote(label), scalars.quote(twin)]
             if len({unicodedata.normalize("NFC", name) for name in names}) == 1:  # they print alike
@@ -116,6 +118,8 @@ def headline(findings: Findings) -> str:
     places += [f"{failed:,} of {things}"] if failed else []
     if not places:
         return f"No drift in {things}"
+    if findings.title:
+        return f"Drift in {findings.title}"
     return f"Drift in {', '.join(places[:-1])}{' and ' if places[1:] else ''}{places[-1]}"
 
 

@@ -61,7 +61,8 @@ def failure_lines(findings: Findings) -> list[str]:
 
 def all_lines(findings: Findings) -> list[str]:
     warned = failure_lines(findings.warnings) if findings.warnings else []
-    return [*failure_lines(findings), *(f"Warning: {each}" for each in warned)]
+    advice = [findings.advice] if findings.advice else []
+    return [*failure_lines(findings), *(f"Warning: {each}" for each in warned), *advice]
 
 
 def message(findings: Findings) -> str:

@@ -64,6 +64,21 @@ def _far_off(history: History, dates: NumberSummary) -> str:
     return f"rows are dated {scalars.show(far[0])}, far from the history's dates" if far else ""
 
 
+def _lags_as_the_last_did(history: History, batch: BatchSummary) -> bool:
+    """A job may well be keyed by the day on which it runs, and load the rows of the day before."""
+
+    def lag(each: BatchSummary) -> pd.Timedelta:
+        if each.times is None or each.date is None:
+            return pd.Timedelta(0)
+        first, last, date = (x.tz_localize(None) for x in (*each.times[:2], each.date))
+        return date - (first + (last - first) / 2)
+
+    alike = [
+        abs(lag(each) - lag(batch)) < history.keyring.step / 2 for each in history.batches[-2:]
+    ]
+    return history.has_changed_to(alike)
+
+
 def _not_that_of_its_key(history: History, arrival: Arrival, dates: NumberSummary) -> str:
     (early, late), named = _ends(dates), arrival.summary.date
     if named is None:
@@ -75,6 +90,7 @@ def _not_that_of_its_key(history: History, arrival: Arrival, dates: NumberSummar
         spans = [x.times.last - x.times.first for x in history.batches if x.times]
         is_as_short = late - early <= 2 * max(spans, default=pd.Timedelta(0))
         agrees |= is_as_short and early.date() <= named.date() <= late.date()
+    agrees = agrees or _lags_as_the_last_did(history, arrival.summary)
     own, key = words.between(*map(scalars.show, (early, late))), scalars.show(arrival.summary.key)
     return "" if agrees else f"rows are dated {own}, but the key is {key}"
 
@@ -84,7 +100,9 @@ def _read_wrong_date(batch: Batch) -> Iterator[Readings]:
         return
     faults = {}
     for row, arrival in batch.arrivals.items():
-        if dates := arrival.dates:
+        if arrival.misplaced:
+            faults[row] = arrival.misplaced
+        elif dates := arrival.dates:
             faults[row] = _far_off(history, dates)
             # The slices of a call may be weeks, or shops, which don't tell the rows' date.
             if arrival.is_named and not batch.layout.over and not faults[row]:

@@ -31,6 +31,7 @@ FIELDS = np.dtype(
         ("slices", float),  # how many of a history's tell of it; inf against any other reference
         ("since", np.intp),  # the slice at which an accepted change began, or -1
         ("before", float),  # its mean before that
+        ("monthly", bool),  # whether the batch's day of the month stands out in it
         ("p_value", float),
         ("low", float),  # the limits of the usual
         ("high", float),

@@ -1,6 +1,7 @@
 """The signals of a column that its own bins can't show, each read from another way to count it."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -35,8 +36,13 @@ def _read_commonest(column: Column) -> Iterator[Readings]:
         yield readings
 
 
+def _named_commonest(reading: Reading) -> list[tuple[Any, float]]:
+    top = words.top_labels(reading.comparison, reading.row)[:1]
+    return [(value, rows) for value, rows in top if words.may_quote(reading.comparison, rows)]
+
+
 def _commonest_value(reading: Reading) -> str:
-    top = words.top_labels(reading.comparison, reading.row)
+    top = _named_commonest(reading)
     return scalars.quote(top[0][0]) if top else "one value"
 
 
@@ -46,7 +52,7 @@ def _say_commonest(reading: Reading) -> str:
 
 
 def _name_commonest(reading: Reading, passed: bool) -> str:
-    top = words.top_labels(reading.comparison, reading.row)
+    top = _named_commonest(reading)
     return scalars.show(top[0][0]) if top and not passed else ""
 
 

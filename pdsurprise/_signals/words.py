@@ -11,12 +11,14 @@ import pandas as pd
 from .._align import Comparison
 from .._bins.axes import Categories, Edges, Role
 from .._bins.binning import commonest_first
+from .._constants import KEPT_ROWS, PUBLIC_DIGITS
 from .._history.statistics import LARGEST
 from .._values import scalars
 from .._values.column import Labels
 from .readings import Reading
 
 THE_REFERENCE_HAS = "the reference has"
+RARE_LABEL = "a rare label"
 _POOLS = {Role.POOL: "other labels", Role.RARE: "rare labels"}
 _MOVERS = 3
 _LONGEST_NAME = 72
@@ -96,9 +98,27 @@ def top_labels(comparison: Comparison, row: int) -> list[tuple[Any, float]]:
     return list(commonest_first(comparison.top.get(comparison.keys[row], {})).items())
 
 
+def may_quote(comparison: Comparison, rows: float) -> bool:
+    """Whether a message may name a label that so many observed rows hold."""
+    return not comparison.is_for_storage or rows >= KEPT_ROWS
+
+
+def is_private(comparison: Comparison, group: int, place: int) -> bool:
+    """Whether a bin is that of a label which a message must not name."""
+    axis = comparison.axis_at(group)
+    if not isinstance(axis, Categories) or place >= axis.own:
+        return False
+    observed, reference = (side[group, place] for side in comparison.pair[:2])
+    # A history's rare labels are digests, unless the batch shows what they stand for.
+    in_one_slice = 0 if comparison.past is None else reference / len(comparison.past)
+    return bool(observed) and not may_quote(comparison, max(observed, in_one_slice))
+
+
 def bin_label(comparison: Comparison, group: int, row: BinRow) -> str:
     """A bin's name, kept short, with the labels that fill it if it is shared."""
     name = row.name if len(row.name) <= _LONGEST_NAME else scalars.show(row.name)
+    if is_private(comparison, group, row.place):
+        name = RARE_LABEL
     labels = occupants(comparison, group, row)
     return f"{name} ({', '.join(map(scalars.quote, labels))})" if labels else name
 
@@ -122,6 +142,7 @@ def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
         label
         for (label, count), home in zip(top, homes, strict=True)
         if 0 <= home - row.place < row.width
+        and may_quote(comparison, count)
         and (row.role == Role.UNSEEN or (grew[home] and count >= max(counts[home] / 5, floor)))
     ][:_NAMED_LABELS]
 
@@ -140,12 +161,16 @@ def amount(number: float) -> str:
 
 
 def bin_name(reading: Reading) -> str:
+    if is_private(reading.comparison, reading.row, reading.bin):
+        return RARE_LABEL
     return reading.comparison.names(reading.row)[reading.bin]
 
 
 def in_units(reading: Reading, number: float) -> str:
     """An amount of a reading's column, which may be a duration."""
     kind = reading.comparison.axis_at(reading.row).kind
+    if reading.comparison.is_for_storage:
+        number = float(f"{number:.{PUBLIC_DIGITS}g}")
     if kind in (scalars.DURATION, scalars.TIME) and abs(number) < 2**62:
         return scalars.show(pd.Timedelta(float(f"{number:.3g}"))).removeprefix("0 days ")
     return amount(number)

@@ -32,6 +32,9 @@ class Over(NamedTuple):
     calendar: Calendar | None = None
 
 
+NO_KEY = Over(None)
+"""For batches that only `key=` tells apart."""
+
 Axes = Mapping[str, Axis | BySegment]
 """One column's axis for each of its views."""
 

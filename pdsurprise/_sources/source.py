@@ -33,6 +33,10 @@ class Source(ABC):
         """All its rows, if they are at hand."""
         return None
 
+    def order(self, name: Hashable) -> list[Any] | None:
+        """The categories of a column whose dtype orders them."""
+        return None
+
     def at_hand(self) -> Self:
         """The same source, allowed to hold its rows in memory."""
         return self
@@ -50,10 +54,6 @@ class Rows(Source):
     """Data that can be read more than once, and so can be a reference too."""
 
     names: list[Hashable]
-
-    def order(self, name: Hashable) -> list[Any] | None:
-        """The categories of a column whose dtype orders them."""
-        return None
 
     @abstractmethod
     def summarise(

@@ -23,7 +23,7 @@ from .._values.column import Column, Labels, Numbers
 from .._values.kernels import Array, bincount, compact, in_threads
 from .columns import Columns
 from .dates import read_dates
-from .plan import Counts, Wanted
+from .plan import NO_KEY, Counts, Wanted
 from .read import Values, effort, read
 
 
@@ -151,7 +151,9 @@ class Summariser:
         return None if self._frame.weights is None else self._frame.weights[part.entries]
 
     def _read_key(self) -> Column | None:
-        """The history's key. A batch need not have it."""
+        """The history's key. A batch need not have it, and a Guard need have none."""
+        if self._wanted.key == NO_KEY:
+            return None
         try:
             key = read(self._frame.slicer(self._wanted.key), per_row=True)
         except errors.BAD_INPUT:

@@ -1,5 +1,6 @@
 """What is kept of one batch as a whole."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -50,6 +51,8 @@ class BatchSummary:
     binned: Binned = field(default_factory=dict)
     is_old: bool = False
     """Whether it was saved in format 2, whose columns are known only by their `binned` counts."""
+    is_accepted: bool = False
+    """Whether it failed, and the user said that its change is meant to stay."""
 
     @classmethod
     def empty(cls, key: Any, date: pd.Timestamp | None) -> "BatchSummary":
@@ -58,6 +61,12 @@ class BatchSummary:
     def values(self, name: Hashable) -> Values | None:
         column = self.columns.get(name)
         return column.values if column else None
+
+    def digest(self) -> str:
+        """The same for the same rows, in any order."""
+        checksums = sorted(column.checksum for column in self.columns.values() if column)
+        hashes = self.fingerprint.hashes.tolist() if self.fingerprint else []
+        return hashlib.sha256(repr((self.rows.tolist(), checksums, hashes)).encode()).hexdigest()
 
     def for_storage(self) -> "BatchSummary":
         columns = {name: column and column.for_storage() for name, column in self.columns.items()}

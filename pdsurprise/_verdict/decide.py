@@ -37,7 +37,8 @@ def read(layout: Layout, subjects: Sequence[Subject]) -> Evidence:
         for signal, start, stop in zip(SIGNALS, [0, *stops], stops, strict=False):
             if stop > start:
                 _judge(signal.scale, table[start:stop], usual and usual.at(slice(start, stop)))
-    return Evidence(table, [part.comparison for part in parts], _keys_of_slices(layout))
+    sources, pasts = [part.comparison for part in parts], [part.past for part in parts]
+    return Evidence(table, sources, pasts, _keys_of_slices(layout))
 
 
 def _read_signal(signal: Signal, subjects: Sequence[Subject], earlier: list[Readings]) -> Array:
@@ -94,7 +95,7 @@ def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
     if usual and in_history.any():
         usual, learned = usual.at(in_history), table[in_history]
         learned["slices"], learned["since"] = usual.slices, usual.since
-        learned["before"] = usual.mean
+        learned["before"], learned["monthly"] = usual.mean, usual.is_monthly
         scale.set_limits(learned, usual)
         table[in_history] = learned
 

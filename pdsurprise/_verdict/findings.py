@@ -9,6 +9,7 @@ import numpy as np
 
 from .._align import Comparison
 from .._bins.axes import Key
+from .._history.usual import Past
 from .._signals.catalogue import SIGNALS
 from .._signals.readings import Reading
 from .._signals.signal import Signal
@@ -39,6 +40,8 @@ class Evidence:
 
     table: Array
     sources: Sequence[Comparison]
+    pasts: Sequence[Past | None]
+    """For each of those, the signal in the history's slices."""
     slices: Sequence[Any]
     """The keys of the history's slices."""
 
@@ -127,6 +130,10 @@ class Findings:
     """For some columns that failed, the values of a key that hold their drift."""
     warnings: "Findings | None" = None
     """If there are any, the findings in which only what `warn` names fails."""
+    title: str = ""
+    """The feed and the batch, as far as they are known."""
+    advice: str = ""
+    """What to do about a failure."""
 
     @property
     def passed(self) -> bool:
