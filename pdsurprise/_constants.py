@@ -155,6 +155,14 @@ HIDDEN_ROWS = 0.25
 OUTGROWN = 0.1
 """The bins of format 2 are blind to a column once this share of a batch lies beyond them."""
 
+# A Guard
+
+EARLIER_MONTHS = 3
+"""A day of the month has a habit if it shows in two of so many months."""
+NEAR_DAYS = 28
+"""Without key=, a batch may be so many days from the last, or KEPT_SLICES steps if those are more:
+a shop shuts for Christmas, but a date that is a month or a year off is a slip."""
+
 # The forecast
 
 TREND_LAG = 7

@@ -1,6 +1,7 @@
 """A reference without its rows, which can be saved."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
 from typing import Any, final
 
@@ -180,10 +181,19 @@ class Profile:
             cause = "it is nested too deeply"
         except (ValueError, OverflowError) as error:
             cause = str(error)
-        raise ValueError(f"Can't read the profile {files.name_of(path)}: {cause}.")
+        name = files.without_password(files.name_of(path))
+        raise ValueError(f"Can't read the profile {name}: {cause}.")
 
     def __repr__(self) -> str:
         return describe(self._expected)
+
+
+class KeepsProfile(ABC):
+    """A reference whose Profile changes with time."""
+
+    @property
+    @abstractmethod
+    def profile(self) -> Profile: ...
 
 
 def contents(profile: Profile) -> Expected:

@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Mapping
@@ -30,6 +31,13 @@ def locate(location: Location, storage_options: StorageOptions) -> tuple[Any, st
     if storage_options:
         raise ValueError("storage_options is for a URL such as s3://..., and this is a local path.")
     return LocalFileSystem(), os.path.abspath(os.path.expanduser(location))
+
+
+def without_password(location: str) -> str:
+    """Nor any query, which may hold a token."""
+    if not is_url(location):
+        return location
+    return re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", location).partition("?")[0]
 
 
 def name_of(file: File) -> str:

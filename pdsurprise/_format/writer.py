@@ -59,7 +59,7 @@ def _history(history: History) -> dict[str, Any]:
         "over": write_over(history.over),
         "keep": history.keep,
         "columns": [
-            {"name": encode(name), "bins": _spec(spec), "named": name in history.named}
+            {"name": encode(name), "bins": write_spec(spec), "named": name in history.named}
             for name, spec in history.columns.items()
         ],
         "new_columns": history.takes_new_columns,
@@ -124,7 +124,7 @@ def write_over(over: Over | None) -> dict[str, Any] | None:
 def _column(reference: Reference, keys: Keys, grids: bool) -> dict[str, Any]:
     spec, segments = reference.spec, reference.segments()
     data: dict[str, Any] = {
-        "bins": _spec(spec),
+        "bins": write_spec(spec),
         "nulls_only": reference.nulls_only,
         "shared": reference.shared,
         "references": [
@@ -141,7 +141,7 @@ def _column(reference: Reference, keys: Keys, grids: bool) -> dict[str, Any]:
     return data
 
 
-def _spec(spec: Spec) -> Any:
+def write_spec(spec: Spec) -> Any:
     if isinstance(spec, Listing):
         return {"listed": [encode(item) for item in spec.items]}
     return [encode(edge) for edge in spec] if isinstance(spec, tuple) else spec

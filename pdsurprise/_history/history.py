@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._bins.binning import Spec
 from .._bins.histogram import WHOLE, Keys
-from .._constants import FAR_YEARS, INCIDENT_SHARE
+from .._constants import FAR_YEARS, INCIDENT_SHARE, LEAST_SLICES
 from .._sources import groups
 from .._sources.plan import Over
 from .._summaries.batch import BatchSummary
@@ -122,7 +122,11 @@ class History:
         held = [x.values(name) is not None or name in x.binned for x in self.batches]
         if sum(held) < min(2, len(held)) or self.has_changed_to([not x for x in held]):
             return True
-        since_first = held[held.index(True) :]
+        # For a week after a change is accepted, a feed may go back on a column that came with it.
+        first, latest = held.index(True), self.batches[-LEAST_SLICES:]
+        if first and self.batches[first].is_accepted and any(x.is_accepted for x in latest):
+            return True
+        since_first = held[first:]
         return since_first.count(False) > max(1, INCIDENT_SHARE * len(since_first))
 
     def with_batch(self, batch: BatchSummary, keep: int, *, replaces: bool) -> "History":

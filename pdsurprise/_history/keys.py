@@ -23,12 +23,15 @@ _SHORT_DAY = pd.Timedelta(hours=23)  # when the clocks go forward
 class Keyring:
     """The keys that some batches have, and how a new batch's is written to match them."""
 
-    def __init__(self, over: Over, batches: Sequence[BatchSummary]) -> None:
+    def __init__(
+        self, over: Over, batches: Sequence[BatchSummary], zone: str | None = None
+    ) -> None:
+        """`zone` is that of a first date."""
         self._over = over
         self._keys = [batch.key for batch in batches]
         self._dates = sorted({batch.date for batch in batches if batch.date is not None})
         self._stamps = [key for key in self._keys if isinstance(key, pd.Timestamp)]
-        self.zone = scalars.zone_name(self._dates[0].tz) if self._dates else None
+        self.zone = scalars.zone_name(self._dates[0].tz) if self._dates else zone
 
     def as_key(self, key: Any) -> Any:
         """Among time stamps, "2013-02-05" is the slice of that day. Other keys keep their type."""
@@ -41,6 +44,10 @@ class Keyring:
     def step(self) -> pd.Timedelta:
         """The least time from one date to the next."""
         gaps = (after - before for before, after in pairwise(self._dates))
+        if len(self._dates) < 2 and (calendar := self._over.calendar):
+            start = pd.Timestamp(0) + calendar.grouper.freq
+            length: pd.Timedelta = start + calendar.grouper.freq - start
+            return length
         return min(gaps, default=_DAY)
 
     def key_of(self, batch: BatchTally) -> Any:

@@ -1,0 +1,1 @@
+"""The Guard: a history that keeps itself, in a folder with a file for each batch."""

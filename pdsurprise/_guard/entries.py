@@ -1,0 +1,116 @@
+"""The names of a Guard's files. They tell enough to choose which files to read."""
+
+import hashlib
+import re
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._sources.dates import as_date
+from .._summaries.sketch import to_keys
+from .._values import scalars
+
+BY_KEY = "keys"
+"""The shelf of the batches that have no date. It sorts after those of the months."""
+UNPLACED = "unplaced"
+"""That of the batches whose date is null or in doubt, and which are never learned as they are."""
+EMPTY = "empty"
+"""The `rows` of a batch that has none."""
+
+SHELF = re.compile(rf"\d{{4}}-\d\d|{BY_KEY}|{UNPLACED}")
+_FILE = re.compile(r"([\dnt][\w-]*)(?:@([\w-]+))?(?:\+(\w+))?(\.failed)?\.json", re.ASCII)
+_DIGITS = 12  # of a digest
+_LONGEST_NAME = 60
+
+
+class Entry(NamedTuple):
+    """A file, at `shelf/place@name+rows.failed.json`."""
+
+    shelf: str
+    """A month, BY_KEY or UNPLACED."""
+    place: str
+    """A date, a number or the time of arrival, as text that sorts as those do."""
+    name: str = ""
+    """Its key, unless that is the date."""
+    rows: str = ""
+    """A digest of its rows, unless `key=` named it. Other rows under its key are another file."""
+    has_failed: bool = False
+
+    @classmethod
+    def parse(cls, shelf: str, file: str) -> "Entry | None":
+        """None for a file that isn't a Guard's."""
+        match = _FILE.fullmatch(file)
+        return match and cls(shelf, match[1], match[2] or "", match[3] or "", bool(match[4]))
+
+    @classmethod
+    def of(cls, key: Any, date: pd.Timestamp | None, zone: str | None) -> "Entry":
+        """Dates and numbers are in order of value, and names in that of arrival."""
+        name = key_text(key, zone)
+        if date is not None:
+            place = date_text(date)
+            return cls(place[:7], place, "" if name == place else name)
+        if scalars.has_order(scalars.kind_of(key)):
+            (ordered,) = to_keys(np.array([scalars.to_number(key)], float)).tolist()
+            return cls(BY_KEY, f"n{ordered + 2**63:016x}", name)
+        return cls(BY_KEY, arrival_text(time.time_ns()), name)
+
+    @classmethod
+    def unplaced(cls, key: Any, zone: str | None) -> "Entry":
+        return cls(UNPLACED, arrival_text(time.time_ns()), key_text(key, zone))
+
+    def in_place_of(self, twins: Sequence["Entry"]) -> "Entry":
+        """A name keeps the place at which it first came."""
+        if self.shelf != BY_KEY:
+            return self
+        return self._replace(place=min(x.place for x in [self, *twins] if x.shelf == BY_KEY))
+
+    @property
+    def key(self) -> str:
+        return self.name or self.place
+
+    @property
+    def order(self) -> tuple[str, str]:
+        return self.shelf, self.place
+
+    @property
+    def day(self) -> pd.Timestamp | None:
+        return None if self.shelf in (BY_KEY, UNPLACED) else pd.Timestamp(self.place[:10])
+
+    @property
+    def path(self) -> str:
+        name = self.name and f"@{self.name}"
+        rows = self.rows and f"+{self.rows}"
+        return f"{self.shelf}/{self.place}{name}{rows}{'.failed' * self.has_failed}.json"
+
+
+def short(digest: str) -> str:
+    return digest[:_DIGITS]
+
+
+def arrival_text(nanoseconds: int) -> str:
+    return f"t{nanoseconds:020}"
+
+
+def date_text(date: pd.Timestamp) -> str:
+    """By the wall clock. In the hour that comes twice, the second time ends in "b"."""
+    text = (
+        f"{date.year:04}-{date:%m-%d}T{date:%H%M%S}{1000 * date.microsecond + date.nanosecond:09}"
+    )
+    return text.removesuffix("0" * 9).removesuffix("T000000") + "b" * date.fold
+
+
+def key_text(key: Any, zone: str | None) -> str:
+    """One date however it is written. Of any other key, only plain letters, and a digest.
+
+    So no key is a path, and two keys differ even where a file's name has no capitals.
+    """
+    if (date := as_date(key, zone)) is not None:
+        return date_text(date)
+    text = scalars.text(key)
+    letters = re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:_LONGEST_NAME]
+    kind = "" if key is None else "key"  # the text "None" is a key
+    digest = hashlib.sha256(f"{kind}{text}".encode(errors="backslashreplace")).hexdigest()
+    return f"{letters}_{short(digest)}"
