@@ -13,7 +13,7 @@ from ._bins.distribution import Distribution, is_distribution
 from ._format.writer import FORMAT
 from ._history.history import History
 from ._options import read_by, read_cols, read_specs, read_watch
-from ._profile import Profile, contents
+from ._profile import KeepsProfile, Profile, contents
 from ._reference import predictions
 from ._reference.expected import RELATIONS, REPEATS, ROWS, WATCHES, Expected, Reference
 from ._reference.fit import SCORES, Needs, fit
@@ -48,7 +48,8 @@ class LazyFrame(Protocol):
 OtherFrame: TypeAlias = DaskCollection | ArrowStream | LazyFrame
 Data: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 OneReference: TypeAlias = (
-    "Data | OtherFrame | Profile | Predictions | Mapping[Any, float] | ScipyDistribution"
+    "Data | OtherFrame | Profile | KeepsProfile | Predictions | Mapping[Any, float]"
+    " | ScipyDistribution"
 )
 AnyReference: TypeAlias = "OneReference | Mapping[Any, OneReference]"
 
@@ -64,6 +65,8 @@ class Other:
 
     @classmethod
     def of(cls, other: Any, side: str = "reference") -> "Other":
+        if isinstance(other, KeepsProfile):
+            other = other.profile
         if isinstance(other, Profile | Expected):
             stored = contents(other) if isinstance(other, Profile) else other
             return cls(stored, list(stored.columns), stored.series)

@@ -50,6 +50,11 @@ class Evidence:
         failed: Array = self.table["alarm"] & ~self.table["waived"]
         return failed
 
+    def names(self, chosen: Array) -> set[tuple[int, Hashable]]:
+        """The signal and the column of each chosen reading."""
+        readings = self.table[chosen][["signal", "source"]].tolist()
+        return {(rank, self.sources[source].column) for rank, source in readings}
+
     def only_warnings(self) -> "Evidence":
         """With the warnings for its alarms."""
         table = self.table.copy()

@@ -1,0 +1,152 @@
+"""A feed's record as a whole: its log, and what `learn`, `accept` and `forget` do to it."""
+
+import time
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from .._history.keys import Keyring, as_batch_key
+from .._reference.learn import learn as learn_history
+from .._sources.dates import as_date
+from .._sources.plan import NO_KEY
+from .._sources.source import Source
+from .._summaries.batch import BatchSummary
+from .._values import scalars
+from .entries import BY_KEY, UNPLACED, Entry, key_text
+from .feed import Feed
+from .folder import END, Folder
+from .placing import replaced_by
+from .records import ACCEPTED, FAILED, LEARNING, Verdict
+
+
+class Line(NamedTuple):
+    """One key's latest file."""
+
+    entry: Entry
+    verdict: Verdict
+
+
+def read_log(folder: Folder) -> list[Line]:
+    """In order of key, and then those without a place, in that of arrival."""
+    verdicts = folder.verdicts(folder.everything())
+    latest: dict[Any, Line] = {}
+    for entry in sorted(verdicts, key=lambda entry: verdicts[entry].written):
+        verdict = verdicts[entry]
+        latest[entry.rows if verdict.key is None else (entry.key,)] = Line(entry, verdict)
+    return sorted(latest.values(), key=lambda line: (line.entry.order, line.verdict.written))
+
+
+def learn(feed: Feed, source: Source) -> None:
+    settings, folder = feed.settings, feed.open()
+    if settings.over == NO_KEY:
+        raise ValueError(
+            "learn() tells the batches apart by the Guard's over=, and it has none. Give it that "
+            "column, or check each old batch with its key=."
+        )
+    latest = feed.window(folder, END)
+    settings.require_known(settings.rule, source, latest)
+    if not (names := settings.choose(dict.fromkeys(source.names or ()))):
+        raise ValueError("There are no columns to learn, besides the keys and those ignored.")
+    history = learn_history(settings.weighed(source), settings.blank_history(names)).history
+    assert history is not None
+    batches = _without_keyless_rows(list(history.slices))
+    if not batches:
+        raise ValueError(f"No row has a value of {scalars.quote(settings.over.name)}, its key.")
+
+    keyring = Keyring(settings.over, [record.summary for record in latest] or batches)
+    for batch in batches:
+        key = keyring.as_key(batch.key)
+        batch = replace(batch, key=key, date=as_date(key, keyring.zone))
+        entry = Entry.of(key, batch.date, keyring.zone)
+        twins = folder.twins(entry)
+        if twins and not len(batch.rows):  # the old rows merely lack that day
+            continue
+        verdict = Verdict(key, int(batch.rows.sum()), LEARNING, time.time_ns())
+        folder.write(entry.in_place_of(twins), settings.record(verdict, batch), twins)
+
+
+def _without_keyless_rows(slices: list[BatchSummary]) -> list[BatchSummary]:
+    """They are no batch, but they tell what share of a batch's rows usually has no key."""
+    keyless = sum(batch.rows.sum() for batch in slices if batch.key is None)
+    share = keyless / sum(batch.rows.sum() for batch in slices)
+    return [
+        replace(batch, undated=batch.undated or round(share * batch.rows.sum()))
+        for batch in slices
+        if batch.key is not None
+    ]
+
+
+def accept(feed: Feed, key: Any) -> list[Any]:
+    folder = feed.open()
+    if key is None:
+        entries = [line.entry for line in _latest_failures(read_log(folder))]
+    else:
+        verdicts = folder.verdicts(_files_of(feed, folder, key))
+        latest = max(verdicts, key=lambda entry: verdicts[entry].written)
+        if verdicts[latest].verdict == ACCEPTED:
+            return [verdicts[latest].key]
+        if not latest.has_failed:
+            raise ValueError(
+                f"The batch {scalars.show(key)} didn't fail, so it needs no accepting."
+            )
+        entries = [latest]
+
+    records = folder.records(entries)
+    for failure, record in records.items():
+        summary = replace(record.summary, is_accepted=True)
+        entry = failure._replace(has_failed=False)
+        if entry.shelf == UNPLACED:
+            zone = scalars.zone_name(summary.date.tz) if summary.date else None
+            entry = Entry.of(summary.key, summary.date, zone)._replace(rows=entry.rows)
+        verdict = replace(
+            record.verdict, verdict=ACCEPTED, awaits_rerun=True, written=time.time_ns()
+        )
+        accepted = replace(record, verdict=verdict, summary=summary)
+        folder.write(entry, accepted, replaced_by(entry, folder.twins(entry)))
+    return [record.verdict.key for record in records.values()]
+
+
+def _latest_failures(log: list[Line]) -> list[Line]:
+    """The last run of them. One without a place counts only if nothing was learned since."""
+    placed = [line for line in log if line.entry.shelf != UNPLACED]
+    last_learned = max((x.verdict.written for x in placed if not x.entry.has_failed), default=0)
+    lines = placed + [x for x in log[len(placed) :] if x.verdict.written > last_learned]
+    lines = [line for line in reversed(lines) if line.verdict.key is not None]
+
+    def has_ever_failed(line: Line) -> bool:
+        return line.verdict.verdict in (FAILED, ACCEPTED)
+
+    start = next((at for at, line in enumerate(lines) if has_ever_failed(line)), len(lines))
+    run = [line for line in takewhile(has_ever_failed, lines[start:]) if line.entry.has_failed]
+    if run:
+        return run[::-1]
+    others = [line.verdict.key for line in log if line.entry.has_failed]
+    if not others:
+        raise ValueError("No batch is waiting to be accepted. See the Guard's log.")
+    if others[-1] is None:
+        raise ValueError("A batch without a key can't be accepted. Check it again with key=.")
+    raise ValueError(
+        "The latest failures are accepted already. To accept an earlier one, give its key, such as "
+        f"{scalars.show(others[-1])}."
+    )
+
+
+def forget(feed: Feed, key: Any) -> None:
+    folder = feed.open()
+    folder.remove(_files_of(feed, folder, key))
+
+
+def _files_of(feed: Feed, folder: Folder, key: Any) -> list[Entry]:
+    """By their names if those tell, so that a damaged file can be forgotten."""
+    key = None if scalars.canonical(key) is None else as_batch_key(key)
+    everything = folder.everything()
+    is_plain = getattr(key, "tz", None) is None  # else its day depends on the feed's zone
+    text = key_text(key, None)
+    if is_plain and (found := [entry for entry in everything if entry.key == text]):
+        return found
+    latest = folder.records([x for x in everything if x.shelf < BY_KEY][-1:]).values()
+    keyring = Keyring(feed.settings.over, [record.summary for record in latest])
+    text = key_text(keyring.as_key(key), keyring.zone)
+    if found := [entry for entry in everything if entry.key == text]:
+        return found
+    raise KeyError(f"The Guard has no batch {scalars.show(key)}. Its log lists the keys.")
