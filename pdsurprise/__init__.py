@@ -12,7 +12,9 @@ Examples
 """
 
 from . import _accessor, checks
-from ._compare import compare, profile
+from ._compare import profile
+from ._functions import compare
+from ._guard.guard import Guard
 from ._profile import Profile
 from ._reference.predictions import Predictions
 from ._report.report import DriftError, DriftWarning, Report
@@ -21,6 +23,7 @@ __version__ = "0.3.0"
 __all__ = [
     "DriftError",
     "DriftWarning",
+    "Guard",
     "Predictions",
     "Profile",
     "Report",

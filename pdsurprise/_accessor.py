@@ -6,14 +6,14 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import pandas as pd
 
-from . import _compare
+from . import _compare, _functions
 from ._help import HISTORY, LEFT_OUT, explains
 from ._models import baselines, fitting, ranking
 from ._models.outliers import outliers
 from ._models.surprise import Surprise
 from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights, read_base
 from ._profile import Profile
-from ._report.report import Report, enforce
+from ._report.report import Report
 from ._resolve import AnyReference, Data, ScipyDistribution
 from ._sources.read import read, refuse_tables
 from ._values import errors
@@ -159,7 +159,7 @@ class Drift(Generic[Caller]):
         >>> pd.Series(["a"] * 90 + ["b"] * 10).surprise.compare({"a": 50, "b": 50}).passed
         False
         """
-        return _compare.compare(
+        return _functions.compare(
             self._data,
             other,
             cols,
@@ -203,9 +203,10 @@ class Drift(Generic[Caller]):
         True
         """
         __tracebackhide__ = True  # pytest shows the caller's line and the message
-        report = self.compare(
+        _functions.check(
+            self._data,
             other,
-            cols,
+            cols=cols,
             bins=bins,
             threshold=threshold,
             alpha=alpha,
@@ -218,7 +219,6 @@ class Drift(Generic[Caller]):
             counts=counts,
             weights=weights,
         )
-        enforce(report)
         caller: Caller = self._data
         return caller
 

@@ -1,6 +1,6 @@
 """The calls behind every door: measures, reports and profiles."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -15,9 +15,7 @@ from ._options import (
     Bins,
     By,
     Cols,
-    Muted,
     Slices,
-    Threshold,
     Watch,
     Weights,
     is_one_name,
@@ -33,7 +31,7 @@ from ._reference.expected import Expected
 from ._reference.fit import Needs
 from ._reference.observe import observe
 from ._report.report import Report
-from ._resolve import AnyReference, Data, OtherFrame, resolve
+from ._resolve import Data, OtherFrame, resolve
 from ._sources.frames import Frame, Table
 from ._sources.plan import Over
 from ._sources.read import refuse_tables
@@ -110,49 +108,12 @@ def line_up_all(source: Source, expected: Expected, over: Over | None, *, views:
     return layout
 
 
-@explains(
-    observed="A DataFrame or Series; an iterable of frames, such as `pd.read_csv(..., "
-    "chunksize=...)`, which is read once; polars, Arrow or DuckDB data; or a table "
-    "`{value: count or probability}`."
-)
 def compare(
-    observed: "Data | OtherFrame | Iterable[pd.DataFrame] | Mapping[Any, float]",
-    reference: AnyReference,
-    cols: Cols = None,
-    *,
-    bins: Bins = None,
-    threshold: Threshold = None,
-    alpha: float | None = None,
-    by: By = None,
-    over: Slices = None,
-    key: Hashable = None,
-    ignore: Muted = None,
-    warn: Muted = None,
-    watch: Watch = None,
-    counts: Weights = None,
-    weights: Weights = None,
+    observed: Any, reference: Any, cols: Any, rule: Rule, *, over: Any, key: Any, **options: Any
 ) -> Report:
-    """Compare the data you observed with the data you expected.
-
-    Examples
-    --------
-    >>> report = pdsurprise.compare({"a": 40, "b": 40, "c": 20}, {"a": 50, "b": 50})
-    >>> report.passed, round(float(report.table["psi"].iloc[0]), 3)
-    (False, 0.764)
-    """
-    rule = Rule.of(threshold, alpha, ignore, warn)
+    ignored = rule.ignore.whole_columns
     source, expected, slices = expect(
-        observed,
-        reference,
-        cols,
-        over,
-        bins=bins,
-        by=by,
-        watch=watch,
-        counts=counts,
-        weights=weights,
-        needs=Needs(views=True),
-        ignored=rule.ignore.whole_columns,
+        observed, reference, cols, over, needs=Needs(views=True), ignored=ignored, **options
     )
     rule.require_known(expected, source.names or ())
     key = read_batch_key(key, expected, slices)

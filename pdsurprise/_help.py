@@ -8,8 +8,9 @@ from typing import TypeVar
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _OTHER = (
-    "What you expected: a DataFrame or Series of rows, a Profile, a table `{value: number}`, a "
-    "`scipy.stats` distribution, Predictions, or a dict of these by column."
+    "What you expected: a DataFrame or Series of rows, a Profile, a Guard, a table "
+    "`{value: number}`, a `scipy.stats` distribution, Predictions, or a dict of these by "
+    "column."
 )
 _ARGUMENTS = {
     "other": _OTHER,

@@ -47,3 +47,9 @@ def january(flights):
 @pytest.fixture(scope="session")
 def blizzard(flights):
     return flights[flights["date"] == "2013-02-08"]
+
+
+@pytest.fixture(params=["local", "memory"])
+def folder(request, tmp_path, memory):
+    """A place for a Guard, on each kind of store."""
+    return f"{tmp_path if request.param == 'local' else memory}/state [1]/orders"

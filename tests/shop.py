@@ -1,5 +1,6 @@
 """A made-up shop's daily batches, for the tests of a history."""
 
+import fsspec
 import pandas as pd
 import pytest
 
@@ -35,3 +36,25 @@ def orders(rng, day, rows=1000):
 
 def learned(make, days=28, over=DAILY, **options):
     return pd.concat(map(make, range(days))).surprise.profile(over=over, **options)
+
+
+def guarded(folder, make, days=28, over="date", **options):
+    guard = pdsurprise.Guard(folder, over=over, **options)
+    guard.learn(pd.concat(map(make, range(days))))
+    return guard
+
+
+def refusal(guard, batch, **options):
+    with pytest.raises(pdsurprise.DriftError) as caught:
+        guard.check(batch, **options)
+    return str(caught.value)
+
+
+def stored(folder):
+    """The content of each file in a Guard's folder, by its path there."""
+    system, root = fsspec.core.url_to_fs(str(folder))
+    return {path.removeprefix(f"{root}/"): system.cat_file(path) for path in system.find(root)}
+
+
+def date(day):
+    return START + pd.Timedelta(days=day)

@@ -30,6 +30,8 @@ LAYERS = [
     "_explain",
     "_compare",
     "_models",
+    "_guard",
+    "_functions",
 ]
 DOORS = ["_accessor", "checks", "dask", "polars", "__init__"]
 HOMES = {"pandera": "checks", "dask": "dask", "matplotlib": "_report"}
@@ -96,6 +98,7 @@ def test_the_public_names():
             "profile",
             "checks",
             "Predictions",
+            "Guard",
             "Profile",
             "Report",
             "DriftError",

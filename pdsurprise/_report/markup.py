@@ -49,6 +49,10 @@ opacity:.8}
 .pdsurprise .pds-grid table td:not(.pds-words){padding:2px}
 .pdsurprise .pds-dense table th:not(.pds-words){padding:.3em 0;font-weight:400}
 .pdsurprise .pds-dense th bdi{writing-mode:vertical-rl;white-space:nowrap;rotate:180deg}
+.pdsurprise .pds-cards{display:grid;grid-template-columns:repeat(auto-fill,minmax(22em,1fr));
+gap:1em}
+.pdsurprise .pds-log table td{vertical-align:top}
+.pdsurprise table .pds-message{text-align:left;white-space:normal;width:100%}
 """
 
 

@@ -22,13 +22,17 @@ _MEANINGS = {RED: "fails", AMBER: "passes, but has moved", GREEN: "passes"}
 
 
 def document(findings: Findings, title: str | None, names: tuple[str, str] | None) -> str:
+    return whole_page(title or summary.headline(findings), fragment(findings, title, names))
+
+
+def whole_page(title: str, body: str) -> str:
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width,initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
-        f"<title>{escape(title or summary.headline(findings))}</title></head>\n"
+        f"<title>{escape(title)}</title></head>\n"
         '<body style="margin:1.5em auto;padding:0 1em;max-width:56em">'
-        f"{fragment(findings, title, names)}</body></html>\n"
+        f"{body}</body></html>\n"
     )
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable
 from typing import TypedDict, Unpack
 
+from .._functions import refuse_options_of_a_guard
+from .._guard.guard import Guard, feed_of
 from .._help import explains
 from .._options import Bins, By, Cols, Muted, Slices, Threshold, Watch
 from .._resolve import AnyReference
@@ -10,6 +12,7 @@ from .._verdict.rule import Rule
 from ._check import PsiCheck
 from ._drift import DriftCheck
 from ._fitted import Fitted
+from ._guarded import Guarded
 from ._pandera import Check
 
 __all__ = ["psi"]
@@ -49,7 +52,8 @@ def psi(
 ) -> Check:
     """A check that fails when data has drifted from `reference`, on a column, index or frame.
 
-    The reference is binned here, once, and its rows aren't kept.
+    The reference is binned here, once, and its rows aren't kept. A Guard is read at each
+    validation, and records the frame as a batch.
 
     Examples
     --------
@@ -64,18 +68,20 @@ def psi(
     """
     if DriftCheck.is_saved(reference):
         return PsiCheck(DriftCheck.from_dict(reference), **options)
-    fitted = Fitted.fit(
-        reference,
-        cols,
-        Rule.of(threshold, alpha, ignore, warn),
-        bins=bins,
-        by=by,
-        over=over,
-        key=key,
-        watch=watch,
-        counts=counts,
-        weights=weights,
-    )
+    rule = Rule.of(threshold, alpha, ignore, warn)
+    shared = {
+        "cols": cols,
+        "bins": bins,
+        "by": by,
+        "over": over,
+        "watch": watch,
+        "counts": counts,
+        "weights": weights,
+    }
+    if isinstance(reference, Guard):
+        refuse_options_of_a_guard(shared)
+        return PsiCheck(DriftCheck(Guarded(feed_of(reference), rule), key), **options)
+    fitted = Fitted.fit(reference, rule=rule, key=key, **shared)
     return PsiCheck(DriftCheck(fitted, key), **options)
 
 

@@ -1,7 +1,9 @@
 """pandera's polars, narwhals and pyarrow backends, which pass lazy frames and want them back."""
 
 import inspect
-from types import SimpleNamespace
+import numbers
+from collections.abc import Iterator
+from types import FrameType, SimpleNamespace
 from typing import Any, NoReturn
 
 from .._report.report import Report
@@ -39,14 +41,32 @@ def result(frame: Any, messages: list[str], report: Report | None) -> CheckResul
     return CheckResult(mask, passed, frame, table("failure_case", messages))
 
 
-def drops_rows() -> bool:
-    """Whether the validation under way has `drop_invalid_rows=True`, of which no check is told."""
+def _calls(package: str) -> Iterator[FrameType]:
+    """A package's calls that are under way. They know what pandera tells no check."""
     call = inspect.currentframe()
     while call := call and call.f_back:
-        is_panderas = call.f_globals.get("__name__", "").startswith("pandera.")
-        if is_panderas and getattr(call.f_locals.get("schema"), "drop_invalid_rows", False):
-            return True
-    return False
+        if call.f_globals.get("__name__", "").startswith(f"{package}."):
+            yield call
+
+
+def drops_rows() -> bool:
+    """Whether the validation under way has `drop_invalid_rows=True`."""
+    schemas = (call.f_locals.get("schema") for call in _calls("pandera"))
+    return any(getattr(schema, "drop_invalid_rows", False) for schema in schemas)
+
+
+def is_subsample() -> bool:
+    """Whether it has `head=`, `tail=` or `sample=`."""
+    calls = [call.f_locals for call in _calls("pandera") if call.f_code.co_name == "validate"]
+    if calls and not any("head" in arguments for arguments in calls):
+        raise RuntimeError("This version of pandera hides whether it validates a subsample.")
+    sizes = (arguments.get(name) for arguments in calls for name in ("head", "tail", "sample"))
+    return any(isinstance(size, numbers.Integral) for size in sizes)
+
+
+def is_dask_partition() -> bool:
+    """Whether it runs in `map_partitions`. A frame that is whole in a task of Dask's is none."""
+    return any(_calls("dask.dataframe"))
 
 
 class Unswallowable:

@@ -13,6 +13,7 @@ from .._values.errors import BAD_INPUT
 from .._verdict.findings import Finding
 from .._verdict.unmeasured import unmeasured
 from ._fitted import Fitted
+from ._guarded import Guarded
 
 _FORMAT = "pdsurprise.check"
 _LINES_A_COLUMN = 5
@@ -20,7 +21,7 @@ _LINES_A_COLUMN = 5
 
 @dataclass(frozen=True, slots=True, eq=False)
 class DriftCheck:
-    reference: Fitted
+    reference: Fitted | Guarded
     key: Any
     """The batch's, or a function that gives it."""
 
@@ -46,13 +47,17 @@ class DriftCheck:
             name: " | ".join(text.lines(findings, found, _LINES_A_COLUMN))
             for name, found in by_column.items()
         }
+        if findings.advice:
+            messages[next(reversed(messages))] += f" | {findings.advice}"
         give_warnings(report := Report(findings))
         return messages, report
 
     def is_same(self, other: "DriftCheck") -> bool:
         if self is other:
             return True
-        return self._key() == other._key() and self.reference.to_dict() == other.reference.to_dict()
+        return (
+            self._key() == other._key() and self.reference.identity() == other.reference.identity()
+        )
 
     def _key(self) -> Any:
         return self.key if self.key is None or callable(self.key) else as_batch_key(self.key)
@@ -73,7 +78,8 @@ class DriftCheck:
     @classmethod
     def from_dict(cls, data: Any) -> "DriftCheck":
         try:
-            return cls(Fitted.from_dict(data), decode(data.get("key")))
+            kind = Guarded if "guard" in data else Fitted
+            return cls(kind.from_dict(data), decode(data.get("key")))
         except (*BAD_INPUT, AttributeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
             raise ValueError(f"Can't read the schema's psi check: {cause}.") from None

@@ -108,6 +108,9 @@ class Fitted:
             rule = replace(rule, threshold=next(iter(rule.threshold.values()), None))
         return replace(rule, ignore=renamed(rule.ignore), warn=renamed(rule.warn))
 
+    def identity(self) -> dict[str, Any]:
+        return self.to_dict()
+
     def to_dict(self) -> dict[str, Any]:
         return {
             **self.rule.to_dict(),

@@ -1,0 +1,93 @@
+"""`compare` and `check`, against a fixed reference or a Guard."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from . import _compare
+from ._guard.guard import Guard, feed_of, judge
+from ._help import explains
+from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights
+from ._report.report import Report, enforce
+from ._resolve import AnyReference, Data, OtherFrame
+from ._verdict.rule import Rule
+
+
+@explains(
+    observed="A DataFrame or Series; an iterable of frames, such as `pd.read_csv(..., "
+    "chunksize=...)`, which is read once; polars, Arrow or DuckDB data; or a table "
+    "`{value: count or probability}`."
+)
+def compare(
+    observed: "Data | OtherFrame | Iterable[pd.DataFrame] | Mapping[Any, float]",
+    reference: AnyReference,
+    cols: Cols = None,
+    *,
+    bins: Bins = None,
+    threshold: Threshold = None,
+    alpha: float | None = None,
+    by: By = None,
+    over: Slices = None,
+    key: Hashable = None,
+    ignore: Muted = None,
+    warn: Muted = None,
+    watch: Watch = None,
+    counts: Weights = None,
+    weights: Weights = None,
+) -> Report:
+    """Compare the data you observed with the data you expected.
+
+    Examples
+    --------
+    >>> report = pdsurprise.compare({"a": 40, "b": 40, "c": 20}, {"a": 50, "b": 50})
+    >>> report.passed, round(float(report.table["psi"].iloc[0]), 3)
+    (False, 0.764)
+    """
+    rule = Rule.of(threshold, alpha, ignore, warn)
+    options = {
+        "cols": cols,
+        "bins": bins,
+        "by": by,
+        "over": over,
+        "watch": watch,
+        "counts": counts,
+        "weights": weights,
+    }
+    if isinstance(reference, Guard):
+        feed = feed_of(reference)
+        if all(option is None for option in options.values()):
+            return Report(judge(feed, observed, key, rule).findings)
+        # Any other question is put to what the Guard has learned.
+        rule = feed.settings.rule.with_options(rule)
+    return _compare.compare(observed, reference, rule=rule, key=key, **options)
+
+
+def check(
+    observed: Any,
+    reference: Any,
+    *,
+    threshold: Threshold,
+    alpha: float | None,
+    key: Hashable,
+    ignore: Muted,
+    warn: Muted,
+    **options: Any,
+) -> None:
+    """Raise a DriftError, or give any DriftWarning. A Guard records the batch first."""
+    __tracebackhide__ = True  # pytest shows the caller's line and the message
+    rule = Rule.of(threshold, alpha, ignore, warn)
+    if isinstance(reference, Guard):
+        refuse_options_of_a_guard(options)
+        enforce(Report(judge(feed_of(reference), observed, key, rule).record()))
+    else:
+        enforce(_compare.compare(observed, reference, rule=rule, key=key, **options))
+
+
+def refuse_options_of_a_guard(options: Mapping[str, Any]) -> None:
+    for name, option in options.items():
+        if option is not None:
+            raise TypeError(
+                f"A check against a Guard records one whole batch, so it takes no {name}=. Give "
+                "that to the Guard itself or, to record nothing, check against guard.profile."
+            )

@@ -1,0 +1,232 @@
+"""The public Guard. It holds only options, and each call reads the folder anew."""
+
+import os
+from collections.abc import Hashable
+from typing import Any, TypeVar, final
+
+import pandas as pd
+
+from .._align import make_index
+from .._format import files
+from .._format.files import File, Location, StorageOptions
+from .._help import explains
+from .._options import Bins, By, Cols, Muted, Slices, Threshold, Watch
+from .._profile import KeepsProfile, Profile
+from .._report.report import Report, enforce
+from .._sources.frames import Table
+from .._sources.plan import NO_KEY
+from .._sources.read import refuse_tables
+from .._sources.recognise import as_source
+from .._sources.source import Source
+from .._verdict.rule import Rule
+from . import ledger, page
+from .checking import Check
+from .feed import Feed
+from .folder import END
+from .settings import Settings
+
+Data = TypeVar("Data")
+_ROWS = (
+    "Rows of pandas, polars, Arrow, DuckDB or Dask, or an iterable of frames. They are read once."
+)
+
+
+@final
+@explains(
+    location="A folder of its own, or any fsspec URL such as `s3://state/orders`. It is made when "
+    "the first batch comes.",
+    cols="The columns to watch. By default all but the keys, and any that come later.",
+    over="The column that tells which batch some rows are, or a `pd.Grouper` such as that of a "
+    "time stamp's day. Without it, each check needs `key`.",
+    counts="The column that says how many rows each row stands for.",
+    keep="How many of the latest batches are learned from, 28 by default. No file is deleted.",
+)
+class Guard(KeepsProfile):
+    """Judges each batch of a feed against those before it, and keeps a small file for each.
+
+    Examples
+    --------
+    >>> guard = pdsurprise.Guard("state/orders", over="date")
+    >>> monday = pd.DataFrame({"date": "2024-03-04", "price": [9.5, 4.0, 12.5]})
+    >>> guard.check(monday) is monday
+    True
+    """
+
+    def __init__(
+        self,
+        location: Location,
+        cols: Cols = None,
+        *,
+        over: Slices = None,
+        bins: Bins = None,
+        threshold: Threshold = None,
+        alpha: float | None = None,
+        by: By = None,
+        ignore: Muted = None,
+        warn: Muted = None,
+        watch: Watch = None,
+        counts: Hashable = None,
+        keep: int | None = None,
+        storage_options: StorageOptions = None,
+    ) -> None:
+        if not isinstance(location, str | os.PathLike):
+            raise TypeError(
+                "A Guard takes a folder or a URL, such as 'state/orders'; got "
+                f"{type(location).__name__}. Give old rows to its learn()."
+            )
+        settings = Settings.of(
+            Rule.of(threshold, alpha, ignore, warn),
+            over=over,
+            cols=cols,
+            bins=bins,
+            by=by,
+            watch=watch,
+            counts=counts,
+            keep=keep,
+        )
+        self._feed = Feed.at(location, settings, storage_options)
+
+    @explains(
+        batch=_ROWS,
+        key="The batch's date, number or name. A rerun or a backfill gives it, and then replaces "
+        "what that key had. By default it comes from `over`, and must be near the last one.",
+    )
+    def check(self, batch: Data, key: Hashable = None) -> Data:
+        """Record the batch, and then return it or raise a DriftError.
+
+        A batch that fails is recorded, but not learned from.
+
+        Examples
+        --------
+        >>> guard = pdsurprise.Guard("state/prices")
+        >>> _ = guard.check(pd.DataFrame({"price": [9.5, 4.0, 12.5]}), key=1)
+        >>> guard.check(pd.DataFrame({"cost": [9.5, 4.0]}), key=2)  # doctest: +ELLIPSIS
+        Traceback (most recent call last):
+        pdsurprise.DriftError: Drift in prices, 2:...
+        """
+        __tracebackhide__ = True  # pytest shows the caller's line and the message
+        enforce(Report(judge(self._feed, batch, key, Rule()).record()))
+        return batch
+
+    @explains(rows=_ROWS)
+    def learn(self, rows: Any) -> None:
+        """Start from old batches, which `over` tells apart. Each replaces what its key had.
+
+        Examples
+        --------
+        >>> guard = pdsurprise.Guard("state/sizes", over="day")
+        >>> guard.learn(pd.DataFrame({"day": [1, 1, 2], "size": ["S", "M", "M"]}))
+        >>> guard.profile.keys
+        [1, 2]
+        """
+        ledger.learn(self._feed, _as_batch(rows))
+
+    @explains(key="The batch that failed. By default the latest run of failures.")
+    def accept(self, key: Hashable = None) -> list[Any]:
+        """Say that a failure is meant to stay, so that it is learned. Gives the accepted keys.
+
+        The next batch of the same kind passes, and so does a return to the old level.
+
+        Examples
+        --------
+        >>> guard = pdsurprise.Guard("state/costs")
+        >>> _ = guard.check(pd.DataFrame({"price": [9.5, 4.0, 12.5]}), key=1)
+        >>> try:
+        ...     guard.check(pd.DataFrame({"cost": [9.5, 4.0]}), key=2)
+        ... except pdsurprise.DriftError:
+        ...     print(guard.accept())
+        [2]
+        """
+        return ledger.accept(self._feed, key)
+
+    @explains(key="As the log has it. None is that of the batches without one.")
+    def forget(self, key: Hashable) -> None:
+        """Delete a batch's files, so that it is neither learned from nor in the log.
+
+        Examples
+        --------
+        >>> guard = pdsurprise.Guard("state/sizes", over="day")
+        >>> guard.learn(pd.DataFrame({"day": [1, 1, 2], "size": ["S", "M", "M"]}))
+        >>> guard.forget(1)
+        >>> guard.profile.keys
+        [2]
+        """
+        ledger.forget(self._feed, key)
+
+    @property
+    def log(self) -> pd.DataFrame:
+        """The `rows`, `verdict` and `message` of each key, with any undated failure last.
+
+        A verdict is "learning", "passed", "failed" or "accepted". This reads every file.
+
+        Examples
+        --------
+        >>> guard = pdsurprise.Guard("state/sizes", over="day")
+        >>> guard.learn(pd.DataFrame({"day": [1, 1, 2], "size": ["S", "M", "M"]}))
+        >>> guard.log["verdict"].to_dict()
+        {1: 'learning', 2: 'learning'}
+        """
+        verdicts = [line.verdict for line in ledger.read_log(self._feed.open())]
+        index = make_index([(verdict.key,) for verdict in verdicts], ["key"])
+        rows = [(verdict.rows, verdict.verdict, verdict.message) for verdict in verdicts]
+        table = pd.DataFrame(rows, index, ["rows", "verdict", "message"], dtype=object)
+        return table.astype({"rows": "int64"})
+
+    @property
+    def profile(self) -> Profile:
+        """What it has learned from the latest batches, as a Profile with a history.
+
+        Examples
+        --------
+        >>> guard = pdsurprise.Guard("state/sizes", over="day")
+        >>> guard.learn(pd.DataFrame({"day": [1, 1, 2], "size": ["S", "M", "M"]}))
+        >>> guard.profile.columns
+        ['size']
+        """
+        feed = self._feed
+        history = feed.settings.history(feed.window(feed.open(), END))
+        if history is None:
+            raise ValueError(
+                f"The Guard at {files.without_password(feed.given)} has learned nothing yet. Check "
+                "a batch, or give old ones to learn()."
+            )
+        return Profile(feed.settings.expected(history, is_series=list(history.columns) == [None]))
+
+    @explains(title="A heading for the page. By default the folder's name.")
+    def to_html(
+        self, path: File, *, title: str | None = None, storage_options: StorageOptions = None
+    ) -> None:
+        """Write the feed's page: the verdicts through time, and the signals that failed.
+
+        Examples
+        --------
+        >>> pdsurprise.Guard("state/orders").to_html("orders.html")
+        """
+        verdicts = [line.verdict for line in ledger.read_log(self._feed.open())]
+        document = page.document(self._feed.name, verdicts, title and str(title))
+        files.write(path, document, storage_options)
+
+    def __repr__(self) -> str:
+        over = self._feed.settings.over
+        key = (
+            ""
+            if over == NO_KEY
+            else f", over={over.calendar.grouper if over.calendar else over.name!r}"
+        )
+        return f"Guard({files.without_password(self._feed.given)!r}{key})"
+
+
+def feed_of(guard: Guard) -> Feed:
+    return guard._feed
+
+
+def judge(feed: Feed, batch: Any, key: Any, rule: Rule) -> Check:
+    """`rule` holds the options of one call."""
+    return Check(feed, _as_batch(batch), key, rule)
+
+
+def _as_batch(data: Any) -> Source:
+    refuse_tables(data)
+    if isinstance(source := as_source(data), Table):
+        raise TypeError("A Guard takes rows, and not a table {value: number}. Use counts=.")
+    return source
