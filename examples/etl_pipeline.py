@@ -1,45 +1,43 @@
-"""Guard a nightly job: learn January once, and roll the profile forward with each day that passes.
+"""Guard a nightly job. A batch that fails is set aside, and the others are loaded.
 
     python examples/etl_pipeline.py [folder]
 
-A batch that fails is set aside in the folder, with its report. The data is that of flights.py.
+The folder gets the Guard's state, the quarantine and the feed's page. The data is that of
+flights.py.
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-import pandera.pandas as pa
 from flights import load
 
 import pdsurprise
 
 
-def run_nightly(day, batch, folder):
-    """The job needs the profile's file, but none of the earlier rows. It may run twice."""
-    usual = pdsurprise.Profile.load(folder / "usual.json")
-    schema = pa.DataFrameSchema(checks=pdsurprise.checks.psi(usual, key=day))
+def run_nightly(guard, day, batch, quarantine):
+    """The job needs none of the earlier rows. With its key, it may run twice."""
     try:
-        schema.validate(batch)
-    except pa.errors.SchemaError as error:
-        stem = folder / "quarantine" / f"{day:%Y-%m-%d}"
-        batch.to_csv(stem.with_suffix(".csv"), index=False)
-        error.check_output.report.to_html(stem.with_suffix(".html"))
-        print(f"{day:%Y-%m-%d} set aside, for", ", ".join(error.failure_cases["column"].dropna()))
+        guard.check(batch, key=day)
+    except pdsurprise.DriftError as error:
+        batch.to_csv(quarantine / f"{day:%Y-%m-%d}.csv", index=False)
+        error.report.to_html(quarantine / f"{day:%Y-%m-%d}.html")
+        failed = error.report.table.query("not passed").index
+        print(f"{day:%Y-%m-%d} set aside, for", ", ".join(failed))
     else:
-        usual.update(batch, key=day).save(folder / "usual.json")
         print(f"{day:%Y-%m-%d} loaded {len(batch)} rows")
 
 
 def main(folder):
-    flights = load()
-    (folder / "quarantine").mkdir(parents=True, exist_ok=True)
-
-    flights[flights["month"] == 1].surprise.profile(over="date").save(folder / "usual.json")
+    flights, quarantine = load(), folder / "quarantine"
+    quarantine.mkdir(parents=True, exist_ok=True)
+    guard = pdsurprise.Guard(folder / "flights", over="date")
+    guard.learn(flights[flights["month"] == 1])
 
     for day, batch in flights[flights["date"].between("2013-02-05", "2013-02-12")].groupby("date"):
-        run_nightly(day, batch, folder)
-    print("In quarantine:", *sorted(path.name for path in (folder / "quarantine").iterdir()))
+        run_nightly(guard, day, batch, quarantine)
+    guard.to_html(folder / "flights.html")
+    print("In quarantine:", *sorted(path.name for path in quarantine.iterdir()))
 
 
 if __name__ == "__main__":

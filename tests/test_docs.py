@@ -47,8 +47,9 @@ def public_objects():
     found = {"pdsurprise.compare": pdsurprise.compare, "checks.psi": pdsurprise.checks.psi}
     found["pdsurprise.profile"] = pdsurprise.profile
     classes = (pdsurprise.Report, pdsurprise.Profile, pdsurprise.DriftError, pdsurprise.Predictions)
-    found |= {kind.__name__: kind for kind in classes}
+    found |= {kind.__name__: kind for kind in (*classes, pdsurprise.Guard, pdsurprise.DriftWarning)}
     owners = {"Report": classes[0], "Profile": classes[1], "surprise": pd.Series.surprise}
+    owners["Guard"] = pdsurprise.Guard
     for prefix, owner in owners.items():
         found |= {f"{prefix}.{x}": getattr(owner, x) for x in dir(owner) if not x.startswith("_")}
     return found
@@ -67,14 +68,19 @@ def test_snippets_print_what_the_page_shows(page, capsys):
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
+    for link in re.findall(r"\]\((?!http)([^)]+)", page.read_text(encoding="utf-8")):
+        name, _, section = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        if section:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.M)
+            assert section in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings], link
 
 
 @pytest.mark.parametrize("name", public_objects())
 def test_help_explains_each_argument(name):
     found = public_objects()[name]
-    is_called = inspect.isroutine(found) or found is pdsurprise.Predictions
+    is_called = inspect.isroutine(found) or found in (pdsurprise.Predictions, pdsurprise.Guard)
     arguments = set(inspect.signature(found).parameters) - {"self"} if is_called else set()
     assert arguments <= set(re.findall(r"^(\w+)\n    \S", inspect.getdoc(found), re.M))
 

@@ -234,7 +234,7 @@ class Check:
 
     def _advice(self) -> str:
         key = self._identity.key
-        if key is None:
+        if key is None or self._twins_are_learned_from():
             return ""
         if not (earlier := self._failed_before()):
             shown = (

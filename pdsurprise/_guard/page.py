@@ -25,7 +25,8 @@ _COLOURS = {
 _BANDS = {FAILED: summary.RED, _WARNED: summary.AMBER, ACCEPTED: summary.GREEN}
 _MOST_FAILURES = 50
 _MOST_CHARTS = 60
-_MOST_POINTS = 400
+_MOST_POINTS = 120
+_LONGEST_GAP = 14  # batches of which a chart knows nothing
 _WILD = 100  # a failure so many times the band's height away would flatten it
 
 
@@ -57,7 +58,8 @@ def _latest(log: Sequence[Verdict]) -> str:
     states = {LEARNING: "was learned", ACCEPTED: "was accepted"}
     words = f"The latest batch, {_key(last.key)}, {states.get(_state(last), _state(last))}"
     kind = "pds-verdict pds-bad" if last.verdict == FAILED else "pds-verdict"
-    return f'<div class="{kind}">{markup.text(words)}</div>'
+    lines = "".join(f"<p>{markup.text(line)}</p>" for line in last.message.splitlines())
+    return f'<div class="{kind}">{markup.text(words)}</div>{lines}'
 
 
 class _Frame(NamedTuple):
@@ -159,7 +161,7 @@ def _charts(log: Sequence[Verdict]) -> list[str]:
     """Each failure knows its signals in the batches before it. A signal's chart joins those."""
     places = {verdict.key: at for at, verdict in enumerate(log) if verdict.key is not None}
     by_signal: dict[tuple[str, str], dict[int, _Point]] = {}
-    for at, verdict in reversed(list(enumerate(log))):
+    for at, verdict in enumerate(log):
         for series in verdict.series:
             points = by_signal.setdefault((series.title, series.unit), {})
             *earlier, own = map(_Point, series.values, series.least, series.most)
@@ -170,7 +172,7 @@ def _charts(log: Sequence[Verdict]) -> list[str]:
     if not by_signal:
         return []
     keys = [verdict.key for verdict in log]
-    shown = list(by_signal.items())[:_MOST_CHARTS]
+    shown = sorted(by_signal.items(), key=lambda item: -max(item[1]))[:_MOST_CHARTS]
     return [
         markup.heading("The signals that failed, latest first"),
         '<p class="pds-aside">The batches before each failure, in their usual range.</p>',
@@ -182,7 +184,12 @@ def _charts(log: Sequence[Verdict]) -> list[str]:
 
 
 def _chart(title: str, unit: str, points: dict[int, _Point], keys: Sequence[Any]) -> str:
-    first = min(at for at in points if at > max(points) - _MOST_POINTS)
+    """The signal's latest failure, and the batches before it as far as they are known."""
+    first = last = max(points)
+    for at in sorted(points, reverse=True):
+        if at >= first - _LONGEST_GAP and at > last - _MOST_POINTS:
+            first = at
+    earlier = sum(bool(point.state) for at, point in points.items() if at < first)
     points = {at - first: points[at] for at in sorted(points) if at >= first}
     low, high = _scale(list(points.values()))
     frame = _Frame(keys[first : first + max(points) + 1], low, high, 420, 150)
@@ -206,13 +213,15 @@ def _chart(title: str, unit: str, points: dict[int, _Point], keys: Sequence[Any]
                 f"<title>{tip}</title></circle>"
             )
     beyond = [x.value for x in points.values() if x.value < low or x.value > high]
-    off_scale = f", and {_in_unit(beyond[-1], unit)} off the scale" if beyond else ""
+    remarks = [f"{_in_unit(value, unit)} is off the scale" for value in beyond[-1:]]
+    remarks += [f"{scalars.counted(earlier, 'failure')} before these"] if earlier else []
     marks = (
         f'<path d="{"".join(bands)}" fill="{markup.REFERENCE}" opacity=".4"/>'
         f'<path d="{path}" fill="none" stroke="currentColor" stroke-width="1.2"/>{"".join(dots)}'
     )
     ticks = {value: _in_unit(value, unit) for value in (low, high)}
-    caption = f"<b>{markup.text(title)}</b>{escape(off_scale)}"
+    aside = f'<span class="pds-aside">{escape("; ".join(remarks))}</span>'
+    caption = f"<b>{markup.text(title)}</b> {aside}"
     return f"<div>{caption}{frame.svg(title, ticks, marks)}</div>"
 
 

@@ -394,7 +394,7 @@ def give_warnings(report: Report) -> None:
     call = sys._getframe()
     while call.f_back and call.f_globals.get("__name__", "").startswith(_OURS):
         call = call.f_back
-    place = call.f_code.co_filename, call.f_lineno, call.f_globals.get("__name__")
+    place = call.f_code.co_filename, call.f_lineno, call.f_globals.get("__name__", "")
     warnings.warn_explicit(DriftWarning(report), DriftWarning, *place)
 
 
