@@ -83,7 +83,9 @@ HALF_ROW = 0.5
 THRESHOLD = 0.25
 """The PSI that credit scoring calls a major shift."""
 AMBER = 0.4
-"""Of the threshold. By default that is 0.1, which credit scoring calls a moderate shift."""
+"""Of a large change. For PSI that is 0.1, which credit scoring calls a moderate shift."""
+AMBER_REACH = 0.5
+"""With a history, a signal is amber from so far between its usual range and its limit."""
 ALPHA = 0.001
 """The chance of a false alarm that a call accepts: one in three years of daily batches."""
 ENOUGH_DRAWS = 50
@@ -269,18 +271,39 @@ LEAST_INFORMATION = 0.05
 RELATION_LEFT = 1 / 3
 """A relation has changed much when at most this much of its strength is left."""
 
+# What a failure was
+
+LEAST_FACTOR = 1.15
+"""Values that differ by less are not said to be in another unit..."""
+SAME_FACTOR = 1.25
+"""...nor are those whose low, middle and high factors stray further. Large factors may."""
+SWAP_FIT = 1 / 3
+"""Two columns have swapped if each has this much of its PSI, at most, in the other's place."""
+DILUTED = 0.3
+"""A fault in under a quarter of the rows has less than this much of its PSI over them all."""
+LOST_HOURS = 0.1
+"""The hours that a short batch lacks are named if they usually hold this share of its rows."""
+
 # Where the drift is
 
 GUILTY_PART = 0.6
-"""Some values of a key are to blame if they hold this much of a column's PSI..."""
+"""Some values of a key are to blame if they hold this much of a fault..."""
 CLEAN_REST = 0.1
 """...and the other rows moved at most this much as far as theirs."""
 FAR_APART = 1.5
 """Where everything drifts, they must be this many nats a row from the reference and the rest..."""
 FEW_GUILTY = 3
 """...and be this few: a unit error moves all the long flights, and only them, to a far bin."""
-GUILTY_ROWS = 3
-"""A value with fewer rows is no segment."""
+GUILTY_ROWS = REPEATED_ROWS
+"""A value with fewer rows is no segment, and no message may quote it."""
+EXCESS_LEFT = 0.4
+"""Without their rows, at most this much may be left of what each failed signal had too much."""
+NEARLY_ALL = 0.9
+"""A value isn't named beside one that holds ten times as much of the fault."""
+PURITY = 0.5
+"""Far values lie in a segment of large values by nature, so most of its own must be far."""
+MOST_ROWS = 0.75
+"""A segment with more of the rows than this is no place to look."""
 MOST_GUILTY = 20
 """More values than this are no place to look."""
 MOST_KEYS = 50

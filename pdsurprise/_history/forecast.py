@@ -31,7 +31,7 @@ _CELLS = 100_000  # slices times series at a time, which bounds the memory
 
 
 class Usual(NamedTuple):
-    """For each reading. All are on its even scale but `mean`."""
+    """For each reading. All are on its even scale but `mean`, `lowest` and `highest`."""
 
     low: Array
     high: Array
@@ -51,6 +51,9 @@ class Usual(NamedTuple):
     """The forecast with the least and the greatest of its ordinary errors."""
     mean: Array
     """Of the values before any change that the latest slices share."""
+    lowest: Array
+    highest: Array
+    """Of the values of the ordinary slices."""
     slices: Array
     """How many tell of it."""
     since: Array
@@ -202,6 +205,7 @@ class _Forecast:
         beyond_noise = np.maximum(variance - noise, 0) + variance / np.maximum(ordinary, 1)
         drift = self._drift()[series] * np.nan_to_num(steps - 1, posinf=0).clip(0)
         rows = np.where(self._steady.is_ordinary, past.rows, 0)
+        lowest, highest = _range(past.values, self._steady.is_ordinary)
         return Usual(
             low=low + fall[series],
             high=high + rise[series],
@@ -213,6 +217,8 @@ class _Forecast:
             least=low + np.minimum(least, fall)[series],
             most=high + np.maximum(most, rise)[series],
             mean=(np.nansum(past.values * rows, axis=0) / rows.sum(axis=0))[series],
+            lowest=lowest[series],
+            highest=highest[series],
             slices=self._slices[series],
             since=self._start_of_change()[series],
             is_monthly=self._is_monthly(series, batches),

@@ -13,11 +13,12 @@ from . import readers
 from .readings import Readings
 from .scales import Amount
 from .shares import is_id
-from .signal import Signal, always
+from .signal import Signal
 from .subjects import Column, Sides
 from .words import in_units, usual_amounts
 
 BANDS = {MIDDLE: "middle", HIGH: "high", LOW: "low"}
+TYPICAL = {MIDDLE: "a typical value", HIGH: "a high value", LOW: "a low value"}
 
 
 def _read_level(column: Column) -> Iterator[Readings]:
@@ -57,11 +58,9 @@ LEVEL = Signal(
     of=Column,
     read=_read_level,
     scale=Amount(LEVEL_CHANGE),
-    says=lambda x: (
-        f"the {BANDS[x.bin]} values are about {in_units(x, x.observed)}, usually {usual_amounts(x)}"
-    ),
+    says=lambda x: f"{TYPICAL[x.bin]} is {in_units(x, x.observed)}, usually {usual_amounts(x)}",
     value=lambda x, _: BANDS[x.bin],
-    is_told_once=True,
+    is_vague=True,
 )
 
 
@@ -97,7 +96,8 @@ SPREAD = Signal(
     read=_read_spread,
     scale=Amount(SPREAD_CHANGE),
     says=lambda x: (
-        f"the values spread over about {in_units(x, x.observed)}, usually {usual_amounts(x)}"
+        f"values lie {'further apart' if x.observed > x.expected else 'closer together'}: the "
+        f"middle two thirds span {in_units(x, x.observed)}, usually {usual_amounts(x)}"
     ),
-    is_told=always,
+    is_vague=True,
 )

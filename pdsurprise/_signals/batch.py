@@ -16,12 +16,11 @@ from .._reference.expected import REPEATS, ROWS
 from .._summaries.batch import BatchSummary
 from .._summaries.hashes import Repeats
 from .._values.kernels import Array
-from . import readers, words
+from . import changes, readers, words
 from .readings import Reading, Readings, new_table
 from .scales import Count, Divergence, Fact, Share
 from .signal import Signal
 from .subjects import Batch, Sides, roles_of
-from .words import percent
 
 _REPEATS = Numbered(Repeats._fields)
 _SEVERAL_BATCHES = 2.5
@@ -66,7 +65,7 @@ def _read_no_rows(batch: Batch) -> Iterator[Readings]:
 
 def _say_rows(reading: Reading) -> str:
     usual = words.between(f"{max(reading.least, 0):,.0f}", f"{reading.most:,.0f}")
-    sentence = f"{reading.observed:,.0f}, where a batch usually has {usual}"
+    sentence = f"{reading.observed:,.0f}, usually {usual}"
     if reading.observed > _SEVERAL_BATCHES * reading.most:
         sentence += "; if these are several batches, check them with over="
     return sentence
@@ -124,7 +123,7 @@ def _read_repeats(batch: Batch) -> Iterator[Readings]:
 
 def _say_repeats(reading: Reading) -> str:
     what = "rows repeat an earlier row" if reading.bin else "distinct rows are repeated"
-    return f"{percent(reading.observed)} of {what}, {words.usually(reading)}"
+    return f"{words.brief_percent(reading.observed)} of {what}, {words.usually(reading)}"
 
 
 REPEATED_ROWS = Signal(
@@ -162,5 +161,6 @@ KEY_TIME_OF_DAY = Signal(
     of=Batch,
     read=_read_time_of_day,
     scale=Divergence(least_rows=2),
-    says=words.psi_of("the time of day has"),
+    says=changes.says,
+    is_vague=True,
 )

@@ -65,7 +65,6 @@ EXTREME = Signal(
         f"{usual_amounts(x)}"
     ),
     value=lambda x, _: _ENDS[x.bin],
-    is_told_once=True,
 )
 
 
@@ -125,4 +124,5 @@ TOTAL = Signal(
         f"the sum has fallen by {in_units(x, -x.observed)}, where it usually grows by "
         f"{usual_amounts(x)}"
     ),
+    is_vague=True,
 )

@@ -6,17 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._bins.axes import Edges, Role, watched
+from .._bins.axes import Role, watched
 from .._bins.support import Support
 from .._constants import FAR_POINT, GROSS_SHARE, LEAST_SLICES, LUMPY_DEVIATIONS, THRESHOLD
 from .._reference.expected import ERA
-from .._values import scalars
-from . import readers, words
+from . import changes, readers, words
 from .readings import Reading, Readings
 from .scales import Divergence, Share
-from .signal import Signal, always
+from .signal import Signal
 from .subjects import Binned, Column, roles_of, segments_in_history
-from .words import percent
 
 
 def _read_psi(subject: Binned) -> Iterator[Readings]:
@@ -30,7 +28,7 @@ def _read_psi(subject: Binned) -> Iterator[Readings]:
 
 
 PSI = Signal(
-    "psi", Binned, _read_psi, Divergence(), words.psi_of("it has"), outranks_threshold=True
+    "psi", Binned, _read_psi, Divergence(), changes.says, is_vague=True, outranks_threshold=True
 )
 
 
@@ -45,8 +43,7 @@ NULLS = Signal(
     of=Binned,
     read=_read_nulls,
     scale=Share(may_fall_in_history=True, by_points=True, gross=GROSS_SHARE),
-    says=lambda x: f"{percent(x.observed)} of rows are missing, {words.usually(x)}",
-    is_told=always,
+    says=lambda x: f"{words.brief_percent(x.observed)} missing, {words.usually(x)}",
 )
 
 
@@ -62,9 +59,8 @@ def _read_far(subject: Binned) -> Iterator[Readings]:
 
 
 def _say_far(reading: Reading) -> str:
-    axis = reading.comparison.axis_at(reading.row)
-    edges = axis.edges if isinstance(axis, Support) else axis
-    assert isinstance(edges, Edges)
+    edges = changes.edges_of(reading.comparison.axis_at(reading.row))
+    assert edges
     assert edges.far
     low, high = (edges.edge_names()[edge] for edge in edges.far)
     last_near_bin = edges.cuts.index((edges.far[1], False))
@@ -87,7 +83,6 @@ FAR = Signal(
     read=_read_far,
     scale=Share(least_change=FAR_POINT, may_fall_in_history=True),
     says=_say_far,
-    is_told=always,
 )
 
 
@@ -117,15 +112,11 @@ def _read_unseen(subject: Binned) -> Iterator[Readings]:
 
 def _say_unseen(reading: Reading) -> str:
     comparison, group = reading.comparison, reading.row
-    axis = comparison.axis_at(group)
-    if isinstance(axis, Support):
+    rows = [x for x in words.shown_rows(comparison, group) if x.role in (Role.UNSEEN, Role.RARE)]
+    if isinstance(comparison.axis_at(group), Support):
         what = "impossible"
     else:
-        what = "rare or new labels" if Role.RARE in axis.roles() else "new labels"
-        shown = words.shown_rows(comparison, group)
-        rows = [row for row in shown if row.role in (Role.UNSEEN, Role.RARE)]
-        if rows and (labels := words.occupants(comparison, group, rows[0])):
-            what += f" ({', '.join(map(scalars.quote, labels))})"
+        what = changes.new_labels(comparison, group, rows[0]) if rows else "new labels"
     whose = "the reference would expect" if reading.expected else words.THE_REFERENCE_HAS
     return words.share_of_values(reading, what, whose)
 
@@ -136,7 +127,6 @@ UNSEEN = Signal(
     read=_read_unseen,
     scale=Share(may_fall_in_history=True, gross=2 * GROSS_SHARE),
     says=_say_unseen,
-    is_told=always,
 )
 
 
@@ -151,9 +141,7 @@ def _read_values(subject: Binned) -> Iterator[Readings]:
 def _say_value(reading: Reading) -> str:
     comparison, group = reading.comparison, reading.row
     row = next(x for x in words.bin_rows(comparison, group) if x.place == reading.bin)
-    return words.share_of_values(
-        reading, words.bin_label(comparison, group, row).removeprefix("= ")
-    )
+    return words.share_of_values(reading, changes.name_of(comparison, group, row))
 
 
 VALUE = Signal(
@@ -163,7 +151,7 @@ VALUE = Signal(
     scale=Share(may_fall=True, deviations=LUMPY_DEVIATIONS),
     says=_say_value,
     value=lambda x, _: words.bin_name(x).removeprefix("= "),
-    is_told=always,
+    is_vague=True,
 )
 
 
@@ -184,6 +172,6 @@ OTHERS = Signal(
     of=Binned,
     read=_read_others,
     scale=Divergence(least_rows=2),
-    says=words.psi_of("the values besides the commonest have"),
-    is_told=always,
+    says=lambda x: f"besides the commonest, {changes.says(x)}",
+    is_vague=True,
 )

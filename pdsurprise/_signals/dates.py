@@ -47,7 +47,7 @@ UNDATED = Signal(
     read=_read_undated,
     scale=Share(gross=GROSS_SHARE),
     says=lambda x: (
-        f"{words.percent(x.observed)} of rows have no date, or none that can be read, "
+        f"{words.brief_percent(x.observed)} of rows have no date, or none that can be read, "
         f"{words.usually(x)}"
     ),
     value=lambda *_: "unreadable",

@@ -32,7 +32,7 @@ CALENDAR = Signal(
     read=_read_calendar,
     scale=Share(),
     says=lambda x: (
-        f"{words.percent(x.observed)} of values are neither the history's nor that part of the "
-        "batch's date"
+        f"{words.brief_percent(x.observed)} of values are neither the history's nor that part "
+        "of the batch's date"
     ),
 )

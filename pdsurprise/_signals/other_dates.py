@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._constants import LAG_CHANGE, LEVEL_CHANGE
-from .._history.statistics import MIDDLE, band, spread
+from .._history.statistics import HIGH, LOW, MIDDLE, band, spread
 from .._history.usual import median
 from .._summaries.batch import BatchSummary
 from .._values import scalars
@@ -19,6 +19,7 @@ from .signal import Signal
 from .subjects import Column, Sides
 
 _HOUR, _DAY = scalars.NANOSECONDS["D"] / 24, scalars.NANOSECONDS["D"]
+_WHICH = {MIDDLE: "the dates", HIGH: "the latest dates", LOW: "the earliest dates"}
 _YEAR = 365.25 * _DAY
 
 
@@ -88,7 +89,7 @@ def _later_or_earlier(than: str) -> Callable[[Reading], str]:
         else:
             length = scalars.counted(abs(change) / _YEAR, "year")
         way = "later" if change > 0 else "earlier"
-        return f"the {BANDS[reading.bin]} dates are {length} {way} than {than}"
+        return f"{_WHICH[reading.bin]} are {length} {way} than {than}"
 
     return says
 
@@ -100,7 +101,7 @@ LAG = Signal(
     scale=Amount(LEVEL_CHANGE),
     says=_later_or_earlier("usual for the batch's date"),
     value=lambda x, _: BANDS[x.bin],
-    is_told_once=True,
+    is_vague=True,
 )
 
 STILL_DATES = replace(LAG, read=_read_still_dates, says=_later_or_earlier("usual"))

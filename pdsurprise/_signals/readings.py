@@ -44,7 +44,8 @@ FIELDS = np.dtype(
         ("subject", np.intp),
         ("source", np.intp),  # its comparison
         ("alarm", bool),  # whether it is large, beyond chance and beyond the usual
-        ("accepted", bool),  # whether only such a change makes it usual
+        ("amber", bool),  # whether it passes, but has moved a good part of the way to that
+        ("accepted", bool),  # whether only an accepted change makes it usual
         ("waived", bool),  # whether the user's threshold overrules it
         ("ignored", bool),  # whether `ignore` names it
         ("warned", bool),  # whether it is an alarm that `warn` names, and so no longer one
@@ -87,6 +88,9 @@ class Reading(NamedTuple):
     least: float
     most: float
     """The range of the history's ordinary slices; NaN without one."""
+    low: float
+    high: float
+    """The limits of the usual, which lie beyond that range."""
 
     @property
     def column(self) -> Hashable:

@@ -97,7 +97,10 @@ def _names(reading: Reading) -> tuple[str, str]:
 def _say_relation(reading: Reading) -> str:
     column, partner = _names(reading)
     left = max(reading.observed / reading.expected, 0)
-    return f"{column} no longer follows {partner}: {left:.0%} of their relation is left"
+    return (
+        f"{column} no longer follows {partner}, as after a shuffle or a wrong join: "
+        f"{left:.0%} of their relation is left"
+    )
 
 
 RELATION = Signal(
@@ -130,7 +133,7 @@ def _read_lone_nulls(batch: Batch) -> Iterator[Readings]:
 
 def _say_lone_nulls(reading: Reading) -> str:
     column, partner = _names(reading)
-    share = f"{words.percent(reading.observed)} of rows, {words.usually(reading)}"
+    share = f"{words.brief_percent(reading.observed)} of rows, {words.usually(reading)}"
     return f"{column} is missing without {partner} in {share}"
 
 

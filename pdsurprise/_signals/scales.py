@@ -47,7 +47,8 @@ class Scale(ABC):
         """Fill in the usual range and its limits, in the signal's own units."""
 
     @abstractmethod
-    def is_large(self, table: Array) -> Array: ...
+    def is_large(self, table: Array, part: float = 1) -> Array:
+        """Whether it has changed much or, given a `part`, that part as much."""
 
     def is_gross(self, table: Array) -> Array:
         """Whether it lies so far beyond the ordinary slices that their spread is no excuse."""
@@ -99,18 +100,18 @@ class Share(Scale):
         least_rise = np.where(table["observed"] == 1, self.gross / 2, self.gross)
         return np.asarray((rise >= least_rise) & (rise * table["n"] >= FEW_ROWS))
 
-    def is_large(self, table: Array) -> Array:
+    def is_large(self, table: Array, part: float = 1) -> Array:
         observed, expected = table["observed"], table["expected"]
         in_history = table["past"] >= 0
         change = abs(observed - expected)
-        odds_rise = observed * (1 - expected) >= ODDS * expected * (1 - observed)
-        odds_fall = expected * (1 - observed) >= ODDS * observed * (1 - expected)
+        odds_rise = observed * (1 - expected) >= ODDS**part * expected * (1 - observed)
+        odds_fall = expected * (1 - observed) >= ODDS**part * observed * (1 - expected)
         large = odds_rise | odds_fall
         if self.by_points:
-            large |= in_history & (change >= POINTS)
+            large |= in_history & (change >= part * POINTS)
         if not self.may_fall:
             large &= (observed > expected) | (in_history & self.may_fall_in_history)
-        large &= change >= self.least_change
+        large &= change >= part * self.least_change
         large &= change * table["n"] > 1 + 1e-9  # one row never fails a share
         if self.least_rows:
             large &= observed * table["n"] > self.least_rows - 0.5
@@ -132,8 +133,8 @@ class Share(Scale):
 class Majority(Share):
     """A share that matters only when it is most of the rows."""
 
-    def is_large(self, table: Array) -> Array:
-        return np.asarray((table["observed"] > 0.5) & (table["observed"] > table["expected"]))
+    def is_large(self, table: Array, part: float = 1) -> Array:
+        return np.asarray(table["observed"] > np.maximum(part / 2, table["expected"]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,9 +160,9 @@ class Divergence(Scale):
         table["expected"] = np.fmax(table["expected"], table["high"])
         table["since"] = -1  # a slice's PSI falls as more of the others share its change
 
-    def is_large(self, table: Array) -> Array:
+    def is_large(self, table: Array, part: float = 1) -> Array:
         enough_rows = table["n"] > self.least_rows - 0.5
-        return np.asarray((table["observed"] > table["expected"]) & enough_rows)
+        return np.asarray((table["observed"] > part * table["expected"]) & enough_rows)
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,10 +188,10 @@ class Amount(Scale):
         forecast = amounts(usual.low, table), amounts(usual.high, table)
         table["expected"] = table["observed"].clip(*forecast)
 
-    def is_large(self, table: Array) -> Array:
+    def is_large(self, table: Array, part: float = 1) -> Array:
         observed, expected = table["observed"], table["expected"]
         smaller = np.maximum(np.minimum(abs(observed), abs(expected)), table["unit"])
-        return np.asarray(abs(observed - expected) >= self.change * smaller)
+        return np.asarray(abs(observed - expected) >= part * self.change * smaller)
 
     def is_gross(self, table: Array) -> Array:
         nearest = table["observed"].clip(table["least"], table["most"])
@@ -230,7 +231,7 @@ class Bound(Scale):
             table[end] = np.where(np.isnan(table[end]), amounts(scaled, table), table[end])
         table["since"] = -1
 
-    def is_large(self, table: Array) -> Array:
+    def is_large(self, table: Array, part: float = 1) -> Array:
         beyond = table["observed"] - table["expected"]
         return np.asarray(np.where(table["bin"] == ABOVE, beyond > 0, beyond < 0))
 
@@ -238,7 +239,7 @@ class Bound(Scale):
 class Fact(Scale):
     """Something that must be as expected, whatever chance may do. Its reader decides all."""
 
-    def is_large(self, table: Array) -> Array:
+    def is_large(self, table: Array, part: float = 1) -> Array:
         return np.asarray(table["observed"] != table["expected"])
 
 
@@ -264,9 +265,9 @@ class Strength(Scale):
         table["low"] = strength(usual.with_full_noise().limits(noise, self.deviations)[0])
         table["high"] = np.inf
 
-    def is_large(self, table: Array) -> Array:
+    def is_large(self, table: Array, part: float = 1) -> Array:
         expected = table["expected"]
-        return np.asarray((table["observed"] <= RELATION_LEFT * expected) & (expected > 0))
+        return np.asarray((table["observed"] <= RELATION_LEFT**part * expected) & (expected > 0))
 
     def p_values(self, table: Array) -> Array:
         from scipy.special import ndtr

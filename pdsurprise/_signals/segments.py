@@ -12,7 +12,7 @@ from .readings import Readings, new_table
 from .scales import Majority, Share
 from .signal import Signal
 from .subjects import Mix, Segments
-from .words import percent, usually
+from .words import brief_percent, usually
 
 
 def _read_uncompared(mix: Mix) -> Iterator[Readings]:
@@ -38,7 +38,7 @@ UNCOMPARED = Signal(
     of=Mix,
     read=_read_uncompared,
     scale=Majority(),
-    says=lambda x: f"{percent(x.observed)} of rows are in segments that the reference lacks",
+    says=lambda x: f"{brief_percent(x.observed)} of rows are in segments that the reference lacks",
     outranks_threshold=True,
 )
 
@@ -75,5 +75,5 @@ SEGMENT = Signal(
     of=Segments,
     read=_read_segments,
     scale=Share(least_change=0, may_fall=True),
-    says=lambda x: f"{percent(x.observed)} of rows are in this segment, {usually(x)}",
+    says=lambda x: f"{brief_percent(x.observed)} of rows are in this segment, {usually(x)}",
 )

@@ -21,7 +21,7 @@ from . import readers, words
 from .readers import share_and_rows
 from .readings import Readings
 from .scales import Share
-from .signal import Signal, always
+from .signal import Signal
 from .subjects import Column
 
 
@@ -69,7 +69,6 @@ ZERO = Signal(
     read=_read_zero,
     scale=Share(may_fall=True, gross=2 * GROSS_SHARE),
     says=lambda x: words.share_of_values(x, "0"),
-    is_told=lambda _, clauses: any(clause.startswith("= 0:") for clause in clauses),
 )
 
 
@@ -120,8 +119,6 @@ ROUNDING = Signal(
     scale=Share(least_change=ROUNDING_CHANGE, may_fall=True),
     says=lambda x: words.share_of_values(x, _ROUND[x.bin]),
     value=lambda x, _: _ROUND[x.bin],
-    is_told=always,
-    is_told_once=True,
 )
 
 
@@ -159,5 +156,4 @@ UNIQUE_VALUES = Signal(
     read=_read_unique,
     scale=Share(gross=GROSS_SHARE),
     says=lambda x: words.share_of_values(x, "repeats of another"),
-    is_told=always,
 )

@@ -13,14 +13,6 @@ def _no_value(reading: Reading, passed: bool) -> str:
     return ""
 
 
-def _never(reading: Reading, clauses: list[str]) -> bool:
-    return False
-
-
-def always(reading: Reading, clauses: list[str]) -> bool:
-    return True
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Signal:
     """How a number is read, on which scale it lies, and what to say when it fails."""
@@ -31,14 +23,12 @@ class Signal:
     """What it is read from."""
     read: Callable[[Any], Iterable[Readings]]
     scale: Scale
-    says: Callable[[Reading], str | list[str]]
-    """Its sentence, which more clauses may follow."""
+    says: Callable[[Reading], str]
+    """Its sentence: what was observed, in the column's units, and what is usual."""
     value: Callable[[Reading, bool], str] = _no_value
     """The `value` in `report.signals`, given whether it passed."""
-    is_told: Callable[[Reading, list[str]], bool] = _never
-    """Whether these clauses, on the bins that moved, have said it already."""
-    is_told_once: bool = False
-    """Whether the first of its readings that failed says enough."""
+    is_vague: bool = False
+    """Whether it moves too when rows or values are lost, and is then no news of its own."""
     outranks_threshold: bool = False
     """Whether it fails even where the user gave a threshold."""
     names_its_columns: bool = False

@@ -82,7 +82,7 @@ OVERLAP = Signal(
     read=_read_overlap,
     scale=Share(least_change=POINTS, gross=2 * GROSS_SHARE),
     says=lambda x: (
-        f"{x.observed:.0%} of them were in batch {words.bin_name(x)} too, {words.usually(x)}"
+        f"{x.observed:.0%} of rows were in batch {words.bin_name(x)} too, {words.usually(x)}"
     ),
     value=lambda *_: "rows",
 )
@@ -133,7 +133,7 @@ def _read_copy(batch: Batch) -> Iterator[Readings]:
         twins = [other for other in others if known[other] == known[summary]]
         if not twins or may_be_copy[summary] or values(summary) <= CODES:
             return ""
-        return f"they are those of batch {scalars.show(twins[-1].key)} again{hint}"
+        return f"the rows are those of batch {scalars.show(twins[-1].key)} again{hint}"
 
     faults = {row: fault(summary, others) for row, summary, others in _earlier(batch, history)}
     yield readers.facts(batch.keys, None, faults)

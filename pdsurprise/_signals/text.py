@@ -54,7 +54,7 @@ CHARACTERS_USED = Signal(
     read=_read_characters,
     scale=Share(least_change=TEXT_CHANGE, may_fall=True),
     says=lambda x: (
-        f"{words.percent(x.observed)} of values have {CHARACTERS[x.bin]}, {words.usually(x)}"
+        f"{words.brief_percent(x.observed)} of values have {CHARACTERS[x.bin]}, {words.usually(x)}"
     ),
     value=lambda x, _: CHARACTERS[x.bin],
 )

@@ -1,5 +1,6 @@
 """The signals of a column that its own bins can't show, each read from another way to count it."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,7 +11,7 @@ from .._bins.views import Shapes
 from .._constants import REPEATED_ROWS
 from .._reference.expected import CLOCK, COMMONEST, FORMATS, SHAPES
 from .._values import scalars
-from . import readers, words
+from . import changes, readers, words
 from .readings import Reading, Readings
 from .scales import Divergence, Share
 from .signal import Signal
@@ -47,21 +48,17 @@ def _commonest_value(reading: Reading) -> str:
 
 
 def _say_commonest(reading: Reading) -> str:
-    whose = "the reference's commonest has" if reading.expected else words.THE_REFERENCE_HAS
-    return words.share_of_values(reading, _commonest_value(reading), whose, "a batch's commonest")
+    observed = words.values_are(reading.observed, _commonest_value(reading))
+    most = reading.expected if math.isnan(reading.most) else reading.most
+    if not most:
+        return f"{observed}, {words.usually(reading)}"
+    whose = "in the reference" if math.isnan(reading.most) else "usually"
+    return f"{observed}, where {whose} no one value has over {words.brief_percent(most)}"
 
 
 def _name_commonest(reading: Reading, passed: bool) -> str:
     top = _named_commonest(reading)
     return scalars.show(top[0][0]) if top and not passed else ""
-
-
-def _bins_name_commonest(reading: Reading, clauses: list[str]) -> bool:
-    value = _commonest_value(reading)
-    return any(
-        f"({value}" in clause or clause.removeprefix("= ").startswith(value.strip("'"))
-        for clause in clauses
-    )
 
 
 COMMONEST_VALUE = Signal(
@@ -71,7 +68,6 @@ COMMONEST_VALUE = Signal(
     scale=Share(by_points=True, least_rows=REPEATED_ROWS, history_tells_chance=True),
     says=_say_commonest,
     value=_name_commonest,
-    is_told=_bins_name_commonest,
 )
 
 
@@ -89,10 +85,19 @@ def _psi_of(
     return read
 
 
-def _say_shapes(reading: Reading) -> list[str]:
+def _say_shapes(reading: Reading) -> str:
     axis = reading.comparison.axis
     which = "rare labels" if isinstance(axis, Shapes) and axis.labels else "labels"
-    return words.psi_of(f"the shapes of {which} have")(reading)
+    return f"the {which} look different: {changes.says(reading)}"
+
+
+def _say_formats(reading: Reading) -> str:
+    """By the usual format, of which only the punctuation is known."""
+    comparison, group = reading.comparison, reading.row
+    rows = [row for row in words.bin_rows(comparison, group) if row.role == Role.VALUE]
+    usual = max(rows, key=lambda row: row.before - row.after)
+    now, before = map(words.brief_percent, (usual.after, usual.before))
+    return f"the format has changed: {now} are written like {usual.name!r}, usually {before}"
 
 
 LABEL_SHAPES = Signal(
@@ -104,7 +109,7 @@ LABEL_FORMATS = Signal(
     of=Column,
     read=_psi_of(FORMATS),
     scale=Divergence(least_rows=2),
-    says=words.psi_of("the formats of labels have"),
+    says=_say_formats,
     value=lambda *_: "format",
 )
 
@@ -113,5 +118,6 @@ TIME_OF_DAY = Signal(
     of=Column,
     read=_psi_of(CLOCK, needs_history=True),
     scale=Divergence(least_rows=2),
-    says=words.psi_of("the time of day has"),
+    says=changes.says,
+    is_vague=True,
 )

@@ -1,7 +1,6 @@
 """Bins, shares and scores in words, for the signals' sentences and for the report."""
 
 import math
-from collections.abc import Callable
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -9,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .._align import Comparison
-from .._bins.axes import Categories, Edges, Role
+from .._bins.axes import Categories, Digest, Edges, Role
 from .._bins.binning import commonest_first
-from .._constants import KEPT_ROWS, PUBLIC_DIGITS
+from .._constants import KEPT_ROWS, PUBLIC_DIGITS, REPEATED_ROWS
 from .._history.statistics import LARGEST
 from .._values import scalars
 from .._values.column import Labels
@@ -76,15 +75,16 @@ def shown_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
     for (role, _), run in groupby(
         bin_rows(comparison, row), lambda x: (x.role, x.role in _POOLS or x.place)
     ):
-        first, *rest = rows = list(run)
-        if role in _POOLS:
-            sums: dict[str, Any] = {
-                name: sum(getattr(x, name) for x in rows) for name in BinRow._fields[1:8]
-            }
-            width = (rest or rows)[-1].place - first.place + 1
-            first = first._replace(name=_POOLS[role], width=width, **sums)
-        shown.append(first)
+        rows = list(run)
+        shown.append(as_one(rows, _POOLS[role]) if role in _POOLS else rows[0])
     return shown
+
+
+def as_one(rows: list[BinRow], name: str) -> BinRow:
+    """Neighbouring bins."""
+    sums: dict[str, Any] = {x: sum(getattr(row, x) for row in rows) for x in BinRow._fields[1:8]}
+    width = rows[-1].place + rows[-1].width - rows[0].place
+    return rows[0]._replace(name=name, width=width, **sums)
 
 
 def movers(rows: list[BinRow]) -> list[BinRow]:
@@ -99,8 +99,8 @@ def top_labels(comparison: Comparison, row: int) -> list[tuple[Any, float]]:
 
 
 def may_quote(comparison: Comparison, rows: float) -> bool:
-    """Whether a message may name a label that so many observed rows hold."""
-    return not comparison.is_for_storage or rows >= KEPT_ROWS
+    """Whether a message may name a label that so many rows hold. Messages go to logs."""
+    return rows >= (KEPT_ROWS if comparison.is_for_storage else REPEATED_ROWS)
 
 
 def is_private(comparison: Comparison, group: int, place: int) -> bool:
@@ -108,16 +108,24 @@ def is_private(comparison: Comparison, group: int, place: int) -> bool:
     axis = comparison.axis_at(group)
     if not isinstance(axis, Categories) or place >= axis.own:
         return False
-    observed, reference = (side[group, place] for side in comparison.pair[:2])
-    # A history's rare labels are digests, unless the batch shows what they stand for.
-    in_one_slice = 0 if comparison.past is None else reference / len(comparison.past)
-    return bool(observed) and not may_quote(comparison, max(observed, in_one_slice))
+    observed, reference, n, m = (side[group] for side in comparison.pair)
+    if math.inf in (n, m) and (observed if n == math.inf else reference)[place]:
+        return False  # the user's own table of probabilities names it
+    if isinstance(axis.labels[place], Digest):
+        return True
+    rows = reference[place] if comparison.whole is None else comparison.whole[place]
+    if comparison.is_for_storage and observed[place]:  # the history may have only its digest
+        rows /= math.inf if comparison.past is None else len(comparison.past)
+    return not may_quote(comparison, max(observed[place], rows))
 
 
-def bin_label(comparison: Comparison, group: int, row: BinRow) -> str:
-    """A bin's name, kept short, with the labels that fill it if it is shared."""
+def bin_label(comparison: Comparison, group: int, row: BinRow, *, in_full: bool = False) -> str:
+    """A bin's name, kept short, with the labels that fill it if it is shared.
+
+    A chart has each label's own bin `in_full`, as `Report.bins` does.
+    """
     name = row.name if len(row.name) <= _LONGEST_NAME else scalars.show(row.name)
-    if is_private(comparison, group, row.place):
+    if not in_full and is_private(comparison, group, row.place):
         name = RARE_LABEL
     labels = occupants(comparison, group, row)
     return f"{name} ({', '.join(map(scalars.quote, labels))})" if labels else name
@@ -137,13 +145,12 @@ def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
     # In a pool, a label that is one of a crowd explains nothing, and may be somebody's ID.
     counts = comparison.pair.observed[group]
     grew = comparison.shares[0][group] > (1 if row.width == 1 else 2) * comparison.shares[1][group]
-    floor = 0 if math.isnan(row.observed_count) else 2
     return [
         label
         for (label, count), home in zip(top, homes, strict=True)
         if 0 <= home - row.place < row.width
-        and may_quote(comparison, count)
-        and (row.role == Role.UNSEEN or (grew[home] and count >= max(counts[home] / 5, floor)))
+        and (math.isnan(row.observed_count) or may_quote(comparison, count))
+        and (row.role == Role.UNSEEN or (grew[home] and count >= counts[home] / 5))
     ][:_NAMED_LABELS]
 
 
@@ -151,6 +158,11 @@ def percent(share: float) -> str:
     if share in (0, 1):
         return f"{share:.0%}"
     return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
+
+
+def brief_percent(share: float) -> str:
+    """For a sentence, in which 51% says as much as 50.8%."""
+    return f"{share:.0%}" if 0.0995 <= share < 0.985 else percent(share).replace(".0%", "%")
 
 
 def amount(number: float) -> str:
@@ -167,9 +179,13 @@ def bin_name(reading: Reading) -> str:
 
 
 def in_units(reading: Reading, number: float) -> str:
-    """An amount of a reading's column, which may be a duration."""
-    kind = reading.comparison.axis_at(reading.row).kind
-    if reading.comparison.is_for_storage:
+    return in_units_of(reading.comparison, reading.row, number)
+
+
+def in_units_of(comparison: Comparison, group: int, number: float) -> str:
+    """An amount of a column, which may be a duration."""
+    kind = comparison.axis_at(group).kind
+    if comparison.is_for_storage:
         number = float(f"{number:.{PUBLIC_DIGITS}g}")
     if kind in (scalars.DURATION, scalars.TIME) and abs(number) < 2**62:
         return scalars.show(pd.Timedelta(float(f"{number:.3g}"))).removeprefix("0 days ")
@@ -199,26 +215,26 @@ def bins_that_moved(comparison: Comparison, group: int) -> list[str]:
     return moves
 
 
-def usually(reading: Reading, whose: str = THE_REFERENCE_HAS, who: str = "a batch") -> str:
+def usual_share(least: float, most: float) -> str:
+    return f"usually {between(brief_percent(least), brief_percent(most)) if most else 'none'}"
+
+
+def their_share(share: float, whose: str = THE_REFERENCE_HAS) -> str:
+    return f"where {whose} {brief_percent(share) if share else 'none'}"
+
+
+def usually(reading: Reading, whose: str = THE_REFERENCE_HAS) -> str:
     """The end of a share's sentence: the reference's share or, in a history, the usual range."""
     if math.isnan(reading.most):
-        return f"where {whose} {percent(reading.expected) if reading.expected else 'none'}"
-    usual = between(percent(reading.least), percent(reading.most)) if reading.most else "none"
-    return f"where {who} usually has {usual}"
+        return their_share(reading.expected, whose)
+    return usual_share(reading.least, reading.most)
 
 
-def share_of_values(
-    reading: Reading, what: str, whose: str = THE_REFERENCE_HAS, who: str = "a batch"
-) -> str:
-    return f"{percent(reading.observed)} of values are {what}, {usually(reading, whose, who)}"
+def values_are(share: float, what: str) -> str:
+    if share in (0, 1):
+        return f"all values are {what}" if share else f"no values are {what}"
+    return f"{brief_percent(share)} of values are {what}"
 
 
-def psi_of(what_has: str) -> Callable[[Reading], list[str]]:
-    """The sentence of a PSI: its score, its limit and the two bins that moved most."""
-
-    def says(reading: Reading) -> list[str]:
-        score = f"{psi_beside(reading.observed, reading.expected)} > {reading.expected:.3g}"
-        moves = bins_that_moved(reading.comparison, reading.row)[:2]
-        return [f"{what_has} PSI {score}", *moves]
-
-    return says
+def share_of_values(reading: Reading, what: str, whose: str = THE_REFERENCE_HAS) -> str:
+    return f"{values_are(reading.observed, what)}, {usually(reading, whose)}"

@@ -212,7 +212,7 @@ class LabelSummary:
         totals = self.totals()
         formats: Counter[str] = Counter()
         for at in (totals > _rows_at_rank(totals, LISTED_LABELS)).nonzero()[0].tolist():
-            formats[_format(scalars.text(self.labels[at]))] += int(totals[at])
+            formats[format_of(scalars.text(self.labels[at]))] += int(totals[at])
         return dict(sorted(formats.items(), key=lambda item: (-item[1], item[0]))[:_FORMATS])
 
     def fingerprint(self) -> Fingerprint:
@@ -285,7 +285,7 @@ def _shapes(labels: Sequence[Any], kind: str | None) -> Array:
     return np.asarray((lengths >> dropped << dropped) * CLASSES + characters)
 
 
-def _format(label: str) -> str:
+def format_of(label: str) -> str:
     """Its punctuation, as in "x-x" for "AB-12", or "nn/nn/yyyy" for a date."""
 
     def part_of_date(match: re.Match[str]) -> str:

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
+from .._constants import REPEATED_ROWS
 from . import scalars, spelling
-from .column import Column
+from .column import Column, Labels
 from .scalars import BOOLEAN, DURATION, INSTANT, MIXED, NUMBER, TEXT, TIMESTAMP
 
 BAD_INPUT = (KeyError, TypeError, ValueError)
@@ -22,7 +23,17 @@ def named(error: Exception, name: Hashable, what: str = "Column") -> Exception:
     """An error about some values, with their column's name at its head."""
     head = "The Series" if name is None else f"{what} {scalars.quote(name)}"
     message = f"{head}: {str(error).removeprefix('The Series: ')}"
-    return TypeError(message) if isinstance(error, TypeError) else ValueError(message)
+    found = TypeError(message) if isinstance(error, TypeError) else ValueError(message)
+    vars(found).update(vars(error))
+    return found
+
+
+def for_logs(error: Exception) -> str:
+    """Its message, with only the shape of any value that may be somebody's own."""
+    message = str(error.args[0]) if error.args else repr(error)
+    for quoted, shape in getattr(error, "private", {}).items():
+        message = message.replace(f"such as {quoted}", f"shaped like {shape}")
+    return message
 
 
 @contextmanager
@@ -54,11 +65,18 @@ def require_kind(column: Column, kind: str | None, *, as_labels: bool, example: 
 def wrong_kind(column: Column, kind: str, example: Any) -> TypeError:
     way = _way_to_convert(column, kind, example)
     such = "" if example is None else f", such as {scalars.quote(example)}"
-    return TypeError(
-        f"the data holds {scalars.in_words(str(column.kind))}, such as "
-        f"{scalars.quote(spelling.culprit(column))}, but the reference holds "
-        f"{scalars.in_words(kind)}{such}. {way}."
+    culprit = spelling.culprit(column)
+    error = TypeError(
+        f"the data holds {scalars.in_words(str(column.kind))}, such as {scalars.quote(culprit)}, "
+        f"but the reference holds {scalars.in_words(kind)}{such}. {way}."
     )
+    if isinstance(column, Labels) and spelling.may_be_private(culprit):
+        rows = column.counts()[1 + column.labels.index(culprit)]
+        if rows < REPEATED_ROWS:
+            vars(error)["private"] = {
+                scalars.quote(culprit): scalars.quote(spelling.shape(culprit))
+            }
+    return error
 
 
 def _way_to_convert(column: Column, kind: str, example: Any) -> str:
@@ -90,11 +108,15 @@ def folded(label: Any) -> str:
     return without_spaces.lstrip("\ufeff").casefold()  # a file's byte order mark
 
 
+def is_part_of_a_name(name: Hashable, columns: Collection[Hashable]) -> bool:
+    parts = {part for column in columns for part in re.split("[;,|\t]", str(column))}
+    return str(name) in parts and folded(name) not in map(folded, columns)
+
+
 def suggest(name: Hashable, columns: Collection[Hashable]) -> str:
     """A sentence on what may have been meant by a name that isn't among the columns."""
     names = {folded(column): column for column in columns}
-    parts = {part for column in columns for part in re.split("[;,|\t]", str(column))}
-    if str(name) in parts and folded(name) not in names:
+    if is_part_of_a_name(name, columns):
         return "It is part of another column's name: was the file read with the wrong sep=?"
     if near := difflib.get_close_matches(folded(name), names, n=1, cutoff=0.8):
         return f"Did you mean {scalars.quote(names[near[0]])}?"

@@ -13,6 +13,8 @@ from .scalars import BOOLEAN, TEXT
 
 _TO_NUMBERS = "pd.to_numeric, or read the file with decimal=, thousands= and na_values="
 
+_PUBLIC_DIGITS = 6  # a phone number has more
+
 # A sign, a currency or a unit may stand around the digits. A letter right before them makes a code,
 # and so do leading zeros.
 _NUMBER = re.compile(
@@ -38,6 +40,18 @@ _MARKS = frozenset(
 
 def looks_like_date(label: Any) -> bool:
     return isinstance(label, str) and _DATE.match(label) is not None
+
+
+def may_be_private(label: Any) -> bool:
+    """Any text may, but for a mark for a missing number, a date and a short amount."""
+    if not isinstance(label, str) or label in _MARKS or looks_like_date(label):
+        return False
+    return not _NUMBER.fullmatch(label) or sum(map(str.isdigit, label)) > _PUBLIC_DIGITS
+
+
+def shape(label: str) -> str:
+    """Its punctuation, as in "x@x.x" for an address, or "9-9" for a phone number."""
+    return re.sub(r"[^\W_]+", lambda word: "9" if word[0].isdigit() else "x", label)
 
 
 def to_numbers(example: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._align import Layout
-from .._constants import ALPHA, LEAST_SLICES
+from .._constants import ALPHA, AMBER, AMBER_REACH, LEAST_SLICES
 from .._history.forecast import Usual, forecast
 from .._history.timeline import Timeline
 from .._history.usual import Past
@@ -92,25 +92,41 @@ def _keys_of_slices(layout: Layout) -> list[Any]:
 
 def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
     in_history = table["past"] >= 0
+    was_seen = np.zeros(len(table), dtype=bool)
     if usual and in_history.any():
         usual, learned = usual.at(in_history), table[in_history]
         learned["slices"], learned["since"] = usual.slices, usual.since
         learned["before"], learned["monthly"] = usual.mean, usual.is_monthly
         scale.set_limits(learned, usual)
         table[in_history] = learned
+        was_seen[in_history] = learned["observed"] == learned["observed"].clip(
+            usual.lowest, usual.highest
+        )
 
+    can_tell = (table["slices"] >= LEAST_SLICES) & ~table["excused"]
     is_usual = (table["low"] <= table["observed"]) & (table["observed"] <= table["high"])
-    alarm = scale.is_large(table) & ~is_usual & (table["slices"] >= LEAST_SLICES)
-    alarm |= scale.is_gross(table) & in_history
-    alarm &= ~table["excused"]
-    table["alarm"] = alarm
-    if alarm.any():
-        table["p_value"][alarm] = scale.p_values(table[alarm])
+    alarm = scale.is_large(table) & ~is_usual & can_tell
+    alarm |= scale.is_gross(table) & in_history & ~table["excused"]
+    amber = scale.is_large(table, AMBER) & ~_is_well_within_limits(table) & ~was_seen & can_tell
+    table["alarm"], table["amber"] = alarm, amber
+    if (has_moved := alarm | amber).any():
+        table["p_value"][has_moved] = scale.p_values(table[has_moved])
 
     if (has_changed := (table["since"] >= 0) & ~alarm).any():
         as_before = table[has_changed]
         as_before["expected"] = as_before["before"]
         table["accepted"][has_changed] = scale.is_large(as_before)
+
+
+def _is_well_within_limits(table: Array) -> Array:
+    """Never, without a history."""
+    low, high = (
+        np.where(np.isfinite(table[end]), table[end], table[limit]) * (1 - AMBER_REACH)
+        + table[limit] * AMBER_REACH
+        for end, limit in (("least", "low"), ("most", "high"))
+    )
+    low, high = np.maximum(low, table["low"]), np.minimum(high, table["high"])
+    return np.asarray((low <= table["observed"]) & (table["observed"] <= high))
 
 
 def mute(evidence: Evidence, rule: Rule) -> None:
@@ -133,6 +149,7 @@ def mute(evidence: Evidence, rule: Rule) -> None:
     ignored, warned, outranks_threshold = flags[table["source"]].T
     table["ignored"] = ignored
     table["accepted"] &= ~ignored
+    table["amber"] &= ~ignored
     table["warned"] = table["alarm"] & warned & ~ignored & (~table["waived"] | outranks_threshold)
     table["alarm"] &= ~ignored & ~table["warned"]
 
@@ -151,8 +168,10 @@ def excuse_chance(evidence: Evidence, subjects: Sequence[Subject], alpha: float 
     # A signal with a history has had to pass the limits of the usual too.
     level = np.where(is_psi | (table["past"] >= 0), psi_level, other_level)
     is_chance = table["p_value"] >= level
+    table["amber"] &= ~is_chance & ~table["waived"]
     if alpha is None:  # a threshold without an alpha is taken literally
         has_threshold = np.array([x.threshold is not None for x in subjects], dtype=bool)
         is_chance &= ~(is_psi & has_threshold[table["subject"]])
     table["alarm"] &= ~is_chance
+    table["amber"] &= ~table["alarm"]
     return psi_level

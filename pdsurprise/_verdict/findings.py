@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,21 @@ from .._bins.axes import Key
 from .._history.usual import Past
 from .._signals.catalogue import SIGNALS
 from .._signals.readings import Reading
+from .._signals.scales import Share
 from .._signals.signal import Signal
+from .._signals.subjects import Batch
 from .._values.kernels import Array
+
+
+class Whole(Enum):
+    BATCH = "(batch)"
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+BATCH = Whole.BATCH
+"""In place of a column's name, the rows as a whole."""
 
 
 class Judged(NamedTuple):
@@ -23,15 +37,37 @@ class Judged(NamedTuple):
     """Its signal's place in the catalogue. A report pickles, and a signal's functions don't."""
     reading: Reading
     passed: bool
+    is_amber: bool
 
     @property
     def signal(self) -> Signal:
         return SIGNALS[self.rank]
 
     @property
-    def clauses(self) -> list[str]:
-        said = self.signal.says(self.reading)
-        return [said] if isinstance(said, str) else said
+    def sentence(self) -> str:
+        return self.signal.says(self.reading)
+
+    @property
+    def change(self) -> float:
+        return self.reading.observed - self.reading.expected
+
+    @property
+    def is_of_batch(self) -> bool:
+        return self.signal.of is Batch
+
+
+def plainest(alarms: Sequence[Judged]) -> Judged:
+    """The first in the catalogue, but for shares that tell of far fewer rows than another.
+
+    Within one signal, what has gone says most, and what grew more than what made room for it.
+    """
+
+    def is_share(alarm: Judged) -> bool:
+        return isinstance(alarm.signal.scale, Share)
+
+    widest = max((abs(alarm.change) for alarm in alarms if is_share(alarm)), default=0)
+    telling = [x for x in alarms if not (is_share(x) and abs(x.change) < widest / 3)]
+    return min(telling, key=lambda x: (x.rank, x.reading.observed != 0, x.change < 0))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +86,12 @@ class Evidence:
         failed: Array = self.table["alarm"] & ~self.table["waived"]
         return failed
 
+    @property
+    def is_amber(self) -> Array:
+        table = self.table
+        is_amber: Array = (table["amber"] | table["warned"] | table["accepted"]) & ~self.failed
+        return is_amber
+
     def names(self, chosen: Array) -> set[tuple[int, Hashable]]:
         """The signal and the column of each chosen reading."""
         readings = self.table[chosen][["signal", "source"]].tolist()
@@ -62,21 +104,24 @@ class Evidence:
         table["waived"] = False
         return replace(self, table=table)
 
-    def failures_first(self) -> list[Judged]:
-        """Every reading that has a value. Those that passed follow, column by column."""
-        order = np.lexsort((self.table["subject"], ~self.failed))
+    def worst_first(self, *, only_moved: bool) -> list[Judged]:
+        """Every reading that has a value: red, amber and green, each column by column."""
+        order = np.lexsort((self.table["subject"], ~self.is_amber, ~self.failed))
         is_listed = ~np.isnan(self.table["observed"]) & ~self.table["ignored"]
+        if only_moved:
+            is_listed &= self.failed | self.is_amber
         return list(self.judged(order[is_listed[order]]))
 
     def judged(self, places: Array) -> Iterator[Judged]:
         fields = ["signal", "source", *Reading._fields[1:]]
         rows = self.table[places][fields].tolist()
-        for (rank, source, *rest), failed in zip(rows, self.failed[places].tolist(), strict=True):
-            yield Judged(rank, Reading(self.sources[source], *rest), not failed)
+        verdicts = zip((~self.failed[places]).tolist(), self.is_amber[places].tolist(), strict=True)
+        for (rank, source, *rest), verdict in zip(rows, verdicts, strict=True):
+            yield Judged(rank, Reading(self.sources[source], *rest), *verdict)
 
 
 class Finding(NamedTuple):
-    """One column, or the batch as a whole, in one group."""
+    """A row of the report's table: one column, or the BATCH, in one group."""
 
     key: Key
     column: Hashable
@@ -94,15 +139,21 @@ class Finding(NamedTuple):
     row: int = 0
     """Its group in the comparison."""
     alarms: Sequence[Judged] = ()
-    """Its signals that failed, or that would have but for the user's threshold."""
+    """Its signals that failed, that would have but for the user's threshold, or that are amber."""
     has_moved: bool = False
-    """Whether it is worth a look though it passes: it is new or changed, or its PSI is high."""
-    of_batch: bool = False
-    """Whether it is about the rows as a whole. Its column is then the one to blame, if any."""
-    misfits: bool = False
-    """Whether the column is lost, or holds another kind of value."""
+    """Whether it is worth a look though it passes."""
+    fault: str = ""
+    """If it couldn't be measured, the signal which says so: "schema" or "rows"."""
+    has_threshold: bool = False
+    """Whether the user gave one."""
+    is_pooled: bool = False
+    """Whether it takes together groups that have rows of their own."""
     warning: "Finding | None" = None
     """How it would have failed, but for `warn`."""
+
+    @property
+    def failures(self) -> list[Judged]:
+        return [alarm for alarm in self.alarms if not alarm.passed]
 
 
 class Cause(NamedTuple):
@@ -116,34 +167,67 @@ class Cause(NamedTuple):
     part: float
 
 
+class Shift(NamedTuple):
+    """Where a column's numbers lie, beside where they should."""
+
+    what: str
+    """Such as "the median"."""
+    observed: float
+    usual: float
+    factor: float
+    """By which low, middle and high values all differ, as in another unit; else NaN."""
+    far: float = math.nan
+    """The median of the far values."""
+    far_factor: float = math.nan
+    """That as a multiple of `usual`, if they lie clear of the others, as in another unit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Clues:
+    """What a closer look at a failure has shown. It changes no verdict."""
+
+    causes: Mapping[Hashable, Sequence[Cause]] = field(default_factory=dict)
+    """By column, the values of a key that hold its fault."""
+    shifts: Mapping[tuple[Key, Hashable], Shift] = field(default_factory=dict)
+    swaps: Sequence[tuple[Hashable, Hashable]] = ()
+    gaps: Mapping[Key, str] = field(default_factory=dict)
+    """For a batch that is short of rows, the hours that it lacks, such as "none after 16:00"."""
+    kept: Mapping[Key, float] = field(default_factory=dict)
+    """And its share of the usual rows, by the last part of its key."""
+
+
 @dataclass(frozen=True, slots=True)
 class Findings:
     worst_first: list[Finding]
     """The rows of the table."""
-    wider: list[Finding]
-    """Failures that concern more than one of its rows: a column in all segments, or the batch."""
     evidence: Evidence
+    columns: Sequence[Hashable]
+    """In the reference's order."""
     levels: Sequence[Hashable]
     """The names of the keys."""
     keys: Sequence[Key]
     """The groups, in their natural order."""
-    sliced: bool = False
-    """Whether the last key is that of `over`."""
+    slices: Sequence[Any] | None
+    """With `over`, the values of the last key, with any that are missing."""
+    has_history: bool
     weights: str = ""
     """The name of the column of weights, if there is one."""
-    causes: Mapping[Hashable, Sequence[Cause]] = field(default_factory=dict)
-    """For some columns that failed, the values of a key that hold their drift."""
-    warnings: "Findings | None" = None
-    """If there are any, the findings in which only what `warn` names fails."""
     title: str = ""
     """The feed and the batch, as far as they are known."""
+    clues: Clues = field(default_factory=Clues)
+    warnings: "Findings | None" = None
+    """If there are any, the findings in which only what `warn` names fails."""
     advice: str = ""
     """What to do about a failure."""
 
     @property
+    def sliced(self) -> bool:
+        return self.slices is not None
+
+    @property
     def passed(self) -> bool:
-        return not self.failures
+        return all(finding.passed for finding in self.worst_first)
 
     @property
     def failures(self) -> list[Finding]:
-        return [*self.wider, *(finding for finding in self.worst_first if not finding.passed)]
+        return [finding for finding in self.worst_first if not finding.passed]

@@ -1,27 +1,30 @@
 """From the signals' alarms to a finding for each column and group, and for the batch."""
 
 import math
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .._align import ALL, Layout
 from .._bins.axes import Key
-from .._constants import AMBER
+from .._constants import DILUTED
 from .._signals.catalogue import SIGNALS
-from .._signals.scales import Strength
 from .._signals.subjects import Batch, Binned, Segments, Subject
 from .._values import scalars
 from . import decide
 from .decide import PSI_RANK
-from .findings import Evidence, Finding, Findings, Judged
+from .findings import BATCH, Evidence, Finding, Findings, Judged
+from .of_batch import with_batch
 from .rule import Rule
 from .subjects import list_subjects
-from .unmeasured import is_usually_empty, limit, new_columns, signal_of, unmeasured_columns
+from .unmeasured import is_usually_empty, limit, new_columns, unmeasured_columns
 
 Alarms = Mapping[int, list[Judged]]
-"""One subject's alarms, by group."""
+"""One subject's alarms and amber signals, by group."""
 
 
 def judge(layout: Layout, rule: Rule) -> Findings:
@@ -37,8 +40,8 @@ def judge(layout: Layout, rule: Rule) -> Findings:
 
     failing, warning = [], []
     for finding in unmeasured:
-        is_fault = not finding.passed and not rule.ignore.covers(finding.column, signal_of(finding))
-        is_warned = is_fault and rule.warn.covers(finding.column, signal_of(finding))
+        is_fault = not finding.passed and not rule.ignore.covers(finding.column, finding.fault)
+        is_warned = is_fault and rule.warn.covers(finding.column, finding.fault)
         failing.append(finding._replace(passed=is_warned or not is_fault))
         warning.append(finding._replace(passed=not is_warned))
     findings = _findings(layout, subjects, evidence, failing, level)
@@ -69,43 +72,65 @@ def _findings(
     unmeasured: Sequence[Finding],
     level: float,
 ) -> Findings:
-    listed = list(unmeasured)
     alarms = _alarms_by_subject(evidence, subjects)
     absences = _Absences(layout, [found for x, found in alarms if isinstance(x, Segments)])
     scores = _scores(evidence)
+    listed = list(unmeasured)
     pooled: list[Finding] = []
-    of_batch: list[Finding] = []
-    for subject, found in alarms:
+    of_batch: list[Judged] = []
+    for number, (subject, found) in enumerate(alarms):
         if isinstance(subject, Binned):
-            findings = _of_groups(subject, scores, found, absences, level)
+            findings = _of_groups(subject, scores[number], found, absences, level)
             (listed if subject.listed else pooled).extend(findings)
         elif isinstance(subject, Batch):
-            of_batch += _of_batch(found)
-    listed, wider = _with_pooled(listed, pooled)
-    listed = _with_accepted_changes(listed, evidence, subjects) + new_columns(layout)
+            of_batch += [x for group in found.values() for x in group if x.is_amber or not x.passed]
+    listed = with_batch(_with_pooled(listed, pooled), of_batch, layout)
+    listed = _with_accepted_changes(listed, evidence) + new_columns(layout)
 
     keys = dict.fromkeys(k for x in subjects if isinstance(x, Binned) for k in x.comparison.keys)
     places = {key: place for place, key in enumerate(keys)}
     listed.sort(key=lambda finding: (*_badness(finding), places.get(finding.key, 0)))
     weighing = layout.expected.weighing
-    weights = scalars.show_name(weighing.name) if weighing and not weighing.counts else ""
-    is_sliced = layout.over is not None
     return Findings(
-        listed, wider + of_batch, evidence, layout.levels, list(keys), is_sliced, weights
+        listed,
+        evidence,
+        list(layout.expected.columns),
+        layout.levels,
+        list(keys),
+        _slices(layout) if layout.over else None,
+        has_history=layout.expected.history is not None,
+        weights=scalars.show_name(weighing.name) if weighing and not weighing.counts else "",
+        title=_title(layout),
     )
 
 
-def _with_accepted_changes(
-    listed: list[Finding], evidence: Evidence, subjects: Sequence[Subject]
-) -> list[Finding]:
+def _slices(layout: Layout) -> list[Any]:
+    """In order. A history may know of some that are missing."""
+    slices = list(dict.fromkeys(key[-1] for key in layout.keys))
+    dates = {key[0]: x.summary.date for key, x in layout.observed.arrivals.items()}
+    if not (missing := dates.keys() - set(slices)):
+        return slices
+    dated = sorted((x for x in [*slices, *missing] if dates.get(x)), key=lambda x: dates[x] or 0)
+    return dated + [part for part in slices if not dates.get(part)]
+
+
+def _title(layout: Layout) -> str:
+    arrival = layout.observed.arrivals.get(())
+    if arrival is None or arrival.summary.key is None:
+        return ""
+    return f"batch {scalars.show(arrival.summary.key)}"
+
+
+def _with_accepted_changes(listed: list[Finding], evidence: Evidence) -> list[Finding]:
     """A column that passes only because the last slices changed too is amber, and says when."""
     table = evidence.table[evidence.table["accepted"]]
     notes: dict[tuple[Key, Hashable], str] = {}
-    for rank, number, row, since in table[["signal", "subject", "row", "since"]].tolist():
-        if isinstance(subject := subjects[number], Binned):
-            place = subject.comparison.keys[row], subject.comparison.column
-            when = scalars.show(evidence.slices[since])
-            notes.setdefault(place, f"{SIGNALS[rank].name} changed, and has been so since {when}")
+    for rank, source, row, since in table[["signal", "source", "row", "since"]].tolist():
+        comparison = evidence.sources[source]
+        is_of_batch = comparison.column is None and SIGNALS[rank].of is Batch
+        place = comparison.keys[row], BATCH if is_of_batch else comparison.column
+        when = scalars.show(evidence.slices[since])
+        notes.setdefault(place, f"{SIGNALS[rank].name} changed, and has been so since {when}")
     return [
         finding._replace(note="; ".join(filter(None, (note, finding.note))), has_moved=True)
         if finding.passed and (note := notes.get((finding.key, finding.column)))
@@ -117,7 +142,7 @@ def _with_accepted_changes(
 def _alarms_by_subject(
     evidence: Evidence, subjects: Sequence[Subject]
 ) -> list[tuple[Subject, Alarms]]:
-    places = evidence.table["alarm"].nonzero()[0]
+    places = (evidence.table["alarm"] | evidence.is_amber).nonzero()[0]
     numbers = evidence.table["subject"][places].tolist()
     alarms: list[dict[int, list[Judged]]] = [{} for _ in subjects]
     for number, alarm in zip(numbers, evidence.judged(places), strict=True):
@@ -125,10 +150,15 @@ def _alarms_by_subject(
     return list(zip(subjects, alarms, strict=True))
 
 
-def _scores(evidence: Evidence) -> Iterator[tuple[float, ...]]:
-    """The measures of every group that has bins, subject after subject."""
+def _scores(evidence: Evidence) -> Mapping[int, list[tuple[float, ...]]]:
+    """By subject, the measures of each of its groups."""
     table = evidence.table[evidence.table["signal"] == PSI_RANK]
-    yield from (table[["expected", "observed", "p_value", "most", "kl", "js", "ignored"]].tolist())
+    limits = np.where(table["ignored"], np.inf, table["expected"]).tolist()
+    measures = table[["subject", "observed", "p_value", "kl", "js"]].tolist()
+    scores = defaultdict(list)
+    for threshold, (subject, *rest) in zip(limits, measures, strict=True):
+        scores[subject].append((threshold, *rest))
+    return scores
 
 
 def _sample_size(size: float) -> float:
@@ -137,7 +167,7 @@ def _sample_size(size: float) -> float:
 
 def _of_groups(
     subject: Binned,
-    scores: Iterator[tuple[float, ...]],
+    scores: Sequence[tuple[float, ...]],
     alarms: Alarms,
     absences: "_Absences",
     level: float,
@@ -149,114 +179,77 @@ def _of_groups(
         comparison.keys, comparison.pair.n.tolist(), comparison.pair.m.tolist(), strict=True
     )
     for row, (key, n, m) in enumerate(sizes):
-        threshold, psi, p_value, usual, kl, js, is_ignored = next(scores)
-        if is_ignored:
-            threshold = math.inf
-        rows, reference_rows = _sample_size(n), _sample_size(m)
-        if math.isnan(psi):
-            found = []
-            if subject.has_both_sides(row):
-                found = alarms.get(row, [])
-                passed = all(alarm.passed for alarm in found)
-                note = "one side has only nulls, which are left out"
-            else:
-                passed, note = absences.judge(key, n)
-            yield Finding(key, name, passed, note, given, rows, reference_rows, alarms=found)
-            continue
-        found = alarms.get(row, [])
-        passed = all(alarm.passed for alarm in found)
-        note = subject.note
-        if psi > threshold and p_value >= level:
-            note = "; ".join(filter(None, (note, _on_chance(found, p_value))))
-        # Without a history `usual` is NaN, and so no excuse.
-        has_moved = (
-            threshold < math.inf and psi > AMBER * given and p_value < level and not psi <= usual
-        )
-        yield Finding(
+        threshold, psi, p_value, kl, js = scores[row]
+        found = alarms.get(row, []) if subject.has_both_sides(row) else []
+        finding = Finding(
             key,
             name,
-            passed,
-            note,
-            threshold,
-            rows,
-            reference_rows,
-            psi,
-            p_value,
-            kl,
-            js,
-            comparison,
-            row,
-            found,
-            has_moved,
+            passed=all(alarm.passed for alarm in found),
+            threshold=given,
+            rows=_sample_size(n),
+            reference_rows=_sample_size(m),
+            alarms=found,
+            has_moved=any(alarm.is_amber for alarm in found),
+            has_threshold=subject.threshold is not None,
+            is_pooled=not subject.listed,
         )
+        if not subject.has_both_sides(row):
+            passed, note = absences.judge(key, n)
+            yield finding._replace(passed=passed, note=note)
+        elif math.isnan(psi):
+            yield finding._replace(note="one side has only nulls, which are left out")
+        else:
+            chance = _on_chance(found, p_value) if psi > threshold and p_value >= level else ""
+            yield finding._replace(
+                note="; ".join(filter(None, (subject.note, chance))),
+                threshold=threshold,
+                psi=psi,
+                p_value=p_value,
+                kl=kl,
+                js=js,
+                comparison=comparison,
+                row=row,
+            )
 
 
 def _on_chance(alarms: Sequence[Judged], p_value: float) -> str:
     """What to say of a PSI that is above its threshold, but not beyond chance."""
-    if alarms and alarms[0].rank == PSI_RANK:
+    if any(alarm.rank == PSI_RANK and not alarm.passed for alarm in alarms):
         return f"this could be chance (p = {p_value:.2g})"
     if all(alarm.passed for alarm in alarms):
         return f"above the threshold, but let through as chance (p = {p_value:.2g})"
     return ""
 
 
-def _of_batch(alarms: Alarms) -> list[Finding]:
-    """A finding for each signal of the batch that failed, told once for each pair of columns."""
-    failed = [alarm for group in alarms.values() for alarm in group if not alarm.passed]
-    failed.sort(key=lambda alarm: (alarm.rank, alarm.reading.row))
-    findings: dict[Hashable, Finding] = {}
-    for alarm in _with_the_guilty_first(failed):
-        reading = alarm.reading
-        finding = Finding(reading.key, reading.column, False, alarms=[alarm], of_batch=True)
-        told = (reading.key, alarm.signal.name, reading.column, reading.comparison.partner)
-        findings.setdefault(told, finding)
-    return list(findings.values())
-
-
-def _with_the_guilty_first(alarms: Sequence[Judged]) -> Iterator[Judged]:
-    """Of two columns that no longer go together, the one that lost more partners is to blame."""
-    lost = Counter(
-        (alarm.reading.key, name)
-        for alarm in alarms
-        if isinstance(alarm.signal.scale, Strength)
-        for name in (alarm.reading.column, alarm.reading.comparison.partner)
-    )
-    for alarm in alarms:
-        key, pair = alarm.reading.key, alarm.reading.comparison
-        is_relation = isinstance(alarm.signal.scale, Strength)
-        if is_relation and lost[key, pair.partner] > lost[key, pair.column]:
-            swapped = replace(pair, column=pair.partner, partner=pair.column)
-            alarm = alarm._replace(reading=alarm.reading._replace(comparison=swapped))
-        yield alarm
-
-
-def _with_pooled(
-    listed: list[Finding], pooled: list[Finding]
-) -> tuple[list[Finding], list[Finding]]:
-    """A column that fails over all its groups is told where that says more than they do.
-
-    It joins the table if none of them failed, and leads the message if they hold few of its rows.
-    """
+def _with_pooled(listed: list[Finding], pooled: list[Finding]) -> list[Finding]:
+    """A column that fails over all its groups joins the table where that says more than they do."""
     failed = [finding for finding in pooled if not finding.passed]
     if not failed:
-        return listed, []
-    covered: defaultdict[tuple[Hashable, Any], float] = defaultdict(float)
+        return listed
+    within: defaultdict[tuple[Hashable, Any], list[Finding]] = defaultdict(list)
 
-    def cover(finding: Finding) -> None:
+    def enter(finding: Finding) -> None:
         for part in {finding.key[-1], ALL}:
-            covered[finding.column, part] += finding.rows or 1
+            within[finding.column, part].append(finding)
 
     for finding in listed:
         if not finding.passed:
-            cover(finding)
-    wider: list[Finding] = []
+            enter(finding)
+    wider = []
     for finding in failed:
-        told = covered[finding.column, finding.key[-1]]
-        is_first = not covered[finding.column, ALL]
-        if is_first or told < finding.rows / 2:
-            (listed if is_first else wider).append(finding)
-            cover(finding)
-    return listed, wider
+        if _is_everywhere(finding, within[finding.column, finding.key[-1]]):
+            wider.append(finding)
+            enter(finding)
+    return listed + wider
+
+
+def _is_everywhere(pooled: Finding, groups: Sequence[Finding]) -> bool:
+    """Whether the groups that failed hold few of its rows, and are hardly worse than the rest."""
+    if not groups:
+        return True
+    scores = [group.psi for group in groups if not math.isnan(group.psi)] or [0.0]
+    are_few = sum(group.rows or 1 for group in groups) < pooled.rows / 4
+    return are_few and pooled.psi >= DILUTED * statistics.median_low(scores)
 
 
 class _Absences:

@@ -8,7 +8,7 @@ from .._format.codec import decode, encode
 from .._options import is_real, require_known
 from .._reference.expected import Expected
 from .._values.errors import refusal
-from .selection import Selection
+from .selection import SIGNAL_NAMES, Selection
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +62,7 @@ class Rule:
     def require_known(self, expected: Expected, in_data: Collection[Hashable] = ()) -> None:
         known = [*expected.known, *expected.by]
         if isinstance(self.threshold, Mapping):
+            _refuse_signals(self.threshold, known)
             require_known("threshold", self.threshold, [*known, *[expected.by] * bool(expected.by)])
         if history := expected.history:
             known += [history.over.name, *history.ignored]
@@ -78,6 +79,15 @@ class Rule:
         if not isinstance(self.threshold, Mapping):
             return self.threshold
         return next((x for name in names if (x := self.threshold.get(name)) is not None), None)
+
+
+def _refuse_signals(threshold: Mapping[Hashable, Any], known: Collection[Hashable]) -> None:
+    for name in threshold:
+        if name in SIGNAL_NAMES and name not in known:
+            raise ValueError(
+                f"threshold is a PSI for each column, and {name!r} is a signal, which takes none. "
+                f'To mute it, use ignore={{"*": "{name}"}} or warn={{"*": "{name}"}}.'
+            )
 
 
 def _read_threshold(threshold: Any) -> float | None:

@@ -17,7 +17,7 @@ EVERY = "*"
 SCHEMA = "schema"
 """The signal of a column that can't be measured."""
 
-_NAMES = sorted({SCHEMA, *(signal.name for signal in SIGNALS)})
+SIGNAL_NAMES = sorted({SCHEMA, *(signal.name for signal in SIGNALS)})
 _OF_NO_COLUMN = ("repeats", "rows", "stale")
 _ALLOWED = "a list of columns, or a dict from a column to one or more signals"
 
@@ -65,7 +65,7 @@ class Selection:
 
     def require_known(self, parameter: str, known: Collection[Hashable]) -> None:
         for name in self.columns:
-            if name in _NAMES and name not in known:
+            if name in SIGNAL_NAMES and name not in known:
                 raise ValueError(
                     f"{parameter} names the column {name!r}, and there is none. For that signal, "
                     f'write {parameter}={{"*": "{name}"}}.'
@@ -76,12 +76,12 @@ class Selection:
 def _read_signals(parameter: str, column: Hashable, given: Any) -> frozenset[str]:
     names = list(given) if pd.api.types.is_list_like(given) else [given]
     for name in names:
-        if not isinstance(name, str) or name not in (EVERY, *_NAMES):
-            near = difflib.get_close_matches(str(name).lower(), _NAMES, n=1)
+        if not isinstance(name, str) or name not in (EVERY, *SIGNAL_NAMES):
+            near = difflib.get_close_matches(str(name).lower(), SIGNAL_NAMES, n=1)
             hint = f" Did you mean {near[0]!r}?" if near else ""
             raise ValueError(
                 f"{parameter} names the signal {name!r}, and there is none.{hint} The signals are "
-                f'{", ".join(_NAMES)}, and "*" for all.'
+                f'{", ".join(SIGNAL_NAMES)}, and "*" for all.'
             )
         if name in _OF_NO_COLUMN and column != EVERY:
             raise ValueError(

@@ -1,0 +1,170 @@
+"""What changed in a column's bins, in the words of its values and without a score."""
+
+from collections import Counter
+
+import numpy as np
+
+from .._align import Comparison
+from .._bins.axes import Axis, Categories, Edges, Role
+from .._bins.support import Support
+from .._constants import KEPT_ROWS
+from .._history.usual import ordinary_range
+from .._values import scalars, spelling
+from .._values.kernels import Array
+from . import words
+from .readings import Reading
+from .words import BinRow
+
+_SIGNS = {"= ": "", "> ": "above ", "< ": "below ", ">= ": "at least ", "<= ": "at most "}
+_SIGNS |= {"(": "in (", "[": "in ["}
+_GONE = 0.05  # the usual share of values whose absence is worth telling
+
+
+def says(reading: Reading) -> str:
+    """The sentence of any PSI."""
+    comparison, group = reading.comparison, reading.row
+    rows = words.shown_rows(comparison, group)
+    moved = words.movers(rows)
+    if not moved:
+        return "its values are spread as they should be"
+    if moved[0].role == Role.MISSING:
+        usual = _usual(comparison, group, _mask(comparison, moved[0]), with_nulls=True)
+        return f"{words.brief_percent(moved[0].after)} missing, {usual}"
+    if (edges := edges_of(comparison.axis_at(group))) and edges.cuts:
+        return _of_numbers(comparison, group, edges, moved[0])
+
+    # What grew and what shrank, unless one of them says it all.
+    rows = sorted((row for row in rows if row.role != Role.MISSING), key=lambda row: -row.psi)
+    other = next(
+        (x for x in rows if (x.after > x.before) != (rows[0].after > rows[0].before)), None
+    )
+    told = [rows[0], *([other] if other and other.psi >= rows[0].psi / 4 else [])]
+    return "; ".join(_of_bin(comparison, group, row) for row in told)
+
+
+def edges_of(axis: Axis) -> Edges | None:
+    edges = axis.edges if isinstance(axis, Support) else axis
+    return edges if isinstance(edges, Edges) else None
+
+
+def what_is_gone(comparison: Comparison, group: int) -> str:
+    """A common label, or an end of the numbers, that has no rows at all; else ""."""
+    observed, reference = _shares(comparison, group)
+    axis, rows = comparison.axis_at(group), comparison.pair.n[group]
+    if edges := edges_of(axis):
+        held = observed.nonzero()[0]
+        if not len(held):
+            return ""
+        cuts = [(held[-1], True), (held[0] - 1, False)]
+        tails = [
+            (_tail(len(observed), *cut), *cut) for cut in cuts if 0 <= cut[0] < len(edges.cuts)
+        ]
+        tails = [x for x in tails if reference[x[0]].sum() >= max(2 * _GONE, KEPT_ROWS / rows)]
+        if not tails:
+            return ""
+        _, cut, is_upper = max(tails, key=lambda tail: reference[tail[0]].sum())
+        return _of_tail(comparison, group, edges, cut, is_upper=is_upper)
+    gone = [
+        row
+        for row in words.shown_rows(comparison, group)
+        if row.role == Role.VALUE and not row.after and row.before >= max(_GONE, 10 / rows)
+    ]
+    if not gone:
+        return ""
+    gone.sort(key=lambda row: -row.before)
+    mask = np.any([_mask(comparison, row) for row in gone], axis=0)
+    names = scalars.some(list(dict.fromkeys(name_of(comparison, group, x) for x in gone)), 3)
+    return f"{names} {'are' if gone[1:] else 'is'} gone, {_usual(comparison, group, mask)}"
+
+
+def name_of(comparison: Comparison, group: int, row: BinRow) -> str:
+    """What a bin's values are, after "12% of values are"."""
+    axis = comparison.axis_at(group)
+    if not isinstance(axis, Categories):
+        name = words.bin_label(comparison, group, row).removesuffix(" (far)")
+        sign = next((sign for sign in _SIGNS if name.startswith(sign)), "")
+        return _SIGNS.get(sign, "") + name.removeprefix(sign)
+    if row.role in (Role.UNSEEN, Role.RARE):
+        return new_labels(comparison, group, row)
+    if row.place >= axis.own or words.is_private(comparison, group, row.place):
+        return words.bin_label(comparison, group, row)
+    return scalars.quote(axis.labels[row.place])
+
+
+def new_labels(comparison: Comparison, group: int, row: BinRow) -> str:
+    """With the commonest of them or, if all are too rare to be quoted, with their shape."""
+    what = "rare or new labels" if row.role == Role.RARE else "new labels"
+    if labels := words.occupants(comparison, group, row):
+        return f"{what} ({', '.join(map(scalars.quote, labels))})"
+    shapes: Counter[str] = Counter()
+    for label, rows in words.top_labels(comparison, group):
+        shapes[spelling.shape(label) if isinstance(label, str) else ""] += round(rows)
+    for shape, rows in shapes.most_common(1):
+        if len(shape) > 1 and 2 * rows > shapes.total():
+            return f"{what} shaped like {scalars.quote(shape)}"
+    return what
+
+
+def _shares(comparison: Comparison, group: int) -> tuple[Array, Array]:
+    """Of each side's values, by bin. The nulls' bin has 0."""
+    is_value = _is_value(comparison, group)
+    observed, reference = (side[group] * is_value for side in comparison.pair[:2])
+    return observed / (observed.sum() or 1), reference / (reference.sum() or 1)
+
+
+def _is_value(comparison: Comparison, group: int) -> Array:
+    roles = comparison.axis_at(group).roles()
+    return np.pad(roles != Role.MISSING, (0, comparison.pair.observed.shape[1] - len(roles)))
+
+
+def _mask(comparison: Comparison, row: BinRow) -> Array:
+    places = np.arange(comparison.pair.observed.shape[1])
+    return (row.place <= places) & (places < row.place + row.width)
+
+
+def _tail(width: int, cut: int, is_upper: bool) -> Array:
+    return np.asarray((np.arange(width) > cut) == is_upper)
+
+
+def _usual(comparison: Comparison, group: int, bins: Array, *, with_nulls: bool = False) -> str:
+    among = _is_value(comparison, group) | with_nulls
+    segment = 0 if comparison.segments is None else comparison.segments[group]
+    if comparison.past is not None and segment >= 0:
+        past = comparison.past[:, segment] * among
+        past = past[past.any(axis=1)]
+        if len(past):
+            return words.usual_share(*ordinary_range(past @ bins, past.sum(axis=1)))
+    reference = comparison.pair.reference[group] * among
+    return words.their_share(reference[bins].sum() / (reference.sum() or 1))
+
+
+def _of_bin(comparison: Comparison, group: int, row: BinRow) -> str:
+    return _of_bins(comparison, group, _mask(comparison, row), name_of(comparison, group, row))
+
+
+def _of_bins(comparison: Comparison, group: int, bins: Array, what: str) -> str:
+    observed = _shares(comparison, group)[0]
+    share = observed[bins].sum() if observed[~bins].any() else 1
+    return f"{words.values_are(share, what)}, {_usual(comparison, group, bins)}"
+
+
+def _of_numbers(comparison: Comparison, group: int, edges: Edges, first: BinRow) -> str:
+    """By the edge that most values crossed, unless one bin gained or lost more."""
+    observed, reference = _shares(comparison, group)
+    rises = (reference - observed).cumsum()[: len(edges.cuts)]
+    cut = int(abs(rises).argmax())
+    if abs(first.after - first.before) >= 0.9 * abs(rises[cut]):
+        return _of_bin(comparison, group, first)
+    return _of_tail(comparison, group, edges, cut, is_upper=bool(rises[cut] > 0))
+
+
+def _of_tail(comparison: Comparison, group: int, edges: Edges, cut: int, *, is_upper: bool) -> str:
+    edge, equal_is_above = edges.cuts[cut]
+    name = edges.edge_names()[edge]
+    if is_upper:
+        what = f"{name} or more" if equal_is_above else f"above {name}"
+    else:
+        what = f"below {name}" if equal_is_above else f"{name} or less"
+    return _of_bins(
+        comparison, group, _tail(comparison.pair.observed.shape[1], cut, is_upper), what
+    )
