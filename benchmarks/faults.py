@@ -15,7 +15,7 @@ class Columns:
         filled = history.loc[:, history.count() > len(history) / 2]
         sizes, numbers = filled.nunique(), filled.select_dtypes("number")
         self.amounts = [x for x in numbers if sizes[x] > 20 and numbers[x].eq(0).mean() < 0.5]
-        self.words = list(filled.select_dtypes(exclude=["number", "bool"]))
+        self.words = list(filled.select_dtypes(exclude=["number", "bool", "datetime"]))
         self.fractions = [x for x in self.amounts if (numbers[x] % 1 > 0).mean() > 0.5]
         self.signed = [x for x in self.amounts if 0.1 < (numbers[x] < 0).mean() < 0.9]
         self.long_words = [x for x in self.words if filled[x].str.len().mean() >= 5]

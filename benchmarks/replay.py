@@ -1,15 +1,16 @@
-"""Score the guard and `explain` on four real feeds, whose sources feeds.py credits.
+"""Score the guard and its messages on real feeds, whose sources feeds.py credits.
 
-    python benchmarks/replay.py [guard | explain]
+    python benchmarks/replay.py [guard | blame]
 
 The guard learns a feed's first 28 batches. It then meets each later one and is updated with it, as
 in a daily job. At 30 points it also meets the batch after each fault, if the batch passed as it
 came. A frozen guard is never updated, and meets every second one of the next 90 batches.
 
-At the same points, a fault goes into one segment of a column of amounts, or into as many random
-rows. Where the column then fails, `explain` should blame that segment, or none.
+For `blame`, a fault goes into one segment of a column at the same points, or into as many random
+rows, or into all. Where the column then fails, the message should name that segment, or none.
 """
 
+import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -24,6 +25,7 @@ FEEDS = ["flights", "weather", "stops", "hotel"]
 LEARNED, POINTS = 28, 30
 CLEAN, FROZEN = "no fault", "no fault, never updated"
 FACTORS = {"nulls": np.nan, "times 100": 100, "zeros": 0, "times 2.2": 2.2}
+BLAME = re.compile(r"; (?:nearly all|mostly) (?:in|from the share of) (\S+) ")
 
 
 def points(batches):
@@ -59,38 +61,74 @@ def guard(name):
     return pd.DataFrame(results, columns=["feed", "case", "failed", "only signal"])
 
 
-def explain(name):
-    batches, results = feed(name), []
+def spoilers(columns, rng):
+    """Each fault's name and column, and a function that puts it into some rows of that."""
+    for fault, factor in FACTORS.items():
+        yield fault, str(rng.choice(columns.amounts)), lambda x, hit, f=factor: x.mask(hit, x * f)
+    yield "a default label", str(rng.choice(columns.words)), lambda x, hit: x.mask(hit, "(not set)")
+
+
+def blamed_rows(batch, reference, column):
+    """Those that the failure's message blames, or None if the column passes."""
+    report = pdsurprise.compare(batch, reference, column)
+    if report.table.loc[column, "passed"]:
+        return None
+    named = BLAME.search(str(pdsurprise.DriftError(report)))
+    causes = batch.surprise.explain(reference, column)
+    # A message names up to four values, and those must be the ones that `explain` gives.
+    assert [*causes["key"].unique()] == [named[1]] if named else len(causes) not in range(1, 5)
+    return batch[named[1]].isin(causes["value"]).to_numpy() if named else np.zeros(len(batch), bool)
+
+
+def blame(name, batches=None):
+    batches, results = batches or feed(name), []
     for at in points(batches):
-        rows, (_, batch) = rows_before(batches, at), batches[at]
-        rng = np.random.default_rng(at)
-        amounts = Columns(rows).amounts
+        dated = [rows.assign(date=date) for date, rows in batches[at - LEARNED : at + 1]]
+        batch, earlier = dated.pop(), pd.concat(dated, ignore_index=True)
+        rng, columns = np.random.default_rng(at), Columns(earlier)
         segments = [
             (key, value)
-            for key in batch.drop(columns=amounts).select_dtypes(exclude="float")
+            for key in batch.drop(columns=columns.amounts).select_dtypes(exclude="float")
             for value, size in batch[key].value_counts().items()
             if max(5, 0.03 * len(batch)) <= size <= 0.4 * len(batch)
         ]
-        for fault, factor in FACTORS.items():
-            column, (key, value) = str(rng.choice(amounts)), segments[rng.integers(len(segments))]
+        for fault, column, spoil in spoilers(columns, rng):
+            others = [segment for segment in segments if segment[0] != column]
+            if not others:
+                continue
+            key, value = others[rng.integers(len(others))]
             guilty = (batch[key] == value).to_numpy()
-            profile = pdsurprise.profile(rows, column)
-            drifted = not pdsurprise.compare(batch, profile).passed
-            for spread, hit in (("one segment", guilty), ("even", rng.permutation(guilty))):
-                spoiled = batch.assign(**{column: batch[column] * np.where(hit, factor, 1)})
-                if pdsurprise.compare(spoiled, profile).passed:
-                    continue
-                for kind, reference in (("rows", rows), ("Profile", profile)):
-                    first = spoiled.surprise.explain(reference, column).head(1)
-                    blamed = [spoiled[x.key] == x.value for x in first.itertuples()]
-                    named = any(spread == "even" or (x == guilty).all() for x in blamed)
-                    results.append((name, spread, drifted, kind, fault, named))
-    return pd.DataFrame(results, columns=["feed", "spread", "drifted", "against", "fault", "named"])
+            spreads = {"one segment": guilty, "even": rng.permutation(guilty), "all": guilty | True}
+            references = {"a history": pdsurprise.profile(earlier, column, over="date", watch=[])}
+            references["rows"] = earlier
+            for against, reference in references.items():
+                passed = blamed_rows(batch, reference, column) is None
+                for spread, hit in spreads.items():
+                    spoiled = batch.assign(**{column: spoil(batch[column], hit)})
+                    if (rows := blamed_rows(spoiled, reference, column)) is not None:
+                        is_right = spread == "one segment" and (rows == guilty).all()
+                        verdict = "named" if is_right else "another" if rows.any() else "none"
+                        trial = name, against, spread, passed, fault, at, column, key, value
+                        results.append((*trial, verdict))
+    fields = ["feed", "against", "spread", "passed", "fault", "at", "column", "key", "value"]
+    return pd.DataFrame(results, columns=[*fields, "blamed"])
 
 
-def over_feeds(trial):
+def blame_figures(results):
+    in_one = results[results["spread"] == "one segment"]
+    trials = {
+        "spread evenly: a segment is blamed": results.loc[results["spread"] != "one segment"],
+        "in one segment: another is blamed": in_one,
+        "the same, if it passed before: it is named": in_one[in_one["passed"]],
+    }
+    outcomes = zip(trials.values(), ("another", "another", "named"), strict=True)
+    figures = [f"{(x['blamed'] == outcome).mean():.1%} of {len(x)}" for x, outcome in outcomes]
+    return pd.Series(figures, list(trials))
+
+
+def over_feeds(trial, names):
     with ProcessPoolExecutor() as pool:
-        return pd.concat(pool.map(trial, FEEDS))
+        return pd.concat(pool.map(trial, names))
 
 
 def show(table):
@@ -99,7 +137,7 @@ def show(table):
 
 def main(parts):
     if "guard" in parts:
-        results = over_feeds(guard)
+        results = over_feeds(guard, FEEDS)
         faults = results[~results["case"].isin([CLEAN, FROZEN])].assign(case="all faults")
         results = pd.concat([results, faults])
         table = results.pivot_table("failed", "case", "feed", sort=False)
@@ -107,13 +145,11 @@ def main(parts):
         print("The verdicts that one signal alone failed, and that would pass without it:")
         kinds = results[results["case"].isin([CLEAN, "all faults"])].reset_index()
         print(pd.crosstab(kinds["only signal"], kinds["case"]), kinds["case"].value_counts())
-    if "explain" in parts:
-        print("How often the first cause is the segment or, if the fault is even, there is any:")
-        results = over_feeds(explain)
-        for keys in (["spread", "against"], ["spread", "drifted", "against"]):
-            show(results.groupby(keys)["named"].agg(["mean", "size"]))
-        show(results.pivot_table("named", ["spread", "fault"], "feed"))
+    if "blame" in parts:
+        results = over_feeds(blame, ["groceries", *FEEDS])
+        for keys in (["against"], ["against", "feed"], ["against", "fault"]):
+            print(results.groupby(keys).apply(blame_figures).to_string(), end="\n\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["guard", "explain"])
+    main(sys.argv[1:] or ["guard", "blame"])

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ._align import Layout
 from ._bins.measures import score
-from ._explain.search import find_causes, with_causes
+from ._explain.clues import with_clues
+from ._explain.search import Search
 from ._help import HISTORY, LEFT_OUT, explains
 from ._options import (
     Bins,
@@ -32,6 +33,7 @@ from ._reference.fit import Needs
 from ._reference.observe import observe
 from ._report.report import Report
 from ._resolve import Data, OtherFrame, resolve
+from ._sources.columns import Columns
 from ._sources.frames import Frame, Table
 from ._sources.plan import Over
 from ._sources.read import refuse_tables
@@ -112,8 +114,10 @@ def compare(
     observed: Any, reference: Any, cols: Any, rule: Rule, *, over: Any, key: Any, **options: Any
 ) -> Report:
     ignored = rule.ignore.whole_columns
+    refuse_tables(observed, reference)
+    rows = None if isinstance(reference, Mapping) else as_rows(reference, "reference")
     source, expected, slices = expect(
-        observed, reference, cols, over, needs=Needs(views=True), ignored=ignored, **options
+        observed, rows or reference, cols, over, needs=Needs(views=True), ignored=ignored, **options
     )
     rule.require_known(expected, source.names or ())
     key = read_batch_key(key, expected, slices)
@@ -121,12 +125,28 @@ def compare(
         layout = line_up(source, expected, slices, views=True, key=key)
     else:
         layout = line_up_all(source, expected, slices, views=True)
-    return Report(conclude(layout, source, rule))
+    return Report(conclude(layout, source, rule, rows))
 
 
-def conclude(layout: Layout, source: Source, rule: Rule) -> Findings:
+def conclude(
+    layout: Layout, source: Source, rule: Rule, reference: Source | None = None
+) -> Findings:
     findings = judge(layout, rule)
-    return findings if findings.passed else with_causes(findings, source, layout.expected)
+    if findings.passed and findings.warnings is None:
+        return findings
+    try:
+        rows = source.in_memory(), _rows_in_memory(reference, layout.expected)
+        with np.errstate(all="ignore"):  # the factor of a wild value is infinite, and no clue
+            warnings = findings.warnings and with_clues(findings.warnings, layout, *rows)
+            return replace(with_clues(findings, layout, *rows), warnings=warnings)
+    except (MemoryError, *errors.BAD_INPUT):  # a failure must reach the user, with clues or not
+        return findings
+
+
+def _rows_in_memory(reference: Source | None, expected: Expected) -> Columns | None:
+    if reference is None:
+        return None
+    return (reference.weighed(expected.weighing) if expected.weighing else reference).in_memory()
 
 
 def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> pd.DataFrame:
@@ -142,19 +162,14 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
     )
     frame = source.in_memory()
     assert frame is not None
-    names = list(expected.columns)
-    layout = line_up_all(source, expected, None, views=cols is None and not frame.is_series)
+    layout = line_up_all(source, expected, None, views=True)
+    findings = [x for x in judge(layout, Rule()).worst_first if x.column in expected.columns]
     if cols is None and not frame.is_series:
-        failed = judge(layout, Rule()).failures
-        names = [
-            x
-            for x in dict.fromkeys(f.column for f in failed if not f.of_batch)
-            if x in expected.columns
-        ]
-    if reference is not None and expected.weighing:
-        reference = reference.weighed(expected.weighing)
-    rows = reference.in_memory() if reference is not None else None
-    causes = find_causes(frame, expected, rows, names, None if keys is None else read_cols(keys))
+        findings = [x for x in findings if any(not alarm.is_of_batch for alarm in x.failures)]
+    search = Search(frame, layout, _rows_in_memory(reference, expected), read_cols(keys))
+    causes = []
+    for finding in findings if len(frame.data) else ():
+        causes += search.blame(finding) if keys is None else search.all_causes(finding.column)
     table = pd.DataFrame(causes, columns=list(Cause._fields), dtype=object)
     table = table.astype({"kind": str, "share": float, "part": float})
     return table.sort_values("part", ascending=False, kind="stable", ignore_index=True)

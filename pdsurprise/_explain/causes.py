@@ -7,10 +7,9 @@ from how many rows it has, its share of the `mix`.
 
 import math
 from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .._bins.histogram import limit_cells
 from .._bins.measures import Pair, Scores
@@ -24,12 +23,12 @@ from .._constants import (
     HALF_ROW,
     MOST_CELLS,
     MOST_GUILTY,
+    NEARLY_ALL,
 )
 from .._values.kernels import Array, bincount
 from .._verdict.findings import Cause
 from .keys import Key
-
-WITHIN, MIX = "within", "mix"
+from .suspects import MIX, WITHIN, Suspects, causes_of, sets_of
 
 
 class Side(NamedTuple):
@@ -49,6 +48,8 @@ class Split(NamedTuple):
     """The same, had each value's rows been spread as in the reference."""
     within: Array
     mix: Array
+    theirs: Array
+    """The reference's rows by value and bin, or zeros if they are unknown."""
     listed: Array
     """The values that have a part in the mix."""
 
@@ -68,6 +69,7 @@ class Drift:
     ) -> None:
         """The bins may be finer than those of the PSI, in which `homes` puts each of them."""
         self.column, self._ours, self._theirs = column, ours, theirs
+        self._homes = homes
         self._missing = homes.max()
         self._observed = observed = bincount(ours.bins, ours.weights, len(counts))
         self._n, self._q = observed.sum(), counts / counts.sum()
@@ -106,49 +108,62 @@ class Drift:
         expected = shares * n[:, np.newaxis]
         mix = (n / self._n - m / (m.sum() or 1)) * ((shares - self._q) @ self._w) / self._psi
         within = (observed - expected) @ self._w / self._n / self._psi
-        return Split(
-            key, observed, expected, within, mix, (n + m).nonzero()[0] if m.any() else m[:0]
-        )
+        listed = (n + m).nonzero()[0] if m.any() else m[:0]
+        return Split(key, observed, expected, within, mix, theirs, listed)
 
-    def _cause(self, split: Split, places: Any, kind: str) -> Cause:
-        first, last = split.key.values[places[0]], split.key.values[places[-1]]
-        value = first if len(places) == 1 else pd.Interval(first.left, last.right, "left")
-        part = (split.within if kind == WITHIN else split.mix)[places].sum()
-        return Cause(
-            self.column, split.key.name, value, kind, split.observed[places].sum() / self._n, part
-        )
+    def _causes(self, split: Split, places: Array, kind: str) -> list[Cause]:
+        shares = split.observed.sum(axis=1) / self._n
+        parts = split.within if kind == WITHIN else split.mix
+        return causes_of(self.column, split.key, places, kind, shares, parts)
 
     def all_causes(self, key: Key) -> list[Cause]:
         if self._psi <= 0:
             return []
         split = self._split(key)
-        causes = [
-            self._cause(split, [at], WITHIN) for at in split.observed.sum(axis=1).nonzero()[0]
-        ]
-        return causes + [self._cause(split, [at], MIX) for at in split.listed]
+        held = split.observed.sum(axis=1).nonzero()[0]
+        causes = [x for at in held for x in self._causes(split, np.array([at]), WITHIN)]
+        return causes + self._causes(split, split.listed, MIX)
 
-    def blame(self, keys: Iterable[Key]) -> list[Cause]:
-        """The values of the key that tells best where the drift is; none if it is everywhere."""
-        best: tuple[float, list[Cause]] = (0.0, [])
-        mixed: tuple[float, list[Cause]] = (0.0, [])
+    def suspects(self, keys: Iterable[Key]) -> list[Suspects]:
+        """The likeliest values of each key, best first."""
+        within, mixes = [], []
         for key in keys if self._psi > 0 else ():
             if key.name == self.column or len(key.values) * len(self._q) > MOST_CELLS:
                 continue
             split = self._less_shared_nulls(self._split(key))
             evidence, places = self._suspects(split)
-            if evidence > best[0]:
-                runs = [places] if key.timed and places[0] else places[:, np.newaxis]
-                best = evidence, [self._cause(split, run, WITHIN) for run in runs]
-            order = np.argsort(-split.mix, kind="stable")[:MOST_GUILTY]
-            large = order[split.mix[order] >= split.mix.max() / 4]
-            # Of two keys that tell as much, such as towns and stores, the coarser is the cause.
-            told = min(split.mix.sum(), 1) - 0.02 * math.log(len(key.values))
-            # A mix that is spread over many values, as a related measurement's is, is no place.
-            held = min(split.mix.sum(), split.mix[large].sum())
-            if held > GUILTY_PART and told > mixed[0]:
-                mixed = told, [self._cause(split, [at], MIX) for at in large]
-        own = sum(cause.part for cause in best[1])
-        return mixed[1] if mixed[0] > own else best[1]
+            if evidence:
+                if not key.timed:
+                    parts = split.within[places]
+                    places = places[parts >= min((1 - NEARLY_ALL) * parts.max(), parts.max())]
+                within.append(Suspects(evidence, key, places, self._causes(split, places, WITHIN)))
+            mixes += self._suspects_of_mix(split)
+        within.sort(key=lambda suspects: -suspects.evidence)
+        mixes.sort(key=lambda suspects: -suspects.evidence)
+        own = sum(cause.part for cause in within[0].causes) if within else 0
+        return [*(x for x in mixes if x.evidence > own), *within]
+
+    def _suspects_of_mix(self, split: Split) -> list[Suspects]:
+        order = np.argsort(-split.mix, kind="stable")[:MOST_GUILTY]
+        large = order[split.mix[order] >= split.mix.max() / 4]
+        rows = np.maximum(split.observed.sum(axis=1), split.theirs.sum(axis=1))
+        # If some values grew, the others only made room for them.
+        has_grown = split.observed.sum(axis=1) / self._n > split.theirs.sum(axis=1) / self._m
+        large = large[(rows[large] >= GUILTY_ROWS) & (has_grown[large] == has_grown[order[0]])]
+        # A mix that is spread over many values, as a related measurement's is, is no place.
+        if min(split.mix.sum(), split.mix[large].sum()) <= GUILTY_PART:
+            return []
+        # Of two keys that tell as much, such as towns and stores, the coarser is the cause.
+        told = min(split.mix.sum(), 1) - 0.02 * math.log(len(split.key.values))
+        return [Suspects(told, split.key, large, self._causes(split, large, MIX))]
+
+    def without(self, suspects: Suspects) -> Scores:
+        """With their rows left out of the data and, if its rows are known, of the reference."""
+        split, places = self._split(suspects.key), suspects.places
+        ours = self._observed - split.observed[places].sum(axis=0)
+        theirs = self._q * self._m - split.theirs[places].sum(axis=0)
+        ours, theirs = (np.bincount(self._homes, x.clip(0))[np.newaxis] for x in (ours, theirs))
+        return Scores([Pair.of(ours, theirs)])
 
     def _less_shared_nulls(self, split: Split) -> Split:
         """Columns that go missing together are one fault, and neither is the place of the other."""
@@ -166,15 +181,11 @@ class Drift:
         from scipy.special import rel_entr
 
         n = split.observed.sum(axis=1)
-        if split.key.timed:
-            starts, stops = np.triu_indices(len(n) + 1, 1)
-            starts, stops = (x[(starts > 0) | (stops == 1)] for x in (starts, stops))
-            order, named = np.arange(len(n)), np.full(len(starts), 2)
-        else:
-            strange = (split.observed - split.expected) @ self._gains / (n + 2)
-            order = np.argsort(-strange, kind="stable")
-            order = order[n[order] >= GUILTY_ROWS][:MOST_GUILTY]
-            starts, stops = np.zeros(len(order), np.intp), (named := np.arange(1, len(order) + 1))
+        strange = (split.observed - split.expected) @ self._gains / (n + 2)
+        order = np.argsort(-strange, kind="stable")
+        order, starts, stops, named = sets_of(
+            split.key, order[n[order] >= GUILTY_ROWS][:MOST_GUILTY]
+        )
         sums = (np.vstack([0 * self._q, x[order].cumsum(axis=0)]) for x in split[1:3])
         ours, due = (x[stops] - x[starts] for x in sums)
         rest, all_due = self._observed - ours, split.expected.sum(axis=0)

@@ -1,38 +1,49 @@
 """Find the causes of columns' drift, for `explain` and for the message of a failure."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from .._align import Layout
 from .._bins.axes import Axis, Edges, Role
 from .._constants import REPEATED_ROWS
-from .._reference.expected import COMMONEST, Expected, Reference
+from .._reference.expected import COMMONEST, Reference
+from .._signals.amounts import LEVEL
+from .._signals.bounds import EXTREME
+from .._signals.columns import FAR, NULLS
+from .._signals.shares import CAP
 from .._sources.columns import Columns
-from .._sources.source import Source
 from .._values import errors, scalars
 from .._values.column import Column, Numbers, exact_array, total, without_nulls
-from .._values.kernels import in_threads
+from .._values.kernels import Array
 from .._values.scalars import Number
-from .._verdict.findings import Cause, Findings
+from .._verdict.findings import Cause, Finding
 from .causes import Drift, Side
-from .keys import candidates
+from .cure import Trial
+from .keys import Key, candidates
+from .marked import find_suspects
+from .suspects import MIX, Suspects
 
 _GLANCE = 10_000
-_TOLD = 5  # columns of a failure
-_NAMED = 4  # values in its message
+_MOST_TRIED = 4  # sets of suspects, each of which costs a check of the column
 
 
 def _side(frame: Columns, column: Column, axis: Axis, flood: Number | None) -> Side:
     """Rows that hold the `flood` get one more bin."""
-    bins, weights = axis.index(column), frame.weights
+    bins = axis.index(column)
     if flood is not None:
         numbers = column.as_numbers()
         bins = np.where(numbers.is_present() & (numbers.array == flood), np.intp(len(axis)), bins)
-    if weights is not None and weights.dtype.kind == "f":
-        weights = weights * weights.sum() / (weights**2).sum()
-    return Side(bins, weights)
+    return Side(bins, effective_rows(frame.weights))
+
+
+def effective_rows(weights: Array | None) -> Array | None:
+    if weights is None or weights.dtype.kind != "f":
+        return weights
+    return np.asarray(weights * weights.sum() / (weights**2).sum())
 
 
 def _flood(column: Column, reference: Reference) -> Number | None:
@@ -81,39 +92,62 @@ def _drift(name: Hashable, frame: Columns, reference: Reference, rows: Columns |
     return Drift(name, ours, next(iter(theirs), None), counts, homes, exact=reference.exact)
 
 
-def find_causes(
-    frame: Columns,
-    expected: Expected,
-    reference: Columns | None,
-    names: Iterable[Hashable],
-    keys: Sequence[Hashable] | None = None,
-) -> list[Cause]:
-    """Those that matter or, given `keys`, every value of each. `reference` has any rows."""
-    if not (names := list(names)) or not len(frame.data):
+class Search:
+    """Looks for causes among one frame's keys. `reference` has the reference's rows, if any."""
+
+    def __init__(
+        self,
+        frame: Columns,
+        layout: Layout,
+        reference: Columns | None,
+        keys: Sequence[Hashable] | None = None,
+    ) -> None:
+        self._frame = frame
+        self._layout = layout
+        self._reference = reference
+        self._names = keys
+
+    @cached_property
+    def _keys(self) -> list[Key]:
+        return list(candidates(self._frame, self._reference, self._names))
+
+    def _drift(self, name: Hashable) -> Drift:
+        return _drift(name, self._frame, self._layout.expected.columns[name], self._reference)
+
+    def all_causes(self, name: Hashable) -> list[Cause]:
+        """Every value of each key."""
+        drift = self._drift(name)
+        return [cause for key in self._keys for cause in drift.all_causes(key)]
+
+    def blame(self, finding: Finding) -> list[Cause]:
+        """The values of one key without whose rows the column would not have this fault."""
+        alarms = [alarm for alarm in finding.failures if not alarm.is_of_batch]
+        if finding.comparison is None or (not alarms and not finding.passed):
+            return []
+        # Only the highest values meet a cap, so the segments that hold them are innocent.
+        signals = {alarm.signal for alarm in alarms}
+        if CAP in signals and signals.isdisjoint((FAR, EXTREME)):
+            return []
+        trial = Trial(finding, self._frame, self._layout, lambda: self._drift(finding.column))
+        for suspects in islice(self._suspects(finding, trial), _MOST_TRIED):
+            if trial.is_cured_without(suspects):
+                return suspects.causes
         return []
-    found = list(candidates(frame, reference, keys))
 
-    def of_column(name: Hashable) -> list[Cause]:
-        drift = _drift(name, frame, expected.columns[name], reference)
-        return (
-            drift.blame(found)
-            if keys is None
-            else [x for key in found for x in drift.all_causes(key)]
-        )
-
-    return [cause for causes in in_threads(of_column, names, len(frame.data)) for cause in causes]
-
-
-def with_causes(findings: Findings, source: Source, expected: Expected) -> Findings:
-    """Where a failure's drift is, if a few values hold it. Segments and slices say so already."""
-    failed = [finding.column for finding in findings.failures if finding.comparison]
-    if findings.levels or not failed:
-        return findings
-    try:
-        frame = source.in_memory()
-        found = find_causes(frame, expected, None, failed[:_TOLD]) if frame else []
-    except Exception:  # a failure must reach the user, whatever goes wrong in adding to its message
-        return findings
-    causes = {name: [cause for cause in found if cause.column == name] for name in failed[:_TOLD]}
-    few = {name: some for name, some in causes.items() if 0 < len(some) <= _NAMED}
-    return replace(findings, causes=few)
+    def _suspects(self, finding: Finding, trial: Trial) -> Iterator[Suspects]:
+        """By the rows that show the fault or, if single rows don't, by the bins that rose."""
+        marks, lead = trial.marks, trial.lead
+        if marks is None:
+            yield from trial.drift.suspects(self._keys)
+            return
+        assert lead
+        if self._reference is not None:  # whose rows tell if a segment has only grown
+            mixes = [x for x in trial.drift.suspects(self._keys) if x.causes[0].kind == MIX]
+            yield from mixes[:1]
+        weights = effective_rows(self._frame.weights)
+        yield from find_suspects(
+            finding.column, marks, weights, self._keys, of_nulls=lead.signal is NULLS
+        )[:2]
+        # The far values may be only the largest of a segment whose whole level has moved.
+        if marks.follows_size and any(alarm.signal is LEVEL for alarm in finding.failures):
+            yield from trial.drift.suspects(self._keys)

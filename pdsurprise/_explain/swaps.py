@@ -1,0 +1,49 @@
+"""Pairs of failed columns, each of which holds what the other should."""
+
+import math
+from collections.abc import Hashable, Mapping
+from itertools import combinations
+
+import numpy as np
+
+from .._bins.axes import Axis
+from .._bins.measures import Pair, score
+from .._constants import SWAP_FIT
+from .._reference.expected import Reference
+from .._values import errors
+from .._values.column import Column
+
+_FITS = 2.0  # the PSI up to which a day may be the other column's, as in a season's weather
+
+
+def find_swaps(
+    columns: Mapping[Hashable, Column], references: Mapping[Hashable, Reference]
+) -> list[tuple[Hashable, Hashable]]:
+    def misfit(name: Hashable, other: Hashable) -> float:
+        return _psi(columns[name], references[other])
+
+    own = {name: misfit(name, name) for name in columns}
+    found = []
+    for first, second in combinations(columns, 2):
+        there = misfit(first, second)
+        if there <= min(SWAP_FIT * own[first], _FITS):
+            back = misfit(second, first)
+            if back <= min(SWAP_FIT * own[second], _FITS):
+                found.append((there + back, (first, second)))
+    pairs: list[tuple[Hashable, Hashable]] = []
+    for _, pair in sorted(found, key=lambda item: item[0]):
+        if not any(name in taken for name in pair for taken in pairs):
+            pairs.append(pair)
+    return pairs
+
+
+def _psi(column: Column, reference: Reference) -> float:
+    """Infinite if it is of another kind."""
+    histogram = reference.whole
+    assert isinstance(histogram.axis, Axis)
+    try:
+        observed = histogram.axis.count(column)
+    except errors.BAD_INPUT:
+        return math.inf
+    pair = Pair.of(observed[np.newaxis], histogram.counts.sum(axis=0, keepdims=True))
+    return float(score([pair], "psi")[0][0])
