@@ -50,12 +50,12 @@ for schema in (*schemas(), *saved, ByField, ByConfig):
     with pytest.raises(errors.SchemaErrors) as lazy:
         schema.validate(bad, lazy=True)
     (case,) = (str(x) for x in lazy.value.failure_cases["failure_case"] if "x: " in str(x))
-    assert "x: PSI" in case, case
+    assert "% of values are 99" in case, case
     assert "nearly all in shop 3" in case or not getattr(schema, "checks", None), case
 
 for schema in schemas(drop_invalid_rows=True):
     assert len(schema.validate(good, lazy=True)) == 600
-    with pytest.raises(pdsurprise.DriftError, match="x: PSI"):
+    with pytest.raises(pdsurprise.DriftError, match=r"x: .* are 99"):
         schema.validate(bad, lazy=True)
 
 warning = pa.DataFrameSchema(checks=pdsurprise.checks.psi(usual, raise_warning=True))

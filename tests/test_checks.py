@@ -4,6 +4,7 @@ import copy
 import gc
 import os
 import pickle
+import re
 import subprocess
 import sys
 import weakref
@@ -23,7 +24,7 @@ from pdsurprise.checks import psi
 
 REFERENCE = pd.DataFrame({"x": np.arange(1000.0), "y": ["a", "b"] * 500})
 DRIFTED = REFERENCE.assign(x=REFERENCE["x"].mask(REFERENCE.index % 2 == 0))
-MESSAGE = r"x: PSI [\d.]+ > 0.25 \(1,000 rows against 1,000\); missing 0% -> 50.0%"
+MESSAGE = r"x: (50% missing, where the reference has none|PSI [\d.]+ > 0.25 .*missing 0% -> 50.0%)"
 
 
 def cases(schema, data):
@@ -99,14 +100,15 @@ def test_other_checks_still_drop_their_rows():
     assert len(schema.validate(REFERENCE, lazy=True)) == 990
 
 
-def test_one_failure_case_a_drifted_column_with_the_message_of_check(january, blizzard):
+def test_one_failure_case_a_drifted_column_though_check_tells_them_together(january, blizzard):
     found = cases(
         pa.DataFrameSchema(checks=psi(january, {"air_time": 3}, cols=COLUMNS_OF_FLIGHTS)), blizzard
     )
     with pytest.raises(pdsurprise.DriftError) as error:
         blizzard.surprise.check(january, COLUMNS_OF_FLIGHTS, threshold={"air_time": 3})
     assert list(found) == ["arr_delay", "dep_delay"]
-    assert list(found.values()) == str(error.value).splitlines()[1:]
+    assert found["dep_delay"] == "dep_delay: 51% missing, where the reference has 1.9%"
+    assert str(error.value).splitlines()[1].startswith("dep_delay and arr_delay: 51% missing")
 
 
 def test_a_column_that_cannot_be_measured_does_not_hide_the_others():
@@ -115,7 +117,7 @@ def test_a_column_that_cannot_be_measured_does_not_hide_the_others():
     assert set(found) == {"x", "y", "z"}
     assert "holds numbers" in found["y"]
     assert "no column 'z'" in found["z"]
-    assert found["x"].startswith("x: PSI")
+    assert found["x"].startswith("x: 50% missing")
 
 
 def test_a_series_reference_serves_a_column_of_any_name():
@@ -135,7 +137,7 @@ def test_segments_and_slices_on_a_column(january, flights):
     check = psi(january, cols="dep_delay", by="origin", over=pd.Grouper(key="date", freq="D"))
     days = flights[flights["date"].between("2013-02-07", "2013-02-08")]
     message = cases(pa.DataFrameSchema({"dep_delay": column(check)}), days)["dep_delay"]
-    assert message.count("date=2013-02-08]") == 3
+    assert re.match(r"dep_delay \[(origin=...(; |, )){3}date=2013-02-08]: .* missing", message)
     assert "02-07" not in message
 
 
@@ -184,7 +186,7 @@ def test_panderas_own_options():
         == 1
     )
     with pytest.raises(SchemaError, match="100 rows against 1,000"):
-        pa.DataFrameSchema(checks=psi(REFERENCE)).validate(REFERENCE, head=100)
+        pa.DataFrameSchema(checks=psi(REFERENCE, 0.25)).validate(REFERENCE, head=100)
     with pytest.raises(TypeError, match="Use by="):
         psi(REFERENCE, groupby="y")
     with pytest.raises(TypeError, match="got treshold="):

@@ -20,7 +20,7 @@ from .._reference.learn import (
     without_new_measurements,
 )
 from .._reference.observe import observe
-from .._report import text
+from .._report import messages
 from .._report.storage import for_storage
 from .._sources.dates import as_date
 from .._sources.plan import Counts, Plan
@@ -228,7 +228,7 @@ class Check:
             verdict = FAILED
         else:
             verdict = LEARNING if len(self._history.usable) < LEAST_SLICES else PASSED
-        message = "\n".join(text.all_lines(for_storage(findings, rows)))
+        message = "\n".join(messages.all_lines(for_storage(findings, rows)))
         against, series = series_of(findings, self._history, self._summary)
         return Verdict(self._identity.key, rows, verdict, 0, message, against, series)
 

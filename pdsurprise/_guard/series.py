@@ -70,7 +70,7 @@ def _title(findings: Findings, alarm: Judged) -> str:
     title = f"{signal.name} ({value})" if value else signal.name
     if reading.column is not None:
         title = f"{scalars.show(reading.column)}: {title}"
-    group = summary.group_name(findings, reading.key)
+    group = summary.group_name(findings.levels, reading.key)
     return f"{title} [{group}]" if group else title
 
 

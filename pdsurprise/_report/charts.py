@@ -20,7 +20,7 @@ _MOST_LINES = 100
 
 
 def through_time(timeline: Timeline) -> str:
-    lines, steps = timeline.lines(len(COLOURS)), timeline.steps
+    lines, steps = timeline.lines(len(COLOURS), with_scores=True), timeline.steps
     top = timeline.ceiling(lines)
 
     def x(at: int) -> float:
@@ -44,7 +44,12 @@ def through_time(timeline: Timeline) -> str:
         for at, name in enumerate(summary.clipped([scalars.show(step) for step in steps], 19))
         if not at % math.ceil(len(steps) / _TICKS)
     ]
-    limits = {timeline.limit(finding) for line in lines for finding in line.found if finding}
+    limits = {
+        timeline.limit(finding)
+        for line in lines
+        for finding in line.found
+        if finding and finding.comparison
+    }
     if len(limits) == 1 and (limit := limits.pop()) < math.inf:
         parts.append(level(limit, 'stroke="currentColor"'))
         parts.append(f'<text x="{_RIGHT + 6}" y="{y(limit) + 4}">limit</text>')
@@ -71,6 +76,11 @@ def through_time(timeline: Timeline) -> str:
         )
     if any(finding and not finding.passed for line in lines for finding in line.found):
         legend.append('<span class="pds-legend">A ring marks a failure.</span>')
+    if odd := [at for at, step in enumerate(steps) if step in timeline.odd_batches]:
+        parts += [f'<path d="M{x(at) - 5} {_TOP - 10}h10l-5 9z"/>' for at in odd]
+        legend.append(
+            '<span class="pds-legend">&#9660; marks a slice that fails as a whole.</span>'
+        )
     worst = f", for the worst {len(lines)} of {len(timeline):,}" * (len(lines) < len(timeline))
     return (
         markup.heading(f"{timeline.measure}, through time{worst}")
@@ -101,10 +111,9 @@ def grid(timeline: Timeline, steps: str) -> str:
 
 
 def _cell(finding: Finding | None, *, dense: bool) -> str:
-    if finding is None or (finding.passed and not finding.comparison):
+    if finding is None or (finding.passed and not finding.comparison and not finding.has_moved):
         return "<td>-"
-    band, lacking = summary.band(finding), "new" if finding.rows else "absent"
-    words = summary.decimal(finding.psi) if finding.comparison else lacking
+    band, words = summary.band(finding), escape(summary.in_a_cell(finding))
     if dense and band == summary.GREEN:
         return "<td>&#183;"
     if dense:

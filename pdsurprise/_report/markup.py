@@ -4,7 +4,8 @@ from html import escape
 
 from . import summary
 
-REFERENCE, OBSERVED, FAILED = "#949494", "#2b8cce", "#e0670f"
+REFERENCE, OBSERVED = "#949494", "#2b8cce"
+BARS = {summary.RED: "#d3342a", summary.AMBER: "#f2b632", summary.GREEN: OBSERVED}
 SIGNS = {summary.RED: "&#10007;", summary.AMBER: "!", summary.GREEN: "&#10003;"}
 
 # Every rule is under .pdsurprise, so none reaches a notebook's own elements. Text inherits its
@@ -27,7 +28,8 @@ border-bottom-color:#888}
 .pdsurprise table tr.pds-noted td{border:0}
 .pdsurprise table td.pds-note{text-align:left;white-space:normal;padding:0 .6em .3em 1.6em;
 opacity:.8}
-.pdsurprise table tr.pds-moved{background:#e0670f1c;font-weight:600}
+.pdsurprise table tr.pds-moved{background:#d3342a1c;font-weight:600}
+.pdsurprise table tr.pds-moved-amber{background:#f2b63222}
 .pdsurprise svg{display:block;width:100%;height:16px;overflow:visible}
 .pdsurprise .pds-tag{padding:.05em .5em;border-radius:.3em;background:#8883;font-size:.85em}
 .pdsurprise .pds-key{display:inline-block;width:.75em;height:.75em;margin-right:.35em}
@@ -59,6 +61,8 @@ gap:1em}
 def text(words: str) -> str:
     """Escaped, kept from reordering its neighbours, and hidden from a notebook's MathJax."""
     safe = escape(words).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+    # Nor does a line break at the arrow from one share to another.
+    safe = safe.replace("% -&gt; ", "%&nbsp;&#8594;&#8288;&nbsp;")
     return f"<bdi>{safe}</bdi>"
 
 

@@ -1,101 +1,82 @@
-"""Why a finding failed, in clauses that lead with the signal that did."""
+"""A failure in words. The same lines serve `check`, pytest, pandera, the page and a Guard's log."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Hashable
 
-import pandas as pd
-
-from .._signals import words
 from .._signals.columns import PSI
-from .._signals.words import percent
 from .._values import scalars
-from .._verdict.findings import Cause, Finding, Judged
-from . import summary
+from .._verdict.findings import BATCH, Clues, Finding, Findings, plainest
+from . import events, scores, summary
+from .facts import facts_of
 
-_MOST_SIGNALS = 3
-
-
-def explain(finding: Finding, causes: Sequence[Cause] = ()) -> list[str]:
-    """The clauses that tell how a finding came about."""
-    failed = [alarm for alarm in finding.alarms if not alarm.passed]
-    if finding.comparison is None:
-        return _sentences(failed) or [finding.note]
-    if failed and failed[0].signal is not PSI:
-        clauses = _sentences(failed)
-        clauses[0] += _sizes(finding)
-    else:
-        clauses = _led_by_psi(finding, failed)
-    last = summary.hint(finding.comparison, finding.row), _remarks(finding), where(causes)
-    return [*clauses, *filter(None, last)]
+_MOST_LINES = 12  # so that a failure fits on a screen
+_LINES_A_COLUMN = 5
 
 
-def _led_by_psi(finding: Finding, failed: Sequence[Judged]) -> list[str]:
-    """The score, the bins that moved, and any signal that those don't tell."""
-    assert finding.comparison
-    if finding.threshold == math.inf:
-        clauses = [f"PSI {finding.psi:#.3g}{_sizes(finding)}"]
-    else:
-        sign = ">" if finding.psi > finding.threshold else "<="
-        score = words.psi_beside(finding.psi, finding.threshold)
-        clauses = [f"PSI {score} {sign} {limit(finding)}{_sizes(finding)}"]
-    if failed and not math.isnan(usual := failed[0].reading.most):
-        clauses.append(f"a batch usually has up to {usual:.2g}")
-    moves = words.bins_that_moved(finding.comparison, finding.row)
-    untold = [alarm for alarm in failed[1:] if not alarm.signal.is_told(alarm.reading, moves)]
-    return [*clauses, *moves, *_sentences(untold)]
+def message(findings: Findings) -> str:
+    """The text of a DriftError. Its lines aren't wrapped, so that each is whole in a log."""
+    return "\n".join([f"{summary.headline(findings)}:", *all_lines(findings)])
 
 
-def where(causes: Sequence[Cause]) -> str:
-    """Such as "nearly all in store_id 364 and 401 (11% of rows)"."""
-    if not causes:
-        return ""
-    part, share = sum(x.part for x in causes), sum(x.share for x in causes)
-    *others, last = [scalars.quote(cause.value) for cause in causes]
-    values = f"{', '.join(others)} and {last}" if others else last
-    if isinstance(span := causes[0].value, pd.Interval) and isinstance(span.left, pd.Timestamp):
-        values = f"from {scalars.show(span.left)} to {scalars.show(span.right)}"
-    rows = f"{share:.0%}" if share >= 0.095 else percent(share)
-    amount = "nearly all" if part >= 0.8 else "mostly"
-    return f"{amount} in {scalars.show(causes[0].key)} {values} ({rows} of rows)"
+def all_lines(findings: Findings) -> list[str]:
+    warned = _failure_lines(findings.warnings) if findings.warnings else []
+    advice = [findings.advice] if findings.advice else []
+    return [*_failure_lines(findings), *(f"Warning: {each}" for each in warned), *advice]
 
 
-def note(finding: Finding) -> str:
+def _failure_lines(findings: Findings) -> list[str]:
+    lines, others = events.lines(findings, findings.failures)
+    also = [f"This also shows in {scalars.some(others, 8)}."] if others else []
+    return _cut_short(lines, _MOST_LINES) + also
+
+
+def _cut_short(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], f"and {len(lines) - most + 1:,} more, which the report lists"]
+
+
+def by_column(findings: Findings) -> dict[Hashable, str]:
+    """The failures of each column, and of the BATCH, each whole in itself."""
+    failures: dict[Hashable, list[Finding]] = {}
+    for finding in findings.failures:
+        failures.setdefault(finding.column, []).append(finding)
+    return {
+        name: " | ".join(_cut_short(events.lines(findings, found)[0], _LINES_A_COLUMN))
+        for name, found in failures.items()
+    }
+
+
+def line(findings: Findings, finding: Finding) -> str:
+    """What one row of the table has to say, after its name."""
+    if not finding.passed:
+        return " | ".join(events.lines(findings, [finding])[0])
+    score = scores.in_full(finding) if finding.comparison else ""
+    said = "; ".join(dict.fromkeys(filter(None, (score, note(findings, finding)))))
+    return f"{summary.title(findings, finding)}: {said}"
+
+
+def note(findings: Findings, finding: Finding) -> str:
     """What a row of the table doesn't tell by its numbers."""
-    failed = [alarm for alarm in finding.alarms if not alarm.passed]
-    lead = _sentences(failed)[0] if failed and failed[0].signal is not PSI else ""
-    return "; ".join(filter(None, (lead, _remarks(finding))))
-
-
-def _remarks(finding: Finding) -> str:
+    if not finding.passed:
+        has_only_psi = finding.has_threshold and {x.signal for x in finding.failures} == {PSI}
+        return finding.note if has_only_psi else _facts(findings, finding)
     if finding.warning:
-        return f"a warning: {explain(finding.warning)[0]}"
-    if not finding.passed or not finding.alarms:
-        return finding.note
-    waived = f"passes by your threshold, though {_sentences(finding.alarms)[0]}"
-    return "; ".join(filter(None, (finding.note, waived)))
+        return f"a warning: {_facts(findings.warnings or findings, finding.warning)}"
+    amber = [alarm for alarm in finding.alarms if alarm.is_amber]
+    waived = [alarm for alarm in finding.alarms if not alarm.is_amber]
+    remarks = [finding.note]
+    if waived:
+        remarks.append(f"passes by your threshold, though {plainest(waived).sentence}")
+    elif amber and not finding.has_threshold:
+        lead = plainest(amber)
+        name = f"{lead.signal.name}: " if finding.column is BATCH else ""
+        remarks.insert(0, name + lead.sentence)
+    return "; ".join(filter(None, remarks))
 
 
-def limit(finding: Finding) -> str:
-    """The threshold as it was given, or in a few digits if a history taught it."""
-    learned = finding.comparison is not None and finding.comparison.past is not None
-    return f"{finding.threshold:.3g}" if learned else f"{finding.threshold:g}"
-
-
-def _sizes(finding: Finding) -> str:
-    if math.isnan(finding.rows):
-        return ""
-    theirs = "the model" if math.isnan(finding.reference_rows) else f"{finding.reference_rows:,.0f}"
-    return f" ({scalars.counted(finding.rows, 'row')} against {theirs})"
-
-
-def _sentences(alarms: Sequence[Judged]) -> list[str]:
-    ordered = sorted(alarms, key=_place_in_message)
-    once = {alarm.rank: alarm for alarm in reversed(ordered)}
-    told = [x for x in ordered if not x.signal.is_told_once or x is once[x.rank]]
-    return [clause for alarm in told[:_MOST_SIGNALS] for clause in alarm.clauses]
-
-
-def _place_in_message(alarm: Judged) -> tuple[int, bool]:
-    """What grew says more than what made room for it."""
-    has_fallen = alarm.reading.observed < alarm.reading.expected
-    return alarm.rank, has_fallen and not alarm.signal.is_told_once
+def _facts(findings: Findings, finding: Finding) -> str:
+    # Without a history the clues need the rows, and the table is the same on every engine.
+    facts = facts_of(finding, findings.clues if findings.has_history else Clues())
+    if finding.column is BATCH:
+        return "; ".join(f"{fact.topic}: {fact.text}" for fact in facts)
+    return "; ".join(fact.text for fact in facts)

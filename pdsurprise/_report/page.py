@@ -8,16 +8,16 @@ from .._signals import words
 from .._signals.words import BinRow
 from .._values import scalars
 from .._verdict.findings import Finding, Findings
-from . import charts, markup, messages, summary, text
-from .markup import FAILED, OBSERVED, REFERENCE
+from . import bars, charts, markup, messages, scores, summary, table, text
+from .markup import BARS, OBSERVED, REFERENCE
 from .summary import AMBER, GREEN, RED
 from .timeline import Timeline
 
 _MOST_COLUMNS = 500
 _MOST_COMPARISONS = 40  # with segments or slices, all of which the grid shows
-_MOST_BINS = 30
 _OPEN_CHARTS = 5
 _SIDES = ("reference", "observed")
+_HEADS = {"psi": "PSI", "p_value": "p&#8209;value"}
 _MEANINGS = {RED: "fails", AMBER: "passes, but has moved", GREEN: "passes"}
 
 
@@ -43,7 +43,6 @@ def fragment(
     shown = found[: _MOST_COMPARISONS if findings.levels else _MOST_COLUMNS]
     amber = [*map(summary.band, found)].count(AMBER)
     theirs, ours = map(markup.text, names) if names else _SIDES
-    remarks = text.lines(findings, sorted(findings.wider, key=lambda x: not x.of_batch), 12)
     parts = [
         f'<div class="pdsurprise"><style>{markup.STYLE}</style>',
         title
@@ -52,7 +51,7 @@ def fragment(
         f'<p class="pds-aside">{markup.text(text.weighted(findings))}</p>' * bool(findings.weights),
         f'<div class="pds-verdict{"" if findings.passed else " pds-bad"}">'
         f"{markup.text(summary.headline(findings))}{f'; {amber:,} amber' if amber else ''}</div>",
-        *(f"<p>{markup.text(line)}</p>" for line in remarks),
+        *(f"<p>{markup.text(line)}</p>" for line in messages.all_lines(findings)),
         *_across(findings),
         _overview(findings, shown),
         markup.more(len(found) - len(shown), "more in report.table"),
@@ -99,45 +98,39 @@ def _bar(share: float, colour: str, top: int, height: int) -> str:
 
 
 def _overview(findings: Findings, shown: list[Finding]) -> str:
+    """Each PSI is a bar, unless a history has more telling signals."""
     finite = [x for f in shown for x in (f.psi, f.threshold * 1.25) if math.isfinite(x)]
     full = max(finite, default=0) or 1
     rows = []
     for finding in shown:
-        chart = ""
-        if finding.comparison:
-            mark = f"{min(finding.threshold / full, 1):.1%}"
-            chart = (
-                f'<svg aria-hidden="true">'
-                f"{_bar(finding.psi / full, OBSERVED if finding.passed else FAILED, 3, 10)}"
-                f'<line x1="{mark}" x2="{mark}" y2="16" stroke="currentColor"/></svg>'
-            )
-        numbers = (
-            summary.decimal(finding.psi),
-            f"{finding.threshold:.4g}",
-            escape(summary.p_value(finding.p_value)),
-            summary.count(finding.rows),
-            _tag(finding),
-        )
-        note = messages.note(finding)
+        chart = "" if findings.has_history else f'<td class="pds-chart">{_psi_bar(finding, full)}'
+        cells = [*map(escape, table.cells(findings, finding)), _tag(finding)]
+        note = messages.note(findings, finding)
         start = '<tr class="pds-noted">' if note else "<tr>"
         rows.append(
             f'{start}<td class="pds-words">{markup.text(summary.title(findings, finding))}'
-            f'<td class="pds-chart">{chart}<td>{"<td>".join(numbers)}'
+            f"{chart}<td>{'<td>'.join(cells)}"
         )
         if note:
             rows.append(f'<tr><td class="pds-note" colspan="7">{markup.text(note)}')
-    head = (
-        '<th class="pds-words">column<th class="pds-chart">PSI against its threshold'
-        "<th>PSI<th>threshold<th>p&#8209;value<th>rows<th>verdict"
-    )
-    return markup.table(head, rows)
+    chart = "" if findings.has_history else '<th class="pds-chart">PSI against its threshold'
+    heads = "".join(f"<th>{_HEADS.get(name, name)}" for name in table.heads(findings))
+    return markup.table(f'<th class="pds-words">column{chart}{heads}<th>verdict', rows)
+
+
+def _psi_bar(finding: Finding, full: float) -> str:
+    if finding.comparison is None:
+        return ""
+    mark = f"{min(finding.threshold / full, 1):.1%}"
+    line = f'<line x1="{mark}" x2="{mark}" y2="16" stroke="currentColor"/>'
+    bar = _bar(finding.psi / full, BARS[summary.band(finding)], 3, 10)
+    return f'<svg aria-hidden="true">{bar}{line * math.isfinite(finding.threshold)}</svg>'
 
 
 def _detail(findings: Findings, finding: Finding, sides: tuple[str, str], *, is_open: bool) -> str:
     assert finding.comparison
-    rows = words.shown_rows(finding.comparison, finding.row)
-    shown = summary.most_telling(rows, _MOST_BINS)
-    moved = [] if summary.band(finding) == GREEN else words.movers(rows)
+    shown, left_out = bars.to_draw(finding.comparison, finding.row)
+    moved = [] if summary.band(finding) == GREEN else words.movers(shown)
     usual = summary.usual_shares(finding.comparison, finding.row, shown)
     shares = [x for row in shown for x in (row.before, row.after)] + [high for _, high in usual]
     theirs, ours = sides
@@ -152,13 +145,12 @@ def _detail(findings: Findings, finding: Finding, sides: tuple[str, str], *, is_
         _bin(finding, row, max(shares) or 1, usual[at] if usual else None, moved=row in moved)
         for at, row in enumerate(shown)
     ]
-    clauses = messages.explain(finding, findings.causes.get(finding.column, ()))
     name = markup.text(summary.title(findings, finding))
     return (
         f"<details{' open' * is_open}><summary><b>{name}</b> "
         f"{_tag(finding)} PSI {summary.decimal(finding.psi)}</summary>\n"
-        f"<p>{'; '.join(map(markup.text, clauses))}</p>{markup.table(head, body)}"
-        f"{markup.more(len(rows) - len(shown), 'bins that moved less')}</details>"
+        f"<p>{markup.text(scores.in_full(finding))}</p>{markup.table(head, body)}"
+        f"{markup.more(left_out, 'bins that moved less')}</details>"
     )
 
 
@@ -166,14 +158,15 @@ def _bin(
     finding: Finding, row: BinRow, full: float, usual: tuple[float, float] | None, *, moved: bool
 ) -> str:
     assert finding.comparison
-    label = words.bin_label(finding.comparison, finding.row, row)
-    bars = _bar(row.before / full, REFERENCE, 1, 6) + _bar(row.after / full, OBSERVED, 8, 7)
+    label = words.bin_label(finding.comparison, finding.row, row, in_full=True)
+    colour = BARS[summary.band(finding)] if moved else OBSERVED
+    marks = _bar(row.before / full, REFERENCE, 1, 6) + _bar(row.after / full, colour, 8, 7)
     before = words.percent(row.before)
     if usual:
         before = words.between(*map(words.percent, usual))
-        bars = (
+        marks = (
             f'<rect x="{usual[0] / full:.1%}" width="{(usual[1] - usual[0]) / full + 0.005:.1%}" '
-            f'height="16" fill="{REFERENCE}" opacity=".6"/>{_bar(row.after / full, OBSERVED, 5, 6)}'
+            f'height="16" fill="{REFERENCE}" opacity=".6"/>{_bar(row.after / full, colour, 5, 6)}'
         )
     numbers = (
         escape(before),
@@ -182,8 +175,8 @@ def _bin(
         summary.count(row.observed_count),
         summary.decimal(row.psi),
     )
-    start = '<tr class="pds-moved">' if moved else "<tr>"
+    start = f'<tr class="pds-moved pds-moved-{summary.band(finding)}">' if moved else "<tr>"
     return (
         f'{start}<td class="pds-words">{markup.text(label)}'
-        f'<td class="pds-chart"><svg aria-hidden="true">{bars}</svg><td>{"<td>".join(numbers)}'
+        f'<td class="pds-chart"><svg aria-hidden="true">{marks}</svg><td>{"<td>".join(numbers)}'
     )

@@ -14,10 +14,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .._align import ALL
-from .._signals.words import bin_label, movers, shown_rows
+from .._signals.words import bin_label, movers
 from .._values import scalars
 from .._verdict.findings import Finding, Findings
-from . import summary
+from . import bars, messages, summary
 from .charts import COLOURS
 from .timeline import Timeline
 
@@ -31,12 +31,18 @@ _NOTE_WIDTH = 70
 _MOST_BARS = 30
 _MOST_HEAT_COLUMNS = 15
 _LONGEST = 44
+_LEGEND_WIDTH = 24
 
 
-def overview(findings: Findings, ax: Axes | None) -> Axes:
+def overview(findings: Findings, ax: Axes | None, sides: tuple[str, str] | None) -> Axes:
     if not findings.levels or not any(finding.comparison for finding in findings.worst_first):
-        return _by_column(findings, ax)
-    return _through_time(findings, ax) if findings.sliced else _by_segment(findings, ax)
+        ax = _by_column(findings, ax)
+    else:
+        ax = _through_time(findings, ax) if findings.sliced else _by_segment(findings, ax)
+    if sides:
+        theirs, ours = _labels(sides)
+        _title(ax, f"{ours} against {theirs}\n{ax.get_title('left')}")
+    return ax
 
 
 def _axes(ax: Axes | None, height: float, width: float = 8) -> Axes:
@@ -76,7 +82,7 @@ def _brief(note: str) -> str:
 
 def _title(ax: Axes, words: str, shown: int = 0, total: int = 0, what: str = "") -> None:
     rest = f" ({what.format(shown=shown, total=total)})" if shown < total else ""
-    ax.set_title(words + rest, loc="left")
+    ax.set_title(words + rest, loc="left", wrap=True)
 
 
 def _legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
@@ -109,7 +115,9 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     limits = np.array([finding.threshold for finding in shown])
     ax.vlines(np.minimum(limits, 2 * top), places - 0.5, places + 0.5, ax.xaxis.label.get_color())
     for place, length, finding in zip(places.tolist(), lengths, shown, strict=True):
-        words = summary.decimal(finding.psi, 2) if finding.comparison else _brief(finding.note)
+        words = summary.decimal(finding.psi, 2)
+        if finding.comparison is None:
+            words = _label(_brief(messages.note(findings, finding)), _NOTE_WIDTH)
         words += " (chance)" if _is_chance(finding) else _SAID[summary.band(finding)]
         beside = length if not 0 <= finding.threshold - length < top / 10 else finding.threshold
         ax.text(beside + top / 100, place, words, va="center", fontsize="small")
@@ -119,14 +127,23 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     keys = {_VERMILION: "fails", _AMBER: "passes, amber", _BLUE: "passes"}
     used = [colour for colour in keys if colour != _AMBER or colour in colours]
     _legend(ax, [*(Patch(color=x) for x in used), mark], [*(keys[x] for x in used), "threshold"])
-    _title(ax, summary.headline(findings), len(shown), len(findings.worst_first), "worst {shown}")
+    _title(
+        ax,
+        _label(summary.headline(findings), _NOTE_WIDTH),
+        len(shown),
+        len(findings.worst_first),
+        "worst {shown}",
+    )
     return ax
 
 
 def _through_time(findings: Findings, ax: Axes | None) -> Axes:
     timeline = Timeline(findings)
     dated = [at for at, (part,) in enumerate(timeline.steps) if part is not None]
-    slices, shown = [timeline.steps[at][0] for at in dated], timeline.lines(len(COLOURS))
+    slices, shown = (
+        [timeline.steps[at][0] for at in dated],
+        timeline.lines(len(COLOURS), with_scores=True),
+    )
     ax = _axes(ax, 4, 9)
     x = _time_axis(ax, slices)
     drawn = [finding for line in shown for finding in line.found if finding]
@@ -151,7 +168,7 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
     if timeline.is_learned:
         key["usual"] = ax.axhspan(0, 1, color=_GREY, alpha=0.25, lw=0)
     if odd := [at for at, part in enumerate(slices) if (part,) in timeline.odd_batches]:
-        (key["rows, repeats or\nrelations fail"],) = ax.plot(
+        (key["the slice fails\nas a whole"],) = ax.plot(
             x[odd], np.full(len(odd), top), "v", color=ink
         )
     ax.set_ylim(0, 1.06 * top)
@@ -164,7 +181,11 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
     name = "" if level is None else f"{scalars.show(level)}, "
     ax.set(ylabel=timeline.measure, xlabel=_label(name + " to ".join(span), 80))
     _title(
-        ax, summary.headline(findings), len(shown), len(timeline), "worst {shown} of {total} lines"
+        ax,
+        _label(summary.headline(findings), _NOTE_WIDTH),
+        len(shown),
+        len(timeline),
+        "worst {shown} of {total} lines",
     )
     return ax
 
@@ -213,8 +234,7 @@ def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
     for finding in shown:
         y, x = rows[finding.key], columns[finding.column]
         grid[y, x] = min(finding.psi, shade.vmax or 1)
-        lacking = "new" if finding.rows else "absent"
-        words = summary.decimal(finding.psi, 2) if finding.comparison else lacking
+        words = summary.in_a_cell(finding, 2)
         words += " !" * (summary.band(finding) == summary.AMBER)
         ink = "white" if finding.comparison and shade(grid[y, x]) > 0.55 else "black"
         box = {"boxstyle": "round,pad=0.2", "fc": "#B84A00", "ec": "white"}
@@ -228,23 +248,38 @@ def _by_segment(findings: Findings, ax: Axes | None) -> Axes:
     labels = _labels(map(scalars.show_name, columns), 28)
     ax.set_xticks(range(len(columns)), labels, rotation=30, ha="right")
     ax.set_ylabel(_label(scalars.show(tuple(findings.levels))))
-    mix = next((f for f in findings.worst_first if f.key[0] is ALL and f.column not in names), None)
-    if mix:
-        verdict = "passes" if mix.passed else "FAILS"
-        ax.set_xlabel(f"The mix of the segments {verdict}, with PSI {summary.decimal(mix.psi, 2)}")
-    _title(ax, summary.headline(findings), len(shown), len(found), "worst {shown}")
+    ax.set_xlabel(_over_all_segments(findings, names))
+    _title(
+        ax, _label(summary.headline(findings), _NOTE_WIDTH), len(shown), len(found), "worst {shown}"
+    )
     return ax
 
 
-def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
+def _over_all_segments(findings: Findings, columns: Sequence[Any]) -> str:
+    """What a heat map has no cell for."""
+    wider = [finding for finding in findings.worst_first if finding.key[0] is ALL]
+    mix = next((x for x in wider if x.column not in columns and x.comparison), None)
+    lines = []
+    if mix:
+        verdict = "passes" if mix.passed else "FAILS"
+        lines.append(f"The mix of the segments {verdict}, with PSI {summary.decimal(mix.psi, 2)}")
+    if failed := [scalars.show_name(x.column) for x in wider if not x.passed and x is not mix]:
+        lines.append(_label(f"Over all segments, {scalars.some(failed, 3)} FAILS", _NOTE_WIDTH))
+    return "\n".join(lines)
+
+
+def bins(
+    findings: Findings, finding: Finding, ax: Axes | None, sides: tuple[str, str] | None
+) -> Axes:
+    theirs, ours = _labels(sides or ("reference", "observed"), _LEGEND_WIDTH)
     name = _label(summary.title(findings, finding), 56)
     if finding.comparison is None:
         ax = _axes(ax, 1)
         ax.set_axis_off()
-        _title(ax, f"{name}: {finding.note}")
+        _title(ax, f"{name}: {_label(_brief(messages.note(findings, finding)), _NOTE_WIDTH)}")
         return ax
-    rows = shown_rows(finding.comparison, finding.row)
-    shown, moved = summary.most_telling(rows, _MOST_BARS), movers(rows)
+    shown, left_out = bars.to_draw(finding.comparison, finding.row)
+    moved = movers(shown)
     ax = _axes(ax, 1.5 + 0.32 * len(shown))
     places = np.arange(len(shown))
     usual = np.array(summary.usual_shares(finding.comparison, finding.row, shown)).reshape(-1, 2)
@@ -252,14 +287,15 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
         [x.after for x in shown], usual[:, 1] if len(usual) else [x.before for x in shown]
     )
     top = ends.max() or 1
-    colours = [_VERMILION if row in moved and not finding.passed else _BLUE for row in shown]
+    colours = [_BANDS[summary.band(finding)] if row in moved else _BLUE for row in shown]
     if len(usual):
         ax.barh(places, np.diff(usual)[:, 0] + top / 300, 0.8, usual[:, 0], color=_GREY)
         ax.barh(places, [row.after for row in shown], 0.3, color=colours)
     else:
         ax.barh(places - 0.2, [row.before for row in shown], 0.4, color=_GREY)
         ax.barh(places + 0.2, [row.after for row in shown], 0.4, color=colours)
-    ax.set_yticks(places, _labels(bin_label(finding.comparison, finding.row, x) for x in shown))
+    names = (bin_label(finding.comparison, finding.row, row, in_full=True) for row in shown)
+    ax.set_yticks(places, _labels(names))
     for place, row, tick in zip(places.tolist(), shown, ax.get_yticklabels(), strict=True):
         if row in moved:
             tick.set_fontweight("bold")
@@ -268,9 +304,10 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
     ax.set(xlim=(0, 1.2 * top), ylim=(len(shown) - 0.4, -0.6), xlabel="share of rows")
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%" * int(share < 1.001))
     keys = {
-        _GREY: "usual range" if len(usual) else "reference",
-        _BLUE: "observed",
-        _VERMILION: "observed,\nmoved most",
+        _GREY: (f"{theirs},\nusual range" if sides else "usual range") if len(usual) else theirs,
+        _BLUE: ours,
+        _VERMILION: f"{ours},\nmoved most",
+        _AMBER: f"{ours},\nmoved most",
     }
     used = [colour for colour in keys if colour in (_GREY, *colours)]
     _legend(ax, [Patch(color=colour) for colour in used], [keys[colour] for colour in used])
@@ -280,5 +317,5 @@ def bins(findings: Findings, finding: Finding, ax: Axes | None) -> Axes:
         if _is_chance(finding)
         else ", amber" * (summary.band(finding) == summary.AMBER)
     )
-    _title(ax, verdict, len(shown), len(rows), "worst {shown} of {total} bins")
+    _title(ax, verdict, len(shown), len(shown) + left_out, "worst {shown} of {total} bins")
     return ax

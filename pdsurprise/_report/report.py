@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
 import pandas as pd
@@ -15,8 +15,7 @@ from .._format.files import File, StorageOptions
 from .._signals import words
 from .._sources.columns import tidy_name
 from .._values import errors, scalars
-from .._verdict.findings import Finding, Findings, Judged
-from .._verdict.unmeasured import signal_of
+from .._verdict.findings import BATCH, Finding, Findings, Judged
 from . import messages, page, summary, text
 
 if TYPE_CHECKING:
@@ -34,7 +33,10 @@ _FIELDS = (
     "reference_rows",
     "note",
 )
-_SIGNAL_FIELDS = ("column", "signal", "value", "observed", "expected", "least", "most", "passed")
+_SIGNAL_FIELDS = (
+    *("column", "signal", "value", "observed", "expected", "least", "most", "passed"),
+    *("band", "low", "high", "message"),
+)
 _OURS = ("pdsurprise.", "pandera.")
 _BIN_FIELDS = ("reference_count", "observed_count", "reference_share", "observed_share", "psi")
 
@@ -58,6 +60,8 @@ class Report:
     >>> today = pd.Series(["a"] * 35 + ["b"] * 35 + [None] * 30, name="size")
     >>> print(today.surprise.compare({"a": 50, "b": 50}))
     Drift in 1 of 1 column
+    <BLANKLINE>
+    size: 30% missing, where the reference has none
     <BLANKLINE>
     column    psi  threshold  p_value  rows  verdict
     size    1.315       0.25  6.5e-11   100     FAIL
@@ -86,6 +90,8 @@ class Report:
     def table(self) -> pd.DataFrame:
         """A row for each column, worst first. Segments and slices come first in its index.
 
+        If the batch as a whole fails or is amber, it has a row too, named "(batch)".
+
         Examples
         --------
         >>> table = pdsurprise.compare({"a": 690, "b": 310}, {"a": 500, "b": 500}).table
@@ -95,14 +101,15 @@ class Report:
         found = self._findings.worst_first
         keys = self._shown([(*f.key, f.column) for f in found])
         index = make_index(keys, [*self._findings.levels, "column"])
-        return pd.DataFrame([_fields(finding) for finding in found], index, list(_FIELDS))
+        return pd.DataFrame([_fields(self._findings, x) for x in found], index, list(_FIELDS))
 
     @property
     def signals(self) -> pd.DataFrame:
         """A row for each signal that was read, failures first. Segments and slices are its index.
 
         `observed` and `expected` are shares or, for a PSI, the score and its limit. `value` names
-        the value whose share it is. With a history, `least` and `most` are the usual range.
+        the value whose share it is. With a history, `least` and `most` are the usual range,
+        and `low` and `high` the limits beyond it. One that is red or amber has a `message`.
 
         Examples
         --------
@@ -113,37 +120,16 @@ class Report:
         1  value     1       0.1      0.01
         """
         findings = self._findings
-        unmeasured = [
-            x
-            for x in findings.worst_first
-            if not (x.passed or x.comparison or x.alarms) and x.key[-1:] in ((), (ALL,))
-        ]
-        rows: list[tuple[Any, ...]] = [
-            (
-                x.column,
-                signal_of(x),
-                "",
-                x.rows,
-                x.reference_rows,
-                math.nan,
-                math.nan,
-                False,
-            )
-            for x in unmeasured
-        ]
-        judged = findings.evidence.failures_first()
-        rows += map(_signal_fields, judged)
-        keys = self._shown([x.key for x in unmeasured] + [x.reading.key for x in judged])
+        found = _signal_rows(findings, only_moved=False)
+        keys = self._shown([key for key, _ in found])
         index = make_index(keys, findings.levels) if findings.levels else None
-        return pd.DataFrame(rows, index, list(_SIGNAL_FIELDS))
+        return pd.DataFrame([fields for _, fields in found], index, list(_SIGNAL_FIELDS))
 
     def _shown(self, keys: list[Key]) -> list[Key]:
-        """Keys in which the total has a label that no real segment or slice has."""
-        taken = {part for key in self._findings.keys for part in key if isinstance(part, str)}
-        label = str(ALL)
-        while label in taken:
-            label = f"({label})"
-        return [tuple(label if part is ALL else part for part in key) for key in keys]
+        """Keys in which the total and the batch have labels that nothing real has."""
+        label = _untaken(str(ALL), {part for key in self._findings.keys for part in key})
+        shown = {ALL: label, BATCH: _untaken(str(BATCH), self._findings.columns)}
+        return [tuple(shown.get(part, part) for part in key) for key in keys]
 
     def bins(self, column: Hashable = _UNSET) -> pd.DataFrame:
         """A column's bins, with the shares that PSI used and its terms, which sum to it.
@@ -161,7 +147,7 @@ class Report:
         {'a': 0.5, 'b': 0.5, 'unseen labels': 0.005}
         """
         findings = self._findings
-        found = findings.worst_first if column is _UNSET else self._of_column(column)
+        found = self._of_columns() if column is _UNSET else self._of_column(column)
         names = dict.fromkeys(finding.column for finding in found)
         by_place = {(finding.column, finding.key): finding for finding in found}
         levels = [*findings.levels, *["column"] * (len(names) > 1), "bin"]
@@ -175,8 +161,11 @@ class Report:
         index = make_index(self._shown([key for key, _ in rows]), levels)
         return pd.DataFrame([row for _, row in rows], index, list(_BIN_FIELDS))
 
+    def _of_columns(self) -> list[Finding]:
+        return [finding for finding in self._findings.worst_first if finding.column is not BATCH]
+
     def _of_column(self, column: Hashable) -> list[Finding]:
-        found = self._findings.worst_first
+        found = self._of_columns()
         names = list(dict.fromkeys(finding.column for finding in found))
         column = tidy_name(column)
         if column is _UNSET or (names == [None] and column == scalars.show_name(None)):
@@ -191,6 +180,9 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """The report as data for strict JSON: NaN becomes None, and infinity the text "inf".
 
+        `results` has the table's rows, `signals` those that are red or amber, and `message` the
+        lines of a failure.
+
         Examples
         --------
         >>> data = pdsurprise.compare({"ok": 5, "bad": 5}, {"ok": 1.0}).to_dict()
@@ -198,26 +190,50 @@ class Report:
         (False, 'inf')
         """
         findings = self._findings
-        found = [*findings.worst_first, *(x for x in findings.wider if not x.of_batch)]
+        found = findings.worst_first
         results = [
             {
-                "column": _plain(finding.column),
-                "key": _plain(key),
-                **dict(zip(_FIELDS, map(_plain, _fields(finding)), strict=True)),
-                "message": text.line(findings, finding),
+                "column": _plain(column),
+                "key": _plain(tuple(key)),
+                **dict(zip(_FIELDS, map(_plain, _fields(findings, finding)), strict=True)),
+                "message": messages.line(findings, finding),
                 "bins": [
                     {"bin": row.name, **{name: _plain(getattr(row, name)) for name in _BIN_FIELDS}}
                     for row in words.bin_rows(finding.comparison, finding.row)
                 ],
             }
-            for finding, key in zip(found, self._shown([x.key for x in found]), strict=True)
+            for finding, (*key, column) in zip(
+                found, self._shown([(*x.key, x.column) for x in found]), strict=True
+            )
         ]
-        of_batch = [text.line(findings, x) for x in findings.wider if x.of_batch]
-        keys = _plain(tuple(findings.levels))
-        return {"passed": self.passed, "keys": keys, "results": results, "batch": of_batch}
+        return {
+            "passed": self.passed,
+            "message": messages.all_lines(findings),
+            "keys": _plain(tuple(findings.levels)),
+            "results": results,
+            "signals": self._signals_that_moved(),
+            "batch": [
+                messages.line(findings, finding)
+                for finding in findings.failures
+                if any(alarm.is_of_batch for alarm in finding.failures)
+            ],
+        }
+
+    def _signals_that_moved(self) -> list[dict[str, Any]]:
+        found = _signal_rows(self._findings, only_moved=True)
+        keys = self._shown([key for key, _ in found])
+        return [
+            {"key": _plain(key), **dict(zip(_SIGNAL_FIELDS, map(_plain, fields), strict=True))}
+            for key, (_, fields) in zip(keys, found, strict=True)
+        ]
 
     def plot(
-        self, column: Hashable = _UNSET, *, key: object = _UNSET, ax: "Axes | None" = None
+        self,
+        column: Hashable = _UNSET,
+        *,
+        key: object = _UNSET,
+        names: tuple[str, str] | None = None,
+        ax: "Axes | None" = None,
     ) -> "Axes":
         """Draw the PSI of every column or, given one, its bins side by side. Needs matplotlib.
 
@@ -229,6 +245,8 @@ class Report:
             The column whose bins to draw. With a history, they stand against their usual range.
         key
             The segment or slice of that column to draw; by default, the worst.
+        names
+            What to call the reference and the observed data, such as `("Development", "Q1")`.
         ax
             The matplotlib Axes to draw on; by default, a new figure's.
 
@@ -247,14 +265,15 @@ class Report:
                 name=error.name,
             ) from error
         if column is _UNSET and key is _UNSET:
-            return plots.overview(self._findings, ax)
+            return plots.overview(self._findings, ax, _read_names(names))
         found = self._of_column(column)
         if key is not _UNSET:
             wanted = key if isinstance(key, tuple) else (key,)
             found = [f for f in found if len(f.key) == len(wanted) and all(map(_is, f.key, wanted))]
             if not found:
                 raise KeyError(f"The report has no segment or slice {key!r}. See its .table.")
-        return plots.bins(self._findings, next((f for f in found if f.comparison), found[0]), ax)
+        worst = next((finding for finding in found if finding.comparison), found[0])
+        return plots.bins(self._findings, worst, ax, _read_names(names))
 
     def to_html(
         self,
@@ -281,14 +300,7 @@ class Report:
         --------
         >>> pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).to_html("report.html")
         """
-        given: Any = names
-        if given is not None and (not isinstance(given, tuple | list) or len(given) != 2):
-            raise TypeError(
-                "names= takes the reference's name and the observed data's, such as "
-                f"('Development', 'Q1'); got {given!r}."
-            )
-        sides = (str(given[0]), str(given[1])) if given else None
-        document = page.document(self._findings, title and str(title), sides)
+        document = page.document(self._findings, title and str(title), _read_names(names))
         files.write(path, document, storage_options)
 
     def _repr_html_(self) -> str:
@@ -308,13 +320,46 @@ def findings_of(report: Report) -> Findings:
     return report._findings
 
 
-def _fields(finding: Finding) -> list[Any]:
-    told = {"note": messages.note(finding), "band": summary.band(finding)}
+def _read_names(names: Any) -> tuple[str, str] | None:
+    if names is None:
+        return None
+    if not isinstance(names, tuple | list) or len(names) != 2:
+        raise TypeError(
+            "names= takes the reference's name and the observed data's, such as "
+            f"('Development', 'Q1'); got {names!r}."
+        )
+    return str(names[0]), str(names[1])
+
+
+def _untaken(label: str, taken: Container[Any]) -> str:
+    while label in taken:
+        label = f"({label})"
+    return label
+
+
+def _fields(findings: Findings, finding: Finding) -> list[Any]:
+    told = {"note": messages.note(findings, finding), "band": summary.band(finding)}
     return [told[x] if x in told else getattr(finding, x) for x in _FIELDS]
+
+
+def _signal_rows(findings: Findings, *, only_moved: bool) -> list[tuple[Key, tuple[Any, ...]]]:
+    """The key and the fields of each signal, worst first."""
+    faults = [x for x in findings.worst_first if x.fault and (x.warning or not x.passed)]
+    judged = findings.evidence.worst_first(only_moved=only_moved)
+    found = [(x.passed, x.key, _fault_fields(x)) for x in faults]
+    found += [(x.passed, x.reading.key, _signal_fields(x)) for x in judged]
+    return [(key, fields) for _, key, fields in sorted(found, key=lambda row: row[0])]
+
+
+def _fault_fields(finding: Finding) -> tuple[Any, ...]:
+    sizes, no_range = (finding.rows, finding.reference_rows), (math.nan, math.nan)
+    verdict = finding.passed, summary.band(finding)
+    return finding.column, finding.fault, "", *sizes, *no_range, *verdict, *no_range, finding.note
 
 
 def _signal_fields(judged: Judged) -> tuple[Any, ...]:
     signal, reading = judged.signal, judged.reading
+    band = summary.RED if not judged.passed else summary.AMBER if judged.is_amber else summary.GREEN
     return (
         reading.column,
         signal.name,
@@ -324,6 +369,10 @@ def _signal_fields(judged: Judged) -> tuple[Any, ...]:
         reading.least,
         reading.most,
         judged.passed,
+        band,
+        reading.low,
+        reading.high,
+        "" if band == summary.GREEN else judged.sentence,
     )
 
 
@@ -356,7 +405,7 @@ class DriftError(AssertionError):
     __module__ = "pdsurprise"
 
     def __init__(self, report: Report) -> None:
-        super().__init__(text.message(findings_of(report)))
+        super().__init__(messages.message(findings_of(report)))
         self.report = report
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -380,7 +429,7 @@ class DriftWarning(UserWarning):
 
     def __init__(self, report: Report) -> None:
         findings = findings_of(report)
-        super().__init__(text.message(findings.warnings or findings))
+        super().__init__(messages.message(findings.warnings or findings))
         self.report = report
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,10 +1,15 @@
 """Findings whose message can be stored: it tells no label or number that a summary may not."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from .._constants import KEPT_ROWS
 from .._verdict.findings import Cause, Finding, Findings, Judged
+from .._verdict.selection import SCHEMA
+
+_EXAMPLE = re.compile(r",? such as .*", re.DOTALL)
+"""An error says what it found before it quotes any."""
 
 
 def for_storage(findings: Findings, rows: int) -> Findings:
@@ -12,8 +17,7 @@ def for_storage(findings: Findings, rows: int) -> Findings:
     return replace(
         findings,
         worst_first=[_finding(each) for each in findings.worst_first],
-        wider=[_finding(each) for each in findings.wider],
-        causes=_common_causes(findings, rows),
+        clues=replace(findings.clues, causes=_common_causes(findings, rows)),
         warnings=findings.warnings and for_storage(findings.warnings, rows),
     )
 
@@ -21,7 +25,7 @@ def for_storage(findings: Findings, rows: int) -> Findings:
 def _common_causes(findings: Findings, rows: int) -> dict[Hashable, Sequence[Cause]]:
     return {
         column: causes
-        for column, causes in findings.causes.items()
+        for column, causes in findings.clues.causes.items()
         if all(round(cause.share * rows) >= KEPT_ROWS for cause in causes)
     }
 
@@ -32,8 +36,8 @@ def judged_for_storage(alarm: Judged) -> Judged:
 
 
 def _finding(finding: Finding) -> Finding:
-    if finding.misfits:  # whose error quotes a value
-        return finding._replace(note="it is lost, or holds another kind of value")
+    if finding.fault == SCHEMA:
+        return finding._replace(note=_EXAMPLE.sub("", finding.note))
     return finding._replace(
         comparison=finding.comparison and replace(finding.comparison, is_for_storage=True),
         alarms=[judged_for_storage(alarm) for alarm in finding.alarms],

@@ -3,14 +3,15 @@
 import math
 import unicodedata
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from .._align import ALL, Comparison
-from .._bins.axes import Categories, Digest, Role
+from .._bins.axes import Categories, Digest
 from .._history.usual import ordinary_range
-from .._signals.words import BinRow, percent, top_labels
+from .._signals.words import BinRow, is_private, may_quote, percent, top_labels
 from .._values import errors, scalars, spelling
-from .._verdict.findings import Finding, Findings
+from .._verdict.findings import BATCH, Finding, Findings
 
 RED, AMBER, GREEN = "red", "amber", "green"
 _CROWD = 20
@@ -45,32 +46,46 @@ def clipped(names: list[str], longest: int) -> list[str]:
     return [short if uses[short] == 1 else name for name, short in zip(names, cut, strict=True)]
 
 
-def most_telling(rows: list[BinRow], most: int) -> list[BinRow]:
-    """As many bins as a chart has room for, in order: the special ones and those that moved."""
-    special = (Role.SENTINEL, Role.FAR, Role.UNSEEN, Role.MISSING)
-    ranked = sorted(rows, key=lambda row: (row.role not in special, -row.psi))
-    return sorted(ranked[:most], key=lambda row: row.place)
+def has_history(finding: Finding) -> bool:
+    return any(not math.isnan(alarm.reading.most) for alarm in finding.alarms) or (
+        finding.comparison is not None and finding.comparison.past is not None
+    )
+
+
+def _new_labels(comparison: Comparison, row: int, axis: Categories) -> dict[Any, float]:
+    """With their rows."""
+    top = top_labels(comparison, row)
+    places = axis.places([label for label, _ in top])
+    return {label: rows for (label, rows), at in zip(top, places, strict=True) if at < 0}
+
+
+def twin(comparison: Comparison, row: int) -> str:
+    """A new label that differs from a known one only in case, spaces or encoding, in words."""
+    if not isinstance(axis := comparison.axis_at(row), Categories):
+        return ""
+    new = _new_labels(comparison, row, axis)
+    kept = [label for label in axis.labels if not isinstance(label, Digest)]
+    # The batch shows what a digest hides.
+    kept += [label for label, _ in top_labels(comparison, row) if label not in new]
+    known = {errors.folded(label): label for label in reversed(kept)}
+    for label, rows in new.items():
+        if (other := known.get(errors.folded(label))) is not None:
+            if comparison.is_for_storage or not _may_quote_both(comparison, row, rows, other):
+                return "a new label differs from a known one only in case or spaces"
+            names = [scalars.quote(label), scalars.quote(other)]
+            if len({unicodedata.normalize("NFC", name) for name in names}) == 1:  # they print alike
+                names = [ascii(name)[1:-1] for name in names]
+            return "the new label {} resembles {}".format(*names)
+    return ""
 
 
 def hint(comparison: Comparison, row: int) -> str:
     """The likely accident behind new labels, if there is one."""
     if not isinstance(axis := comparison.axis_at(row), Categories):
         return ""
-    labels = [label for label, _ in top_labels(comparison, row)]
-    places = list(zip(labels, axis.places(labels), strict=True))
-    new = [label for label, at in places if at < 0]
-    kept = [label for label in axis.labels if not isinstance(label, Digest)]
-    kept += [label for label, at in places if at >= 0]  # the batch shows what a digest hides
-    known = {errors.folded(label): label for label in reversed(kept)}
-    for label in new:
-        if errors.folded(label) in known:
-            if comparison.is_for_storage:
-                return "a new label differs from a known one only in case or spaces"
-            twin = known[errors.folded(label)]
-            names = [scalars.quote(label), scalars.quote(twin)]
-            if len({unicodedata.normalize("NFC", name) for name in names}) == 1:  # they print alike
-                names = [ascii(name)[1:-1] for name in names]
-            return "the new label {} resembles {}".format(*names)
+    if found := twin(comparison, row):
+        return found
+    new = _new_labels(comparison, row, axis)
     if new and all(map(spelling.looks_like_date, new)):
         return "these look like dates left as text: use pd.to_datetime, or leave them out of cols="
     sides = (side[row, : axis.missing] for side in comparison.pair[:2])
@@ -83,18 +98,31 @@ def hint(comparison: Comparison, row: int) -> str:
     return ""
 
 
-def group_name(findings: Findings, key: tuple[Any, ...]) -> str:
+def _may_quote_both(comparison: Comparison, group: int, rows: float, known: Any) -> bool:
+    axis = comparison.axis_at(group)
+    assert isinstance(axis, Categories)
+    if not may_quote(comparison, rows) and comparison.pair.n[group] < math.inf:
+        return False
+    (place,) = axis.places([known])
+    is_shown = may_quote(comparison, dict(top_labels(comparison, group)).get(known, 0))
+    return is_shown or not is_private(comparison, group, place)
+
+
+def level_name(level: Hashable) -> str:
+    return "slice" if level is None else scalars.show(level)
+
+
+def group_name(levels: Sequence[Hashable], key: tuple[Any, ...]) -> str:
     """A segment or slice in words, such as "origin=JFK, date=2013-02-08"."""
     return ", ".join(
-        f"{'slice' if level is None else scalars.show(level)}={scalars.show(value)}"
-        for level, value in zip(findings.levels, key, strict=True)
+        f"{level_name(level)}={scalars.show(value)}"
+        for level, value in zip(levels, key, strict=False)
         if value is not ALL
     )
 
 
 def title(findings: Findings, finding: Finding) -> str:
-    group = group_name(findings, finding.key)
-    name = batch_title(finding) if finding.of_batch else scalars.show_name(finding.column)
+    group, name = group_name(findings.levels, finding.key), scalars.show_name(finding.column)
     return f"{name} [{group}]" if group else name
 
 
@@ -102,32 +130,30 @@ def decimal(number: float, digits: int = 3) -> str:
     return "-" if math.isnan(number) else f"{number:.{digits}f}"
 
 
+def in_a_cell(finding: Finding, digits: int = 3) -> str:
+    """Its PSI or, in a word, why it has none."""
+    if finding.comparison:
+        return decimal(finding.psi, digits)
+    if finding.alarms:
+        return finding.alarms[0].signal.name
+    return "new" if finding.rows else "absent"
+
+
 def count(number: float) -> str:
     return "-" if math.isnan(number) else f"{number:,.0f}"
 
 
-def p_value(p: float) -> str:
-    return "-" if math.isnan(p) else "<1e-99" if p < 1e-99 else f"{p:.2g}"
-
-
 def headline(findings: Findings) -> str:
-    listed = findings.worst_first
-    failed = sum(not finding.passed for finding in listed)
-    things = scalars.counted(len(listed), "comparison" if findings.levels else "column")
-    places = [*dict.fromkeys(batch_title(x) for x in findings.wider if x.of_batch)]
-    places += [f"{failed:,} of {things}"] if failed else []
-    if not places:
+    compared = [x for x in findings.worst_first if x.column is not BATCH and not x.is_pooled]
+    things = scalars.counted(len(compared), "comparison" if findings.levels else "column")
+    if findings.passed:
         return f"No drift in {things}"
     if findings.title:
         return f"Drift in {findings.title}"
-    return f"Drift in {', '.join(places[:-1])}{' and ' if places[1:] else ''}{places[-1]}"
-
-
-def batch_title(finding: Finding) -> str:
-    """What a failure of the batch is about: "rows", "relations", or the key's column."""
-    signal = finding.alarms[0].signal
-    if signal.names_its_columns:
-        return "relations"
-    if finding.column is not None:
-        return scalars.show(finding.column)
-    return "stale rows" if signal.name == "stale" else signal.name.replace("_", " ")
+    failures = findings.failures
+    places = ["the batch as a whole"] * any(finding.column is BATCH for finding in failures)
+    if failed := sum(not finding.passed for finding in compared):
+        places.append(f"{failed:,} of {things}")
+    elif pooled := len({finding.column for finding in failures if finding.is_pooled}):
+        places.append(f"{scalars.counted(pooled, 'column')}, over all the rows")
+    return f"Drift in {' and in '.join(places)}"

@@ -15,41 +15,51 @@ class Line(NamedTuple):
     found: list[Finding | None]
 
 
+def _is_scored(finding: Finding) -> bool:
+    return finding.comparison is not None or not any(x.is_of_batch for x in finding.alarms)
+
+
 class Timeline:
     """A line for each column, worst first, across the slices or else across the segments."""
 
     def __init__(self, findings: Findings) -> None:
         depth = len(findings.levels) - 1 if findings.sliced else 0
-        self.steps: list[Key] = [
-            step for step in dict.fromkeys(key[depth:] for key in findings.keys) if ALL not in step
-        ]
+        self.steps: list[Key] = [key for key in findings.keys if ALL not in key]
+        if findings.slices is not None:
+            self.steps = [(part,) for part in findings.slices]
         by_line: dict[Hashable, dict[Key, Finding]] = {}
         for finding in findings.worst_first:
             if ALL not in finding.key[depth:]:
                 line = by_line.setdefault((finding.key[:depth], finding.column), {})
                 line[finding.key[depth:]] = finding
         self._lines = list(by_line.values())
-        self._findings, self._depth = findings, depth
+        self._findings = findings
+        self._depth = depth
+        self._keys = {*findings.levels, tuple(findings.levels[:depth])}
         self.is_learned = any(
             x.comparison and x.comparison.past is not None for x in findings.worst_first
         )
-        self.odd_batches = {x.key[depth:] for x in findings.wider if x.of_batch}
-        """The steps whose rows, repeats or relations failed."""
+        self.odd_batches = {
+            x.key[depth:] for x in findings.failures if any(y.is_of_batch for y in x.failures)
+        }
+        """The steps that failed as a whole."""
 
     def __len__(self) -> int:
         return len(self._lines)
 
-    def lines(self, most: int) -> list[Line]:
+    def lines(self, most: int, *, with_scores: bool = False) -> list[Line]:
+        """`with_scores` leaves out those that only signals of the whole batch made."""
+        lines = [x for x in self._lines if not with_scores or any(map(_is_scored, x.values()))]
         return [
             Line(self._name(next(iter(line.values()))), [line.get(step) for step in self.steps])
-            for line in self._lines[:most]
+            for line in lines[:most]
         ]
 
     def _name(self, finding: Finding) -> str:
         segment: Any = finding.key[: self._depth]
         whole = (*segment, *[ALL] * (len(finding.key) - self._depth))
         name = summary.title(self._findings, finding._replace(key=whole))
-        return f"mix of {name}" if ALL in segment else name
+        return f"mix of {name}" if ALL in segment and finding.column in self._keys else name
 
     def height(self, finding: Finding | None) -> float:
         """The PSI or, where each column and slice has learned its own limit, its share of that."""

@@ -6,17 +6,16 @@ from typing import Any
 
 from .._format.codec import decode, encode
 from .._history.keys import as_batch_key
-from .._report import text
+from .._report import messages
 from .._report.report import Report, give_warnings
 from .._sources.recognise import as_rows
 from .._values.errors import BAD_INPUT
-from .._verdict.findings import Finding
+from .._verdict.findings import BATCH
 from .._verdict.unmeasured import unmeasured
 from ._fitted import Fitted
 from ._guarded import Guarded
 
 _FORMAT = "pdsurprise.check"
-_LINES_A_COLUMN = 5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,18 +38,15 @@ class DriftCheck:
             findings = self.reference.judge(rows.at_hand(), own, key)
         except BAD_INPUT as error:
             return {own: unmeasured(error)}, None
-        by_column: dict[Hashable, list[Finding]] = {}
-        for finding in text.in_order(findings):
-            name = own if finding.of_batch and finding.column is None else finding.column
-            by_column.setdefault(name, []).append(finding)
-        messages = {
-            name: " | ".join(text.lines(findings, found, _LINES_A_COLUMN))
-            for name, found in by_column.items()
-        }
-        if findings.advice:
-            messages[next(reversed(messages))] += f" | {findings.advice}"
+        cases: dict[Hashable, str] = {}
+        for name, said in messages.by_column(findings).items():
+            name = own if name is BATCH else name
+            cases[name] = f"{cases[name]} | {said}" if name in cases else said
+        if cases and findings.title:
+            last = next(reversed(cases))
+            cases[last] += f" | In {findings.title}. {findings.advice}".rstrip()
         give_warnings(report := Report(findings))
-        return messages, report
+        return cases, report
 
     def is_same(self, other: "DriftCheck") -> bool:
         if self is other:

@@ -175,7 +175,7 @@ def test_an_hour_that_is_always_empty_may_be_empty_and_no_other(rng, by):
     usual = reloaded(pd.concat(hours[:-2]).surprise.profile(over=HOURLY, by=by))
     night = START + pd.Timedelta(days=14, hours=3)
     assert failed(hours[-2], usual, key=night) == failed(hours[-2], usual) == set()
-    assert "rows: 0, where" in message(hours[-2], usual, key=night + pd.Timedelta(hours=1))
+    assert "rows: 0, usually" in message(hours[-2], usual, key=night + pd.Timedelta(hours=1))
     assert failed(pd.concat(hours[-30:]), usual, over=HOURLY) == set()
 
     rolled = usual.update(hours[-2], keep=len(hours)).update(hours[-1])
@@ -203,7 +203,7 @@ def test_a_missing_day_fails_where_the_history_has_no_gaps(rng, history, over, w
 
     usual = rows(range(28)).surprise.profile(over=history)
     assert failed(rows(range(28, 38)), usual, over=over) == set()
-    assert "rows [date=2024-01-31]: 0, where" in message(
+    assert "rows [date=2024-01-31]: 0, usually" in message(
         rows([28, 29, *range(31, 38)]), usual, over=over
     )
 

@@ -43,12 +43,12 @@ def test_january_passes_ordinary_days_and_fails_the_blizzard(flights, usual):
     [
         (
             lambda day: pd.concat([day, day]),
-            r"rows: 1,792, where .*\nrepeats: 50.0% of rows repeat",
+            r"rows: 1,792, usually .*; 50% of rows repeat",
         ),
-        (lambda day: pd.concat([day, day[::5]]), r"repeats: 16.7% of rows .* usually has none"),
-        (lambda day: day[:269], r":\nrows: 269, where a batch usually has \d{3} to \d{3}"),
-        (lambda day: day[:5], "rows: 5, where a batch usually has"),
-        (lambda day: day[:0], "rows: 0, where a batch usually has"),
+        (lambda day: pd.concat([day, day[::5]]), r"repeats: 17% of rows .* usually none"),
+        (lambda day: day[:269], r":\nrows: 269, usually \d{3} to \d{3}"),
+        (lambda day: day[:5], "rows: 5, usually"),
+        (lambda day: day[:0], "rows: 0, usually"),
         (
             lambda day: day.assign(air_time=day["air_time"].sample(frac=1, random_state=0).array),
             "air_time no longer follows (distance|dest)",
@@ -74,7 +74,8 @@ def test_the_table_has_the_limit_that_was_used(usual, blizzard):
     table = blizzard.surprise.compare(usual, threshold={"hour": 0.1}).table
     assert table.loc["hour", "threshold"] == 0.1
     assert table.loc["origin", "threshold"] == 0.25 < table.loc["dep_delay", "threshold"]
-    assert re.search(r"dep_time: PSI [\d.]+ > [\d.]+ .*usually has up to", message(blizzard, usual))
+    limit = f"{table.loc['dep_time', 'threshold']:.3g}"
+    assert re.search(rf"dep_time: PSI [\d.]+ > {limit} ", str(blizzard.surprise.compare(usual)))
 
 
 def test_an_incident_in_the_history_does_not_hide_the_next(flights):
@@ -146,7 +147,7 @@ def test_time_stamps_that_slip_by_five_hours_fail(rng, key):
     usual = reloaded(learned(make, over=pd.Grouper(key=key, freq="D")))
     assert make(30).surprise.compare(usual).passed
     assert re.search(
-        r"at: the time of day has PSI .* \d\d:00 to \d\d:00", message(make(30, 5), usual)
+        r"at: .*(hours later than usual|\d\d:00 to \d\d:00)", message(make(30, 5), usual)
     )
 
 
@@ -356,7 +357,7 @@ def test_a_schema_with_a_history_survives_yaml(usual, calm):
         pa.DataFrameSchema(checks=pdsurprise.checks.psi(usual)).to_yaml()
     )
     schema.validate(calm)
-    with pytest.raises(pa.errors.SchemaError, match="repeats: 50"):
+    with pytest.raises(pa.errors.SchemaError, match="50% of rows repeat"):
         schema.validate(pd.concat([calm, calm], ignore_index=True))
 
 

@@ -34,7 +34,7 @@ def test_a_unit_error_in_the_weather_fails_all_year():
             report = day.assign(temp=day["temp"] * 1000, dewp=day["dewp"] * 1000).surprise.compare(
                 usual
             )
-            assert not report.table["passed"].any(), day["date"].iloc[0]
+            assert not report.table.loc[["temp", "dewp"], "passed"].any(), day["date"].iloc[0]
         usual = usual.update(day)
 
 
@@ -91,7 +91,9 @@ def test_a_weekly_version_label_must_not_become_empty(rng):
 
     usual = learned(make)
     assert passes(make(28), usual)
-    assert "version: the shapes of labels" in message(make(28).assign(version=""), usual)
+    assert "version: the format has changed: 0% are written like 'x.x'" in message(
+        make(28).assign(version=""), usual
+    )
 
 
 @pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M:%S", "%d-%m-%Y %H:%M:%S", "%Y-%m-%d %H:%M"])
@@ -102,7 +104,9 @@ def test_a_text_time_stamp_must_keep_its_format(rng, form):
 
     usual = reloaded(learned(make))
     assert passes(make(28), usual)
-    assert "the formats of labels" in message(make(28, form), usual)
+    assert "the format has changed: 0% are written like 'yyyy-nn-nn nn:nn:nn'" in message(
+        make(28, form), usual
+    )
 
 
 def test_a_column_that_was_empty_at_first_is_watched_once_it_is_filled(rng):
@@ -169,7 +173,7 @@ def test_numbers_that_became_text_never_pass_as_labels(rng):
         return orders(rng, day).astype({"kilos": str})
 
     usual = reloaded(learned(lambda day: orders(rng, day)).update(as_text(28)))
-    assert re.search(r"'kilos'.*looks like numbers.*pd.to_numeric", message(as_text(29), usual))
+    assert re.search(r"kilos: .*looks like numbers.*pd.to_numeric", message(as_text(29), usual))
     with pytest.raises(TypeError, match=r"'kilos'.*looks like numbers"):
         learned(as_text, 7)
 

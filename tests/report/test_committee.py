@@ -97,7 +97,7 @@ def test_slices_against_a_history_are_a_control_chart(flights, january):
     pyplot = pytest.importorskip("matplotlib.pyplot")
     profile = january.surprise.profile("dep_time", over="date")
     report = flights.query("month == 2").surprise.compare(profile, over="date")
-    table = report.table.sort_index()
+    table = report.table.xs("dep_time", level="column").sort_index()
     drawn = report.plot().lines[0].get_ydata()
     assert drawn == pytest.approx(np.array(table["psi"] / table["threshold"]))
     pyplot.close("all")

@@ -1,4 +1,5 @@
 import io
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -138,3 +139,44 @@ def test_through_time_tells_infinite_and_absent_from_finite():
     reference = observed.assign(g=["a", "a", "b", "b"] * 20)
     ax = drawn(observed.surprise.compare(reference, "x", by="g", over="day").plot())
     assert {"mix of g", "fails: on one side only"} <= set(names(ax.get_legend().get_texts()))
+
+
+def test_names_reach_the_legend_and_the_title(january, blizzard):
+    report = blizzard.surprise.compare(january, COLUMNS)
+    legend = drawn(report.plot("origin", names=("January", "$torm"))).get_legend()
+    assert names(legend.get_texts())[:2] == ["January", r"\$torm"]
+    assert (
+        report.plot(names=("January", "Storm"))
+        .get_title("left")
+        .startswith("Storm against January")
+    )
+    with pytest.raises(TypeError, match="names="):
+        report.plot(names="January")
+
+
+@pytest.mark.parametrize("count", [45, 200])
+def test_no_bin_of_an_ordered_axis_is_skipped(rng, count):
+    before, after = (pd.Series(rng.normal(mean, size=20_000), name="x") for mean in (0, 0.6))
+    ax = drawn(after.surprise.compare(before, bins=count).plot("x"))
+    bars = widths(ax)
+    assert sum(bars) == pytest.approx(2)  # all of both sides
+    ends = [re.findall(r"-?[\d.]+(?:e-\d+)?", name) for name in names(ax.get_yticklabels())]
+    assert all(upper[-1] == lower[0] for upper, lower in pairwise(ends[1:-1]))
+
+
+def test_nor_is_one_of_ordered_categories():
+    grades = pd.Series(pd.Categorical(np.arange(4000) % 40, ordered=True)).cat.rename_categories(
+        lambda n: f"g{n}"
+    )
+    ax = drawn(grades[:1010].surprise.compare(grades).plot(None))
+    assert names(ax.get_yticklabels()) == [f"g{n}" for n in range(40)]
+
+
+def test_every_plot_keeps_a_constrained_layout(january, blizzard):
+    for options in ({}, {"by": "origin"}, {"over": "hour"}):
+        report = blizzard.surprise.compare(january, COLUMNS, **options)
+        for ax in (report.plot(), report.plot("dep_delay")):
+            figure = drawn(ax).figure
+            assert figure.get_constrained_layout()
+            box = figure.get_tightbbox()
+            assert 0 <= box.x0 < box.x1 <= figure.get_figwidth()

@@ -12,9 +12,9 @@ from support import AWKWARD, ROOT, awkward_report, rows, zoo
 import pdsurprise
 
 
-def test_a_failure_says_what_moved_and_how(january, blizzard):
+def test_under_a_threshold_a_failure_leads_with_the_psi_and_says_what_moved(january, blizzard):
     with pytest.raises(pdsurprise.DriftError) as caught:
-        blizzard.surprise.check(january, ["origin", "dep_delay"])
+        blizzard.surprise.check(january, ["origin", "dep_delay"], threshold=0.25)
     head, line = str(caught.value).splitlines()
     assert head == "Drift in 1 of 2 columns:"
     assert line.startswith(
@@ -47,9 +47,11 @@ def test_a_report_prints_in_100_columns(rng, flights, january, blizzard):
 
 
 def test_awkward_text_keeps_each_failure_on_one_line_of_a_log():
-    message = str(pdsurprise.DriftError(awkward_report()))
-    assert len(message.encode().splitlines()) == 1 + len(AWKWARD) + 1
-    assert "<script>alert(1)</script>: PSI" in message
+    report = awkward_report(threshold=0.1)
+    assert len(str(pdsurprise.DriftError(report)).encode().splitlines()) == 2
+    lines = [result["message"] for result in report.to_dict()["results"]]
+    assert len("\n".join(lines).encode().splitlines()) == len(AWKWARD) + 1
+    assert any(line.startswith("<script>alert(1)</script>: PSI") for line in lines)
 
 
 def test_to_dict_is_strict_json(rng):
@@ -107,7 +109,7 @@ def test_pytest_shows_the_message_and_not_our_frames(tmp_path):
     )
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", tmp_path]
     output = subprocess.run(command, capture_output=True, text=True, cwd=ROOT).stdout
-    assert "size: PSI" in output
+    assert "size: all values are new labels ('b')" in output
     assert "_accessor" not in output
 
 

@@ -164,7 +164,7 @@ def test_each_ticker_has_its_own_level(rng):
     in_pounds = batch.assign(x=batch["x"].mask(batch.index < 10, batch["x"] / 100))
     levels = in_pounds.surprise.compare(usual).signals.query("not passed and signal == 'level'")
     assert set(levels.index) - {"(all)"} == {f"T{n}" for n in range(10)}
-    assert "x [ticker=T3]: the middle values are about 0," in message(
+    assert "x [ticker=T3]: a typical value is 0," in message(
         batch.assign(x=batch["x"].mask(batch.index == 3, 0)), usual
     )
 
@@ -178,7 +178,7 @@ def test_durations_are_told_as_durations(rng):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda x: x.mask(x.index < 150, x + " "), "15.0% of values have spaces"),
+        (lambda x: x.mask(x.index < 150, x + " "), "15% of values have spaces"),
         (lambda x: x.str[:16], "values are 16.0 characters long on average, usually 20.0"),
     ],
 )

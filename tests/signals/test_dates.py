@@ -33,7 +33,7 @@ def test_some_rows_without_a_date_fail_unless_that_is_usual(rng, usual):
     def make(day):
         return orders(rng, day).assign(date=lambda rows: rows["date"].mask(rows.index < 100))
 
-    assert "10.0% of rows have no date" in message(make(28), usual)
+    assert "10% of rows have no date" in message(make(28), usual)
     assert ("date", "date") not in failed(make(28), learned(make))
 
 

@@ -39,7 +39,7 @@ def test_a_renamed_column_is_lost_and_new(rng):
     usual = learned(lambda day: orders(rng, day))
     batch = orders(rng, 28).rename(columns={"kilos": "Kilos"})
     assert failed(batch, usual) == {("kilos", "schema")}
-    assert "Did you mean 'Kilos'" in message(batch, usual)
+    assert "kilos: not in the batch, which newly has 'Kilos'" in message(batch, usual)
 
 
 def test_a_column_must_not_be_lost_after_one_day_of_nulls(rng):

@@ -64,47 +64,47 @@ FAULTS = {
     "cents": (
         lambda r: cents(r, r.lognormal(1, 0.6, N)),
         "far",
-        r"x: [12]\.\d% of values are above \d+.*, where the reference has none",
+        r"x: [12](\.\d)?% of values are above \d+.*, where the reference has none",
     ),
     "cents, after an outlier": (
         lambda r: cents(r, [*r.lognormal(1, 0.6, N), 1e12]),
         "far",
-        r"x: [12]\.\d% of values are above",
+        r"x: [12](\.\d)?% of values are above",
     ),
     "cents, beside a sentinel": (
         lambda r: [some(r, x, 0.05, 99_999) for x in cents(r, r.lognormal(1, 0.6, N))],
         "far",
-        r"x: [12]\.\d% of values are above",
+        r"x: [12](\.\d)?% of values are above",
     ),
     "more nulls": (
         lambda r: nulls(r, 0.002, 0.05),
         "nulls",
-        r"x: [45]\.\d% of rows are missing, where the reference has 0.2%",
+        r"x: [45](\.\d)?% missing, where the reference has 0.2%",
     ),
     "a sparse column empties": (
         lambda r: nulls(r, 0.98, 1),
         "nulls",
-        "x: 100% of rows are missing",
+        "x: 100% missing",
     ),
     "a flag rises": (
         lambda r: (rows({0: 19_800, 1: 200}), rows({0: 18_000, 1: 2000})),
         "value",
-        "x: 10.0% of values are 1, where the reference has 1.0%",
+        "x: 10% of values are 1, where the reference has 1%",
     ),
     "a flag is never set": (
         lambda r: (r.random(N) < 0.03, [False] * N),
         "value",
-        "0% of values are True",
+        "x: no values are True, where the reference has 3",
     ),
     "fewer zeros": (
         lambda r: (sparse(r, 0.95), sparse(r, 0.8)),
         "value",
-        r"x: [78]\d\.\d% of values are 0",
+        r"x: [78]\d% of values are 0",
     ),
     "a default": (
         lambda r: (r.normal(size=N), some(r, r.normal(size=N), 0.2, 0.1)),
         "commonest",
-        r"x: [12]\d\.\d% of values are 0.1, where",
+        r"x: [12]\d% of values are 0.1, where",
     ),
     "a default among zeros": (
         lambda r: (sparse(r, 0.7), sparse(r, 0.7, some(r, r.lognormal(3, 1, N), 0.1, 25))),
@@ -124,18 +124,18 @@ FAULTS = {
     "the rest in other units": (
         lambda r: (sparse(r, 0.92), sparse(r, 0.92) / 100),
         "others",
-        "x: PSI",
+        r"x: .*(about 1/100 of|no values are above)",
     ),
     "a thin rest in other units": (
         lambda r: (sparse(r, 0.985), sparse(r, 0.985) / 100),
         "others",
-        "the values besides the commonest have PSI",
+        "x: besides the commonest, all values are in \\(0, ",
     ),
     "the rest is 1": (lambda r: (sparse(r, 0.97), sparse(r, 0.97, np.ones(N))), "others", "x: "),
     "a sentinel is imputed": (
         lambda r: (scores(r, -9), scores(r, 500)),
         "value",
-        r"= -9: [45]\.\d% -> 0%",
+        r"x: .*(-9 is gone|of values are 500|no values are -9)",
     ),
     "a sentinel thins": (
         lambda r: (scores(r, 9999), some(r, r.normal(650, 50, N).round(), 0.01, 9999)),
@@ -150,9 +150,9 @@ FAULTS = {
     "IDs in lower case": (
         lambda r: (codes(r), codes(r).str.lower()),
         "shapes",
-        "x: the shapes of rare labels.*capitals and digits 100% -> 0%",
+        "x: the rare labels look different: .*no values are capitals and digits",
     ),
-    "IDs padded": (lambda r: (codes(r), codes(r).str.ljust(8)), "shapes", "shapes"),
+    "IDs padded": (lambda r: (codes(r), codes(r).str.ljust(8)), "shapes", "shaped like 'x '"),
     "IDs cut": (
         lambda r: (codes(r), codes(r).str[2:].str[::-1].str[:3].radd("A")[:5000]),
         "shapes",
@@ -169,7 +169,7 @@ FAULTS = {
     "dates of 1970": (
         lambda r: (stamps(r), stamps(r) - pd.Timedelta(days=54 * 365)),
         "far",
-        "x: 100% of values are below 2014-01-",
+        "x: all values are below 2014-01-",
     ),
     "dates of 9999": (
         lambda r: (stamps(r), some(r, stamps(r), 0.1, np.datetime64("9999-12-31", "s"))),
@@ -268,9 +268,7 @@ def test_a_threshold_is_the_whole_verdict_and_the_note_says_what_it_let_through(
         report = observed.surprise.compare(reference, **options)
         assert report.passed
         assert report.signals["passed"].all()
-        assert re.match(
-            "passes by your threshold, though .* are missing", report.table["note"].item()
-        )
+        assert re.match("passes by your threshold, though .*% missing", report.table["note"].item())
 
 
 def test_shares_are_judged_against_probabilities_too():

@@ -41,7 +41,7 @@ def test_slices_of_the_call_are_retries_but_must_not_repeat_each_other(days):
     usual = profile_of(days)
     assert failed(pd.concat(days[20:]), usual, over=DAILY) == set()
     again = days[28].assign(date=TODAY + pd.Timedelta(days=1))
-    assert "stale rows [date=2024-01-30]: they are those of batch 2024-01-29" in message(
+    assert "stale [date=2024-01-30]: the rows are those of batch 2024-01-29" in message(
         pd.concat([*days[20:], again]), usual, over=DAILY
     )
 

@@ -41,7 +41,7 @@ def test_a_saved_schema_with_segments_tells_july_from_january(weather, tmp_path)
     with pytest.raises(pa.errors.SchemaErrors) as caught:
         schema.validate(july, lazy=True)
     (message,) = caught.value.failure_cases["failure_case"]
-    assert all(f"temp [origin={origin}]: PSI" in message for origin in ("EWR", "JFK", "LGA"))
+    assert all(f"origin={origin}" in message.partition(":")[0] for origin in ("EWR", "JFK", "LGA"))
 
 
 def test_the_sexes_differ_in_mass_but_not_in_island(penguins):

@@ -191,7 +191,7 @@ def test_small_segments_and_slices_are_also_judged_together(rng):
     empty = stores(rng, 1000, 4).assign(x0=np.nan)
     shifted = stores(rng, 300, 20).assign(x0=lambda rows: rows["x0"] + 1)
     for observed in (empty, shifted):
-        with pytest.raises(pdsurprise.DriftError, match=r"comparisons:\nx0: PSI"):
+        with pytest.raises(pdsurprise.DriftError, match=r":\nx0: [^\n]*$"):
             observed.surprise.check(reference, by="store")
     hours = pd.DataFrame({"x0": np.nan, "t": pd.date_range("2024", periods=720, freq="h")})
     report = hours.surprise.compare(reference[["x0"]][:500], over=pd.Grouper(key="t", freq="h"))

@@ -128,7 +128,7 @@ def test_an_impossible_value_fails():
 def test_an_empty_batch_fails_saying_so():
     reference = pd.DataFrame({"x": [1.0], "y": ["a"]})
     assert reference.head(0).surprise.psi(reference).isna().all()
-    with pytest.raises(pdsurprise.DriftError, match=r"columns:\nx, y: no rows$"):
+    with pytest.raises(pdsurprise.DriftError, match=r"columns:\nx and y: no rows$"):
         reference.head(0).surprise.check(reference, threshold=9)
     with pytest.raises(ValueError, match="reference has no rows"):
         reference.surprise.check(reference.head(0))
@@ -144,7 +144,9 @@ def test_a_threshold_is_literal_unless_alpha_is_given():
     chance = "above the threshold, but let through as chance"
     assert verdict() == verdict(threshold=0.25, alpha=0.001) == (True, chance)
     assert verdict(threshold=0.25) == (False, "this could be chance")
-    assert verdict(alpha=0.1) == (False, "")  # p is 0.06
+    said = "20% of values are 'b', where the reference has 50%; 80% of values are 'a', where the "
+    said += "reference has 50%"
+    assert verdict(alpha=0.1) == (False, said)  # p is 0.06
     assert verdict(threshold=0.42) == (True, "")  # PSI is 0.3 log 4 = 0.416
 
 
@@ -190,7 +192,7 @@ def test_damaged_tail_numbers_fail_and_the_message_names_the_damage(january, rng
     tails = january["tailnum"]
     with pytest.raises(pdsurprise.DriftError, match=r"label 'n\w+' resembles 'N\w+'"):
         tails.str.lower().surprise.check(tails)
-    with pytest.raises(pdsurprise.DriftError, match=r"rare labels \('UNKNOWN'\)"):
+    with pytest.raises(pdsurprise.DriftError, match=r"3\d% of values are 'UNKNOWN'"):
         replaced(rng, tails, 0.3, "UNKNOWN").surprise.check(tails)
 
 

@@ -1,0 +1,288 @@
+"""A failure says what happened, in the column's units, once."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pandera.pandas as pa
+import pytest
+from shop import DAILY, learned, message, orders
+from support import rows
+
+import pdsurprise
+
+
+@pytest.fixture
+def usual(rng):
+    return learned(lambda day: orders(rng, day))
+
+
+@pytest.fixture
+def today(rng):
+    return orders(rng, 28)
+
+
+@pytest.fixture(params=["history", "rows", "profile"])
+def reference(request, rng, usual):
+    if request.param == "history":
+        return usual
+    plain = pd.concat(orders(rng, day) for day in range(28)).drop(columns="date")
+    return plain if request.param == "rows" else plain.surprise.profile()
+
+
+def lines(batch, reference, *cols, **options):
+    return message(batch, reference, *cols, **options).splitlines()[1:]
+
+
+def test_the_blizzard_is_one_line_for_the_columns_that_went_missing(january, blizzard):
+    head, *told = message(blizzard, january.surprise.profile(over="date")).splitlines()
+    assert head == "Drift in batch 2013-02-08:"
+    assert told[0].startswith(
+        "dep_time, dep_delay, arr_time, arr_delay and air_time: 51% missing, "
+    )
+    assert [line.partition(",")[0] for line in told[1:]] == ["tailnum: 17% missing"]
+
+
+@pytest.mark.parametrize(
+    ("factor", "said"),
+    [
+        (100, "about 100 times"),
+        (1000, "about 1,000 times"),
+        (60, "about 60 times"),
+        (0.01, "about 1/100 of"),
+        (2.2, r"about 2\.[123] times"),
+        (-1, "with the opposite sign of"),
+    ],
+)
+def test_a_unit_error_says_its_factor(reference, today, factor, said):
+    (line,) = lines(today.assign(kilos=today["kilos"] * factor), reference)
+    assert re.fullmatch(
+        rf"kilos: (a typical value|the median) is [-\d.,]+, {said} the \S+ [\d.]+", line
+    )
+
+
+def test_the_median_of_a_unit_error_is_the_true_one():
+    before = pd.Series(np.arange(1.0, 1001), name="price")
+    said = "price: the median is 50,000, about 100 times the reference's 500"
+    assert lines(before * 100, before) == [said]
+
+
+def test_columns_with_one_factor_share_a_line(usual, today):
+    told = lines(today.eval("kilos = kilos * 100\nprice = price * 100"), usual)
+    assert told == ["kilos and price: the values are about 100 times the usual"]
+
+
+def test_some_rows_in_another_unit_say_their_factor_too(reference, today):
+    batch = today.assign(kilos=today["kilos"].mask(today.index % 10 == 0, today["kilos"] * 10**4))
+    (line,) = lines(batch, reference)
+    assert re.match(r"kilos: 10% of values are above .*about 10,000 times the", line)
+
+
+def test_a_shift_is_no_factor(reference, today):
+    (line,) = lines(today.assign(kilos=today["kilos"] + 3), reference, "kilos")[-1:]
+    assert "times" not in line
+
+
+@pytest.mark.parametrize("pair", [["kilos", "price"], ["kilos", "pay"]])
+def test_two_columns_that_swapped_are_named_as_a_pair(usual, today, pair):
+    (line,) = lines(today.rename(columns=dict(zip(pair, pair[::-1], strict=True))), usual)
+    assert line.startswith(f"{pair[0]} and {pair[1]} seem to be swapped")
+
+
+def test_so_are_they_against_rows_and_never_two_separate_faults(rng, today):
+    before = orders(rng, 0, 5000).drop(columns="date")
+    swapped = today.rename(columns={"kilos": "price", "price": "kilos"})
+    assert "kilos and price seem to be swapped" in message(swapped, before)
+    assert "swapped" not in message(today.eval("kilos = kilos * 7.4\nprice = price * 9"), before)
+
+
+@pytest.mark.parametrize(
+    ("hours", "said"),
+    [
+        (range(16), "after 16:00"),
+        (range(12, 24), "before 12:00"),
+        ([*range(10), *range(15, 24)], "from 10:00 to 15:00"),
+    ],
+)
+@pytest.mark.parametrize("clock", ["key", "column", "text"])
+def test_a_day_cut_short_says_where(rng, hours, said, clock):
+    def make(day):
+        batch = orders(rng, day)
+        at = batch["date"] + pd.to_timedelta(batch.index % 16 + 6, "h")
+        if clock == "key":
+            return batch.assign(date=at)
+        return batch.assign(at=at if clock == "column" else at.astype(str))
+
+    batch = make(28)
+    told = lines(batch[np.isin(batch.index % 16 + 6, hours)], learned(make))
+    assert re.fullmatch(rf"rows: \d+, usually 1,000; none (with at )?{said}", told[0])
+    if clock != "text":
+        assert all(line.startswith("This also shows in") for line in told[1:])
+    assert lines(batch.sample(500, random_state=0), learned(make)) == ["rows: 500, usually 1,000"]
+
+
+def test_a_source_that_went_silent_is_named(usual, today):
+    told = lines(today[today["pay"] != "cash"], usual)
+    assert re.fullmatch(r"rows: \d+, usually 1,000", told[0])
+    assert re.fullmatch(r"pay: 'cash' is gone, usually 2\d% to 3\d%", told[1])
+
+
+def test_a_filter_says_where_the_values_end(usual, today):
+    told = "\n".join(lines(today[today["kilos"] < 1.2], usual))
+    assert re.search(r"kilos: no values are above 1\.\d+, usually \d\d% to \d\d%", told)
+
+
+def test_a_batch_loaded_twice_is_one_line(usual, today):
+    told = lines(pd.concat([today, today]), usual)
+    assert told[0] == "rows: 2,000, usually 1,000; 50% of rows repeat an earlier row, usually none"
+    assert told[1:] == ["This also shows in kilos and price."]
+
+
+@pytest.mark.parametrize("over", [None, "date"])
+def test_a_lasting_change_is_one_line_with_since(flights, january, over):
+    spring = flights.query("2 <= month <= 4")[["date", "distance"]]
+    spring = spring.assign(
+        distance=spring["distance"] * np.where(spring["date"] < "2013-03-10", 1, 1.609)
+    )
+    reference = january[["date", "distance"]].surprise.profile("distance", over=over, watch=[])
+    (line,) = lines(spring, reference, over=DAILY)
+    assert re.match(r"distance \[since 2013-03-10, 52 slices]: .* about 1.6 times", line)
+
+
+def test_a_run_that_ended_and_single_slices_are_told_apart(rng, usual):
+    def make(day):
+        return (
+            orders(rng, day).assign(pay=None) if day in (29, 33, 34, 35, 36) else orders(rng, day)
+        )
+
+    told = lines(pd.concat(map(make, range(28, 42))), usual, over="date")
+    assert [line.partition(": 100% missing")[0] for line in told] == [
+        "pay [from 2024-02-03 to 2024-02-06, 4 slices]",
+        "pay [date=2024-01-30]",
+    ]
+
+
+def test_a_failure_fits_on_a_screen(rng):
+    before = (
+        pd.DataFrame(rng.normal(size=(4000, 60))).add_prefix("x").assign(shop=np.arange(4000) % 8)
+    )
+    after = before.assign(**{f"x{at}": before[f"x{at}"] + 2 + at for at in range(60)})
+    for options in ({}, {"by": "shop"}):
+        told = lines(after, before, **options)
+        assert len(told) == 12
+        assert re.fullmatch(r"and \d+ more, which the report lists", told[-1])
+
+
+@pytest.mark.parametrize("threshold", [None, 0.1])
+@pytest.mark.parametrize("column", ["pay", "kilos"])
+def test_addresses_show_only_their_shape(usual, today, column, threshold):
+    batch = today.assign(**{column: [f"user{n // 4}@example.com" for n in range(1000)]})
+    said = message(batch, usual, threshold=threshold)
+    assert "example" not in said
+    assert "shaped like 'x@x.x'" in said
+
+
+def test_no_label_of_fewer_than_five_rows_is_quoted():
+    before = rows({"a": 500, "b": 500, "Ann Lee": 4})
+    for options in ({}, {"threshold": 0.001}):
+        after = rows({"a": 500, "b": 300, "ann lee": 4, "Bo Wu": 4, "five": 5, None: 90})
+        said = message(after, before, **options) + message(
+            rows({"a": 500, "b": 9}), before, **options
+        )
+        assert not re.search("Lee|lee|Wu", said)
+    assert "('five')" in message(rows({"a": 50, "b": 50, "five": 5, "Bo Wu": 4}), before)
+
+
+def test_a_threshold_for_a_signal_says_what_to_use(usual, today):
+    with pytest.raises(ValueError, match=r"""'rows' is a signal.*ignore=\{"\*": "rows"}"""):
+        today.surprise.check(usual, threshold={"rows": 3})
+
+
+FAULTS = {
+    "twice": (lambda x: pd.concat([x, x], ignore_index=True), "(batch)", "repeats"),
+    "short": (lambda x: x.head(500), "(batch)", "rows"),
+    "empty": (lambda x: x.head(0), "(batch)", "rows"),
+    "undated": (lambda x: x.assign(date=pd.NaT), "date", "date"),
+    "lost": (lambda x: x.drop(columns="pay"), "pay", "schema"),
+    "shuffled": (lambda x: x.assign(kilos=x["kilos"].to_numpy()[::-1]), "kilos", "relations"),
+    "zeros": (lambda x: x.assign(price=0.0), "price", "zero"),
+}
+
+
+@pytest.mark.parametrize("by", [None, "pay"])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_every_form_of_the_report_shows_every_failure(rng, today, fault, by):
+    spoil, row, signal = FAULTS[fault]
+    if by and fault == "lost":
+        spoil, row = (lambda x: x.drop(columns="kilos")), "kilos"
+    usual = learned(lambda day: orders(rng, day), by=by)
+    report = spoil(today).surprise.compare(usual)
+    assert row in report.table.query("not passed").index.get_level_values("column")
+    failed = report.signals.query("not passed")
+    assert signal in set(failed["signal"])
+    assert set(failed["band"]) == {"red"}
+    assert failed["message"].all()
+    data = report.to_dict()
+    assert signal in [x["signal"] for x in data["signals"] if not x["passed"]]
+    assert row in [x["column"] for x in data["results"] if not x["passed"]]
+    assert data["message"] == str(pdsurprise.DriftError(report)).splitlines()[1:]
+    assert report._repr_html_().count("FAIL</span>") >= (~report.table["passed"]).sum()
+    with pytest.raises(pa.errors.SchemaErrors) as caught:
+        pa.DataFrameSchema(checks=pdsurprise.checks.psi(usual)).validate(spoil(today), lazy=True)
+    columns = set(report.table.query("not passed").index.get_level_values("column"))
+    assert len(caught.value.failure_cases) == len(columns)
+
+
+def test_a_column_is_not_blamed_for_its_partners_fault(usual, today):
+    for name, other in (("price", "kilos"), ("kilos", "price")):
+        batch = today.assign(**{name: today[name].to_numpy()[::-1] * 100})
+        assert batch.surprise.compare(usual).table.loc[other, "passed"]
+        assert other not in message(batch, usual)
+
+
+@pytest.mark.parametrize("over", [None, "day"])
+def test_a_default_rate_from_2_to_5_and_a_half_percent_is_amber(rng, over):
+    def loans(rate, size):
+        return pd.DataFrame({"default": rng.random(size) < rate, "day": np.arange(size) % 28})
+
+    usual = loans(0.02, 28 * 50_000).surprise.profile("default", over=over, watch=[])
+    assert (
+        loans(0.021, 50_000).drop(columns="day").surprise.compare(usual).table["band"].item()
+        == "green"
+    )
+    report = loans(0.055, 50_000).drop(columns="day").surprise.compare(usual)
+    assert report.table["band"].item() == "amber"
+    assert re.match(r"5\.\d% of values are True", report.table["note"].item())
+    assert set(report.signals.query("band == 'amber'")["signal"]) >= {"value"}
+    assert "<1e-99" not in str(report)
+    assert "1e-99" not in report._repr_html_()
+    assert 'fill="#f2b632"' in report._repr_html_()
+
+
+def test_a_signal_has_its_limits(usual, today):
+    (signal,) = (
+        today.head(500).surprise.compare(usual).signals.query("signal == 'rows'").itertuples()
+    )
+    assert signal.observed < signal.low <= signal.least == pytest.approx(1000)
+    assert signal.most <= signal.high
+    assert signal.message == "500, usually 1,000"
+
+
+def test_a_batch_that_is_a_little_short_is_amber(usual, today):
+    assert today.head(900).surprise.compare(usual).table.loc["(batch)", "band"] == "amber"
+
+
+def test_with_a_history_the_printed_report_leads_with_what_failed(usual, today):
+    _, said, table, *_ = str(today.assign(pay=None).surprise.compare(usual)).split("\n\n")
+    assert said == "pay: 100% missing, usually none"
+    head, first, *_ = (row.split() for row in table.splitlines())
+    assert head[:4] == ["column", "signal", "observed", "usual"]
+    assert first[:4] == ["pay", "nulls", "100%", "0%"]
+
+
+def test_a_missing_day_has_its_place_on_the_page(rng, usual):
+    report = pd.concat(orders(rng, day) for day in (28, 29, 31)).surprise.compare(
+        usual, over="date"
+    )
+    days = re.findall(r"<th><bdi>2024-(\S+)</bdi>", report._repr_html_())
+    assert days == ["01-29", "01-30", "01-31", "02-01"]
