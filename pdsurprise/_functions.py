@@ -7,6 +7,7 @@ import pandas as pd
 
 from . import _compare
 from ._guard.guard import Guard, feed_of, judge
+from ._guard.recording import record
 from ._help import explains
 from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights
 from ._report.report import Report, enforce
@@ -79,7 +80,7 @@ def check(
     rule = Rule.of(threshold, alpha, ignore, warn)
     if isinstance(reference, Guard):
         refuse_options_of_a_guard(options)
-        enforce(Report(judge(feed_of(reference), observed, key, rule).record()))
+        enforce(Report(record(judge(feed_of(reference), observed, key, rule))))
     else:
         enforce(_compare.compare(observed, reference, rule=rule, key=key, **options))
 

@@ -18,7 +18,7 @@ BY_KEY = "keys"
 UNPLACED = "unplaced"
 """That of the batches whose date is null or in doubt, and which are never learned as they are."""
 EMPTY = "empty"
-"""The `rows` of a batch that has none."""
+"""The `digest` of a batch that has none."""
 
 SHELF = re.compile(rf"\d{{4}}-\d\d|{BY_KEY}|{UNPLACED}")
 _FILE = re.compile(r"([\dnt][\w-]*)(?:@([\w-]+))?(?:\+(\w+))?(\.failed)?\.json", re.ASCII)
@@ -27,7 +27,7 @@ _LONGEST_NAME = 60
 
 
 class Entry(NamedTuple):
-    """A file, at `shelf/place@name+rows.failed.json`."""
+    """A file, at `shelf/place@name+digest.failed.json`."""
 
     shelf: str
     """A month, BY_KEY or UNPLACED."""
@@ -35,8 +35,8 @@ class Entry(NamedTuple):
     """A date, a number or the time of arrival, as text that sorts as those do."""
     name: str = ""
     """Its key, unless that is the date."""
-    rows: str = ""
-    """A digest of its rows, unless `key=` named it. Other rows under its key are another file."""
+    digest: str = ""
+    """Of its rows, unless `key=` named it. Other rows under its key are another file."""
     has_failed: bool = False
 
     @classmethod
@@ -61,11 +61,11 @@ class Entry(NamedTuple):
     def unplaced(cls, key: Any, zone: str | None) -> "Entry":
         return cls(UNPLACED, arrival_text(time.time_ns()), key_text(key, zone))
 
-    def in_place_of(self, twins: Sequence["Entry"]) -> "Entry":
+    def in_place_of(self, same_key: Sequence["Entry"]) -> "Entry":
         """A name keeps the place at which it first came."""
         if self.shelf != BY_KEY:
             return self
-        return self._replace(place=min(x.place for x in [self, *twins] if x.shelf == BY_KEY))
+        return self._replace(place=min(x.place for x in [self, *same_key] if x.shelf == BY_KEY))
 
     @property
     def key(self) -> str:
@@ -82,8 +82,8 @@ class Entry(NamedTuple):
     @property
     def path(self) -> str:
         name = self.name and f"@{self.name}"
-        rows = self.rows and f"+{self.rows}"
-        return f"{self.shelf}/{self.place}{name}{rows}{'.failed' * self.has_failed}.json"
+        digest = self.digest and f"+{self.digest}"
+        return f"{self.shelf}/{self.place}{name}{digest}{'.failed' * self.has_failed}.json"
 
 
 def short(digest: str) -> str:

@@ -86,6 +86,6 @@ def _learned(entries: Iterable[Entry]) -> Iterator[Entry]:
     """Each batch once, though two jobs at once may have given one name two places."""
     seen = set()
     for entry in entries:
-        if not entry.has_failed and (entry.key, entry.rows) not in seen:
-            seen.add((entry.key, entry.rows))
+        if not entry.has_failed and (entry.key, entry.digest) not in seen:
+            seen.add((entry.key, entry.digest))
             yield entry

@@ -66,7 +66,7 @@ class Folder:
     def everything(self) -> list[Entry]:
         return [entry for shelf in self._shelves for entry in _parsed(shelf, self._on(shelf))]
 
-    def twins(self, entry: Entry) -> list[Entry]:
+    def of_same_key(self, entry: Entry) -> list[Entry]:
         """Those of its key, which may have come without a date before."""
         found = []
         for shelf in dict.fromkeys([entry.shelf, BY_KEY, UNPLACED]):
@@ -77,6 +77,14 @@ class Folder:
     def records(self, entries: Sequence[Entry]) -> dict[Entry, Record]:
         self._records |= self._read([x for x in entries if x not in self._records], read_record)
         return {entry: self._records[entry] for entry in entries if entry in self._records}
+
+    def sound_records(self, entries: Iterable[Entry]) -> dict[Entry, Record]:
+        """Without any that is damaged, and is about to be replaced."""
+        found: dict[Entry, Record] = {}
+        for entry in entries:
+            with suppress(ValueError):
+                found |= self.records([entry])
+        return found
 
     def verdicts(self, entries: Sequence[Entry]) -> dict[Entry, Verdict]:
         return self._read(entries, read_verdict)

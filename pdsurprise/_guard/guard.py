@@ -1,8 +1,8 @@
 """The public Guard. It holds only options, and each call reads the folder anew."""
 
 import os
-from collections.abc import Hashable
-from typing import Any, TypeVar, final
+from collections.abc import Hashable, Iterator
+from typing import Any, TypeVar, final, overload
 
 import pandas as pd
 
@@ -20,9 +20,10 @@ from .._sources.recognise import as_source
 from .._sources.source import Source
 from .._verdict.rule import Rule
 from . import ledger, page
-from .checking import Check
+from .checking import Checked, check
 from .feed import Feed
 from .folder import END
+from .recording import record
 from .settings import Settings
 
 Data = TypeVar("Data")
@@ -86,15 +87,20 @@ class Guard(KeepsProfile):
         )
         self._feed = Feed.at(location, settings, storage_options)
 
+    @overload
+    def check(self, batch: Iterator[Any], key: Hashable = None) -> None: ...
+    @overload
+    def check(self, batch: Data, key: Hashable = None) -> Data: ...
     @explains(
         batch=_ROWS,
         key="The batch's date, number or name. A rerun or a backfill gives it, and then replaces "
         "what that key had. By default it comes from `over`, and must be near the last one.",
     )
-    def check(self, batch: Data, key: Hashable = None) -> Data:
+    def check(self, batch: Data, key: Hashable = None) -> Data | None:
         """Record the batch, and then return it or raise a DriftError.
 
-        A batch that fails is recorded, but not learned from.
+        A batch that fails is recorded, but not learned from. An iterator of chunks is used up, so
+        it gives None.
 
         Examples
         --------
@@ -105,12 +111,12 @@ class Guard(KeepsProfile):
         pdsurprise.DriftError: Drift in prices, 2:...
         """
         __tracebackhide__ = True  # pytest shows the caller's line and the message
-        enforce(Report(judge(self._feed, batch, key, Rule()).record()))
-        return batch
+        enforce(Report(record(judge(self._feed, batch, key, Rule()))))
+        return None if isinstance(batch, Iterator) else batch
 
     @explains(rows=_ROWS)
     def learn(self, rows: Any) -> None:
-        """Start from old batches, which `over` tells apart. Each replaces what its key had.
+        """Start from old batches, which `over` tells apart. Other rows of their keys are replaced.
 
         Examples
         --------
@@ -220,9 +226,9 @@ def feed_of(guard: Guard) -> Feed:
     return guard._feed
 
 
-def judge(feed: Feed, batch: Any, key: Any, rule: Rule) -> Check:
+def judge(feed: Feed, batch: Any, key: Any, rule: Rule) -> Checked:
     """`rule` holds the options of one call."""
-    return Check(feed, _as_batch(batch), key, rule)
+    return check(feed, _as_batch(batch), key, rule)
 
 
 def _as_batch(data: Any) -> Source:

@@ -1,11 +1,15 @@
 """A feed's record as a whole: its log, and what `learn`, `accept` and `forget` do to it."""
 
 import time
+from collections.abc import Hashable
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
-from .._history.keys import Keyring, as_batch_key
+import numpy as np
+
+from .._constants import KEPT_ROWS, KEPT_SLICES
+from .._history.keys import SHORT_DAY, Keyring, as_batch_key
 from .._reference.learn import learn as learn_history
 from .._sources.dates import as_date
 from .._sources.plan import NO_KEY
@@ -32,7 +36,7 @@ def read_log(folder: Folder) -> list[Line]:
     latest: dict[Any, Line] = {}
     for entry in sorted(verdicts, key=lambda entry: verdicts[entry].written):
         verdict = verdicts[entry]
-        latest[entry.rows if verdict.key is None else (entry.key,)] = Line(entry, verdict)
+        latest[entry.digest if verdict.key is None else (entry.key,)] = Line(entry, verdict)
     return sorted(latest.values(), key=lambda line: (line.entry.order, line.verdict.written))
 
 
@@ -52,17 +56,33 @@ def learn(feed: Feed, source: Source) -> None:
     batches = _without_keyless_rows(list(history.slices))
     if not batches:
         raise ValueError(f"No row has a value of {scalars.quote(settings.over.name)}, its key.")
+    if np.median([batch.rows.sum() for batch in batches]) < KEPT_ROWS:
+        _refuse_time_stamps(batches, settings.over.name)
 
     keyring = Keyring(settings.over, [record.summary for record in latest] or batches)
     for batch in batches:
         key = keyring.as_key(batch.key)
         batch = replace(batch, key=key, date=as_date(key, keyring.zone))
         entry = Entry.of(key, batch.date, keyring.zone)
-        twins = folder.twins(entry)
-        if twins and not len(batch.rows):  # the old rows merely lack that day
+        same_key = folder.of_same_key(entry)
+        learned = folder.sound_records(x for x in same_key if not x.has_failed).values()
+        is_known = any(record.summary.digest() == batch.digest() for record in learned)
+        if is_known or (same_key and not len(batch.rows)):  # the old rows may merely lack a day
             continue
+        batch = replace(batch, is_accepted=any(record.summary.is_accepted for record in learned))
         verdict = Verdict(key, int(batch.rows.sum()), LEARNING, time.time_ns())
-        folder.write(entry.in_place_of(twins), settings.record(verdict, batch), twins)
+        folder.write(entry.in_place_of(same_key), settings.record(verdict, batch), same_key)
+
+
+def _refuse_time_stamps(batches: list[BatchSummary], name: Hashable) -> None:
+    """They would make a file of each row. A true batch's time is on a schedule."""
+    dates = [batch.date for batch in batches if batch.date is not None]
+    steps = {after - before for before, after in pairwise(dates)}
+    if len(steps) > KEPT_SLICES and min(steps) < SHORT_DAY:
+        raise ValueError(
+            f"The column {scalars.quote(name)} holds {len(dates):,} different time stamps, each of "
+            f'which would be a batch. For days, use over=pd.Grouper(key={name!r}, freq="D").'
+        )
 
 
 def _without_keyless_rows(slices: list[BatchSummary]) -> list[BatchSummary]:
@@ -82,14 +102,11 @@ def accept(feed: Feed, key: Any) -> list[Any]:
         entries = [line.entry for line in _latest_failures(read_log(folder))]
     else:
         verdicts = folder.verdicts(_files_of(feed, folder, key))
-        latest = max(verdicts, key=lambda entry: verdicts[entry].written)
-        if verdicts[latest].verdict == ACCEPTED:
-            return [verdicts[latest].key]
-        if not latest.has_failed:
-            raise ValueError(
-                f"The batch {scalars.show(key)} didn't fail, so it needs no accepting."
-            )
-        entries = [latest]
+        in_order = sorted(verdicts, key=lambda entry: verdicts[entry].written)
+        if verdicts[in_order[-1]].verdict == ACCEPTED:
+            return [verdicts[in_order[-1]].key]
+        if not (entries := [entry for entry in in_order if entry.has_failed][-1:]):
+            raise ValueError(f"The batch {scalars.show(key)} didn't fail, so needs no accepting.")
 
     records = folder.records(entries)
     for failure, record in records.items():
@@ -97,12 +114,12 @@ def accept(feed: Feed, key: Any) -> list[Any]:
         entry = failure._replace(has_failed=False)
         if entry.shelf == UNPLACED:
             zone = scalars.zone_name(summary.date.tz) if summary.date else None
-            entry = Entry.of(summary.key, summary.date, zone)._replace(rows=entry.rows)
+            entry = Entry.of(summary.key, summary.date, zone)._replace(digest=entry.digest)
         verdict = replace(
             record.verdict, verdict=ACCEPTED, awaits_rerun=True, written=time.time_ns()
         )
         accepted = replace(record, verdict=verdict, summary=summary)
-        folder.write(entry, accepted, replaced_by(entry, folder.twins(entry)))
+        folder.write(entry, accepted, replaced_by(entry, folder.of_same_key(entry)))
     return [record.verdict.key for record in records.values()]
 
 
@@ -148,5 +165,9 @@ def _files_of(feed: Feed, folder: Folder, key: Any) -> list[Entry]:
     keyring = Keyring(feed.settings.over, [record.summary for record in latest])
     text = key_text(keyring.as_key(key), keyring.zone)
     if found := [entry for entry in everything if entry.key == text]:
+        return found
+    # A period or a tuple, as a message shows it.
+    verdicts = folder.verdicts(everything if isinstance(key, str) else [])
+    if found := [x for x in verdicts if scalars.show(verdicts[x].key, short=False) == key]:
         return found
     raise KeyError(f"The Guard has no batch {scalars.show(key)}. Its log lists the keys.")

@@ -214,7 +214,7 @@ def _chart(title: str, unit: str, points: dict[int, _Point], keys: Sequence[Any]
             )
     beyond = [x.value for x in points.values() if x.value < low or x.value > high]
     remarks = [f"{_in_unit(value, unit)} is off the scale" for value in beyond[-1:]]
-    remarks += [f"{scalars.counted(earlier, 'failure')} before these"] if earlier else []
+    remarks += [f"it also failed {scalars.counted(earlier, 'time')} earlier"] if earlier else []
     marks = (
         f'<path d="{"".join(bands)}" fill="{markup.REFERENCE}" opacity=".4"/>'
         f'<path d="{path}" fill="none" stroke="currentColor" stroke-width="1.2"/>{"".join(dots)}'

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .._constants import KEPT_SLICES, NEAR_DAYS, STRAY_ROWS
+from .._constants import FAR_YEARS, KEPT_SLICES, NEAR_DAYS, STRAY_ROWS
 from .._history.keys import Keyring
 from .._sources.dates import as_date
 from .._sources.plan import NO_KEY, Over
@@ -15,6 +15,15 @@ from .entries import EMPTY, UNPLACED, Entry
 from .folder import END, Folder
 from .records import Record
 
+_NO_OVER = (
+    "The Guard has no over=, so nothing tells which batch this is. Name the column that does, as "
+    'in Guard(folder, over="date"), or give key=, as in check(batch, key="2024-03-01").'
+)
+_NO_COLUMN = (
+    "The batch has no {}, so nothing tells which batch this is. If that was renamed, change the "
+    'Guard\'s over=. Or give key=, as in check(batch, key="2024-03-01").'
+)
+
 
 class Identity(NamedTuple):
     key: Any
@@ -23,18 +32,14 @@ class Identity(NamedTuple):
     zone: str | None
     doubt: str = ""
     """What is wrong with it, as a sentence of a failure."""
-    unnamed: Any = None
-    """If `key=` stands for the rows' own key and is written otherwise, that."""
+    own_date: Any = None
+    """That of its rows, if `key=` stands for it, as a day does for a time within it."""
     is_told: bool = True
     """False if there is neither `key=` nor a column of keys."""
 
     def require_told(self, over: Over) -> None:
         if not self.is_told:
-            lack = "The Guard has no over=" if over == NO_KEY else f"The batch has no {_name(over)}"
-            raise ValueError(
-                f"{lack}, so nothing tells which batch this is. Name the column that does, as in "
-                'Guard(folder, over="date"), or give key=, as in check(batch, key="2024-03-01").'
-            )
+            raise ValueError(_NO_OVER if over == NO_KEY else _NO_COLUMN.format(_name(over)))
 
     def entry(self) -> Entry:
         if self.key is None:
@@ -54,8 +59,8 @@ def identify(
         if tally is None:
             return Identity(key, as_date(key, zone), zone)
         own = as_date(keyring.key_of(tally), zone)
-        unnamed = own if own is not None and keyring.stands_for(key, own) else None
-        return Identity(key, keyring.date_of(key, tally), zone, unnamed=unnamed)
+        own_date = own if own is not None and keyring.stands_for(key, own) else None
+        return Identity(key, keyring.date_of(key, tally), zone, own_date=own_date)
     if over == NO_KEY or (tally and not tally.has_key and not tally.times):
         return Identity(None, None, zone, is_told=False)
     if tally is None:
@@ -65,7 +70,10 @@ def identify(
     key = keyring.key_of(tally)
     if key is not None:
         date = keyring.date_of(key, tally)
-        return Identity(key, date, zone, _far_from_the_last(date, latest))
+        doubt, is_a_default = _far_from_the_last(date, latest, folder)
+        return (
+            Identity(None, None, zone, doubt) if is_a_default else Identity(key, date, zone, doubt)
+        )
     if not (several := _several_keys(tally)):
         return Identity(None, None, zone, "it is missing, so the batch has no key")
     if not latest:
@@ -105,33 +113,37 @@ def _failed_since(
     return [BatchSummary.empty(x.key, as_date(x.date, zone)) for x in summaries]
 
 
-def _far_from_the_last(date: pd.Timestamp | None, latest: Sequence[Record]) -> str:
-    """The last by date or by arrival, so that one wrong date that was let in locks nothing."""
+def _far_from_the_last(
+    date: pd.Timestamp | None, latest: Sequence[Record], folder: Folder
+) -> tuple[str, bool]:
+    """The sentence if it is, and whether it is so far that it must be a default such as 1970."""
     dated = [record for record in latest if record.summary.date is not None]
     dates = pd.Series([as_date(record.summary.date, None) for record in dated])
     if date is None or dates.nunique() < 2:
-        return ""
+        return "", False
     usual_step = dates.drop_duplicates().sort_values().diff().quantile(0.5, "lower")
     reach = max(KEPT_SLICES * usual_step, pd.Timedelta(days=NEAR_DAYS))
+
+    # The last to be learned, to arrive or to fail: so one wrong date that was let in locks nothing,
+    # and nor does a long run of failures.
     arrived_last = max(range(len(dated)), key=lambda at: dated[at].verdict.written)
-    gaps = [date.tz_localize(None) - last for last in (dates.max(), dates[arrived_last])]
+    lasts = [dates.max(), dates[arrived_last], next(folder.before(END), END).day]
+    gaps = [date.tz_localize(None) - last for last in lasts if last is not None]
     if min(map(abs, gaps)) <= reach:
-        return ""
-    days, last = scalars.counted(abs(gaps[0]).days, "day"), scalars.show(dates.max())
-    return (
-        f"rows are dated {scalars.show(date)}, {days} {'after' if gaps[0].days > 0 else 'before'} "
-        f"the last batch, {last}; if that is right, say so with key="
+        return "", False
+    days, way = scalars.counted(abs(gaps[0]).days, "day"), "after" if gaps[0].days > 0 else "before"
+    sentence = (
+        f"rows are dated {scalars.show(date)}, {days} {way} the last batch, "
+        f"{scalars.show(dates.max())}; if that is right, say so with key="
     )
+    return sentence, abs(gaps[0]) > max(reach, pd.Timedelta(days=365 * FAR_YEARS))
 
 
-def replaced_by(entry: Entry, twins: Sequence[Entry]) -> list[Entry]:
-    """Of the files of its key, those that go when this one is written.
-
-    A failure never takes the place of a batch that was learned. Without `key=`, nor do other rows.
-    """
-    if entry.has_failed or entry.shelf == UNPLACED:
-        was_not_learned = [x for x in twins if x.has_failed or x.shelf == UNPLACED]
-        return [x for x in was_not_learned if not entry.rows or x.rows == entry.rows]
-    if not entry.rows:
-        return list(twins)
-    return [x for x in twins if x.has_failed or x.rows in (entry.rows, EMPTY)]
+def replaced_by(entry: Entry, same_key: Sequence[Entry]) -> list[Entry]:
+    """Of the files of its key, those that go when this one is written."""
+    if entry.has_failed or entry.shelf == UNPLACED:  # which never takes a learned batch's place
+        same_key = [other for other in same_key if other.has_failed or other.shelf == UNPLACED]
+    if not entry.digest:  # `key=` named it, and so it is the one batch of that key
+        return list(same_key)
+    # Else other rows are a further batch. An empty one was only guessed to have this key.
+    return [other for other in same_key if other.digest in (entry.digest, EMPTY)]

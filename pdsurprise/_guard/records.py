@@ -61,6 +61,8 @@ class Record:
     """Each column that the batch had, with the `bins` that it was summarised for."""
     named: Sequence[Hashable]
     """The columns that the options named. They are no misspelling later, when they are gone."""
+    came_with_key: bool = False
+    """Whether it was checked with the column of `over`. Old rows need it to be told apart."""
 
 
 def dumps(record: Record) -> str:
@@ -76,6 +78,7 @@ def dumps(record: Record) -> str:
         "counts": record.weighing and [encode(record.weighing.name)],
         "bins": [[encode(name), writer.write_spec(spec)] for name, spec in record.bins.items()],
         "named": [encode(name) for name in record.named],
+        "came_with_key": record.came_with_key,
         "against": [encode(key) for key in verdict.against],
         "series": [_write_series(series) for series in verdict.series],
         "batch": write_batch(record.summary, record.bins),
@@ -147,4 +150,7 @@ def read_record(data: Any) -> Record:
             fits = axis is not None and shapes == {GIVEN: (len(summary.rows), len(axis))}
             require(fits, f"the counts of {scalars.quote(name)} don't fit its bins")
     columns = {name: summary.columns.get(name) for name in bins}  # with those of nulls
-    return Record(verdict, replace(summary, columns=columns), by, weighing, bins, named)
+    came_with_key = field(data, "came_with_key", bool)
+    return Record(
+        verdict, replace(summary, columns=columns), by, weighing, bins, named, came_with_key
+    )

@@ -128,7 +128,7 @@ class _Forecast:
             rest = rest - self._effects[-1][season.past]
 
         self._centre = median(rest)
-        self._rest_by_slice, self._rest = rest, self._packed(rest)
+        self._rest = self._packed(rest)
         self._levels, errors = self._recent_levels()
         self._best, self._wanders = self._steady.unless_better(self._fit(errors, parameters=0))
 
@@ -195,7 +195,9 @@ class _Forecast:
             self._season(effects, season, series, batches)
             for effects, season in zip(self._effects, self._timeline.seasons, strict=True)
         ]
-        low, high = np.sum([*parts, self._same_hour(series, batches, parts[0])], axis=0)
+        low, high = np.sum(parts, axis=0)
+        precedent = self._precedent(series, batches)
+        low, high = np.fmin(low, precedent), np.fmax(high, precedent)
         changes = np.array([*self._shared_change(), *self._accepted_change()])
         fall, rise = np.fmin.reduce(changes), np.fmax.reduce(changes)
         least, most = _range(best.errors, best.is_ordinary)
@@ -266,13 +268,12 @@ class _Forecast:
             np.where(is_known, effects[kinds, series], effects.max(axis=0)[series]),
         )
 
-    def _same_hour(
-        self, series: Array, batches: Array, level: tuple[Array, Array]
-    ) -> tuple[Array, Array]:
-        """A day of hourly slices is too few for a season, but a batch may be like yesterday's."""
-        slices = self._timeline.same_hour[batches]
-        then = np.where(slices == UNKNOWN, np.nan, self._rest_by_slice[slices, series])
-        return np.fmin(then - level[0], 0), np.fmax(then - level[1], 0)
+    def _precedent(self, series: Array, batches: Array) -> Array:
+        """One slice of an hour or a weekday is no season, but the next may be like it."""
+        timeline = self._timeline
+        slices = timeline.precedents[batches]
+        rise = self._slope[series] * np.nan_to_num(timeline.new[batches] - timeline.past[slices])
+        return np.where(slices == UNKNOWN, np.nan, self._past.scaled[slices, series] + rise)
 
     def _shared_change(self) -> tuple[Array, Array]:
         """How far the last two slices both lie below the steady level, and how far above it."""

@@ -1,5 +1,6 @@
 """A history: its settings, and a list of batch summaries. All else is derived from those."""
 
+import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,9 +15,11 @@ from .._sources import groups
 from .._sources.plan import Over
 from .._summaries.batch import BatchSummary
 from .._values.kernels import Array
-from .keys import Keyring, is_same_key, place_among
+from .keys import SHORT_DAY, Keyring, is_same_key, place_among
 from .pairs import UsualPairs
 from .stack import Groups
+
+_HOURS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,34 @@ class History:
     @cached_property
     def usable_batches(self) -> list[BatchSummary]:
         return [self.batches[at] for at in self.usable.tolist()]
+
+    @cached_property
+    def slices_needed(self) -> int:
+        """To tell what is usual. An hourly feed must have seen a day, as a daily one a week."""
+        if not self.keyring.is_within_days:
+            return LEAST_SLICES
+        dates = [batch.date for batch in self.slices if batch.date is not None]
+        a_day = min(math.ceil(pd.Timedelta(days=1) / self.keyring.step), _HOURS, self.keep)
+        has_seen_a_day = dates[-1] - dates[0] >= SHORT_DAY if dates else True
+        return LEAST_SLICES if has_seen_a_day else max(a_day, LEAST_SLICES)
+
+    @property
+    def is_young(self) -> bool:
+        return len(self.usable) < self.slices_needed
+
+    @cached_property
+    def eras(self) -> list[Array]:
+        """Once a change is accepted, each set of usable batches that the next may be like."""
+        is_accepted = np.array([batch.is_accepted for batch in self.usable_batches])
+        if not is_accepted.any():
+            return []
+        places = np.arange(len(is_accepted))
+        last = places[is_accepted][-1]
+        start = places[:last][~is_accepted[:last]].max(initial=-1) + 1
+        eras = [places >= start, ~is_accepted]
+        if last >= len(places) - LEAST_SLICES:
+            eras.append(places < start)
+        return [era for era in eras if era.any()]
 
     @cached_property
     def is_timed(self) -> bool:

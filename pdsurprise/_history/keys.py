@@ -17,7 +17,7 @@ from .._values import errors, scalars
 
 _UNNAMED = "batch"
 _DAY = pd.Timedelta(days=1)
-_SHORT_DAY = pd.Timedelta(hours=23)  # when the clocks go forward
+SHORT_DAY = pd.Timedelta(hours=23)  # when the clocks go forward
 
 
 class Keyring:
@@ -50,6 +50,11 @@ class Keyring:
             return length
         return min(gaps, default=_DAY)
 
+    @property
+    def is_within_days(self) -> bool:
+        """Whether there are several batches a day."""
+        return self.step < SHORT_DAY
+
     def key_of(self, batch: BatchTally) -> Any:
         """The key that a batch's rows have, but for strays; None if it has none, or several."""
         commonest = batch.keys.most_common(1)
@@ -75,7 +80,7 @@ class Keyring:
             return False
         if self._over.calendar:
             return bool(self.as_key(stamp) == self.as_key(date))
-        if self.step >= _SHORT_DAY:
+        if self.step >= SHORT_DAY:
             return stamp.date() == date.date()
         return date <= stamp < date + self.step
 
@@ -98,7 +103,7 @@ class Keyring:
         if (max(dates) - min(dates)) / self.step > MOST_SEGMENTS:
             return []
         # Days and longer follow the wall clock.
-        zone = None if self.step >= _SHORT_DAY else self.zone and "UTC"
+        zone = None if self.step >= SHORT_DAY else self.zone and "UTC"
         known, given = (
             pd.DatetimeIndex([as_date(x, zone) for x in each]) for each in (recent, dates)
         )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from .._constants import INCIDENT_SHARE, OFTEN, RECENT_SLICES, SIZE_GAP
 from .._summaries.batch import BatchSummary
 from .._values.kernels import Array
-from .keys import position
+from .keys import SHORT_DAY, position
 
 UNKNOWN = -1
 
@@ -41,8 +42,8 @@ class Timeline(NamedTuple):
     new: Array
     """That of each new batch, or NaN."""
     seasons: Sequence[Season]
-    same_hour: Array
-    """For each new batch, the only slice of its hour, if there is just one; else UNKNOWN."""
+    precedents: Array
+    """For each new batch, a slice of its hour or weekday that it may be like; else UNKNOWN."""
     accepted: Array
     """Whether the user accepted each slice's change."""
 
@@ -53,16 +54,36 @@ class Timeline(NamedTuple):
             Season(_kinds(slices, part), _kinds(new, part), is_monthly=part is day_of_month)
             for part in _CALENDAR
         ]
-        hours = seasons[0]
-        alike = [(hours.past == hour).nonzero()[0] for hour in hours.new.tolist()]
-        same_hour = np.array([places[0] if len(places) == 1 else UNKNOWN for places in alike])
-        same_hour[hours.new == UNKNOWN] = UNKNOWN
         has_dates = (any(x and x.date is not None for x in side) for side in (slices, new))
         if not all(has_dates):
             seasons.insert(0, _by_size(slices, new))
         seasons = [season for season in seasons if _comes_round(season.past)]
         accepted = np.array([batch.is_accepted for batch in slices], dtype=bool)
-        return cls(*_times(slices, new), seasons, same_hour, accepted)
+        return cls(*_times(slices, new), seasons, _precedents(slices, new), accepted)
+
+
+def _precedents(slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> Array:
+    """The latest of a batch's kind, if it is the only one or the user has accepted any."""
+    found = np.full(len(new), UNKNOWN)
+    for at, alike in enumerate(_of_its_kind(slices, new)):
+        if len(alike) == 1 or any(slices[place].is_accepted for place in alike):
+            found[at] = alike[-1]
+    return found
+
+
+def _of_its_kind(
+    slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]
+) -> list[list[int]]:
+    """For each new batch, the slices of its hour or, in a daily feed, of its weekday."""
+    dates = sorted({batch.date for batch in slices if batch.date is not None})
+    step = min((after - before for before, after in pairwise(dates)), default=None)
+    if step is None or step >= 2 * SHORT_DAY:
+        return [[] for _ in new]
+    part = _CALENDAR[0 if step < SHORT_DAY else 1]
+    kinds = _kinds(slices, part)
+    return [
+        ((kinds == kind) & (kind != UNKNOWN)).nonzero()[0].tolist() for kind in _kinds(new, part)
+    ]
 
 
 def is_usual(
@@ -75,11 +96,14 @@ def is_usual(
     """For each batch, whether something that `happened` in some slices is usual for it.
 
     It is if it often happens at that hour or on that day, or else too often to be an incident,
-    or in every slice since one that was accepted.
+    or ever since a slice that was accepted: in every slice, or in every one of its kind.
     """
-    goes_on = np.logical_and.accumulate(happened[::-1])[::-1]
-    is_accepted = any(slices[at].is_accepted for at in goes_on.nonzero()[0].tolist())
-    usual = np.full(len(batches), is_accepted)
+
+    def goes_on(places: Sequence[int]) -> bool:
+        return any(slices[at].is_accepted for at in takewhile(happened.__getitem__, places[::-1]))
+
+    usual = np.array([*map(goes_on, _of_its_kind(slices, batches))], dtype=bool)
+    usual |= goes_on(range(len(slices)))
     unexplained = happened.copy()
     for part in _CALENDAR:
         kinds = _kinds(slices, part)

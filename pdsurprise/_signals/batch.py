@@ -67,7 +67,7 @@ def _say_rows(reading: Reading) -> str:
     usual = words.between(f"{max(reading.least, 0):,.0f}", f"{reading.most:,.0f}")
     sentence = f"{reading.observed:,.0f}, usually {usual}"
     if reading.observed > _SEVERAL_BATCHES * reading.most:
-        sentence += "; if these are several batches, check them with over="
+        sentence += "; if these are several batches, check each by itself, or all with over="
     return sentence
 
 
@@ -139,6 +139,8 @@ REPEATED_ROWS = Signal(
 def _read_time_of_day(batch: Batch) -> Iterator[Readings]:
     history = batch.history
     if history is None or history.over.name in batch.layout.expected.columns:
+        return
+    if history.keyring.is_within_days:  # then each batch has its own time of day
         return
     axis = Clock(history.keyring.zone)
 

@@ -1,7 +1,5 @@
 """What changed in a column's bins, in the words of its values and without a score."""
 
-from collections import Counter
-
 import numpy as np
 
 from .._align import Comparison
@@ -9,7 +7,7 @@ from .._bins.axes import Axis, Categories, Edges, Role
 from .._bins.support import Support
 from .._constants import KEPT_ROWS
 from .._history.usual import ordinary_range
-from .._values import scalars, spelling
+from .._values import scalars
 from .._values.kernels import Array
 from . import words
 from .readings import Reading
@@ -94,15 +92,7 @@ def name_of(comparison: Comparison, group: int, row: BinRow) -> str:
 def new_labels(comparison: Comparison, group: int, row: BinRow) -> str:
     """With the commonest of them or, if all are too rare to be quoted, with their shape."""
     what = "rare or new labels" if row.role == Role.RARE else "new labels"
-    if labels := words.occupants(comparison, group, row):
-        return f"{what} ({', '.join(map(scalars.quote, labels))})"
-    shapes: Counter[str] = Counter()
-    for label, rows in words.top_labels(comparison, group):
-        shapes[spelling.shape(label) if isinstance(label, str) else ""] += round(rows)
-    for shape, rows in shapes.most_common(1):
-        if len(shape) > 1 and 2 * rows > shapes.total():
-            return f"{what} shaped like {scalars.quote(shape)}"
-    return what
+    return words.bin_label(comparison, group, row._replace(name=what))
 
 
 def _shares(comparison: Comparison, group: int) -> tuple[Array, Array]:
@@ -139,6 +129,10 @@ def _usual(comparison: Comparison, group: int, bins: Array, *, with_nulls: bool 
 
 
 def _of_bin(comparison: Comparison, group: int, row: BinRow) -> str:
+    if row.width > 1 and abs(row.after - row.before) < max(row.after, row.before) / 4:
+        labels = words.occupants(comparison, group, row)
+        more = f", with more of {scalars.some([*map(scalars.quote, labels)])}" if labels else ""
+        return f"the mix of its rarer labels has changed{more}"
     return _of_bins(comparison, group, _mask(comparison, row), name_of(comparison, group, row))
 
 

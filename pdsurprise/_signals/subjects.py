@@ -10,6 +10,7 @@ import numpy as np
 from .._align import Comparison, Layout, Pool
 from .._bins.axes import Axis, Role
 from .._bins.histogram import Keys, by_bin, find
+from .._bins.measures import Pair, score
 from .._history.history import History
 from .._history.moving import Calendar, Trend
 from .._history.stack import Stack
@@ -76,6 +77,24 @@ class Binned(Subject):
             tested = pair
         less = replace(comparison, pair=pair, tested=tested, past=past, whole=whole)
         return replace(self, comparison=less, with_nulls=comparison)
+
+    def against_nearest_era(self) -> Self:
+        """A threshold has no forecast to follow an accepted change, so its reference does."""
+        comparison, history = self.comparison, self.history
+        if self.threshold is None or history is None or comparison.past is None or not history.eras:
+            return self
+        segments = segments_in_history(comparison)[0]
+        observed, reference, n, _ = comparison.pair
+        is_known = (segments >= 0)[:, np.newaxis]
+        references = [reference]
+        references += [
+            comparison.past[era].sum(axis=0)[segments] * is_known for era in history.eras
+        ]
+        scores = score([Pair.of(observed, each) for each in references], "psi")[0]
+        nearest = np.nan_to_num(scores.reshape(len(references), -1), nan=np.inf).argmin(axis=0)
+        chosen = np.array(references)[nearest, np.arange(len(nearest))]
+        pair = Pair(observed, chosen, n, chosen.sum(axis=1))
+        return replace(self, comparison=replace(comparison, pair=pair))
 
     def has_both_sides(self, row: int) -> bool:
         _, _, n, m = (self.with_nulls or self.comparison).pair

@@ -71,18 +71,21 @@ COMMONEST_VALUE = Signal(
 )
 
 
-def _psi_of(
-    view_name: str, *, needs_history: bool = False
-) -> Callable[[Column], Iterator[Readings]]:
+def _psi_of(view_name: str) -> Callable[[Column], Iterator[Readings]]:
     """A reader of a view's PSI, among the rows that aren't null."""
 
     def read(column: Column) -> Iterator[Readings]:
-        view = column.view(view_name)
-        if view and (view.past is not None or not needs_history):
+        if view := column.view(view_name):
             roles = roles_of(view)
             yield readers.psi_among(view, roles, roles != Role.MISSING)
 
     return read
+
+
+def _read_time_of_day(column: Column) -> Iterator[Readings]:
+    """Where there are several batches a day, each has its own, which the dates' lag watches."""
+    if column.history and not column.history.keyring.is_within_days:
+        yield from _psi_of(CLOCK)(column)
 
 
 def _say_shapes(reading: Reading) -> str:
@@ -116,7 +119,7 @@ LABEL_FORMATS = Signal(
 TIME_OF_DAY = Signal(
     "time_of_day",
     of=Column,
-    read=_psi_of(CLOCK, needs_history=True),
+    read=_read_time_of_day,
     scale=Divergence(least_rows=2),
     says=changes.says,
     is_vague=True,

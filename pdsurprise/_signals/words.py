@@ -1,6 +1,7 @@
 """Bins, shares and scores in words, for the signals' sentences and for the report."""
 
 import math
+from collections import Counter
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from .._bins.axes import Categories, Digest, Edges, Role
 from .._bins.binning import commonest_first
 from .._constants import KEPT_ROWS, PUBLIC_DIGITS, REPEATED_ROWS
 from .._history.statistics import LARGEST
-from .._values import scalars
+from .._values import scalars, spelling
 from .._values.column import Labels
 from .readings import Reading
 
@@ -128,7 +129,21 @@ def bin_label(comparison: Comparison, group: int, row: BinRow, *, in_full: bool 
     if not in_full and is_private(comparison, group, row.place):
         name = RARE_LABEL
     labels = occupants(comparison, group, row)
-    return f"{name} ({', '.join(map(scalars.quote, labels))})" if labels else name
+    if labels:
+        return f"{name} ({', '.join(map(scalars.quote, labels))})"
+    is_new = row.role in (Role.UNSEEN, Role.RARE) and row.after > 2 * row.before
+    return f"{name}{_common_shape(comparison, group)}" if is_new else name
+
+
+def _common_shape(comparison: Comparison, group: int) -> str:
+    """Of labels that are too rare to be quoted."""
+    shapes: Counter[str] = Counter()
+    for label, rows in top_labels(comparison, group):
+        shapes[spelling.shape(label) if isinstance(label, str) else ""] += round(rows)
+    for shape, rows in shapes.most_common(1):
+        if len(shape) > 1 and 2 * rows > shapes.total():
+            return f" shaped like {scalars.quote(shape)}"
+    return ""
 
 
 def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:

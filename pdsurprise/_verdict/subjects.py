@@ -8,7 +8,7 @@ from .._constants import LEAST_SLICES
 from .._history.history import History
 from .._history.moving import Calendar, NewLabels, OneValue, Trend
 from .._reference.expected import CLOCK, COMMONEST, ERA, Reference
-from .._signals.subjects import Batch, Column, Mix, Segments, Subject
+from .._signals.subjects import Batch, Binned, Column, Mix, Segments, Subject
 from .._sources.plan import VALUES
 from .._values import scalars
 from .rule import Rule
@@ -28,6 +28,7 @@ def list_subjects(layout: Layout, rule: Rule, names: Sequence[Hashable]) -> list
     for name in names:
         for column in _of_column(layout, name, rule.given(name), pools, mixes):
             subjects.append(column.without_nulls() if rule.leaves_out_nulls(name) else column)
+    subjects = [x.against_nearest_era() if isinstance(x, Binned) else x for x in subjects]
     pool, keys = next(iter(pools.items()))
     if keys:  # a calendar has no slices if there are no rows
         by_column = rule.threshold if isinstance(rule.threshold, Mapping) else {}
@@ -88,8 +89,13 @@ def _on_moving(reference: Reference) -> str:
 
 
 def _on_too_few_slices(reference: Reference, history: History) -> str:
-    too_few = f"too few to tell what is usual, so only gross faults fail: it needs {LEAST_SLICES}"
-    if len(history.usable) < LEAST_SLICES:
-        return f"the history has {scalars.counted(len(history.usable), 'slice')}, {too_few}"
+    too_few = "too few to tell what is usual, so only gross faults fail: it needs"
+    if history.is_young:
+        slices = scalars.counted(len(history.usable), "slice")
+        return f"the history has {slices}, {too_few} {history.slices_needed}"
     held = int(reference.slices[VALUES].any(axis=(1, 2)).sum())
-    return f"it is in {scalars.counted(held, 'slice')}, {too_few}" if held < LEAST_SLICES else ""
+    return (
+        f"it is in {scalars.counted(held, 'slice')}, {too_few} {LEAST_SLICES}"
+        if held < LEAST_SLICES
+        else ""
+    )

@@ -33,8 +33,8 @@ class DriftCheck:
         if rows is None:
             raise TypeError(f"A psi check can't read a {type(data).__name__}.")
         own = rows.names[0] if rows.is_series else column
+        key = self.key() if callable(self.key) else self.key
         try:
-            key = self.key() if callable(self.key) else self.key
             findings = self.reference.judge(rows.at_hand(), own, key)
         except BAD_INPUT as error:
             return {own: unmeasured(error)}, None

@@ -95,6 +95,124 @@ def test_after_accept_the_same_passes_and_so_does_the_old(guard, day, change, fa
         guard.check(change(day(at)))
 
 
+@pytest.mark.parametrize("by", [None, "pay"])
+def test_one_accept_ends_a_failure_under_a_threshold_too(tmp_path, day, by):
+    guard = guarded(tmp_path, day, threshold=0.25, by=by)
+    refusal(guard, batch := in_cents(day(28)))
+    guard.accept()
+    guard.check(batch)
+    for at in range(29, 60):
+        if at < 35:
+            assert day(at).surprise.compare(guard).passed
+        guard.check(in_cents(day(at)))
+    refusal(guard, day(60))
+
+
+@pytest.mark.parametrize("rows", [0, 200])
+def test_one_accept_holds_for_that_weekday(guard, day, rows):
+    for at in range(28, 77):
+        batch = day(at, rows if at % 7 > 4 else 1000)
+        if at in (33, 34):
+            refusal(guard, batch, key=date(at))
+        else:
+            guard.check(batch, key=date(at))
+        if at == 34:
+            guard.accept()
+    refusal(guard, day(77, rows), key=date(77))
+
+
+def test_small_weekends_pass_from_the_first_on(tmp_path, day):
+    guard = Guard(tmp_path, over="date")
+    for at in range(28):
+        guard.check(day(at, 200 if at % 7 > 4 else 1000))
+
+
+def test_an_hourly_feed_learns_its_first_day_and_then_knows_each_hour(tmp_path, day, rng):
+    def hour(at):
+        batch = day(0, 100 if at % 24 < 9 else 400)
+        stamps = date(0) + pd.to_timedelta(3600 * at + rng.integers(0, 3600, len(batch)), "s")
+        return batch.assign(date=stamps, paid=stamps + pd.Timedelta(minutes=5))
+
+    guard = Guard(tmp_path, over=pd.Grouper(key="date", freq="h"))
+    for at in range(50):
+        guard.check(hour(at))
+    assert list(guard.log["verdict"]) == ["learning"] * 24 + ["passed"] * 26
+    assert "paid: " in refusal(
+        guard, hour(50).assign(paid=lambda x: x["paid"] + pd.Timedelta(hours=5))
+    )
+
+
+def test_a_mended_feed_passes_however_long_it_failed(tmp_path, day):
+    guard = guarded(tmp_path, lambda at: day(at, 100))
+    for at in range(28, 63):
+        refusal(guard, in_cents(day(at, 100)))
+    guard.check(day(63, 100))
+
+
+def test_other_rows_for_an_early_key_meet_the_later_batches(tmp_path, day):
+    first = day(0)
+    guard = guarded(tmp_path, lambda at: day(at) if at else first)
+    refusal(guard, first.eval("price = 5 * price"), key=date(0))
+    guard.check(first, key=date(0))
+    assert guard.log["verdict"].iloc[0] == "learning"
+
+
+def test_a_further_batch_deletes_no_failure(guard, day):
+    refusal(guard, in_cents(day(28)))
+    guard.check(day(28))
+    assert guard.accept(date(28)) == [date(28)]
+    assert guard.profile.keys.count(date(28)) == 2
+
+
+def test_a_key_stands_in_for_the_column_unless_the_last_batch_had_that(guard, day):
+    guard.check(day(28).drop(columns="date"), key=date(28))
+    guard.check(day(29), key=date(29))
+    assert "date: not in the batch" in refusal(guard, day(30).drop(columns="date"), key=date(30))
+    guard.accept()
+    guard.check(day(31).drop(columns="date"), key=date(31))
+
+
+def test_losing_the_only_column_is_a_failure(tmp_path, day):
+    guard = guarded(tmp_path, day, cols=["price"])
+    assert "price: not in the batch" in refusal(guard, day(28).drop(columns="price"))
+
+
+def test_chunks_that_are_used_up_are_not_given_back(guard, day):
+    assert guard.check(iter([day(28)])) is None
+    assert guard.check(chunks := [day(29)]) is chunks
+
+
+@pytest.mark.parametrize("keys", [pd.period_range("2024", periods=2, freq="Q"), [(1, 1), (1, 2)]])
+def test_the_advice_names_a_key_that_accept_takes(tmp_path, day, keys):
+    guard, batch = Guard(tmp_path), day(0).drop(columns="date")
+    guard.check(batch, key=keys[0])
+    advised = refusal(guard, batch.drop(columns="pay"), key=keys[1]).split("'")[-2]
+    assert guard.accept(advised) == [keys[1]]
+
+
+def test_learning_the_same_rows_again_changes_nothing(tmp_path, day):
+    days = [day(at) for at in range(28)] + [in_cents(day(28))]
+    guard = guarded(tmp_path, days.__getitem__)
+    refusal(guard, days[28])
+    guard.accept()
+    before = stored(tmp_path)
+    guard.learn(pd.concat(days))
+    assert stored(tmp_path) == before
+
+
+def test_learning_never_makes_a_batch_of_each_time_stamp(tmp_path, day, rng):
+    rows = day(0).assign(date=date(0) + pd.to_timedelta(rng.integers(0, 10**6, 1000), "s"))
+    with pytest.raises(ValueError, match=r"different time stamps.*pd\.Grouper"):
+        Guard(tmp_path, over="date").learn(rows)
+
+
+def test_a_default_date_is_not_learned_even_as_a_warning(tmp_path, day):
+    guard = guarded(tmp_path, day, warn="*")
+    with pytest.warns(DriftWarning, match="2099"):
+        guard.check(day(28).assign(date=pd.Timestamp("2099")))
+    assert guard.profile.keys[-1] == date(27)
+
+
 def test_accepting_one_odd_day_hides_no_later_one(guard, day):
     refusal(guard, in_cents(day(28)))
     guard.accept()
