@@ -20,7 +20,8 @@ from .hours import missing_hours
 from .search import Search
 from .swaps import find_swaps
 
-_MOST_BLAMED = 5  # columns, so that a wide frame's failure is no slower than its check
+_LEAST_BLAMED = 5  # columns
+_BLAMED_ROWS = 500_000  # of further columns together, so that a large frame's failure stays quick
 _MOST_NAMED = 4  # values of a key
 _MOST_SWAPPED = 12
 _MOST_SHIFTS = 500
@@ -47,7 +48,8 @@ def with_clues(
         search = Search(frame, layout, reference)
         swapped = {name for pair in clues.swaps for name in pair}
         blamed = [finding for finding in failures if finding.column not in swapped]
-        causes = {x.column: search.blame(x) for x in blamed[:_MOST_BLAMED]}
+        most = _LEAST_BLAMED + _BLAMED_ROWS // max(len(frame.data), _BLAMED_ROWS // 20)
+        causes = {x.column: search.blame(x) for x in blamed[:most]}
         few = {name: found for name, found in causes.items() if 0 < len(found) <= _MOST_NAMED}
         clues = replace(clues, causes=few)
     return replace(findings, clues=clues)

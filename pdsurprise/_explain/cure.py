@@ -10,7 +10,7 @@ from .._align import Layout
 from .._constants import ALPHA, EXCESS_LEFT, MOST_ROWS
 from .._reference.observe import observe
 from .._signals.columns import NULLS, PSI
-from .._signals.scales import Amount, Bound, Divergence
+from .._signals.scales import Amount, Bound, Divergence, Share
 from .._sources.columns import Columns
 from .._sources.frames import Frame
 from .._values.kernels import Array
@@ -54,7 +54,9 @@ class Trial:
             return self._has_lost_its_psi(suspects)
         # Where only large values show a fault, the other signals tell if the small ones have it.
         is_plain = self.marks is not None and not self.marks.follows_size
-        alarms = [self.lead] if is_plain else [x for x in self._alarms if x.signal is not PSI]
+        alarms = (
+            self._wider(self.lead) if is_plain else [x for x in self._alarms if x.signal is not PSI]
+        )
         if (
             not is_plain
             and len(alarms) < len(self._alarms)
@@ -63,6 +65,13 @@ class Trial:
             return False
         after = _read_again(self._finding, self._frame, is_left, self._layout)
         return all(_is_mended(x, after.get((x.rank, x.reading.bin))) for x in alarms)
+
+    def _wider(self, lead: Judged) -> list[Judged]:
+        """The lead, and any share with a far wider fault. The others move with the mix."""
+        shares = [alarm for alarm in self._alarms if isinstance(alarm.signal.scale, Share)]
+        if not isinstance(lead.signal.scale, Share):
+            return [lead]
+        return [lead, *(x for x in shares if abs(x.change) > 2 * abs(lead.change))]
 
     def _has_lost_its_psi(self, suspects: Suspects) -> bool:
         finding, rest = self._finding, self.drift.without(suspects)

@@ -67,8 +67,9 @@ def of_values(finding: Finding, column: Column) -> Shift | None:
     if not math.isnan(factor) and not telling[at]:
         at = int(telling.nonzero()[0][-1])
     rank = middles[is_inner][at]
-    what = "the median" if abs(rank - 0.5) < 0.01 else f"the {rank:.0%} point"
-    return Shift(what, ours[at], theirs[at], factor)
+    if abs(rank - 0.5) < 0.03:  # which ties may take it past
+        return Shift("the median", _quantiles(values, weights, [0.5])[0], theirs[at], factor)
+    return Shift(f"the {rank:.0%} point", ours[at], theirs[at], factor)
 
 
 def with_far_values(shift: Shift, finding: Finding, column: Column) -> Shift:

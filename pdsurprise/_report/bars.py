@@ -1,11 +1,10 @@
 """The bins that a chart has room for."""
 
-import numpy as np
-
 from .._align import Comparison
 from .._bins.axes import Categories, Role
 from .._signals import changes, words
 from .._signals.words import BinRow
+from .._values import scalars
 
 _MOST_LABELS = 30
 _MOST_IN_ORDER = 55
@@ -27,9 +26,8 @@ def _is_ordered(comparison: Comparison, group: int) -> bool:
     if not isinstance(axis, Categories):
         return True
     counts = comparison.pair.reference[group] if comparison.whole is None else comparison.whole
-    return axis.own == len(axis.labels) and (
-        axis.kind != "text" or bool((np.diff(counts[: axis.own]) > 0).any())
-    )
+    ranks = list(zip((-counts).tolist(), map(scalars.text, axis.labels), strict=False))
+    return axis.own == len(axis.labels) and (axis.kind != scalars.TEXT or ranks != sorted(ranks))
 
 
 def _without_gaps(comparison: Comparison, group: int, rows: list[BinRow]) -> list[BinRow]:

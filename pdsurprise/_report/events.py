@@ -1,5 +1,7 @@
 """Tell each event once: across a run of slices, across segments, and across columns."""
 
+import math
+import statistics
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -8,10 +10,21 @@ from .._align import ALL
 from .._bins.axes import Key
 from .._signals import words
 from .._signals.columns import NULLS
+from .._signals.scales import Share
 from .._values import scalars
 from .._verdict.findings import BATCH, Finding, Findings
 from . import summary
-from .facts import RELATIONS, VALUES, Fact, facts_of, has_lost_rows, name_of, whose
+from .facts import (
+    FLOODS,
+    RELATIONS,
+    VALUES,
+    Fact,
+    facts_of,
+    has_lost_rows,
+    name_of,
+    where_it_is,
+    whose,
+)
 
 Item = TypeVar("Item")
 _LEAST_RUN = 3  # slices, under which their names say more than "since"
@@ -43,6 +56,8 @@ def lines(findings: Findings, failures: Sequence[Finding]) -> tuple[list[str], l
     events.sort(key=lambda event: min(fact.rank for fact in event.facts))
     named = {fact.finding.column for fact in told}
     others = [x for x in facts if x.finding.column not in named and not x.finding.fault]
+    order = {name: place for place, name in enumerate(findings.columns)}
+    others.sort(key=lambda fact: order.get(fact.finding.column, -1))
     names = [name_of(fact) for fact in others if fact.topic != RELATIONS]
     return swaps + [_line(findings, event) for event in events], list(dict.fromkeys(names))
 
@@ -78,6 +93,7 @@ def _without_consequences(findings: Findings, facts: Sequence[Fact]) -> list[Fac
     """Those that another fault of the same slice doesn't explain."""
     kept = []
     for group in _groups(facts, lambda fact: _slice(findings, fact)):
+        group = _without_rows_made_alike(group)
         of_batch = [fact for fact in group if fact.finding.column is BATCH]
         set_off = {name for fact in of_batch for name in _FOLLOWS_FROM.get(fact.topic, ())}
         has_other_rows = any(has_lost_rows(fact) or fact.topic == "stale" for fact in of_batch)
@@ -94,6 +110,18 @@ def _without_consequences(findings: Findings, facts: Sequence[Fact]) -> list[Fac
             if not is_explained:
                 kept.append(fact)
     return kept
+
+
+def _without_rows_made_alike(facts: list[Fact]) -> list[Fact]:
+    """Rows that lose a column's values to nulls or to one value come to repeat one another."""
+
+    def change(fact: Fact) -> float:
+        is_share = fact.alarm is not None and isinstance(fact.alarm.signal.scale, Share)
+        return fact.alarm.change if fact.alarm and is_share else math.nan
+
+    lost = [change(x) for x in facts if x.alarm and x.alarm.signal in (NULLS, *FLOODS)]
+    most = max(lost, default=0)
+    return [x for x in facts if not (x.topic in ("stale", "repeats") and change(x) <= most)]
 
 
 def _with_rows_and_repeats_as_one(facts: Sequence[Fact]) -> list[Fact]:
@@ -138,7 +166,10 @@ def _across_slices(findings: Findings, facts: Sequence[Fact]) -> list[Event]:
                 first, last = (scalars.show(slices[place(fact)]) for fact in (run[0], run[-1]))
                 goes_on = place(run[-1]) >= len(slices) - 1 - (slices[-1] is None)
                 span = f"since {first}" if goes_on else f"from {first} to {last}"
-                events.append(Event(run[:1], f"{span}, {len(run):,} slices", where, True))
+                # Each slice has its own factor, and the commonest is the likeliest.
+                unit = statistics.mode(fact.unit for fact in run)
+                told = next(fact for fact in run if fact.unit == unit)
+                events.append(Event([told], f"{span}, {len(run):,} slices", where, True))
         if scattered:
             names = [scalars.show(_slice(findings, fact)) for fact in scattered]
             level = summary.level_name(findings.levels[-1]) if findings.sliced else ""
@@ -207,9 +238,9 @@ def _go_together(first: Fact, second: Fact) -> bool:
 def _line(findings: Findings, event: Event) -> str:
     first = event.facts[0]
     text = _of_several(event.facts) if event.facts[1:] else first.text
-    places = {fact.place for fact in event.facts} - {""}
-    if len(places) == 1 and first.place:
-        text += f"; {first.place}"
+    places = {frozenset((x.key, x.value) for x in fact.causes) for fact in event.facts}
+    if len(places) == 1 and first.causes:
+        text += f"; {where_it_is(first.causes)}"
     if event.is_sample:
         text += f" (in {summary.group_name(findings.levels, first.finding.key)})"
     group = ", ".join(filter(None, (event.where, event.when)))

@@ -3,6 +3,7 @@
 import math
 
 _TIMES = (60, 3600)  # besides the powers of ten
+_MEASURES = (1.6, 2.2, 2.5)  # kilometres to the mile, pounds to the kilo, centimetres to the inch
 _NEAR = 1.25
 """A day's prices differ by so much from the usual, so that 119 times is "about 100 times"."""
 
@@ -22,4 +23,7 @@ def _rounded(size: float, is_rough: bool) -> float:
     nearest = min(units, key=lambda unit: abs(math.log(size / unit)))
     if abs(math.log(size / nearest)) <= math.log(_NEAR ** (1 + is_rough)):
         return nearest
+    for measure in _MEASURES:
+        if math.isclose(size, measure, rel_tol=0.06):
+            return measure
     return float(f"{size:.{1 if is_rough else 2}g}")

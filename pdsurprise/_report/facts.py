@@ -23,7 +23,7 @@ from .._verdict.marks import marks_of
 from . import factors, scores, summary
 
 VALUES, RELATIONS = "values", "relations"
-_FLOODS = (ZERO, COMMONEST_VALUE)
+FLOODS = (ZERO, COMMONEST_VALUE)
 _LOOKS = (CHARACTERS_USED, LENGTH)
 _ROOM = 1.5  # times its usual rows, up to which a share may have grown by others' loss alone
 
@@ -38,7 +38,7 @@ class Fact(NamedTuple):
     """Whether lost rows or values could be its whole cause."""
     unit: str = ""
     """If all the values differ by one factor, that in words."""
-    place: str = ""
+    causes: Sequence[Cause] = ()
     """The segment that is to blame."""
 
     @property
@@ -56,7 +56,7 @@ def facts_of(finding: Finding, clues: Clues) -> list[Fact]:
     else:
         own = _of_column(finding, [x for x in failures if not x.is_of_batch], clues)
     if own and (causes := clues.causes.get(finding.column)):
-        own[0] = own[0]._replace(place=_where(causes))
+        own[0] = own[0]._replace(causes=causes)
     return [*_of_batch(finding, [x for x in failures if x.is_of_batch], clues), *own]
 
 
@@ -106,7 +106,7 @@ def _of_values(
     comparison, group = finding.comparison, finding.row
     if comparison is None:
         return fact
-    is_flood = lead.signal in _FLOODS and lead.reading.observed >= 0.5
+    is_flood = lead.signal in FLOODS and lead.reading.observed >= 0.5
     if shift and not is_flood and _is_another_unit(shift.factor, alarms):
         unit = factors.in_words(shift.factor)
         text = f"{_level(finding, shift)}, {unit} {_usual_level(finding, shift)}"
@@ -192,7 +192,7 @@ def _far_values(finding: Finding, shift: Shift) -> str:
     return text
 
 
-def _where(causes: Sequence[Cause]) -> str:
+def where_it_is(causes: Sequence[Cause]) -> str:
     """Such as "nearly all in store_id 364 and 401 (11% of rows)"."""
     first, share = causes[0], sum(cause.share for cause in causes)
     values = scalars.some([scalars.quote(cause.value) for cause in causes])

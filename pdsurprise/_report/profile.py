@@ -48,9 +48,9 @@ def _learned(history: History, watch: Collection[str]) -> list[str]:
     keys = [scalars.show(label) for label in (history.slices[0].key, history.slices[-1].key)]
     name = "" if history.over.name is None else f" of {scalars.show(history.over.name)}"
     lines = [f"History: {scalars.counted(len(history.slices), 'slice')}{name}, {between(*keys)}"]
-    if len(usable := history.usable) < LEAST_SLICES:
-        return [*lines, f"It needs {LEAST_SLICES} slices to tell what is usual"]
-    rows = history.rows[usable].sum(axis=1)
+    if history.is_young:
+        return [*lines, f"It needs {history.slices_needed} slices to tell what is usual"]
+    rows = history.rows[history.usable].sum(axis=1)
     usual = f"A batch usually has {between(*(f'{x:,.0f}' for x in ordinary_range(rows)))} rows"
     counts = np.array([x.repeats for x in history.usable_batches if x.repeats and any(x.repeats)])
     if REPEATS in watch and len(counts):

@@ -14,7 +14,7 @@ from .._signals.batch import NO_ROWS
 from .._signals.catalogue import SIGNALS
 from .._signals.columns import NULLS, PSI
 from .._signals.readings import FIELDS, Readings
-from .._signals.scales import Scale
+from .._signals.scales import Scale, Share
 from .._signals.signal import Signal
 from .._signals.subjects import Subject
 from .._values.kernels import Array
@@ -82,7 +82,10 @@ def _forecast(layout: Layout, table: Array, parts: Sequence[Readings]) -> Usual 
     batches = np.concatenate([layout.arrivals_of(x.comparison.keys)[x.table["row"]] for x in parts])
     new = [arrival.summary for arrival in layout.observed.arrivals.values()]
     timeline = Timeline.of(history.usable_batches, [*new, None])
-    return forecast(past, timeline, by_series, series, batches)
+    usual = forecast(past, timeline, by_series, series, batches)
+    if history.is_young:
+        return usual._replace(slices=np.minimum(usual.slices, LEAST_SLICES - 1))
+    return usual
 
 
 def _keys_of_slices(layout: Layout) -> list[Any]:
@@ -92,16 +95,15 @@ def _keys_of_slices(layout: Layout) -> list[Any]:
 
 def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
     in_history = table["past"] >= 0
-    was_seen = np.zeros(len(table), dtype=bool)
+    seen = np.full((2, len(table)), np.nan)  # the least and the greatest of the ordinary slices
     if usual and in_history.any():
         usual, learned = usual.at(in_history), table[in_history]
         learned["slices"], learned["since"] = usual.slices, usual.since
         learned["before"], learned["monthly"] = usual.mean, usual.is_monthly
         scale.set_limits(learned, usual)
         table[in_history] = learned
-        was_seen[in_history] = learned["observed"] == learned["observed"].clip(
-            usual.lowest, usual.highest
-        )
+        seen[:, in_history] = usual.lowest, usual.highest
+    was_seen = (seen[0] <= table["observed"]) & (table["observed"] <= seen[1])
 
     can_tell = (table["slices"] >= LEAST_SLICES) & ~table["excused"]
     is_usual = (table["low"] <= table["observed"]) & (table["observed"] <= table["high"])
@@ -111,6 +113,11 @@ def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
     table["alarm"], table["amber"] = alarm, amber
     if (has_moved := alarm | amber).any():
         table["p_value"][has_moved] = scale.p_values(table[has_moved])
+
+    # After three odd days a forecast may reach where no slice has been. What they had is plainer.
+    if isinstance(scale, Share) and (is_new := has_moved & ~was_seen & ~np.isnan(seen[0])).any():
+        limits = table["low"][is_new], table["high"][is_new]
+        table["least"][is_new], table["most"][is_new] = seen[:, is_new].clip(*limits)
 
     if (has_changed := (table["since"] >= 0) & ~alarm).any():
         as_before = table[has_changed]

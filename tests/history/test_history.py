@@ -67,7 +67,7 @@ def test_a_fault_of_the_whole_batch_is_told(calm, usual, change, words):
 
 
 def test_a_month_is_not_one_batch(flights, usual):
-    assert "check them with over=" in message(flights[flights["month"] == 3], usual)
+    assert "all with over=" in message(flights[flights["month"] == 3], usual)
 
 
 def test_the_table_has_the_limit_that_was_used(usual, blizzard):

@@ -140,12 +140,12 @@ def test_a_batch_loaded_twice_is_one_line(usual, today):
 
 @pytest.mark.parametrize("over", [None, "date"])
 def test_a_lasting_change_is_one_line_with_since(flights, january, over):
-    spring = flights.query("2 <= month <= 4")[["date", "distance"]]
+    spring = flights.query("2 <= month <= 4")[["date", "distance", "tailnum"]]
     spring = spring.assign(
         distance=spring["distance"] * np.where(spring["date"] < "2013-03-10", 1, 1.609)
     )
-    reference = january[["date", "distance"]].surprise.profile("distance", over=over, watch=[])
-    (line,) = lines(spring, reference, over=DAILY)
+    reference = january.surprise.profile(["distance", "tailnum"], over=over, watch=[])
+    (line,) = lines(spring, reference, "distance", over=DAILY)
     assert re.match(r"distance \[since 2013-03-10, 52 slices]: .* about 1.6 times", line)
 
 
@@ -284,5 +284,11 @@ def test_a_missing_day_has_its_place_on_the_page(rng, usual):
     report = pd.concat(orders(rng, day) for day in (28, 29, 31)).surprise.compare(
         usual, over="date"
     )
-    days = re.findall(r"<th><bdi>2024-(\S+)</bdi>", report._repr_html_())
+    days = re.findall(r"<th><bdi>2024-(.....)</bdi>", report._repr_html_())
     assert days == ["01-29", "01-30", "01-31", "02-01"]
+
+
+def test_a_usual_share_is_one_that_slices_really_had(january, blizzard):
+    most = january["dep_time"].isna().groupby(january["date"]).mean().max()
+    (line,) = lines(blizzard, january.surprise.profile("dep_time", over="date"))[:1]
+    assert re.fullmatch(rf"dep_time: 51% missing, usually .* to {most:.0%}", line)
