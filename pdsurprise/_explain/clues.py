@@ -1,7 +1,7 @@
 """A closer look at a failure, for its message. A pass doesn't pay for it."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -38,9 +38,11 @@ def with_clues(
     in_order = {name: whole[name] for name in findings.columns if name in whole}
     alarms = (alarm for finding in findings.failures for alarm in finding.failures)
     short = [x.reading for x in alarms if x.signal is ROW_COUNT and x.change < 0]
+    levels = shifts.of_levels(findings)
+    whole_levels = {name: x for (key, name), x in levels.items() if all(y is ALL for y in key)}
     clues = Clues(
-        shifts=_shifts(findings, failures, layout, frame, whole),
-        swaps=find_swaps(in_order, layout.expected.columns),
+        shifts=_shifts(levels, failures, layout, frame, whole),
+        swaps=find_swaps(in_order, layout.expected.columns, whole_levels),
         gaps={x.key: _gap(x.key, layout) for x in short},
         kept={x.key[-1:]: x.observed / x.expected for x in short},
     )
@@ -70,15 +72,15 @@ def _whole_columns(
 
 
 def _shifts(
-    findings: Findings,
+    levels: Mapping[tuple[Key, Hashable], Shift],
     failures: Sequence[Finding],
     layout: Layout,
     frame: Columns | None,
     whole: dict[Hashable, Column],
 ) -> dict[tuple[Key, Hashable], Shift]:
-    found = shifts.of_levels(findings)
+    found = dict(levels)
     rest = [x for x in failures if x.comparison and (x.key, x.column) not in found]
-    parts = _parts([x for x in rest if ALL not in x.key], layout, frame) if findings.levels else {}
+    parts = _parts([x for x in rest if ALL not in x.key], layout, frame) if layout.levels else {}
     for finding in failures:
         place = finding.key, finding.column
         is_whole = all(part is ALL for part in finding.key)
@@ -86,7 +88,7 @@ def _shifts(
         if column is None:
             continue
         shift = found.get(place)
-        if shift is None and (finding.threshold < math.inf or not findings.has_history):
+        if shift is None and (finding.threshold < math.inf or not layout.expected.history):
             shift = shifts.of_values(finding, column)
         if shift:
             found[place] = shifts.with_far_values(shift, finding, column)

@@ -69,6 +69,6 @@ def _gap(ours: Array, theirs: Array) -> str:
     if share < max(LOST_HOURS, KEPT_ROWS / (ours.sum() + KEPT_ROWS)):
         return ""
     first, end = f"{run[0]:02}:00", f"{(run[-1] + 1) % _HOURS:02}:00"
-    if run[-1] == hours[-1]:
+    if run[-1] in (hours[-1], _HOURS - 1):
         return f"after {first}"
-    return f"before {end}" if run[0] == hours[0] else f"from {first} to {end}"
+    return f"before {end}" if run[0] in (hours[0], 0) else f"from {first} to {end}"

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from .._constants import ALPHA, GUILTY_PART, GUILTY_ROWS, MOST_GUILTY, NEARLY_ALL, PURITY
+from .._constants import ALPHA, GUILTY_PART, GUILTY_ROWS, MOST_GUILTY, NEARLY_ALL
 from .._values.kernels import Array
 from .._verdict.marks import Marks
 from .keys import Key
@@ -13,17 +13,21 @@ from .suspects import WITHIN, Suspects, causes_of, sets_of
 
 
 def find_suspects(
-    column: Hashable, marks: Marks, weights: Array | None, keys: Sequence[Key], *, of_nulls: bool
+    column: Hashable,
+    marks: Marks,
+    weights: Array | None,
+    keys: Sequence[Key],
+    *,
+    of_nulls: bool,
+    purity: float,
 ) -> list[Suspects]:
-    """The likeliest values of each key, best first."""
+    """The likeliest values of each key, best first. `purity` of their rows must be marked."""
     marked = marks.rows if weights is None else marks.rows * weights
     found = []
     for key in keys:
         rows, hits = (np.bincount(key.codes, x, len(key.values)) for x in (weights, marked))
         excess = hits - marks.usual * rows
-        is_possible = (excess > 0) & (rows >= GUILTY_ROWS)
-        if marks.follows_size:
-            is_possible &= hits >= PURITY * rows
+        is_possible = (excess > 0) & (rows >= GUILTY_ROWS) & (hits >= purity * rows)
         # Columns that go missing together are one fault, and neither is the place of the other.
         is_possible[0] &= not of_nulls
         if key.name == column or excess.sum() <= 0 or not is_possible.any():
@@ -32,7 +36,7 @@ def find_suspects(
         named = 2 if key.timed else len(places)
         evidence = _evidence(rows[places].sum(), hits[places].sum(), rows.sum(), hits.sum())
         evidence -= _cost(named, len(rows)) + math.log(len(keys) / ALPHA)
-        is_pure = not marks.follows_size or hits[places].sum() >= PURITY * rows[places].sum()
+        is_pure = hits[places].sum() >= purity * rows[places].sum()
         if evidence > 0 and is_pure and excess[places].sum() >= GUILTY_PART * excess.sum():
             parts = excess / max(excess.sum(), excess[places].sum())
             causes = causes_of(column, key, places, WITHIN, rows / rows.sum(), parts)

@@ -9,10 +9,11 @@ import pandas as pd
 
 from .._align import Layout
 from .._bins.axes import Axis, Edges, Role
-from .._constants import REPEATED_ROWS
+from .._constants import NEARLY_ALL, PURITY, REPEATED_ROWS
 from .._reference.expected import COMMONEST, Reference
 from .._signals.amounts import LEVEL
 from .._signals.bounds import EXTREME
+from .._signals.changes import what_is_gone
 from .._signals.columns import FAR, NULLS
 from .._signals.shares import CAP
 from .._sources.columns import Columns
@@ -20,7 +21,8 @@ from .._values import errors, scalars
 from .._values.column import Column, Numbers, exact_array, total, without_nulls
 from .._values.kernels import Array
 from .._values.scalars import Number
-from .._verdict.findings import Cause, Finding
+from .._verdict.findings import Cause, Finding, Judged
+from .._verdict.marks import Marks
 from .causes import Drift, Side
 from .cure import Trial
 from .keys import Key, candidates
@@ -92,6 +94,16 @@ def _drift(name: Hashable, frame: Columns, reference: Reference, rows: Columns |
     return Drift(name, ours, next(iter(theirs), None), counts, homes, exact=reference.exact)
 
 
+def _purity(finding: Finding, marks: Marks, lead: Judged) -> float:
+    """A fault that picks rows by their value falls into the segments that have those by nature."""
+    assert finding.comparison
+    if marks.follows_size:
+        return PURITY
+    # A label was renamed, say.
+    has_replaced = lead.signal is not NULLS and what_is_gone(finding.comparison, finding.row)
+    return NEARLY_ALL if has_replaced else 0
+
+
 class Search:
     """Looks for causes among one frame's keys. `reference` has the reference's rows, if any."""
 
@@ -146,7 +158,12 @@ class Search:
             yield from mixes[:1]
         weights = effective_rows(self._frame.weights)
         yield from find_suspects(
-            finding.column, marks, weights, self._keys, of_nulls=lead.signal is NULLS
+            finding.column,
+            marks,
+            weights,
+            self._keys,
+            of_nulls=lead.signal is NULLS,
+            purity=_purity(finding, marks, lead),
         )[:2]
         # The far values may be only the largest of a segment whose whole level has moved.
         if marks.follows_size and any(alarm.signal is LEVEL for alarm in finding.failures):

@@ -126,12 +126,14 @@ def _common_factor(ours: Array, theirs: Array) -> float:
 
 
 def _steady(ratios: Array, *, may_be_one: bool) -> float:
-    """Their median, if nearly all are near it. The larger it is, the further they may stray."""
+    """Their median, if most are near it. The larger it is, the further they may stray."""
     if not len(ratios) or not (np.isfinite(ratios) & (ratios > 0)).all():
         return math.nan
     logs = np.log(ratios)
     middle = float(np.median(logs))
     reach = math.log(SAME_FACTOR) * max(math.sqrt(abs(middle)), may_be_one)
-    is_steady = np.mean(abs(logs - middle) <= reach) >= 0.85
+    # The lowest values are the least steady, but they too must have gone that way.
+    is_steady = np.mean(abs(logs - middle) <= reach) >= 2 / 3
+    is_steady &= may_be_one or bool((logs * middle >= middle**2 / 2).all())
     is_large = may_be_one or abs(middle) >= math.log(LEAST_FACTOR)
     return math.exp(middle) if is_steady and is_large else math.nan

@@ -12,13 +12,19 @@ from .._constants import SWAP_FIT
 from .._reference.expected import Reference
 from .._values import errors
 from .._values.column import Column
+from .._verdict.findings import Shift
 
 _FITS = 2.0  # the PSI up to which a day may be the other column's, as in a season's weather
+_NEAR, _LEAST_APART = 0.3, 0.7  # as logarithms: within a third, and a factor of two
 
 
 def find_swaps(
-    columns: Mapping[Hashable, Column], references: Mapping[Hashable, Reference]
+    columns: Mapping[Hashable, Column],
+    references: Mapping[Hashable, Reference],
+    levels: Mapping[Hashable, Shift],
 ) -> list[tuple[Hashable, Hashable]]:
+    """By their bins or, for a column that has left those with a trend, by a history's `levels`."""
+
     def misfit(name: Hashable, other: Hashable) -> float:
         return _psi(columns[name], references[other])
 
@@ -26,7 +32,9 @@ def find_swaps(
     found = []
     for first, second in combinations(columns, 2):
         there = misfit(first, second)
-        if there <= min(SWAP_FIT * own[first], _FITS):
+        if first in levels and second in levels and _have_crossed(levels[first], levels[second]):
+            found.append((there, (first, second)))
+        elif there <= min(SWAP_FIT * own[first], _FITS):
             back = misfit(second, first)
             if back <= min(SWAP_FIT * own[second], _FITS):
                 found.append((there + back, (first, second)))
@@ -35,6 +43,13 @@ def find_swaps(
         if not any(name in taken for name in pair for taken in pairs):
             pairs.append(pair)
     return pairs
+
+
+def _have_crossed(first: Shift, second: Shift) -> bool:
+    """Whether each lies near the other's usual level, on a scale of factors."""
+    ours, theirs = np.arcsinh([[first.observed, second.observed], [second.usual, first.usual]])
+    apart = abs(theirs[0] - theirs[1])
+    return bool(apart > _LEAST_APART and (abs(ours - theirs) <= min(apart / 4, _NEAR)).all())
 
 
 def _psi(column: Column, reference: Reference) -> float:

@@ -32,6 +32,7 @@ _ALIKE = 0.1  # columns go missing together if their shares are as near as this 
 
 _FOLLOWS_FROM = {
     "stale": ("date", "calendar", "total", "time_of_day"),
+    "date": ("date", "calendar"),
     "repeats": ("unique", "cap"),
 }
 """The signals of a column that such a fault of the batch sets off too."""
@@ -95,7 +96,8 @@ def _without_consequences(findings: Findings, facts: Sequence[Fact]) -> list[Fac
     for group in _groups(facts, lambda fact: _slice(findings, fact)):
         group = _without_rows_made_alike(group)
         of_batch = [fact for fact in group if fact.finding.column is BATCH]
-        set_off = {name for fact in of_batch for name in _FOLLOWS_FROM.get(fact.topic, ())}
+        causes = [fact for fact in group if fact.alarm and fact.alarm.is_of_batch]
+        set_off = {name for fact in causes for name in _FOLLOWS_FROM.get(fact.topic, ())}
         has_other_rows = any(has_lost_rows(fact) or fact.topic == "stale" for fact in of_batch)
         failing = {fact.finding.column for fact in group if fact.topic != RELATIONS}
         for fact in _with_rows_and_repeats_as_one(group):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -123,13 +123,17 @@ def _of_values(
         looks = next((x.sentence for x in alarms if x.signal in _LOOKS), "")
         more = summary.hint(comparison, group) or gone or looks
     elif lead.signal in (LABEL_SHAPES, LABEL_FORMATS, CHARACTERS_USED) and lead.change > 0:
-        more = summary.twin(comparison, group) or _example(finding, lead)
+        label, rows = _example(finding, lead)
+        if not (more := summary.twin(comparison, group)) and label is not None:
+            return fact._replace(text=_with_example(finding, lead, label, rows))
     elif lead.signal is UNIQUE_VALUES:
         more = next((x.sentence for x in alarms if x.signal.name == "date"), "")
     elif lead.signal is FAR and shift:
         more = _far_values(finding, shift)
     elif lead.signal is COMMONEST_VALUE and any(alarm.signal is CAP for alarm in alarms):
         more = "none is greater"
+    elif lead.signal is COMMONEST_VALUE and lead.reading.observed < 1:
+        more = summary.twin(comparison, group) or gone
     elif lead.signal is PSI and shift and comparison.past is None:
         more = _median(finding, shift)
     elif is_labels:
@@ -149,19 +153,31 @@ def _amount(finding: Finding, number: float) -> str:
     return words.in_units_of(finding.comparison, finding.row, number)
 
 
-def _example(finding: Finding, alarm: Judged) -> str:
-    """The commonest of the labels that look different, or its shape if it is too rare to quote."""
+def _example(finding: Finding, alarm: Judged) -> tuple[Any, float]:
+    """The commonest of the labels that look different, or None, and its rows."""
     assert finding.comparison
     top = words.top_labels(finding.comparison, finding.row)
-    labels = [label for label, _ in top]
-    marks = marks_of(alarm, Labels(scalars.TEXT, [*map(scalars.text, labels)], np.arange(len(top))))
-    if marks is None or not marks.rows.any():
-        return ""
-    label, rows = top[int(marks.rows.argmax())]
-    if words.may_quote(finding.comparison, rows):
-        return f"such as {scalars.quote(label)}"
-    shape = spelling.shape(scalars.text(label))
-    return f"one is shaped like {scalars.quote(shape)}" if len(shape) > 1 else ""
+    texts = [scalars.text(label) for label, _ in top]
+    marks = marks_of(alarm, Labels(scalars.TEXT, texts, np.arange(len(top))))
+    return top[int(marks.rows.argmax())] if marks and marks.rows.any() else (None, 0)
+
+
+def _with_example(finding: Finding, alarm: Judged, label: Any, rows: float) -> str:
+    assert finding.comparison
+    if not words.may_quote(finding.comparison, rows):
+        shape = spelling.shape(scalars.text(label))
+        return alarm.sentence + f"; one is shaped like {scalars.quote(shape)}" * (len(shape) > 1)
+    axis = finding.comparison.axis_at(finding.row)
+    observed, reference, n, m = (side[alarm.reading.row] for side in alarm.reading.comparison.pair)
+    if (
+        alarm.signal is not CHARACTERS_USED
+        and 2 * rows >= (observed - reference * n / m).clip(0).sum()
+    ):
+        values = finding.comparison.pair.observed[finding.row, : axis.missing].sum()
+        return (
+            f"{words.values_are(rows / values, scalars.quote(label))}, which is like no usual label"
+        )
+    return f"{alarm.sentence}; such as {scalars.quote(label)}"
 
 
 def _level(finding: Finding, shift: Shift) -> str:

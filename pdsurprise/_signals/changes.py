@@ -5,7 +5,7 @@ import numpy as np
 from .._align import Comparison
 from .._bins.axes import Axis, Categories, Edges, Role
 from .._bins.support import Support
-from .._constants import KEPT_ROWS
+from .._constants import KEPT_ROWS, REPEATED_ROWS
 from .._history.usual import ordinary_range
 from .._values import scalars
 from .._values.kernels import Array
@@ -65,7 +65,9 @@ def what_is_gone(comparison: Comparison, group: int) -> str:
     gone = [
         row
         for row in words.shown_rows(comparison, group)
-        if row.role == Role.VALUE and not row.after and row.before >= max(_GONE, 10 / rows)
+        if row.role == Role.VALUE
+        and not row.after
+        and row.before >= max(_GONE, REPEATED_ROWS / rows)
     ]
     if not gone:
         return ""

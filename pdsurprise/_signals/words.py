@@ -231,6 +231,8 @@ def bins_that_moved(comparison: Comparison, group: int) -> list[str]:
 
 
 def usual_share(least: float, most: float) -> str:
+    if brief_percent(most) == "<0.1%":
+        return "usually under 0.1%"
     return f"usually {between(brief_percent(least), brief_percent(most)) if most else 'none'}"
 
 

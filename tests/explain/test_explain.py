@@ -200,3 +200,12 @@ def test_flights_of_unknown_planes_blame_their_two_carriers_or_none(flights):
     known, unknown = flights[is_known][::4], flights[~is_known][::2]
     causes = unknown.surprise.explain(known, ["tailnum", "distance", "dest"])
     assert set(causes["value"]) <= {"MQ", "AA"}
+
+
+def test_a_renamed_label_does_not_blame_the_segment_that_has_it(rng):
+    def stops():
+        is_searched = rng.random(2000) < 0.1
+        found = np.where(is_searched & (rng.random(2000) < 0.6), "yes", "no")
+        return pd.DataFrame({"searched": is_searched, "found": found})
+
+    assert ending(stops().replace("yes", "Y"), stops(), "found") == []

@@ -292,3 +292,19 @@ def test_a_usual_share_is_one_that_slices_really_had(january, blizzard):
     most = january["dep_time"].isna().groupby(january["date"]).mean().max()
     (line,) = lines(blizzard, january.surprise.profile("dep_time", over="date"))[:1]
     assert re.fullmatch(rf"dep_time: 51% missing, usually .* to {most:.0%}", line)
+
+
+def test_a_column_that_trends_is_still_known_to_have_swapped(rng):
+    def make(day):
+        return orders(rng, day).assign(basket=rng.integers(0, 500, 1000) + 10**6 + 500 * day)
+
+    swapped = make(28).rename(columns={"basket": "price", "price": "basket"})
+    assert lines(swapped, learned(make))[0].startswith("price and basket seem to be swapped")
+
+
+def test_a_wrong_date_is_not_told_again_as_the_lag_of_another(rng):
+    def make(day):
+        return orders(rng, day).assign(paid=lambda x: x["date"] + pd.Timedelta(days=1))
+
+    told = lines(make(28).assign(date=pd.Timestamp(0)), learned(make))
+    assert told[1:] == ["This also shows in paid."]
