@@ -107,7 +107,7 @@ def _of_values(
     if comparison is None:
         return fact
     is_flood = lead.signal in FLOODS and lead.reading.observed >= 0.5
-    if shift and not is_flood and _is_another_unit(shift.factor, alarms):
+    if shift and not is_flood and _is_another_unit(shift.factor, lead):
         unit = factors.in_words(shift.factor)
         text = f"{_level(finding, shift)}, {unit} {_usual_level(finding, shift)}"
         return fact._replace(text=text, unit=unit, is_vague=False)
@@ -141,11 +141,11 @@ def _of_values(
     return fact._replace(text="; ".join(filter(None, (fact.text, more))))
 
 
-def _is_another_unit(factor: float, alarms: Sequence[Judged]) -> bool:
-    """A small factor may be the day's own, unless it is what failed."""
-    if math.isnan(factor):
-        return False
-    return not 1 / 2 < factor < 2 or any(alarm.signal in (LEVEL, PSI) for alarm in alarms)
+def _is_another_unit(factor: float, lead: Judged) -> bool:
+    """A small factor may be the day's own, or the mere trace of some wrong rows."""
+    if math.isnan(factor) or not 1 / 1.5 < factor < 1.5:
+        return not math.isnan(factor)
+    return lead.signal in (LEVEL, PSI) or (lead.signal is FAR and lead.change >= 0.5)
 
 
 def _amount(finding: Finding, number: float) -> str:
@@ -169,10 +169,7 @@ def _with_example(finding: Finding, alarm: Judged, label: Any, rows: float) -> s
         return alarm.sentence + f"; one is shaped like {scalars.quote(shape)}" * (len(shape) > 1)
     axis = finding.comparison.axis_at(finding.row)
     observed, reference, n, m = (side[alarm.reading.row] for side in alarm.reading.comparison.pair)
-    if (
-        alarm.signal is not CHARACTERS_USED
-        and 2 * rows >= (observed - reference * n / m).clip(0).sum()
-    ):
+    if alarm.signal is LABEL_SHAPES and 2 * rows >= (observed - reference * n / m).clip(0).sum():
         values = finding.comparison.pair.observed[finding.row, : axis.missing].sum()
         return (
             f"{words.values_are(rows / values, scalars.quote(label))}, which is like no usual label"
