@@ -80,6 +80,8 @@ class Comparison:
     """For a relation, the other column."""
     is_remixed: bool = False
     """Whether the reference's segments are weighted as the observed ones."""
+    is_weighted: bool = False
+    """Whether the observed counts are weights, which don't tell how many rows hold a label."""
     is_for_storage: bool = False
     """Whether its message will be stored, and so may tell no more than a summary does."""
 
@@ -201,7 +203,16 @@ class Layout:
         if past is not None and not reference.shared:
             found, codes = rekey(keys, Levels(0, len(self.expected.by)))
             segments = find(found, reference.histogram.keys)[codes]
-        return Comparison(name, keys, axis, pair, observed.top, past=past, segments=segments)
+        return Comparison(
+            name,
+            keys,
+            axis,
+            pair,
+            observed.top,
+            past=past,
+            segments=segments,
+            is_weighted=WEIGHTS in self.counts.across,
+        )
 
     def past(self, slices: Array | None) -> Array | None:
         """Of a history's counts, those that tell what is usual."""
@@ -255,6 +266,7 @@ class Layout:
             ours.top,
             whole=whole,
             past=past,
+            is_weighted=view == POOLED and WEIGHTS in self.counts.across,
             is_remixed=len(theirs.keys) > 1,
         )
 

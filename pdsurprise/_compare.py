@@ -163,10 +163,13 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
     frame = source.in_memory()
     assert frame is not None
     layout = line_up_all(source, expected, None, views=True)
-    findings = [x for x in judge(layout, Rule()).worst_first if x.column in expected.columns]
+    verdict = judge(layout, Rule())
+    findings = [finding for finding in verdict.worst_first if finding.column in expected.columns]
     if cols is None and not frame.is_series:
-        findings = [x for x in findings if any(not alarm.is_of_batch for alarm in x.failures)]
-    search = Search(frame, layout, _rows_in_memory(reference, expected), read_cols(keys))
+        findings = [x for x in findings if not x.passed]
+    search = Search(
+        frame, layout, verdict.evidence, _rows_in_memory(reference, expected), read_cols(keys)
+    )
     causes = []
     for finding in findings if len(frame.data) else ():
         causes += search.blame(finding) if keys is None else search.all_causes(finding.column)

@@ -299,7 +299,7 @@ GUILTY_ROWS = REPEATED_ROWS
 EXCESS_LEFT = 0.4
 """Without their rows, at most this much may be left of what each failed signal had too much."""
 NEARLY_ALL = 0.9
-"""Of a fault or of a segment. A value isn't named beside one that holds ten times as much."""
+"""A value isn't named beside one that holds ten times as much of the fault."""
 PURITY = 0.5
 """Far values lie in a segment of large values by nature, so most of its own must be far."""
 MOST_ROWS = 0.75

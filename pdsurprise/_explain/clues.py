@@ -8,7 +8,8 @@ from dataclasses import replace
 from .._align import ALL, Layout
 from .._bins.axes import Key
 from .._history.stack import Groups, Stack
-from .._signals.batch import ROW_COUNT
+from .._signals.batch import KEY_TIME_OF_DAY, ROW_COUNT
+from .._signals.views import TIME_OF_DAY
 from .._sources.columns import Columns
 from .._sources.counting import split
 from .._sources.plan import Plan
@@ -36,18 +37,19 @@ def with_clues(
     names = list(dict.fromkeys(finding.column for finding in failures))
     whole = dict(_whole_columns(names[:_MOST_SWAPPED], layout, frame)) if is_one_batch else {}
     in_order = {name: whole[name] for name in findings.columns if name in whole}
-    alarms = (alarm for finding in findings.failures for alarm in finding.failures)
+    alarms = [alarm for finding in findings.failures for alarm in finding.failures]
+    off_clock = [x.reading for x in alarms if x.signal in (TIME_OF_DAY, KEY_TIME_OF_DAY)]
     short = [x.reading for x in alarms if x.signal is ROW_COUNT and x.change < 0]
     levels = shifts.of_levels(findings)
     whole_levels = {name: x for (key, name), x in levels.items() if all(y is ALL for y in key)}
     clues = Clues(
         shifts=_shifts(levels, failures, layout, frame, whole),
         swaps=find_swaps(in_order, layout.expected.columns, whole_levels),
-        gaps={x.key: _gap(x.key, layout) for x in short},
+        gaps={key: _gap(key, layout) for key in {x.key for x in [*short, *off_clock]}},
         kept={x.key[-1:]: x.observed / x.expected for x in short},
     )
     if frame is not None and not findings.levels:  # segments and slices say where already
-        search = Search(frame, layout, reference)
+        search = Search(frame, layout, findings.evidence, reference)
         swapped = {name for pair in clues.swaps for name in pair}
         blamed = [finding for finding in failures if finding.column not in swapped]
         most = _LEAST_BLAMED + _BLAMED_ROWS // max(len(frame.data), _BLAMED_ROWS // 20)
@@ -118,5 +120,5 @@ def _parts(
 
 def _gap(key: Key, layout: Layout) -> str:
     assert layout.expected.history
-    arrival = layout.observed.arrivals[key[-1:] if layout.over else ()]
-    return missing_hours(arrival.summary, layout.expected.history)
+    arrival = layout.observed.arrivals.get(key[-1:] if layout.over else ())
+    return missing_hours(arrival.summary, layout.expected.history) if arrival else ""

@@ -1,13 +1,13 @@
 """Whether a column would be rid of its fault without some rows. Only then are they to blame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from .._align import Layout
-from .._constants import ALPHA, EXCESS_LEFT, MOST_ROWS
+from .._constants import ALPHA, EXCESS_LEFT, GUILTY_ROWS, MOST_ROWS
 from .._reference.observe import observe
 from .._signals.columns import NULLS, PSI
 from .._signals.scales import Amount, Bound, Divergence, Share
@@ -27,13 +27,18 @@ class Trial:
     """One column's fault. Without a failed signal, that is its PSI."""
 
     def __init__(
-        self, finding: Finding, frame: Columns, layout: Layout, drift: Callable[[], Drift]
+        self,
+        finding: Finding,
+        alarms: Sequence[Judged],
+        frame: Columns,
+        layout: Layout,
+        drift: Callable[[], Drift],
     ) -> None:
         self._finding = finding
         self._frame = frame
         self._layout = layout
         self._make_drift = drift
-        self._alarms = [alarm for alarm in finding.failures if not alarm.is_of_batch]
+        self._alarms = alarms
         nulls = [alarm for alarm in self._alarms if alarm.signal is NULLS]
         self.lead = plainest(nulls or self._alarms) if self._alarms else None
         """The signal that its message starts with."""
@@ -50,21 +55,26 @@ class Trial:
         is_left = ~np.isin(suspects.key.codes, suspects.places)
         if not is_left.any() or sum(cause.share for cause in suspects.causes) > MOST_ROWS:
             return False
+        if self._has_a_value_of_few_rows(suspects):
+            return False
         if self.lead is None or self.lead.signal is PSI:
             return self._has_lost_its_psi(suspects)
-        # Where only large values show a fault, the other signals tell if the small ones have it.
-        is_plain = self.marks is not None and not self.marks.follows_size
-        alarms = (
-            self._wider(self.lead) if is_plain else [x for x in self._alarms if x.signal is not PSI]
-        )
-        if (
-            not is_plain
-            and len(alarms) < len(self._alarms)
-            and not self._has_lost_its_psi(suspects)
-        ):
-            return False
+        if self.marks is not None and not self.marks.follows_size:
+            alarms = self._wider(self.lead)
+        else:  # only large values may show the fault, and the other signals tell of the small ones
+            alarms = [alarm for alarm in self._alarms if alarm.signal is not PSI]
+            if len(alarms) < len(self._alarms) and not self._has_lost_its_psi(suspects):
+                return False
         after = _read_again(self._finding, self._frame, is_left, self._layout)
         return all(_is_mended(x, after.get((x.rank, x.reading.bin))) for x in alarms)
+
+    def _has_a_value_of_few_rows(self, suspects: Suspects) -> bool:
+        """However much they weigh."""
+        weighing = self._frame.weighing
+        if weighing is None or weighing.counts or suspects.key.timed:
+            return False
+        rows = np.bincount(suspects.key.codes, minlength=len(suspects.key.values))[suspects.places]
+        return bool(((rows > 0) & (rows < GUILTY_ROWS)).any())
 
     def _wider(self, lead: Judged) -> list[Judged]:
         """The lead, and any share with a far wider fault. The others move with the mix."""

@@ -20,10 +20,10 @@ _HOURS = 24
 
 
 def missing_hours(batch: BatchSummary, history: History) -> str:
-    """Such as "none after 16:00", by the history's key or else by any column of time stamps."""
+    """Such as "after 16:00", by the history's key or else by any column of time stamps."""
     for name, ours, theirs in _clocks(batch, history):
         if ours.any() and theirs.any() and (gap := _gap(ours, theirs)):
-            return f"none {gap}" if name is None else f"none with {scalars.show(name)} {gap}"
+            return gap if name is None else f"with {scalars.show(name)} {gap}"
     return ""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from .._constants import ALPHA, GUILTY_PART, GUILTY_ROWS, MOST_GUILTY, NEARLY_ALL
+from .._constants import ALPHA, GUILTY_PART, GUILTY_ROWS, MOST_GUILTY, NEARLY_ALL, PURITY
 from .._values.kernels import Array
 from .._verdict.marks import Marks
 from .keys import Key
@@ -19,9 +19,9 @@ def find_suspects(
     keys: Sequence[Key],
     *,
     of_nulls: bool,
-    purity: float,
 ) -> list[Suspects]:
-    """The likeliest values of each key, best first. `purity` of their rows must be marked."""
+    """The likeliest values of each key, best first."""
+    purity = PURITY if marks.follows_size else 0
     marked = marks.rows if weights is None else marks.rows * weights
     found = []
     for key in keys:

@@ -1,7 +1,7 @@
 """Find the causes of columns' drift, for `explain` and for the message of a failure."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -9,20 +9,21 @@ import pandas as pd
 
 from .._align import Layout
 from .._bins.axes import Axis, Edges, Role
-from .._constants import NEARLY_ALL, PURITY, REPEATED_ROWS
+from .._constants import REPEATED_ROWS
 from .._reference.expected import COMMONEST, Reference
 from .._signals.amounts import LEVEL
 from .._signals.bounds import EXTREME
-from .._signals.changes import what_is_gone
-from .._signals.columns import FAR, NULLS
+from .._signals.changes import largest_gone, what_is_gone
+from .._signals.columns import FAR, NULLS, UNSEEN, VALUE
+from .._signals.relations import LONE_NULLS
 from .._signals.shares import CAP
+from .._signals.views import COMMONEST_VALUE
 from .._sources.columns import Columns
 from .._values import errors, scalars
 from .._values.column import Column, Numbers, exact_array, total, without_nulls
 from .._values.kernels import Array
 from .._values.scalars import Number
-from .._verdict.findings import Cause, Finding, Judged
-from .._verdict.marks import Marks
+from .._verdict.findings import Cause, Evidence, Finding, Judged
 from .causes import Drift, Side
 from .cure import Trial
 from .keys import Key, candidates
@@ -94,14 +95,17 @@ def _drift(name: Hashable, frame: Columns, reference: Reference, rows: Columns |
     return Drift(name, ours, next(iter(theirs), None), counts, homes, exact=reference.exact)
 
 
-def _purity(finding: Finding, marks: Marks, lead: Judged) -> float:
-    """A fault that picks rows by their value falls into the segments that have those by nature."""
-    assert finding.comparison
-    if marks.follows_size:
-        return PURITY
-    # A label was renamed, say.
-    has_replaced = lead.signal is not NULLS and what_is_gone(finding.comparison, finding.row)
-    return NEARLY_ALL if has_replaced else 0
+def _picks_by_value(finding: Finding, lead: Judged) -> bool:
+    """Whether the fault befalls certain values. The segments that have those are innocent."""
+    comparison = finding.comparison
+    assert comparison
+    signals = {alarm.signal for alarm in finding.failures}
+    if CAP in signals and signals.isdisjoint((FAR, EXTREME)):  # only the highest meet a cap
+        return True
+    if lead.signal not in (UNSEEN, COMMONEST_VALUE, VALUE):
+        return False
+    # A label was renamed, or an end of the numbers was cut to one value.
+    return 2 * largest_gone(comparison, finding.row) >= abs(lead.change)
 
 
 class Search:
@@ -111,11 +115,13 @@ class Search:
         self,
         frame: Columns,
         layout: Layout,
+        evidence: Evidence,
         reference: Columns | None,
         keys: Sequence[Hashable] | None = None,
     ) -> None:
         self._frame = frame
         self._layout = layout
+        self._evidence = evidence
         self._reference = reference
         self._names = keys
 
@@ -134,13 +140,12 @@ class Search:
     def blame(self, finding: Finding) -> list[Cause]:
         """The values of one key without whose rows the column would not have this fault."""
         alarms = [alarm for alarm in finding.failures if not alarm.is_of_batch]
+        if not alarms and any(alarm.signal is LONE_NULLS for alarm in finding.failures):
+            alarms = self._evidence.of(finding.column, NULLS)  # which those show before they fail
         if finding.comparison is None or (not alarms and not finding.passed):
             return []
-        # Only the highest values meet a cap, so the segments that hold them are innocent.
-        signals = {alarm.signal for alarm in alarms}
-        if CAP in signals and signals.isdisjoint((FAR, EXTREME)):
-            return []
-        trial = Trial(finding, self._frame, self._layout, lambda: self._drift(finding.column))
+        make_drift = partial(self._drift, finding.column)
+        trial = Trial(finding, alarms, self._frame, self._layout, make_drift)
         for suspects in islice(self._suspects(finding, trial), _MOST_TRIED):
             if trial.is_cured_without(suspects):
                 return suspects.causes
@@ -149,22 +154,21 @@ class Search:
     def _suspects(self, finding: Finding, trial: Trial) -> Iterator[Suspects]:
         """By the rows that show the fault or, if single rows don't, by the bins that rose."""
         marks, lead = trial.marks, trial.lead
-        if marks is None:
-            yield from trial.drift.suspects(self._keys)
+        of_nulls = lead is not None and lead.signal is NULLS
+        by_bins = cache(lambda: trial.drift.suspects(self._keys))
+        if self._reference is not None:  # whose rows tell if a segment has only grown or shrunk
+            mixes = (x for x in by_bins() if x.causes[0].kind == MIX)
+            yield from islice((x for x in mixes if not (of_nulls and 0 in x.places)), 1)
+        if lead and _picks_by_value(finding, lead):
             return
-        assert lead
-        if self._reference is not None:  # whose rows tell if a segment has only grown
-            mixes = [x for x in trial.drift.suspects(self._keys) if x.causes[0].kind == MIX]
-            yield from mixes[:1]
-        weights = effective_rows(self._frame.weights)
-        yield from find_suspects(
-            finding.column,
-            marks,
-            weights,
-            self._keys,
-            of_nulls=lead.signal is NULLS,
-            purity=_purity(finding, marks, lead),
-        )[:2]
-        # The far values may be only the largest of a segment whose whole level has moved.
-        if marks.follows_size and any(alarm.signal is LEVEL for alarm in finding.failures):
-            yield from trial.drift.suspects(self._keys)
+        if marks is not None:
+            weights = effective_rows(self._frame.weights)
+            yield from find_suspects(finding.column, marks, weights, self._keys, of_nulls=of_nulls)[
+                :2
+            ]
+            # The far values may be only the largest of a segment whose whole level has moved.
+            if not (marks.follows_size and any(x.signal is LEVEL for x in finding.failures)):
+                return
+        elif finding.comparison and what_is_gone(finding.comparison, finding.row):
+            return  # leaving rows out can't bring values back
+        yield from (suspects for suspects in by_bins() if suspects.causes[0].kind != MIX)

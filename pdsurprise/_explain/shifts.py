@@ -19,6 +19,7 @@ from .._verdict.findings import Finding, Findings, Shift
 
 _KINDS = (scalars.NUMBER, scalars.DURATION)
 _CLEAR = 1.5  # times the far edge
+_LARGE = 5
 _SAMPLE = 200_000
 
 
@@ -39,7 +40,7 @@ def of_levels(findings: Findings) -> dict[tuple[Key, Hashable], Shift]:
         if which[0] == MIDDLE:
             at = int(telling.argmax())
             factor = _common_factor(ours[telling], theirs[telling])
-            shifts[place] = Shift(TYPICAL[int(which[at])], ours[at], theirs[at], factor)
+            shifts[place] = _shift(TYPICAL[int(which[at])], ours[at], theirs[at], factor)
     return shifts
 
 
@@ -48,28 +49,42 @@ def of_values(finding: Finding, column: Column) -> Shift | None:
     edges = _edges(finding)
     if edges is None or finding.comparison is None or column.kind != edges.kind:
         return None
-    counts = finding.comparison.pair.reference[finding.row, : len(edges.cuts) + 1]
-    ranks = (counts.cumsum() / (counts.sum() or 1))[:-1]
-    is_inner = (counts[:-1] > 0) & (edges.roles()[: len(ranks)] != Role.FAR)
-    is_inner &= np.array([not above for _, above in edges.cuts]) & (ranks > 0.05)
-    is_inner &= (ranks < 0.95) | (edges.roles()[: len(ranks)] == Role.VALUE)
+    theirs, ranks = _known_points(edges, finding.comparison.pair.reference[finding.row])
     values, weights = _sorted(column)
-    if not is_inner.any() or not len(values):
+    if not len(ranks) or not len(values):
         return None
-    # A bin of one value has it at every rank, and the middle one is the surest.
-    has_one_value = np.isin(edges.roles()[: len(ranks)], (Role.VALUE, Role.SENTINEL))
-    middles = ranks - has_one_value * counts[:-1] / counts.sum() / 2
-    theirs = np.array(edges.points, dtype=float)[is_inner]
-    ours = _quantiles(values, weights, middles[is_inner])
-    telling = _is_telling(theirs)
+    ours, telling = _quantiles(values, weights, ranks), _is_telling(theirs)
     factor = _common_factor(ours[telling], theirs[telling])
-    at = int(abs(middles[is_inner] - 0.5).argmin())
+
+    # The point to show is the one nearest the median, if that isn't too near zero.
+    at = int(abs(ranks - 0.5).argmin())
     if not math.isnan(factor) and not telling[at]:
         at = int(telling.nonzero()[0][-1])
-    rank = middles[is_inner][at]
-    if abs(rank - 0.5) < 0.03:  # which ties may take it past
-        return Shift("the median", _quantiles(values, weights, [0.5])[0], theirs[at], factor)
-    return Shift(f"the {rank:.0%} point", ours[at], theirs[at], factor)
+    if abs(ranks[at] - 0.5) < 0.03:  # which ties may take it past
+        return _shift("the median", _quantiles(values, weights, [0.5])[0], theirs[at], factor)
+    return _shift(f"the {ranks[at]:.0%} point", ours[at], theirs[at], factor)
+
+
+def _known_points(edges: Edges, counts: Array) -> tuple[Array, Array]:
+    """The reference's values that end a bin, short of its tails, and their ranks from 0 to 1."""
+    size = len(edges.cuts)
+    shares = counts[:size] / (counts[: size + 1].sum() or 1)
+    ranks, roles = shares.cumsum(), edges.roles()[:size]
+    is_single = np.isin(roles, (Role.VALUE, Role.SENTINEL))
+    ends_a_bin = np.array([not above for _, above in edges.cuts], bool) & (shares > 0)
+    chosen = ends_a_bin & (roles != Role.FAR) & (ranks > 0.05) & ((ranks < 0.95) | is_single)
+    # A bin of one value has it at every rank, and the middle one is the surest.
+    return np.array(edges.points, dtype=float)[chosen], (ranks - is_single * shares / 2)[chosen]
+
+
+def _shift(what: str, observed: float, usual: float, factor: float) -> Shift:
+    """A sentence shows all three numbers, so they must agree."""
+    is_off = (
+        factor > 0 and usual and not 1 / SAME_FACTOR <= observed / usual / factor <= SAME_FACTOR
+    )
+    if is_off:
+        factor = observed / usual if observed * usual > 0 else math.nan
+    return Shift(what, observed, usual, factor)
 
 
 def with_far_values(shift: Shift, finding: Finding, column: Column) -> Shift:
@@ -122,7 +137,13 @@ def _common_factor(ours: Array, theirs: Array) -> float:
         if len(ours) and (ours * theirs < 0).all():  # the high values have become the low ones
             ranked = np.sort(abs(ours)) / np.sort(abs(theirs))
             return -_steady(ranked, may_be_one=True)
-        return _steady(ours / theirs, may_be_one=False)
+        factor = _steady(ours / theirs, may_be_one=False)
+        if not math.isnan(factor) or len(ours) < 3:
+            return factor
+        # The least values may be refunds on one day and not the next. A large factor shows without.
+        larger = abs(theirs).argsort()[len(theirs) // 3 :]
+        factor = _steady(ours[larger] / theirs[larger], may_be_one=False)
+        return factor if max(factor, 1 / factor) >= _LARGE else math.nan
 
 
 def _steady(ratios: Array, *, may_be_one: bool) -> float:

@@ -14,7 +14,7 @@ from .._values import errors
 from .._values.column import Column
 from .._verdict.findings import Shift
 
-_FITS = 2.0  # the PSI up to which a day may be the other column's, as in a season's weather
+_FITS = 0.6  # the PSI up to which a batch's values are the other column's
 _NEAR, _LEAST_APART = 0.3, 0.7  # as logarithms: within a third, and a factor of two
 
 

@@ -17,6 +17,8 @@ _DOTTED = 60
 _ROOMY = 12  # steps, up to which a grid has room for numbers
 _MOST_CELLS = 12_000
 _MOST_LINES = 100
+_FULL_SIZE = 40  # steps
+_NAMED = 24
 
 
 def through_time(timeline: Timeline) -> str:
@@ -92,8 +94,14 @@ def through_time(timeline: Timeline) -> str:
 def grid(timeline: Timeline, steps: str) -> str:
     """`steps` says what the table's columns are."""
     lines = timeline.lines(min(_MOST_LINES, _MOST_CELLS // len(timeline.steps)))
+    # Beyond some weeks the cells shrink to fit, and only some are named.
+    every = math.ceil(len(timeline.steps) / _NAMED) if len(timeline.steps) > _FULL_SIZE else 1
+    labels = [markup.text(scalars.show(step, short=False)) for step in timeline.steps]
     names = "".join(
-        f"<th>{markup.text(scalars.show(step, short=False))}" for step in timeline.steps
+        f'<th colspan="{len(labels[at : at + every])}">{labels[at]}'
+        if every > 1
+        else f"<th>{labels[at]}"
+        for at in range(0, len(labels), every)
     )
     dense = len(timeline.steps) > _ROOMY
     rows = [
@@ -104,7 +112,9 @@ def grid(timeline: Timeline, steps: str) -> str:
     return (
         markup.heading(f"{'Verdicts' if dense else 'PSI'} by {markup.text(steps)}")
         + markup.table(
-            f'<th class="pds-words">column{names}', rows, " pds-grid" + " pds-dense" * dense
+            f'<th class="pds-words">column{names}',
+            rows,
+            " pds-grid" + " pds-dense" * dense + " pds-tight" * (every > 1),
         )
         + markup.more(len(timeline) - len(lines), "that moved less")
     )

@@ -9,37 +9,22 @@ from typing import Any, NamedTuple, TypeVar
 from .._align import ALL
 from .._bins.axes import Key
 from .._signals import words
-from .._signals.columns import NULLS
-from .._signals.scales import Share
+from .._signals.columns import NULLS, UNSEEN
+from .._sources.dates import as_date
 from .._values import scalars
-from .._verdict.findings import BATCH, Finding, Findings
-from . import summary
-from .facts import (
-    FLOODS,
-    RELATIONS,
-    VALUES,
-    Fact,
-    facts_of,
-    has_lost_rows,
-    name_of,
-    where_it_is,
-    whose,
-)
+from .._verdict.findings import Finding, Findings
+from . import details, factors, summary
+from .consequences import causes_only
+from .statements import FLOODS, RELATIONS, Statement, statements_of
 
 Item = TypeVar("Item")
 _LEAST_RUN = 3  # slices, under which their names say more than "since"
-_ALIKE = 0.1  # columns go missing together if their shares are as near as this part of them
-
-_FOLLOWS_FROM = {
-    "stale": ("date", "calendar", "total", "time_of_day"),
-    "date": ("date", "calendar"),
-    "repeats": ("unique", "cap"),
-}
-"""The signals of a column that such a fault of the batch sets off too."""
+_SAME_NULLS = 0.1  # columns go missing together if their shares are as near as this part of them
+_SAME_UNIT = 0.4  # and two factors are one unit if they are as near as this
 
 
 class Event(NamedTuple):
-    facts: Sequence[Fact]
+    statements: Sequence[Statement]
     """One for each of its columns, from the group whose numbers it tells."""
     when: str
     where: str
@@ -47,20 +32,31 @@ class Event(NamedTuple):
     is_sample: bool = False
     """Whether its numbers are those of one group among several."""
 
+    @property
+    def first(self) -> Statement:
+        return self.statements[0]
+
 
 def lines(findings: Findings, failures: Sequence[Finding]) -> tuple[list[str], list[str]]:
-    """A line for each event, plainest first, and the other columns in which those show."""
-    facts = [fact for finding in failures for fact in facts_of(finding, findings.clues)]
-    swaps, facts = _swaps(findings, facts)
-    told = _without_parts(findings, _without_consequences(findings, facts))
-    events = _across_columns(findings, _across_segments(_across_slices(findings, told)))
-    events.sort(key=lambda event: min(fact.rank for fact in event.facts))
-    named = {fact.finding.column for fact in told}
-    others = [x for x in facts if x.finding.column not in named and not x.finding.fault]
+    """A line for each event, plainest first, and the names of what may only follow from those."""
+    every = [said for finding in failures for said in statements_of(finding, findings.clues)]
+    swaps, every = _swaps(findings, every)
+    by_slice = _groups(every, lambda said: _slice(findings, said))
+    causes = [said for group in by_slice for said in causes_only(group)]
+    events = _across_slices(findings, _without_parts(findings, causes))
+    events = _across_columns(findings, _across_segments(events))
+    events.sort(key=lambda event: min(said.rank for said in event.statements))
+    return swaps + [_line(findings, event) for event in events], _untold(findings, every, causes)
+
+
+def _untold(findings: Findings, every: Sequence[Statement], told: Sequence[Statement]) -> list[str]:
+    named = {said.name for said in told}
+    if any(x.topic == "rows" and x.alarm and x.alarm.change > 0 for x in told):
+        named.add("repeats")  # which share that line
     order = {name: place for place, name in enumerate(findings.columns)}
-    others.sort(key=lambda fact: order.get(fact.finding.column, -1))
-    names = [name_of(fact) for fact in others if fact.topic != RELATIONS]
-    return swaps + [_line(findings, event) for event in events], list(dict.fromkeys(names))
+    others = [said for said in every if said.name not in named and not said.finding.fault]
+    others.sort(key=lambda said: order.get(said.finding.column, -1))
+    return list(dict.fromkeys(said.name for said in others))
 
 
 def _groups(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
@@ -70,16 +66,33 @@ def _groups(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list
     return list(groups.values())
 
 
-def _slice(findings: Findings, fact: Fact) -> Any:
-    return fact.finding.key[-1] if findings.sliced else ALL
+def _clusters(
+    events: Iterable[Event], story: Callable[[Event], Hashable], are_alike: Callable[..., bool]
+) -> list[list[Event]]:
+    """Those of one story whose statements are alike."""
+    found = []
+    for group in _groups(events, story):
+        clusters: list[list[Event]] = []
+        for event in group:
+            if cluster := next((x for x in clusters if are_alike(x[0].first, event.first)), None):
+                cluster.append(event)
+            else:
+                clusters.append([event])
+        found += clusters
+    return found
 
 
-def _segment(findings: Findings, fact: Fact) -> Key:
-    return fact.finding.key[: -1 if findings.sliced else None]
+def _slice(findings: Findings, said: Statement) -> Any:
+    return said.finding.key[-1] if findings.sliced else ALL
 
 
-def _swaps(findings: Findings, facts: list[Fact]) -> tuple[list[str], list[Fact]]:
-    failing = {fact.finding.column for fact in facts}
+def _segment(findings: Findings, said: Statement) -> Key:
+    return said.finding.key[: -1 if findings.sliced else None]
+
+
+def _swaps(findings: Findings, every: list[Statement]) -> tuple[list[str], list[Statement]]:
+    """Their lines, and the other statements. Nulls are a fault whichever column has them."""
+    failing = {said.finding.column for said in every}
     pairs = [pair for pair in findings.clues.swaps if not failing.isdisjoint(pair)]
     told = [
         f"{' and '.join(map(scalars.show_name, pair))} seem to be swapped: each has the values "
@@ -87,120 +100,107 @@ def _swaps(findings: Findings, facts: list[Fact]) -> tuple[list[str], list[Fact]
         for pair in pairs
     ]
     swapped = {name for pair in pairs for name in pair}
-    return told, [fact for fact in facts if fact.finding.column not in swapped]
+
+    def is_told(said: Statement) -> bool:
+        has_more_nulls = said.topic == NULLS.name and said.alarm and said.alarm.change > 0
+        return said.finding.column in swapped and not has_more_nulls
+
+    return told, [said for said in every if not is_told(said)]
 
 
-def _without_consequences(findings: Findings, facts: Sequence[Fact]) -> list[Fact]:
-    """Those that another fault of the same slice doesn't explain."""
-    kept = []
-    for group in _groups(facts, lambda fact: _slice(findings, fact)):
-        group = _without_rows_made_alike(group)
-        of_batch = [fact for fact in group if fact.finding.column is BATCH]
-        causes = [fact for fact in group if fact.alarm and fact.alarm.is_of_batch]
-        set_off = {name for fact in causes for name in _FOLLOWS_FROM.get(fact.topic, ())}
-        has_other_rows = any(has_lost_rows(fact) or fact.topic == "stale" for fact in of_batch)
-        failing = {fact.finding.column for fact in group if fact.topic != RELATIONS}
-        for fact in _with_rows_and_repeats_as_one(group):
-            alarm = fact.alarm
-            if fact.topic == RELATIONS and alarm:
-                pair = alarm.reading.column, alarm.reading.comparison.partner
-                is_explained = has_other_rows or not failing.isdisjoint(pair)
-            elif fact.topic == VALUES and alarm and alarm.signal.name in set_off:
-                is_explained = not fact.unit
-            else:
-                is_explained = has_other_rows and (fact.is_vague or fact.finding.fault == "rows")
-            if not is_explained:
-                kept.append(fact)
-    return kept
-
-
-def _without_rows_made_alike(facts: list[Fact]) -> list[Fact]:
-    """Rows that lose a column's values to nulls or to one value come to repeat one another."""
-
-    def change(fact: Fact) -> float:
-        is_share = fact.alarm is not None and isinstance(fact.alarm.signal.scale, Share)
-        return fact.alarm.change if fact.alarm and is_share else math.nan
-
-    lost = [change(x) for x in facts if x.alarm and x.alarm.signal in (NULLS, *FLOODS)]
-    most = max(lost, default=0)
-    return [x for x in facts if not (x.topic in ("stale", "repeats") and change(x) <= most)]
-
-
-def _with_rows_and_repeats_as_one(facts: Sequence[Fact]) -> list[Fact]:
-    """A batch that was loaded twice has more rows because they repeat."""
-    of_batch = {fact.topic: fact for fact in facts if fact.finding.column is BATCH}
-    rows, repeats = of_batch.get("rows"), of_batch.get("repeats")
-    if rows is None or repeats is None or rows.alarm is None or rows.alarm.change < 0:
-        return list(facts)
-    both = rows._replace(text=f"{rows.text.partition(';')[0]}; {repeats.text}")
-    return [both, *(fact for fact in facts if fact is not rows and fact is not repeats)]
-
-
-def _without_parts(findings: Findings, facts: Sequence[Fact]) -> list[Fact]:
+def _without_parts(findings: Findings, every: Sequence[Statement]) -> list[Statement]:
     """Where a column fails over all its groups, those that fail by themselves say nothing more."""
     pooled = {
-        (x.finding.column, x.topic, _slice(findings, x)) for x in facts if x.finding.is_pooled
+        (x.finding.column, x.topic, _slice(findings, x)) for x in every if x.finding.is_pooled
     }
 
-    def is_told(fact: Fact) -> bool:
-        column, topic, part = fact.finding.column, fact.topic, _slice(findings, fact)
-        if fact.finding.is_pooled:
+    def is_told(said: Statement) -> bool:
+        column, topic, part = said.finding.column, said.topic, _slice(findings, said)
+        if said.finding.is_pooled:
             return part is not ALL and (column, topic, ALL) in pooled
         return (column, topic, part) in pooled or (column, topic, ALL) in pooled
 
-    return [fact for fact in facts if not is_told(fact)]
+    return [said for said in every if not is_told(said)]
 
 
-def _across_slices(findings: Findings, facts: Sequence[Fact]) -> list[Event]:
+def _across_slices(findings: Findings, every: Sequence[Statement]) -> list[Event]:
     slices = list(findings.slices or ())
     places = dict(zip(slices, range(len(slices)), strict=True))
+    least_run = _LEAST_RUN if slices and _is_in_time(slices[0]) else math.inf
+
+    def place(said: Statement) -> int:
+        return places.get(_slice(findings, said), -1)
+
+    def span(run: Sequence[Statement]) -> str:
+        first, last = (scalars.show(slices[place(said)]) for said in (run[0], run[-1]))
+        goes_on = place(run[-1]) >= len(slices) - 1 - (slices[-1] is None)  # a null is no time
+        return f"{f'since {first}' if goes_on else f'from {first} to {last}'}, {len(run):,} slices"
+
     events = []
-
-    def place(fact: Fact) -> int:
-        return places.get(_slice(findings, fact), -1)
-
-    for alike in _groups(facts, lambda x: (_segment(findings, x), x.finding.column, x.topic)):
+    for alike in _groups(every, lambda x: (_segment(findings, x), x.finding.column, x.topic)):
         where = summary.group_name(findings.levels, _segment(findings, alike[0]))
         runs = _runs(sorted(alike, key=place), place)
-        scattered = [fact for run in runs if len(run) < _LEAST_RUN for fact in run]
-        for run in runs:
-            if len(run) >= _LEAST_RUN:
-                first, last = (scalars.show(slices[place(fact)]) for fact in (run[0], run[-1]))
-                goes_on = place(run[-1]) >= len(slices) - 1 - (slices[-1] is None)
-                span = f"since {first}" if goes_on else f"from {first} to {last}"
-                # Each slice has its own factor, and the commonest is the likeliest.
-                unit = statistics.mode(fact.unit for fact in run)
-                told = next(fact for fact in run if fact.unit == unit)
-                events.append(Event([told], f"{span}, {len(run):,} slices", where, True))
-        if scattered:
-            names = [scalars.show(_slice(findings, fact)) for fact in scattered]
-            level = summary.level_name(findings.levels[-1]) if findings.sliced else ""
-            when = f"{level}={scalars.some(names, 4)}" if place(scattered[0]) >= 0 else ""
-            chosen = {id(fact) for fact in scattered}
-            worst = next(fact for fact in alike if id(fact) in chosen)
-            events.append(Event([worst], when, where, len(scattered) > 1))
+        events += [Event([_typical(x)], span(x), where, True) for x in runs if len(x) >= least_run]
+        scattered = {id(said) for run in runs if len(run) < least_run for said in run}
+        singles = [Event([said], "", where) for said in alike if id(said) in scattered]
+        for worst, *others in _clusters(singles, lambda _: None, _may_be_one_event):
+            parts = sorted(place(event.first) for event in (worst, *others))
+            names = scalars.some([scalars.show(slices[at]) for at in parts if at >= 0], 4)
+            when = names and f"{summary.level_name(findings.levels[-1])}={names}"
+            events.append(worst._replace(when=when, is_sample=bool(others)))
     return events
 
 
-def _runs(facts: Sequence[Fact], place: Callable[[Fact], int]) -> list[list[Fact]]:
+def _is_in_time(key: Any) -> bool:
+    return scalars.has_order(scalars.kind_of(key)) or as_date(key, None) is not None
+
+
+def _runs(every: Sequence[Statement], place: Callable[[Statement], int]) -> list[list[Statement]]:
     """One slice that passes in between doesn't end a run, once that has begun."""
-    runs: list[list[Fact]] = []
-    for fact in facts:
-        if runs and place(fact) - place(runs[-1][-1]) <= min(len(runs[-1]), 2):
-            runs[-1].append(fact)
+    runs: list[list[Statement]] = []
+    for said in every:
+        run = runs[-1] if runs else []
+        plainest = next(filter(_tells_its_cause, run), said)
+        is_next = run and place(said) - place(run[-1]) <= min(len(run), 2)
+        if is_next and _may_be_one_event(plainest, said):
+            run.append(said)
         else:
-            runs.append([fact])
+            runs.append([said])
     return runs
+
+
+def _tells_its_cause(said: Statement) -> bool:
+    """Other signals come and go with the chance of the day."""
+    return said.is_of_unit or (said.alarm is not None and said.alarm.signal in (*FLOODS, UNSEEN))
+
+
+def _may_be_one_event(first: Statement, second: Statement) -> bool:
+    if first.alarm and second.alarm and first.alarm.signal is second.alarm.signal is NULLS:
+        return (first.alarm.change > 0) == (second.alarm.change > 0)
+    if not (_tells_its_cause(first) and _tells_its_cause(second)):
+        return True
+    if first.is_of_unit or second.is_of_unit:
+        return math.isclose(first.factor, second.factor, rel_tol=_SAME_UNIT)
+    return True
+
+
+def _typical(run: Sequence[Statement]) -> Statement:
+    """The first that tells its cause. Of units it is the first with the commonest factor."""
+    telling = list(filter(_tells_its_cause, run)) or run
+    units = [factors.in_words(said.factor) if said.is_of_unit else "" for said in telling]
+    return telling[units.index(statistics.mode(units))]
 
 
 def _across_segments(events: Sequence[Event]) -> list[Event]:
     def story(event: Event) -> Hashable:
-        (fact,) = event.facts
-        signal = fact.unit or (fact.alarm.rank if fact.alarm else fact.text.partition(",")[0])
-        return fact.finding.column, fact.topic, signal, event.when, bool(event.where)
+        said = event.first
+        # Without an alarm it is a segment that is new, or else absent.
+        signal = said.alarm.rank if said.alarm else bool(said.finding.rows)
+        what = "a unit" if said.is_of_unit else signal
+        return said.finding.column, said.topic, what, event.when, bool(event.where)
 
     merged = []
-    for first, *others in _groups(events, story):
+    for first, *others in _clusters(events, story, _may_be_one_event):
         names = [event.where for event in (first, *others)]
         where = "; ".join(names[:3]) + f"; and {len(names) - 3:,} more" * (len(names) > 3)
         merged.append(first._replace(where=where, is_sample=first.is_sample or bool(others)))
@@ -208,55 +208,48 @@ def _across_segments(events: Sequence[Event]) -> list[Event]:
 
 
 def _across_columns(findings: Findings, events: Sequence[Event]) -> list[Event]:
-    merged: list[Event] = []
     order = {name: place for place, name in enumerate(findings.columns)}
 
     def story(event: Event) -> Hashable:
-        (fact,) = event.facts
-        what = fact.unit or (NULLS.name if fact.topic == NULLS.name else fact.text)
-        return fact.topic, what, event.when, event.where
+        said = event.first
+        what = factors.in_words(said.factor) if said.is_of_unit else said.text
+        return said.topic, said.topic == NULLS.name or what, event.when, event.where
 
-    for alike in _groups(events, story):
-        clusters: list[list[Fact]] = []
-        for (fact,) in (event.facts for event in alike):
-            if cluster := next((x for x in clusters if _go_together(x[0], fact)), None):
-                cluster.append(fact)
-            else:
-                clusters.append([fact])
-        for cluster in clusters:
-            cluster.sort(key=lambda fact: order.get(fact.finding.column, -1))
-            merged.append(alike[0]._replace(facts=cluster))
+    merged = []
+    for cluster in _clusters(events, story, _go_missing_together):
+        cluster.sort(key=lambda event: order.get(event.first.finding.column, -1))
+        merged.append(cluster[0]._replace(statements=[event.first for event in cluster]))
     return merged
 
 
-def _go_together(first: Fact, second: Fact) -> bool:
+def _go_missing_together(first: Statement, second: Statement) -> bool:
+    """True of any that aren't about nulls."""
     if first.topic != NULLS.name or first.alarm is None or second.alarm is None:
         return True
-    ours, theirs = first.alarm.reading.observed, second.alarm.reading.observed
-    is_same_way = (first.alarm.change > 0) == (second.alarm.change > 0)
-    return is_same_way and abs(ours - theirs) <= _ALIKE * max(ours, theirs)
+    shares = first.alarm.reading.observed, second.alarm.reading.observed
+    return _may_be_one_event(first, second) and math.isclose(*shares, rel_tol=_SAME_NULLS)
 
 
 def _line(findings: Findings, event: Event) -> str:
-    first = event.facts[0]
-    text = _of_several(event.facts) if event.facts[1:] else first.text
-    places = {frozenset((x.key, x.value) for x in fact.causes) for fact in event.facts}
+    first = event.first
+    text = _of_several(event.statements) if event.statements[1:] else first.text
+    places = {frozenset((x.key, x.value) for x in said.causes) for said in event.statements}
     if len(places) == 1 and first.causes:
-        text += f"; {where_it_is(first.causes)}"
+        text += f"; {details.where_it_is(first.causes)}"
     if event.is_sample:
         text += f" (in {summary.group_name(findings.levels, first.finding.key)})"
     group = ", ".join(filter(None, (event.where, event.when)))
     group = f" [{group}]" if group else ""
     if first.topic == RELATIONS:
         return text + group
-    return f"{scalars.some([*map(name_of, event.facts)])}{group}: {text}"
+    return f"{scalars.some([said.name for said in event.statements])}{group}: {text}"
 
 
-def _of_several(facts: Sequence[Fact]) -> str:
-    first = facts[0]
-    if first.unit:
-        return f"the values are {first.unit} {whose(first.finding)}"
-    readings = [fact.alarm.reading for fact in facts if fact.alarm]
+def _of_several(statements: Sequence[Statement]) -> str:
+    first = statements[0]
+    if first.is_of_unit:
+        return f"the values are {factors.in_words(first.factor)} {details.whose(first.finding)}"
+    readings = [said.alarm.reading for said in statements if said.alarm]
     if first.topic != NULLS.name or not readings:
         return first.text
     shares = sorted(reading.observed for reading in readings)

@@ -51,6 +51,8 @@ opacity:.8}
 .pdsurprise .pds-grid table td:not(.pds-words){padding:2px}
 .pdsurprise .pds-dense table th:not(.pds-words){padding:.3em 0;font-weight:400}
 .pdsurprise .pds-dense th bdi{writing-mode:vertical-rl;white-space:nowrap;rotate:180deg}
+.pdsurprise .pds-tight table td:not(.pds-words){padding:0;font-size:0}
+.pdsurprise .pds-tight table th:not(.pds-words){text-align:left}
 .pdsurprise .pds-cards{display:grid;grid-template-columns:repeat(auto-fill,minmax(22em,1fr));
 gap:1em}
 .pdsurprise .pds-log table td{vertical-align:top}

@@ -6,7 +6,7 @@ from .._signals.columns import PSI
 from .._values import scalars
 from .._verdict.findings import BATCH, Clues, Finding, Findings, plainest
 from . import events, scores, summary
-from .facts import facts_of
+from .statements import statements_of
 
 _MOST_LINES = 12  # so that a failure fits on a screen
 _LINES_A_COLUMN = 5
@@ -25,7 +25,7 @@ def all_lines(findings: Findings) -> list[str]:
 
 def _failure_lines(findings: Findings) -> list[str]:
     lines, others = events.lines(findings, findings.failures)
-    also = [f"This also shows in {scalars.some(others, 8)}."] if others else []
+    also = [f"Also failing, perhaps as a result: {scalars.some(others, 8)}"] if others else []
     return _cut_short(lines, _MOST_LINES) + also
 
 
@@ -59,9 +59,9 @@ def note(findings: Findings, finding: Finding) -> str:
     """What a row of the table doesn't tell by its numbers."""
     if not finding.passed:
         has_only_psi = finding.has_threshold and {x.signal for x in finding.failures} == {PSI}
-        return finding.note if has_only_psi else _facts(findings, finding)
+        return finding.note if has_only_psi else _stated(findings, finding)
     if finding.warning:
-        return f"a warning: {_facts(findings.warnings or findings, finding.warning)}"
+        return f"a warning: {_stated(findings.warnings or findings, finding.warning)}"
     amber = [alarm for alarm in finding.alarms if alarm.is_amber]
     waived = [alarm for alarm in finding.alarms if not alarm.is_amber]
     remarks = [finding.note]
@@ -74,9 +74,9 @@ def note(findings: Findings, finding: Finding) -> str:
     return "; ".join(filter(None, remarks))
 
 
-def _facts(findings: Findings, finding: Finding) -> str:
+def _stated(findings: Findings, finding: Finding) -> str:
     # Without a history the clues need the rows, and the table is the same on every engine.
-    facts = facts_of(finding, findings.clues if findings.has_history else Clues())
+    statements = statements_of(finding, findings.clues if findings.has_history else Clues())
     if finding.column is BATCH:
-        return "; ".join(f"{fact.topic}: {fact.text}" for fact in facts)
-    return "; ".join(fact.text for fact in facts)
+        return "; ".join(f"{said.topic}: {said.text}" for said in statements)
+    return "; ".join(said.text for said in statements)

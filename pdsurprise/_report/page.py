@@ -105,7 +105,8 @@ def _overview(findings: Findings, shown: list[Finding]) -> str:
     for finding in shown:
         chart = "" if findings.has_history else f'<td class="pds-chart">{_psi_bar(finding, full)}'
         cells = [*map(escape, table.cells(findings, finding)), _tag(finding)]
-        note = messages.note(findings, finding)
+        # Without segments or slices, the message above has told every failure.
+        note = messages.note(findings, finding) if finding.passed or findings.levels else ""
         start = '<tr class="pds-noted">' if note else "<tr>"
         rows.append(
             f'{start}<td class="pds-words">{markup.text(summary.title(findings, finding))}'
@@ -139,6 +140,7 @@ def _detail(findings: Findings, finding: Finding, sides: tuple[str, str], *, is_
         f'<span class="pds-key" style="background:{REFERENCE}"></span>'
         f"{'usual range' if usual else theirs}<br>"
         f'<span class="pds-key" style="background:{OBSERVED}"></span>{ours}'
+        f"{_moved_key(finding) if moved else ''}"
         f"<th>{'usual' if usual else theirs}<th>{ours}<th>{theirs} rows<th>{ours} rows<th>PSI"
     )
     body = [
@@ -152,6 +154,11 @@ def _detail(findings: Findings, finding: Finding, sides: tuple[str, str], *, is_
         f"<p>{markup.text(scores.in_full(finding))}</p>{markup.table(head, body)}"
         f"{markup.more(left_out, 'bins that moved less')}</details>"
     )
+
+
+def _moved_key(finding: Finding) -> str:
+    colour = BARS[summary.band(finding)]
+    return f'<br><span class="pds-key" style="background:{colour}"></span>moved most'
 
 
 def _bin(

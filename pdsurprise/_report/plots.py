@@ -16,7 +16,7 @@ from matplotlib.patches import Patch
 from .._align import ALL
 from .._signals.words import bin_label, movers
 from .._values import scalars
-from .._verdict.findings import Finding, Findings
+from .._verdict.findings import Finding, Findings, plainest
 from . import bars, messages, summary
 from .charts import COLOURS
 from .timeline import Timeline
@@ -103,11 +103,18 @@ def _ceiling(found: Sequence[Finding]) -> float:
     return 1.15 * (max(finite, default=0) or 1)
 
 
+def _has_a_bar(finding: Finding) -> bool:
+    """A PSI that can't fail, as that of a month, would only dwarf the others."""
+    return finding.comparison is not None and not (
+        finding.threshold == math.inf and finding.psi > 1
+    )
+
+
 def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     shown = findings.worst_first[:_MOST_BARS]
     ax = _axes(ax, 1.4 + 0.27 * len(shown))
-    top, places = _ceiling(shown), np.arange(len(shown))
-    lengths = [min(finding.psi, top) if finding.comparison else 0 for finding in shown]
+    top, places = _ceiling([*filter(_has_a_bar, shown)]), np.arange(len(shown))
+    lengths = [min(finding.psi, top) if _has_a_bar(finding) else 0 for finding in shown]
     colours = [_BANDS[summary.band(finding)] for finding in shown]
     for bar, finding in zip(ax.barh(places, lengths, 0.7, color=colours), shown, strict=True):
         if finding.psi == math.inf:  # its length means nothing
@@ -118,7 +125,11 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
         words = summary.decimal(finding.psi, 2)
         if finding.comparison is None:
             words = _label(_brief(messages.note(findings, finding)), _NOTE_WIDTH)
+        elif not _has_a_bar(finding):
+            words = "moves on" if findings.has_history else words
         words += " (chance)" if _is_chance(finding) else _SAID[summary.band(finding)]
+        if finding.comparison and finding.failures and finding.psi <= finding.threshold:
+            words += f" by {plainest(finding.failures).signal.name}"
         beside = length if not 0 <= finding.threshold - length < top / 10 else finding.threshold
         ax.text(beside + top / 100, place, words, va="center", fontsize="small")
     ax.set_yticks(places, _labels(summary.title(findings, finding) for finding in shown))

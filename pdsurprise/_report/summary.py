@@ -9,7 +9,7 @@ from typing import Any
 from .._align import ALL, Comparison
 from .._bins.axes import Categories, Digest
 from .._history.usual import ordinary_range
-from .._signals.words import BinRow, is_private, may_quote, percent, top_labels
+from .._signals.words import BinRow, is_private, may_quote, may_quote_unnamed, top_labels
 from .._values import errors, scalars, spelling
 from .._verdict.findings import BATCH, Finding, Findings
 
@@ -91,17 +91,14 @@ def hint(comparison: Comparison, row: int) -> str:
     sides = (side[row, : axis.missing] for side in comparison.pair[:2])
     after, before = (counts[axis.rest :].sum() / (counts.sum() or 1) for counts in sides)
     if axis.many and len(new) >= _CROWD and after - before > 0.25:
-        return (
-            f"new or rare labels {percent(before)} -> {percent(after)}: if these are IDs, leave "
-            "them out of cols="
-        )
+        return "if these are IDs, leave them out of cols="
     return ""
 
 
 def _may_quote_both(comparison: Comparison, group: int, rows: float, known: Any) -> bool:
     axis = comparison.axis_at(group)
     assert isinstance(axis, Categories)
-    if not may_quote(comparison, rows) and comparison.pair.n[group] < math.inf:
+    if not may_quote_unnamed(comparison, rows) and comparison.pair.n[group] < math.inf:
         return False
     (place,) = axis.places([known])
     is_shown = may_quote(comparison, dict(top_labels(comparison, group)).get(known, 0))

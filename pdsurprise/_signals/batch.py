@@ -23,7 +23,6 @@ from .signal import Signal
 from .subjects import Batch, Sides, roles_of
 
 _REPEATS = Numbered(Repeats._fields)
-_SEVERAL_BATCHES = 2.5
 
 
 def _rows_and_error(batches: Sequence[BatchSummary]) -> Array:
@@ -65,10 +64,7 @@ def _read_no_rows(batch: Batch) -> Iterator[Readings]:
 
 def _say_rows(reading: Reading) -> str:
     usual = words.between(f"{max(reading.least, 0):,.0f}", f"{reading.most:,.0f}")
-    sentence = f"{reading.observed:,.0f}, usually {usual}"
-    if reading.observed > _SEVERAL_BATCHES * reading.most:
-        sentence += "; if these are several batches, check each by itself, or all with over="
-    return sentence
+    return f"{reading.observed:,.0f}, usually {usual}"
 
 
 ROW_COUNT = Signal(

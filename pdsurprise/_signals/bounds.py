@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from .._constants import (
+    ID_SIZE,
     INCIDENT_SHARE,
     KEPT_ROWS,
     LEVEL_CHANGE,
+    PUBLIC_DIGITS,
     TOTAL_DEVIATIONS,
     TOTAL_FALLS,
     WILD,
@@ -55,13 +57,18 @@ def _read_extremes(column: Column) -> Iterator[Readings]:
         yield readers.amounts(column.comparison, _end(sides, side), column.unit, **fields)
 
 
+def _brief(number: float) -> float:
+    """A long one may be somebody's phone or account."""
+    return float(f"{number:.{PUBLIC_DIGITS}g}") if abs(number) >= ID_SIZE else number
+
+
 EXTREME = Signal(
     "extreme",
     of=Column,
     read=_read_extremes,
     scale=Bound(),
     says=lambda x: (
-        f"the {_ENDS[x.bin]} value is {in_units(x, x.observed)}, where values are usually "
+        f"the {_ENDS[x.bin]} value is {in_units(x, _brief(x.observed))}, where values are usually "
         f"{usual_amounts(x)}"
     ),
     value=lambda x, _: _ENDS[x.bin],

@@ -25,14 +25,17 @@ def says(reading: Reading) -> str:
     moved = words.movers(rows)
     if not moved:
         return "its values are spread as they should be"
-    if moved[0].role == Role.MISSING:
-        usual = _usual(comparison, group, _mask(comparison, moved[0]), with_nulls=True)
-        return f"{words.brief_percent(moved[0].after)} missing, {usual}"
+    for row in moved:
+        if row.role == Role.MISSING and (row is moved[0] or row.after == 1):
+            usual = _usual(comparison, group, _mask(comparison, row), with_nulls=True)
+            return f"{words.brief_percent(row.after)} missing, {usual}"
     if (edges := edges_of(comparison.axis_at(group))) and edges.cuts:
         return _of_numbers(comparison, group, edges, moved[0])
 
     # What grew and what shrank, unless one of them says it all.
     rows = sorted((row for row in rows if row.role != Role.MISSING), key=lambda row: -row.psi)
+    if comparison.tested and not rows[0].after and rows[1:]:
+        rows = rows[1:]  # a distribution's other values are those that weren't observed
     other = next(
         (x for x in rows if (x.after > x.before) != (rows[0].after > rows[0].before)), None
     )
@@ -75,6 +78,17 @@ def what_is_gone(comparison: Comparison, group: int) -> str:
     mask = np.any([_mask(comparison, row) for row in gone], axis=0)
     names = scalars.some(list(dict.fromkeys(name_of(comparison, group, x) for x in gone)), 3)
     return f"{names} {'are' if gone[1:] else 'is'} gone, {_usual(comparison, group, mask)}"
+
+
+def largest_gone(comparison: Comparison, group: int) -> float:
+    """The usual share of the commonest label, or of the wider end of the numbers, that is gone."""
+    observed, reference = _shares(comparison, group)
+    if not observed.any():
+        return 0
+    if edges_of(comparison.axis_at(group)) is None:
+        return float(reference[observed == 0].max(initial=0))
+    first, last = observed.nonzero()[0][[0, -1]]
+    return float(max(reference[:first].sum(), reference[last + 1 :].sum()))
 
 
 def name_of(comparison: Comparison, group: int, row: BinRow) -> str:

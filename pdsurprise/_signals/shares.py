@@ -85,7 +85,7 @@ CAP = Signal(
     of=Column,
     read=lambda column: _of_measurements(column, _at_greatest),
     scale=Share(least_rows=REPEATED_ROWS),
-    says=lambda x: words.share_of_values(x, "equal to the greatest"),
+    says=lambda x: words.share_of_values(x, "equal to the greatest, as under a cap"),
 )
 
 _ROUND = ("whole numbers", "multiples of ten")

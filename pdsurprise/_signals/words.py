@@ -104,6 +104,11 @@ def may_quote(comparison: Comparison, rows: float) -> bool:
     return rows >= (KEPT_ROWS if comparison.is_for_storage else REPEATED_ROWS)
 
 
+def may_quote_unnamed(comparison: Comparison, rows: float) -> bool:
+    """The same for a label that no bin names, and of which the reference may know nothing."""
+    return may_quote(comparison, rows) and not comparison.is_weighted
+
+
 def is_private(comparison: Comparison, group: int, place: int) -> bool:
     """Whether a bin is that of a label which a message must not name."""
     axis = comparison.axis_at(group)
@@ -164,7 +169,7 @@ def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
         label
         for (label, count), home in zip(top, homes, strict=True)
         if 0 <= home - row.place < row.width
-        and (math.isnan(row.observed_count) or may_quote(comparison, count))
+        and (math.isnan(row.observed_count) or may_quote_unnamed(comparison, count))
         and (row.role == Role.UNSEEN or (grew[home] and count >= counts[home] / 5))
     ][:_NAMED_LABELS]
 

@@ -1,6 +1,7 @@
 """Text that is really something else: numbers, durations or dates that a reader left unparsed."""
 
 import re
+import string
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ _NUMBER = re.compile(
     ((?!(?P=gap))[.,]\d+)? ([eE][-+]?\d+)? (\s*[^-\d\s.,()]\S{0,5})? \)? \s*""",
     re.VERBOSE,
 )
+_WORD = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")
 _PLAIN = re.compile(r"[-+\d\s,.eE]+")
 _AMOUNT = re.compile(r"[$€£¥₹%]")
 _FRACTION = re.compile(r"[.,]\d")
@@ -43,15 +45,15 @@ def looks_like_date(label: Any) -> bool:
 
 
 def may_be_private(label: Any) -> bool:
-    """Any text may, but for a mark for a missing number, a date and a short amount."""
-    if not isinstance(label, str) or label in _MARKS or looks_like_date(label):
+    """Any text may, but for a mark for a missing number, and a short amount."""
+    if not isinstance(label, str) or label in _MARKS:
         return False
     return not _NUMBER.fullmatch(label) or sum(map(str.isdigit, label)) > _PUBLIC_DIGITS
 
 
 def shape(label: str) -> str:
     """Its punctuation, as in "x@x.x" for an address, or "9-9" for a phone number."""
-    return re.sub(r"[^\W_]+", lambda word: "9" if word[0].isdigit() else "x", label)
+    return _WORD.sub(lambda word: "9" if word[0].isdigit() else "x", label)
 
 
 def to_numbers(example: Any) -> str:

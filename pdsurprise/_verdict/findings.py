@@ -97,6 +97,11 @@ class Evidence:
         readings = self.table[chosen][["signal", "source"]].tolist()
         return {(rank, self.sources[source].column) for rank, source in readings}
 
+    def of(self, column: Hashable, signal: Signal) -> list[Judged]:
+        """Its readings of one signal, whatever their verdict."""
+        places = (self.table["signal"] == SIGNALS.index(signal)).nonzero()[0]
+        return [judged for judged in self.judged(places) if judged.reading.column == column]
+
     def only_warnings(self) -> "Evidence":
         """With the warnings for its alarms."""
         table = self.table.copy()
@@ -191,9 +196,9 @@ class Clues:
     shifts: Mapping[tuple[Key, Hashable], Shift] = field(default_factory=dict)
     swaps: Sequence[tuple[Hashable, Hashable]] = ()
     gaps: Mapping[Key, str] = field(default_factory=dict)
-    """For a batch that is short of rows, the hours that it lacks, such as "none after 16:00"."""
+    """The hours that a batch lacks, such as "after 16:00", if its rows or its clock failed."""
     kept: Mapping[Key, float] = field(default_factory=dict)
-    """And its share of the usual rows, by the last part of its key."""
+    """A short batch's share of its usual rows, by the last part of its key."""
 
 
 @dataclass(frozen=True, slots=True)

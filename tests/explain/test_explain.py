@@ -209,3 +209,19 @@ def test_a_renamed_label_does_not_blame_the_segment_that_has_it(rng):
         return pd.DataFrame({"searched": is_searched, "found": found})
 
     assert ending(stops().replace("yes", "Y"), stops(), "found") == []
+
+
+def test_nor_does_one_whose_segment_has_nothing_else(rng):
+    def bookings():
+        agent = rng.integers(0, 10, 2000)
+        return pd.DataFrame({"agent": agent, "kind": np.where(agent == 3, "contract", "walk-in")})
+
+    assert ending(bookings().replace("contract", "deal"), bookings(), "kind") == []
+
+
+def test_nulls_that_fail_only_for_coming_alone_are_located(flights, january):
+    day = flights.query("month == 2 and day == 5")
+    batch = day.assign(air_time=day["air_time"].mask(day["carrier"] == "UA"))
+    usual = january.surprise.profile(over="date")
+    assert ending(batch, usual, None) == ["in carrier 'UA'"]
+    assert places(batch.surprise.explain(usual)) == [("carrier", "UA", "within")]

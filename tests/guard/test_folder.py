@@ -170,7 +170,7 @@ def test_a_stored_message_holds_no_more_than_a_summary_may(tmp_path):
     said = ""
     for at, fault in enumerate(faults, 28):
         said += refusal(guard, fault.assign(date=date(at)))
-    assert all(x in said for x in ("new@", "RARE0@", "flood@", "5,551,234,567", "'rare0@"))
+    assert all(x in said for x in ("new@", "RARE0@", "flood@", "'rare0@"))
     written = json.dumps([json.loads(content) for content in stored(tmp_path).values()])
     assert not any(x in written for x in ("example.com", "5551234567", "5,551,234,567"))
 

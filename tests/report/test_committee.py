@@ -44,7 +44,9 @@ def test_the_page_has_every_month_in_order_under_the_users_names(rng, tmp_path):
     report = data.sample(frac=1, random_state=0).surprise.compare(data[["x"]], over="month")
     report.to_html(tmp_path / "a.html", title="Risk & <b>", names=("Development", "<Q1>"))
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
-    assert re.findall(r"<th><bdi>(\d{4}-\d\d)<", page) == list(map(str, months))
+    named = re.findall(r'<th colspan="(\d)"><bdi>(\d{4}-\d\d)<', page)
+    assert [name for _, name in named] == list(map(str, months[::3]))
+    assert sum(int(width) for width, _ in named) == len(months)
     assert page.index("<svg class=") < page.index("<table")
     assert "<title>Risk &amp; &lt;b&gt;</title>" in page
     assert "<bdi>&lt;Q1&gt;</bdi> against <bdi>Development</bdi>" in page

@@ -117,7 +117,7 @@ def test_a_day_cut_short_says_where(rng, hours, said, clock):
     told = lines(batch[np.isin(batch.index % 16 + 6, hours)], learned(make))
     assert re.fullmatch(rf"rows: \d+, usually 1,000; none (with at )?{said}", told[0])
     if clock != "text":
-        assert all(line.startswith("This also shows in") for line in told[1:])
+        assert all(line.startswith("Also failing") for line in told[1:])
     assert lines(batch.sample(500, random_state=0), learned(make)) == ["rows: 500, usually 1,000"]
 
 
@@ -135,7 +135,7 @@ def test_a_filter_says_where_the_values_end(usual, today):
 def test_a_batch_loaded_twice_is_one_line(usual, today):
     told = lines(pd.concat([today, today]), usual)
     assert told[0] == "rows: 2,000, usually 1,000; 50% of rows repeat an earlier row, usually none"
-    assert told[1:] == ["This also shows in kilos and price."]
+    assert told[1:] == ["Also failing, perhaps as a result: kilos and price"]
 
 
 @pytest.mark.parametrize("over", [None, "date"])
@@ -307,4 +307,54 @@ def test_a_wrong_date_is_not_told_again_as_the_lag_of_another(rng):
         return orders(rng, day).assign(paid=lambda x: x["date"] + pd.Timedelta(days=1))
 
     told = lines(make(28).assign(date=pd.Timestamp(0)), learned(make))
-    assert told[1:] == ["This also shows in paid."]
+    assert told[1:] == ["Also failing, perhaps as a result: paid"]
+
+
+def test_a_second_fault_is_told_beside_the_first(usual, today):
+    def shuffled(batch):
+        return batch.assign(kilos=batch["kilos"].to_numpy()[::-1])
+
+    assert "kilos no longer follows" in message(shuffled(today.head(600)), usual).replace(
+        "price no longer follows kilos", "kilos no longer follows"
+    )
+    assert "50% of rows repeat" in message(pd.concat([today, today]).assign(pay=None), usual)
+    swapped = today.rename(columns={"kilos": "price", "price": "kilos"})
+    told = lines(swapped.assign(kilos=swapped["kilos"].mask(today.index < 50)), usual)
+    assert "swapped" in told[0]
+    assert told[1] == "kilos: 5% missing, usually none"
+
+
+def test_three_columns_that_moved_along_are_no_swap(flights, january):
+    day = flights.query("month == 2 and day == 5")
+    moved = day.assign(distance=day["flight"], flight=day["air_time"], air_time=day["distance"])
+    assert "swapped" not in message(moved, january.surprise.profile(over="date"))
+
+
+@pytest.mark.parametrize(
+    ("later", "said"), [(lambda x: x / 1000, "1/1,000 of"), (lambda x: 0 * x - 999, "are -999")]
+)
+def test_since_never_joins_two_events(rng, usual, later, said):
+    def make(day):
+        batch = orders(rng, day)
+        return batch.assign(kilos=100 * batch["kilos"] if day < 33 else later(batch["kilos"]))
+
+    told = lines(pd.concat(map(make, range(28, 38))), usual, "kilos", over="date")
+    assert re.match(r"kilos \[from 2024-01-29 to 2024-02-02, 5 slices]: .*100 times", told[0])
+    assert re.match(rf"kilos \[since 2024-02-03, 5 slices]: .*{said}", told[1])
+
+
+def test_slices_that_are_no_times_have_no_since(rng, today):
+    (line,) = lines(today.assign(kilos=np.nan), orders(rng, 0), "kilos", over="pay")
+    assert line.startswith("kilos [pay=app, card and cash]: 100% missing")
+
+
+def test_weight_makes_no_label_common(rng):
+    before = pd.DataFrame({"who": rng.choice(["a", "b"], 900), "w": 1.0})
+    after = pd.concat([before, pd.DataFrame({"who": ["Ann Lee"] * 2, "w": 100.0})])
+    assert "Ann" not in message(after, before, weights="w", threshold=0.1)
+
+
+@pytest.mark.parametrize("private", ["1985-03-12 Jane Doe{}", "555-123-{:04}", "😀{}🙈-a"])
+def test_a_retyped_column_quotes_no_rare_text(usual, today, private):
+    said = message(today.assign(kilos=[*map(private.format, range(1000))]), usual)
+    assert not re.search("Jane|1985|555|😀", said)

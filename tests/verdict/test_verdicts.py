@@ -213,7 +213,7 @@ def test_fresh_ids_in_a_mostly_blank_column_pass():
 def test_a_report_says_when_to_leave_ids_out():
     old, new = (pd.Series([f"{age}{k}" for k in range(2000)]) for age in ("old", "new"))
     report = new.repeat(25).surprise.compare(old.repeat(25))
-    assert "new or rare labels 50.0% -> 100%: if these are IDs" in str(report)
+    assert "if these are IDs, leave them out of cols=" in str(report)
 
 
 def test_rounding_noise_around_whole_values_is_not_drift():
