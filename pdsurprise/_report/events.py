@@ -12,7 +12,7 @@ from .._signals import words
 from .._signals.columns import NULLS, UNSEEN
 from .._sources.dates import as_date
 from .._values import scalars
-from .._verdict.findings import Finding, Findings
+from .._verdict.findings import BATCH, Finding, Findings
 from . import details, factors, summary
 from .consequences import causes_only
 from .statements import FLOODS, RELATIONS, Statement, statements_of
@@ -56,7 +56,8 @@ def _untold(findings: Findings, every: Sequence[Statement], told: Sequence[State
     order = {name: place for place, name in enumerate(findings.columns)}
     others = [said for said in every if said.name not in named and not said.finding.fault]
     others.sort(key=lambda said: order.get(said.finding.column, -1))
-    return list(dict.fromkeys(said.name for said in others))
+    names = (f"the signal {x.topic!r}" if x.finding.column is BATCH else x.name for x in others)
+    return list(dict.fromkeys(names))
 
 
 def _groups(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

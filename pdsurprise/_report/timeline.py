@@ -19,8 +19,12 @@ def _is_scored(finding: Finding) -> bool:
     return finding.comparison is not None or not any(x.is_of_batch for x in finding.alarms)
 
 
+def _failures(line: dict[Key, Finding]) -> int:
+    return sum(not finding.passed for finding in line.values())
+
+
 class Timeline:
-    """A line for each column, worst first, across the slices or else across the segments."""
+    """A line for each column across the slices, or else the segments. Most failures come first."""
 
     def __init__(self, findings: Findings) -> None:
         depth = len(findings.levels) - 1 if findings.sliced else 0
@@ -32,7 +36,7 @@ class Timeline:
             if ALL not in finding.key[depth:]:
                 line = by_line.setdefault((finding.key[:depth], finding.column), {})
                 line[finding.key[depth:]] = finding
-        self._lines = list(by_line.values())
+        self._lines = sorted(by_line.values(), key=_failures, reverse=True)
         self._findings = findings
         self._depth = depth
         self._keys = {*findings.levels, tuple(findings.levels[:depth])}

@@ -103,3 +103,13 @@ def test_slices_against_a_history_are_a_control_chart(flights, january):
     drawn = report.plot().lines[0].get_ydata()
     assert drawn == pytest.approx(np.array(table["psi"] / table["threshold"]))
     pyplot.close("all")
+
+
+def test_a_column_that_fails_for_months_is_charted_before_those_that_failed_once(rng):
+    reference = pd.DataFrame(rng.normal(size=(2000, 8)), columns=list("abcdefgh"))
+    data = pd.DataFrame(rng.normal(size=(2000, 8)), columns=list("abcdefgh"))
+    data["month"] = np.repeat(range(5), 400)
+    data.loc[data["month"] == 0, list("abcdefg")] += 3
+    data.loc[data["month"] > 0, "h"] += 1
+    page = data.surprise.compare(reference, over="month")._repr_html_()
+    assert re.search(r'class="pds-legend">.*?<bdi>(\w)<', page)[1] == "h"
