@@ -40,8 +40,8 @@ SENTINEL_STEPS = 4
 """...and this many usual steps, so that the end of a short scale is none."""
 ID_SIZE = 10**6
 """Whole numbers from here up may be phone numbers or accounts..."""
-ID_ROWS = 50
-"""...and the edges of a segment of fewer rows than this would list most of its own."""
+BLUR = 50
+"""...so their edges are rounded, by at most one part in so many of the bin beside them."""
 
 # Bins for labels
 

@@ -7,14 +7,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._constants import FEW, ID_ROWS, ID_SIZE, KEPT_ROWS, MANY_SINGLES, MOST_KEPT
+from .._constants import FEW, KEPT_ROWS, MANY_SINGLES, MOST_KEPT
 from .._values import kernels, scalars, spelling
 from .._values.column import Column, Labels, Numbers, checksums, is_numeric, total, without_nulls
 from .._values.kernels import Array, OrderStatistics
 from .._values.scalars import NUMBER
-from .axes import Axis, Categories, Presence
+from . import blur
+from .axes import Axis, Categories, Edges, Presence
 from .listed import Listed, Listing
-from .quantiles import count_from_order, fit_edges, given_edges, ranks_for
+from .quantiles import count_from_order, fit_codes, fit_edges, given_edges, ranks_for
 
 Spec = int | tuple[Any, ...] | Listing | Literal["values"] | None
 """One column's `bins`: a number of them, canonical edges, the bins, "values", or the default."""
@@ -101,15 +102,9 @@ class Summary(NamedTuple):
     """Whether these are plain whole numbers."""
 
     @property
-    def lists_ids(self) -> bool:
-        """Whether edges fitted on it would spell out most of a few long whole numbers."""
+    def may_hold_ids(self) -> bool:
         order = self.values
-        if self.kind != NUMBER or not isinstance(order, OrderStatistics):
-            return False
-        if not 0 < order.size < ID_ROWS * order.row:
-            return False
-        median = order.at((order.size + 1) // 2)
-        return median >= ID_SIZE and not any(value % 1 for value in order.values)
+        return self.whole and isinstance(order, OrderStatistics) and blur.may_hold_ids(order)
 
 
 def wants_numbers(kind: str | None, spec: Spec, *, numeric: bool) -> bool:
@@ -197,7 +192,18 @@ def fit_axis(
         return Fitted(edges, np.zeros(len(edges)), final=False)
     assert spec is None or isinstance(spec, int)
     edges, final = fit_edges(values, spec, kind, summary.zone, whole=summary.whole)
+    if summary.may_hold_ids:
+        edges, final = blur.blurred_edges(edges, values), False
     return Fitted(edges, count_from_order(edges, values, rows), final and not exact)
+
+
+def codes_of(summary: Summary, spec: Spec) -> Edges | None:
+    """The axis on which the verdict watches dozens of whole numbers one by one."""
+    order = summary.values
+    if spec is not None or not isinstance(order, OrderStatistics):
+        return None
+    codes = fit_codes(order, str(summary.kind))
+    return blur.blurred_edges(codes, order) if codes and summary.may_hold_ids else codes
 
 
 def _fit_labels(

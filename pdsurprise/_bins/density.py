@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from .._values import scalars
 from .._values.column import Column, Numbers, spread, without_nulls
 from .._values.kernels import Array, OrderStatistics
 from .._values.scalars import Number
+from . import blur
 from .axes import Axis, Categories, Edges, locate
 from .binning import LabelCounts, Spec, Summary
 from .quantiles import float32_tolerances, grid_ranks, is_few
@@ -48,6 +49,8 @@ def fit_density(summary: Summary, axis: Axis, spec: Spec, *, grid: bool) -> Dens
         return Pools(pooled, values.distinct - len(axis.labels))
     if grid and isinstance(values, OrderStatistics) and isinstance(axis, Edges):
         atoms = values.values if spec is None and is_few(values) else axis.own
+        if summary.may_hold_ids:
+            return _grid_without_ids(values, atoms)
         return _fit_grid(values, atoms, whole=summary.whole)
     return None
 
@@ -71,6 +74,21 @@ def _fit_grid(order: OrderStatistics, common: Collection[Number], *, whole: bool
         counts = [count / order.row for count in counts]
         atom_counts = [count / order.row for count in atom_counts]
     return Grid(edges, counts, list(atoms), atom_counts, whole)
+
+
+def _grid_without_ids(order: OrderStatistics, common: Collection[Number]) -> Grid:
+    grid = _fit_grid(order, [x for x in common if blur.is_public(x, order)], whole=True)
+    if hidden := [x for x in grid.atoms if math.isfinite(x) and not blur.is_public(x, order)]:
+        # It is the one finite value, and becomes the one cell.
+        rows = dict(zip(grid.atoms, grid.atom_counts, strict=True))
+        grid = Grid(2 * hidden, [rows.pop(hidden[0])], list(rows), list(rows.values()), whole=True)
+    if not grid.edges:
+        return grid
+    first, *ends = accumulate(blur.blurred(grid.edges, order), max)
+    cells: dict[Number, float] = {}
+    for end, rows_in_cell in zip(ends, grid.counts, strict=True):
+        cells[max(end, first + 1)] = cells.get(max(end, first + 1), 0) + rows_in_cell
+    return grid._replace(edges=[first, *cells], counts=list(cells.values()))
 
 
 def _cell_counts(

@@ -159,23 +159,34 @@ def fit_edges(
     return Edges(kind, quantiles, (), far, zone, whole=whole), _lies_within(order, far)
 
 
+def fit_codes(order: OrderStatistics, kind: str) -> Edges | None:
+    """A bin for each of some dozens of whole numbers. They may be codes, which deciles lump."""
+    if kind != NUMBER or not order.size or not is_few(order):
+        return None
+    values = _merge_twins(order).values
+    if len(values) <= CODES or any(value % 1 for value in values):
+        return None
+    return _fit_with_ties(order, None, kind, None, whole=True, each_value=True)[0]
+
+
 def _fit_with_ties(
-    unmerged: OrderStatistics, bins: int | None, kind: str, zone: str | None, *, whole: bool
+    unmerged: OrderStatistics,
+    bins: int | None,
+    kind: str,
+    zone: str | None,
+    *,
+    whole: bool,
+    each_value: bool = False,
 ) -> tuple[Edges, bool]:
     """`fit_edges` where values repeat, so that some may need a bin to themselves."""
     order = _merge_twins(unmerged)
     values = order.values
     parts = bins or BINS
     all_whole = whole or (order.complete and not any(value % 1 for value in values))
-    few = bins is None and is_few(order)
-    are_codes = few and len(values) <= CODES
+    are_codes = bins is None and is_few(order) and len(values) <= CODES
 
     # Choose the values that get a bin to themselves.
-    # Dozens of fractions are a price list or a scale, whose values may move: they get deciles.
-    if are_codes or (few and all_whole):
-        common = set(range(len(values)))
-    else:
-        common = _common_steps(order, parts)
+    common = set(range(len(values))) if are_codes or each_value else _common_steps(order, parts)
     sentinels = set() if are_codes else _sentinels(order)
     alone = {values[step] for step in common | sentinels}
 

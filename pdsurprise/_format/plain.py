@@ -16,7 +16,16 @@ from .._bins.relations import Coarse, Relation
 from .._bins.views import Clock, Commonest, Era, Shapes
 from .._constants import MOST_SEGMENTS, RELATION_BINS
 from .._history.moving import CALENDAR_PARTS, Calendar, Movement, NewLabels, Trend
-from .._reference.expected import CLOCK, COMMONEST, ERA, SHAPES, Expected, Reference, gather
+from .._reference.expected import (
+    CLOCK,
+    COMMONEST,
+    EACH_CODE,
+    ERA,
+    SHAPES,
+    Expected,
+    Reference,
+    gather,
+)
 from .._sources.plan import POOLED, Over
 from .._sources.weights import Weighing
 from .._values import scalars
@@ -239,9 +248,11 @@ def _view(data: object, whole: Axis | BySegment, spec: Spec) -> Axis:
         return Shapes(whole, characters, length)
     if view == CLOCK and isinstance(whole, Edges) and scalars.is_date(whole.kind):
         return Clock(read_zone(field(data, "zone")))
-    require(view in (POOLED, ERA), f"the view {view!r} is unknown, or has no place here")
+    require(view in (POOLED, EACH_CODE, ERA), f"the view {view!r} is unknown, or has no place here")
     axis = read_axis(data, spec)
-    if view == POOLED:
+    if view == EACH_CODE:
+        require(isinstance(axis, Edges) and axis.kind == scalars.NUMBER, "its codes are no numbers")
+    if view != ERA:
         return axis
     require(isinstance(axis, Edges) and axis.far and scalars.is_date(axis.kind), "it has no era")
     assert isinstance(axis, Edges)

@@ -17,7 +17,7 @@ from .._bins.support import Support
 from .._bins.views import Clock, Commonest, Shapes
 from .._history.history import History
 from .._history.moving import Calendar, Movement, Trend
-from .._reference.expected import CLOCK, COMMONEST, ERA, SHAPES, Expected, Reference
+from .._reference.expected import CLOCK, COMMONEST, EACH_CODE, ERA, SHAPES, Expected, Reference
 from .._sources.groups import in_order
 from .._sources.plan import POOLED, Over
 from .._values import scalars
@@ -28,7 +28,7 @@ from .summaries import write_batch
 
 FORMAT = "pdsurprise.profile"
 VERSION = 3
-_VIEWS = (POOLED, COMMONEST, SHAPES, ERA, CLOCK)
+_VIEWS = (POOLED, COMMONEST, EACH_CODE, SHAPES, ERA, CLOCK)
 _ZEROS = re.compile(r"\b0( 0){2,}\b")
 
 

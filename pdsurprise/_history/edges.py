@@ -3,17 +3,18 @@
 import sys
 from bisect import bisect_right
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from .._bins.axes import Edges
 from .._bins.binning import Summary
 from .._bins.density import Density, fit_density
-from .._bins.quantiles import fit_edges, float32_tolerances
+from .._bins.quantiles import fit_codes, fit_edges, float32_tolerances
 from .._constants import COARSE_ROWS
 from .._summaries.sketch import INFINITY, Sketch, bucket_tops
 from .._values import scalars
-from .._values.kernels import Array, tabulate
+from .._values.kernels import Array, OrderStatistics, tabulate
 from .._values.scalars import Number
 from .stack import Stack
 
@@ -56,21 +57,40 @@ def _spread(wide: Sketch, known: Sketch) -> list[Sketch]:
     return [placed, wide.take(parts == 0)]
 
 
+class _Values(NamedTuple):
+    order: OrderStatistics
+    """Of the buckets, each as its greatest value."""
+    lows: Mapping[Number, Number]
+    """The start of each bucket that is wider than one value, by its end."""
+
+    @classmethod
+    def of(cls, stack: Stack, buckets: Sketch) -> "_Values":
+        buckets = buckets.pooled()
+        wide = buckets.take(buckets.shifts > 0)
+        ends = zip(stack.highs(wide).tolist(), stack.as_values(wide.lows).tolist(), strict=True)
+        return cls(tabulate(stack.as_values(buckets.highs), buckets.counts), dict(ends))
+
+
 def fit(stack: Stack, buckets: Sketch, bins: int | None) -> tuple[Edges, Density]:
     """The bins that rows would get, but that a bucket is never taken for a single value."""
-    buckets = buckets.pooled()
+    order, lows = _Values.of(stack, buckets)
     kind = str(stack.kind)
-    highs = stack.as_values(buckets.highs)
-    wide = buckets.take(buckets.shifts > 0)
-    lows = dict(zip(stack.highs(wide).tolist(), stack.as_values(wide.lows).tolist(), strict=True))
     whole = kind == scalars.NUMBER and stack.is_whole
-    order = tabulate(highs, buckets.counts)
     axis = fit_edges(order, bins, kind, stack.zone, whole=whole)[0]
     if lows:
         axis = _with_ranges(axis, lows, order.values[0], order.values[-1])
         order = order._replace(complete=False)
     summary = Summary(kind, order.size, order, stack.zone, whole)
     return axis, fit_density(summary, axis, bins, grid=True)
+
+
+def codes(stack: Stack, buckets: Sketch) -> Edges | None:
+    """The same for the view with a bin for each code."""
+    if not stack.is_whole:
+        return None
+    order, lows = _Values.of(stack, buckets)
+    axis = fit_codes(order, str(stack.kind))
+    return _with_ranges(axis, lows, order.values[0], order.values[-1]) if axis and lows else axis
 
 
 def _with_ranges(

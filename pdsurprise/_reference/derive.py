@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ from .._summaries.sketch import Sketch
 from .._values import scalars
 from .._values.kernels import Array, tabulate
 from . import old_bins
-from .expected import CLOCK, COMMONEST, ERA, FORMATS, GIVEN, SHAPES, Expected, Reference
+from .expected import CLOCK, COMMONEST, EACH_CODE, ERA, FORMATS, GIVEN, SHAPES, Expected, Reference
 
 _DIGITS = 1 << 2  # among the kinds of character
 
@@ -247,16 +248,20 @@ class _NumberBins:
     def __init__(self, history: History, stack: Stack, spec: Spec) -> None:
         self._history = history
         self._stack = stack
+        self._spec = spec
         self._bins = spec if isinstance(spec, int) else None
 
-    def _fit(self, stored: Sketch, sketch: Sketch) -> tuple[Sketch, Edges, Density]:
+    def _buckets(self, stored: Sketch, sketch: Sketch) -> Sketch:
         shift = edges.common_shift(stored, self._history.groups.batches[stored.segments])
-        buckets = edges.on_common_buckets(sketch, shift)
-        return buckets, *edges.fit(self._stack, buckets, self._bins)
+        return edges.on_common_buckets(sketch, shift)
+
+    @cached_property
+    def _all_buckets(self) -> Sketch:
+        return self._buckets(self._stack.stored_sketch, self._stack.sketch)
 
     def whole(self) -> _Bins:
-        stack = self._stack
-        buckets, axis, density = self._fit(stack.stored_sketch, stack.sketch)
+        stack, buckets = self._stack, self._all_buckets
+        axis, density = edges.fit(stack, buckets, self._bins)
         return _Bins({(): axis}, {(): density}, stack.counts(axis, stack.of_sketch(buckets)))
 
     def by_segment(self) -> _Bins:
@@ -266,9 +271,9 @@ class _NumberBins:
         stored = dict(_split(history, stack.stored_sketch.segments))
         for key, places in _split(history, stack.sketch.segments):
             if len(places):
-                buckets, axes[key], densities[key] = self._fit(
-                    stack.stored_sketch.take(stored[key]), stack.sketch.take(places)
-                )
+                own = stack.stored_sketch.take(stored[key])
+                buckets = self._buckets(own, stack.sketch.take(places))
+                axes[key], densities[key] = edges.fit(stack, buckets, self._bins)
                 parts.append(buckets)
         entries: Entries = stack.of_sketch(Sketch.join(parts))
         return _Bins(axes, densities, stack.counts(BySegment(axes), entries))
@@ -276,6 +281,8 @@ class _NumberBins:
     def views(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
         stack = self._stack
         views: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
+        if self._spec is None and not moves and (codes := edges.codes(stack, self._all_buckets)):
+            views[EACH_CODE] = codes
         if scalars.is_date(stack.kind):
             order = tabulate(stack.highs(stack.sketch), stack.sketch.counts)
             views[ERA] = Era.fit(order, str(stack.kind), stack.zone)

@@ -27,6 +27,7 @@ from .._values.kernels import Array
 
 # Besides VALUES, POOLED and ROUNDING, the views in which a column is counted.
 COMMONEST, SHAPES, FORMATS, ERA, CLOCK = "commonest", "shapes", "formats", "era", "clock"
+EACH_CODE = "codes"
 
 GIVEN = "given"
 """In a history's batches, the counts on the user's own bins."""

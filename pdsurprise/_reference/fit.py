@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._bins.axes import Axis, Categories, Digest, Key
-from .._bins.binning import Fitted, LabelCounts, Spec, Summary, fit_axis
+from .._bins.binning import Fitted, LabelCounts, Spec, Summary, codes_of, fit_axis
 from .._bins.density import fit_density
 from .._bins.distinct import Distinct
 from .._bins.histogram import BySegment, Histogram, Keys
@@ -24,7 +24,7 @@ from .._sources.weights import UNSCALED, Scale
 from .._values import errors, scalars
 from .._values.column import Column
 from .._values.kernels import OrderStatistics
-from .expected import COMMONEST, ERA, SHAPES, Expected, Reference, gather
+from .expected import COMMONEST, EACH_CODE, ERA, SHAPES, Expected, Reference, gather
 
 Axes = dict[str, Axis | BySegment]
 
@@ -53,7 +53,9 @@ def fit(
     scale = _scale_of_weights(rows)
     summaries = rows.summarise(specs, by, grids=needs.grids and not rows.exact, scale=scale)
     sizes = _sizes(rows, summaries)
-    wholes = _over_all_segments(rows, specs, summaries, needs, scale) if by else summaries
+    wholes = summaries
+    if by:  # the verdict's other views take all the segments together
+        wholes = rows.summarise(specs, (), grids=False, scale=scale) if needs.views else {}
 
     keys = Keys(sizes)
     columns, uncounted = {}, {}
@@ -108,18 +110,6 @@ def _sizes(rows: Rows, summaries: Summaries) -> dict[Key, float]:
     if rows.weighing and rows.count(Plan({})).dropped:
         raise rows.weighing.all_zero()
     raise errors.no_rows()
-
-
-def _over_all_segments(
-    rows: Rows, specs: Mapping[Hashable, Spec], summaries: Summaries, needs: Needs, scale: Scale
-) -> Summaries:
-    """For the verdict's other views, and for segments whose own edges would list their IDs."""
-    wanted = {
-        name: spec
-        for name, spec in specs.items()
-        if needs.views or any(summary.lists_ids for summary in summaries[name].values())
-    }
-    return rows.summarise(wanted, (), grids=False, scale=scale) if wanted else {}
 
 
 def _with_relations(
@@ -213,13 +203,9 @@ def _fit(
     parts, densities = {}, {}
     is_counted = not _has_weights(rows)
     for key, summary in segments.items():
-        if pooled and key and summary.lists_ids:
-            fitted = pooled._replace(final=False)
-        else:
-            fitted = pooled if pooled and not key else fit_axis(summary, spec, exact, order)
-            if needs.grids or needs.private:
-                grid = needs.grids and not exact
-                densities[key] = fit_density(summary, fitted.axis, spec, grid=grid)
+        fitted = pooled if pooled and not key else fit_axis(summary, spec, exact, order)
+        if needs.grids or needs.private:
+            densities[key] = fit_density(summary, fitted.axis, spec, grid=needs.grids and not exact)
         parts[key] = _hide(fitted.axis, public), fitted.counts
         is_counted &= fitted.final
     reference = Reference(gather(parts, keys), spec, exact, densities)
@@ -227,17 +213,19 @@ def _fit(
     axes: Axes = {} if is_counted else {VALUES: reference.histogram.axis}
     if whole and pooled and needs.views and not exact:
         pooled = pooled._replace(axis=_hide(pooled.axis, public))
-        axes |= _views(whole, pooled)
+        axes |= _views(whole, pooled, spec)
         if not reference.shared:
             axes[POOLED] = pooled.axis
     return reference, axes
 
 
-def _views(whole: Summary, pooled: Fitted) -> Axes:
+def _views(whole: Summary, pooled: Fitted, spec: Spec) -> Axes:
     if whole.kind is None:
         return {}
     axis, values = pooled.axis, whole.values
     views: Axes = {COMMONEST: Commonest.beside_watched(axis, pooled.counts)}
+    if codes := codes_of(whole, spec):
+        views[EACH_CODE] = codes
     if isinstance(axis, Categories) and axis.many and isinstance(values, LabelCounts):
         if scalars.has_order(whole.kind):  # codes that count upward change their length
             return views

@@ -53,6 +53,7 @@ SIGNALS = (
     batch.KEY_TIME_OF_DAY,
     columns.OTHERS,
     columns.PSI,
+    views.CODE_MIX,
     relations.RELATION,
     relations.LONE_NULLS,
 )

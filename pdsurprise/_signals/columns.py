@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._align import Comparison
 from .._bins.axes import Role, watched
 from .._bins.support import Support
 from .._constants import FAR_POINT, GROSS_SHARE, LEAST_SLICES, LUMPY_DEVIATIONS, THRESHOLD
-from .._reference.expected import ERA
+from .._reference.expected import EACH_CODE, ERA
 from . import changes, readers, words
 from .readings import Reading, Readings
 from .scales import Divergence, Share
@@ -136,6 +137,19 @@ def _read_values(subject: Binned) -> Iterator[Readings]:
         chosen = watched(subject.roles, subject.comparison.pair.reference)[0]
         present = subject.roles != Role.MISSING
         yield from readers.share_of_each_bin(subject.comparison, chosen, among=present)
+    if isinstance(subject, Column) and (codes := subject.view(EACH_CODE)):
+        yield from _read_inner_codes(codes)
+
+
+def _read_inner_codes(codes: Comparison) -> Iterator[Readings]:
+    """Dozens of codes, and new ones between them. A scale such as ages may move at its ends."""
+    roles = roles_of(codes)
+    own = np.isin(roles[0], (Role.VALUE, Role.SENTINEL)).nonzero()[0]
+    is_inner = np.zeros(roles.shape, dtype=bool)
+    if len(own):
+        is_inner[:, own[0] + 1 : own[-1]] = True
+    is_held = codes.pair.observed + codes.pair.reference > 0
+    return readers.share_of_each_bin(codes, is_inner & is_held, among=roles != Role.MISSING)
 
 
 def _say_value(reading: Reading) -> str:

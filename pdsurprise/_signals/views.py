@@ -9,7 +9,7 @@ import numpy as np
 from .._bins.axes import Role
 from .._bins.views import Shapes
 from .._constants import REPEATED_ROWS
-from .._reference.expected import CLOCK, COMMONEST, FORMATS, SHAPES
+from .._reference.expected import CLOCK, COMMONEST, EACH_CODE, FORMATS, SHAPES
 from .._values import scalars
 from . import changes, readers, words
 from .readings import Reading, Readings
@@ -114,6 +114,15 @@ LABEL_FORMATS = Signal(
     scale=Divergence(least_rows=2),
     says=_say_formats,
     value=lambda *_: "format",
+)
+
+CODE_MIX = Signal(
+    "codes",
+    of=Column,
+    read=_psi_of(EACH_CODE),
+    scale=Divergence(),
+    says=changes.says,
+    is_vague=True,
 )
 
 TIME_OF_DAY = Signal(

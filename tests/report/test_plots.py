@@ -67,7 +67,8 @@ def test_slices_are_drawn_through_time(flights, january):
     february = flights[flights["month"] == 2]
     report = february.surprise.compare(january, COLUMNS, over=pd.Grouper(key="date", freq="D"))
     ax = drawn(report.plot())
-    days, scores = ax.lines[names(ax.get_legend().get_texts()).index("dep_delay")].get_data()
+    lines = [line for line in ax.lines if len(line.get_xdata()) == 28]
+    days, scores = lines[names(ax.get_legend().get_texts()).index("dep_delay")].get_data()
     assert (days[7], scores[7]) == (np.datetime64("2013-02-08"), pytest.approx(2.087, abs=1e-3))
     assert "2013-02-09" in report.plot("dep_delay").get_title("left")
     assert "PSI 2.09" in report.plot("dep_delay", key="2013-02-08").get_title("left")

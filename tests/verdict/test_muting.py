@@ -123,7 +123,7 @@ def test_with_everything_a_warning_nothing_fails(usual, today):
 @pytest.mark.parametrize(
     ("given", "said"),
     [
-        ({"price": "nuls"}, "Did you mean 'nulls'.* cap, commonest, .* zero"),
+        ({"price": "nuls"}, "Did you mean 'nulls'.* cap, codes, commonest, .* zero"),
         (["prices"], "Did you mean 'price'"),
         (["colour"], "The columns are 'kilos', 'price', 'pay'"),
         (["rows"], r'={"\*": "rows"}'),

@@ -1,0 +1,80 @@
+"""Edges that are nobody's phone number or account.
+
+Edges are real values. So where those are long whole numbers, each is rounded to a power of ten that
+is small beside the bins around it. As with labels, a value that many rows hold stays as it is.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from .._constants import BLUR, ID_SIZE, KEPT_ROWS, PUBLIC_DIGITS
+from .._values.kernels import OrderStatistics
+from .._values.scalars import Number
+from .axes import Edges
+
+
+def may_hold_ids(order: OrderStatistics) -> bool:
+    """Given that they are whole numbers."""
+    return bool(order.size) and max(-order.values[0], order.values[-1]) >= ID_SIZE
+
+
+def is_public(value: Number, order: OrderStatistics) -> bool:
+    """Whether it is short, round or common."""
+    if abs(value) < ID_SIZE or not value % _last_public_digit(value):
+        return True
+    step = min(bisect_left(order.values, value), len(order.values) - 1)
+    return order.values[step] == value and order.rows(step) >= KEPT_ROWS * order.row
+
+
+def _last_public_digit(value: Number) -> int:
+    return _power_of_ten(abs(value) // 10 ** (PUBLIC_DIGITS - 1))
+
+
+def _power_of_ten(most: Number) -> int:
+    """The greatest that doesn't exceed it, or 1."""
+    return int(10 ** (len(str(int(most))) - 1))
+
+
+def blurred(points: Sequence[Number], order: OrderStatistics) -> list[Number]:
+    """Ascending points that span the values. The first is rounded down, and the others up."""
+    steps = [bisect_left(order.values, point) for point in points[1:-1]]
+    rows = [0, *(order.upto[step] / order.row for step in steps), order.size / order.row]
+    moved: list[Number] = []
+    for at, point in enumerate(points):
+        if is_public(point, order):
+            moved.append(point)
+        else:
+            unit = _unit(points, rows, at)
+            moved.append(int(point) + -int(point) % unit if at else int(point) // unit * unit)
+    return moved
+
+
+def _unit(points: Sequence[Number], rows: Sequence[float], at: int) -> int:
+    """A small part of the stretch that holds the next KEPT_ROWS rows, on the denser side.
+
+    `rows` counts those up to each point.
+    """
+    if rows[-1] < KEPT_ROWS:
+        return _last_public_digit(points[at])
+    before = bisect_right(rows, rows[at] - KEPT_ROWS) - 1
+    after = bisect_left(rows, rows[at] + KEPT_ROWS)
+    widths = [abs(points[end] - points[at]) for end in (before, after) if 0 <= end < len(points)]
+    return _power_of_ten(min(widths, default=points[-1] - points[0]) // BLUR)
+
+
+def blurred_edges(axis: Edges, order: OrderStatistics) -> Edges:
+    """Of an axis that was fitted on `order`. Only counting tells the rows between the new edges."""
+    assert axis.far
+    low, high = axis.far
+    inner = [edge for edge in axis.edges if low <= edge <= high]
+    low, *moved, high = blurred([low, *inner, high], order)
+    kept = {edge for edge in (*axis.edges, *axis.far) if is_public(edge, order)}
+    return Edges(
+        axis.kind,
+        sorted({*moved, *kept.intersection(axis.edges)}),
+        kept.intersection(axis.own),
+        (low, high),
+        tolerances={edge: size for edge, size in axis.tolerances.items() if edge in kept},
+        sentinels=kept.intersection(axis.sentinels),
+        whole=axis.whole,
+    )

@@ -1,0 +1,76 @@
+"""Dozens of whole numbers get deciles, and are still watched one by one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pdsurprise
+
+STATUSES = [200, 201, 204, 301, 302, 304, 400, 401, 403, 404, 409, 410, 422, 429, 500, 502, 503]
+STATUSES += [504, 505, 507, 508, 510, 511, 520, 521]
+
+
+def failed(report):
+    return set(report.signals.query("not passed")["signal"])
+
+
+@pytest.mark.parametrize("oldest", [35, 69, 70])
+def test_ages_have_the_textbook_decile_psi(rng, oldest):
+    reference, batch = (pd.Series(rng.integers(20, oldest + 1, n)) for n in (5000, 400))
+    edges = np.quantile(reference, np.arange(1, 10) / 10, method="inverted_cdf")
+    p, q = (np.bincount(edges.searchsorted(x), minlength=10) / len(x) for x in (batch, reference))
+    expected = np.sum((p - q) * np.log(p / q))
+    assert batch.surprise.psi(reference) == pytest.approx(expected)
+    assert batch.surprise.psi(reference.value_counts().to_dict()) == pytest.approx(expected)
+
+
+def test_clean_ages_pass_a_threshold_of_a_tenth(rng):
+    usual = pd.Series(rng.integers(20, 70, 5000)).surprise.profile()
+    for _ in range(50):
+        batch = pd.Series(rng.integers(20, 70, 400))
+        assert batch.surprise.compare(usual, threshold=0.1).passed
+        assert batch.surprise.compare(usual).passed
+
+
+def test_everybody_may_be_a_year_older(rng):
+    ages = pd.Series(rng.integers(20, 70, 5000))
+    assert (ages + 1).surprise.compare(ages).passed
+
+
+@pytest.fixture(params=["rows", "a saved profile", "segments", "a history"])
+def usual(request, rng):
+    rows = pd.DataFrame({"status": rng.choice(STATUSES, 28_000), "day": np.arange(28).repeat(1000)})
+    rows["host"] = rng.choice(["a", "b"], len(rows))
+    if request.param == "rows":
+        return rows[["status"]]
+    options = {"segments": {"by": "host"}, "a history": {"over": "day"}}.get(request.param, {})
+    return pdsurprise.Profile.from_dict(rows.surprise.profile(["status"], **options).to_dict())
+
+
+@pytest.fixture
+def today(rng):
+    return pd.DataFrame(
+        {"status": rng.choice(STATUSES, 1000), "host": rng.choice(["a", "b"], 1000)}
+    )
+
+
+def test_a_new_code_between_two_others_fails(usual, today):
+    assert today.surprise.compare(usual).passed
+    today.loc[:39, "status"] = 402
+    report = today.surprise.compare(usual)
+    assert "value" in failed(report)
+    assert "4% of values are 402" in str(report)
+
+
+def test_a_code_that_becomes_its_neighbour_fails(usual, today):
+    report = today.replace({"status": {409: 410}}).surprise.compare(usual)
+    assert "value" in failed(report)
+    assert "no values are 409" in str(report)
+
+
+def test_the_first_codes_are_watched_by_the_psi_over_them_all(rng):
+    usual = pd.Series(rng.integers(1, 41, 20_000))
+    batch = pd.Series(rng.integers(1, 41, 20_000)).replace({1: 2, 40: 39})
+    report = batch.surprise.compare(usual)
+    assert report.table["psi"].item() < 0.01
+    assert failed(report) == {"codes"}
