@@ -33,11 +33,11 @@ from ._reference.fit import Needs
 from ._reference.observe import observe
 from ._report.report import Report
 from ._resolve import Data, OtherFrame, resolve
-from ._sources.columns import Columns
 from ._sources.frames import Frame, Table
 from ._sources.plan import Over
 from ._sources.read import refuse_tables
 from ._sources.recognise import as_rows, as_source
+from ._sources.renamed import refuse_renamed
 from ._sources.source import Source
 from ._sources.weights import Weighing
 from ._values import errors
@@ -77,6 +77,8 @@ def expect(
     expected = resolve(reference, source, cols, over=slices, weighing=weighing, **options)
     if used := expected.weighing:
         source = source if source.weighing else source.weighed(used)
+        if not source.weighing and expected.weighed:
+            refuse_renamed(source, used, [*expected.known, *expected.by, slices and slices.name])
         is_stored = isinstance(reference, Profile | Expected) and not used.counts
         if not source.weighing and source.names is not None and (is_stored or not expected.weighed):
             why = (
@@ -135,7 +137,8 @@ def conclude(
     if findings.passed and findings.warnings is None:
         return findings
     try:
-        rows = source.in_memory(), _rows_in_memory(reference, layout.expected)
+        theirs = _weighed(reference, layout.expected)
+        rows = source.in_memory(), theirs.already_read() if theirs else None
         with np.errstate(all="ignore"):  # the factor of a wild value is infinite, and no clue
             warnings = findings.warnings and with_clues(findings.warnings, layout, *rows)
             return replace(with_clues(findings, layout, *rows), warnings=warnings)
@@ -143,10 +146,8 @@ def conclude(
         return findings
 
 
-def _rows_in_memory(reference: Source | None, expected: Expected) -> Columns | None:
-    if reference is None:
-        return None
-    return (reference.weighed(expected.weighing) if expected.weighing else reference).in_memory()
+def _weighed(reference: Source | None, expected: Expected) -> Source | None:
+    return reference.weighed(expected.weighing) if reference and expected.weighing else reference
 
 
 def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> pd.DataFrame:
@@ -167,9 +168,9 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
     findings = [finding for finding in verdict.worst_first if finding.column in expected.columns]
     if cols is None and not frame.is_series:
         findings = [x for x in findings if not x.passed]
-    search = Search(
-        frame, layout, verdict.evidence, _rows_in_memory(reference, expected), read_cols(keys)
-    )
+    theirs = _weighed(reference, expected)
+    rows = theirs.in_memory() if theirs else None
+    search = Search(frame, layout, verdict.evidence, rows, read_cols(keys))
     causes = []
     for finding in findings if len(frame.data) else ():
         causes += search.blame(finding) if keys is None else search.all_causes(finding.column)

@@ -24,6 +24,7 @@ from ._sources.frames import Table
 from ._sources.plan import Over, Plan
 from ._sources.read import refuse_tables
 from ._sources.recognise import as_rows
+from ._sources.renamed import refuse_renamed
 from ._sources.source import Rows, Source
 from ._sources.weights import Weighing
 from ._values import errors, scalars
@@ -191,6 +192,8 @@ def resolve(
     if stored.history and not are_named:
         names = _without_lost_columns(names, stored.history, observed)
     known = [*names, *other.names]
+    if observed and observed.weighing and isinstance(other.content, Rows):
+        refuse_renamed(other.content, observed.weighing, observed.names or (), "reference")
     if not (names := [name for name in names if name not in ignored]):
         raise ValueError("There are no columns to compare, besides those in ignore=.")
     specs = read_specs(bins, names, known)

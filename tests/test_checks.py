@@ -312,3 +312,16 @@ def test_only_the_first_missing_columns_search_for_a_likely_name():
     found = cases(pa.DataFrameSchema(checks=psi(wide)), wide.add_suffix("_"))
     assert len(found) == 300
     assert sum("Did you mean" in message for message in found.values()) == 5
+
+
+@pytest.mark.parametrize("option", ["head", "tail", "sample"])
+def test_a_subsample_is_refused_where_pandera_drops_the_rows_whose_index_repeats(option):
+    check = psi(pd.Series(["a", "b"] * 500, name="x"))
+    skewed = pd.DataFrame({"x": ["b"] + ["a"] * 999}, index=[0] + [1] * 999)
+    for schema, data in [
+        (pa.DataFrameSchema(checks=check), skewed),
+        (pa.DataFrameSchema({"x": pa.Column(checks=check)}), skewed),
+        (pa.SeriesSchema(checks=check), skewed["x"]),
+    ]:
+        with pytest.raises(SchemaError, match="rows whose index repeats"):
+            schema.validate(data, **{option: 1000})

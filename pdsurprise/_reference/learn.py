@@ -18,6 +18,7 @@ from .._history.keys import as_batch_key, position
 from .._sources import groups
 from .._sources.dates import as_date
 from .._sources.plan import Axes, Counts, Over, Plan
+from .._sources.renamed import refuse_renamed
 from .._sources.source import Source
 from .._summaries.batch import BatchSummary, BatchTally, Binned
 from .._summaries.labels import LabelSummary, refuse_measurements
@@ -100,6 +101,7 @@ def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
 
     if expected.weighing:
         batch = batch.weighed(expected.weighing)
+        refuse_renamed(batch, expected.weighing, [*history.columns, *history.by, history.over.name])
     counts = batch.count(_plan_update(expected, history, batch))
     counts.require_all()
     label = _key(history, counts.tallies.get(()), key)

@@ -138,18 +138,24 @@ def _read_values(subject: Binned) -> Iterator[Readings]:
         present = subject.roles != Role.MISSING
         yield from readers.share_of_each_bin(subject.comparison, chosen, among=present)
     if isinstance(subject, Column) and (codes := subject.view(EACH_CODE)):
-        yield from _read_inner_codes(codes)
+        yield from _read_codes_new_or_gone(codes)
 
 
-def _read_inner_codes(codes: Comparison) -> Iterator[Readings]:
-    """Dozens of codes, and new ones between them. A scale such as ages may move at its ends."""
+def _read_codes_new_or_gone(codes: Comparison) -> Iterator[Readings]:
+    """Between the first and the last of dozens. A scale such as ages may move at its ends."""
     roles = roles_of(codes)
     own = np.isin(roles[0], (Role.VALUE, Role.SENTINEL)).nonzero()[0]
-    is_inner = np.zeros(roles.shape, dtype=bool)
-    if len(own):
-        is_inner[:, own[0] + 1 : own[-1]] = True
-    is_held = codes.pair.observed + codes.pair.reference > 0
-    return readers.share_of_each_bin(codes, is_inner & is_held, among=roles != Role.MISSING)
+    if not len(own):
+        return
+    is_held, was_held = codes.pair.observed > 0, codes.pair.reference > 0
+    chosen = was_held & ~is_held
+    assert codes.whole is not None
+    if codes.whole[own].min() > 1:  # a value that was seen once shows that more are to come
+        chosen |= is_held & ~was_held
+    chosen[:, : own[0] + 1] = chosen[:, own[-1] :] = False
+    for readings in readers.share_of_each_bin(codes, chosen, among=roles != Role.MISSING):
+        readings.table["tries"] = len(own)
+        yield readings
 
 
 def _say_value(reading: Reading) -> str:

@@ -38,7 +38,8 @@ def _plain(column: Any) -> Any:
         values = pa.large_string() if kind.value_type == pa.string_view() else kind.value_type
         column = column.cast(pa.dictionary(pa.int32(), values, kind.ordered))
         parts = getattr(column, "chunks", [column])
-        return column.cast(values) if any(x.dictionary.null_count for x in parts) else column
+        has_nulls = pa.types.is_floating(values) or any(x.dictionary.null_count for x in parts)
+        return column.cast(values) if has_nulls else column  # no category may be null, or NaN
     if kind in (pa.string_view(), pa.binary_view()):
         return column.cast(pa.large_string() if kind == pa.string_view() else pa.large_binary())
     if pa.types.is_decimal(kind) and kind.scale > 0:  # a direct cast misses the nearest float

@@ -123,6 +123,8 @@ def _from_arrow(column: Any, arrow_type: Any, per_row: bool) -> Column:
         values = read(plain, per_row=per_row).as_labels()
         values.categorical = not (pa.types.is_floating(inner) or pa.types.is_decimal(inner))
         return values
+    if getattr(arrow_type, "type_name", None) == "numeric":  # ADBC leaves Postgres's as text
+        return _from_numpy(chunks.cast(pa.string()).cast(pa.float64()).to_numpy(), per_row)
     if pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type):
         return _from_arrow_text(column, per_row)
     if column.dtype.kind in "mM":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import singledispatch
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -10,17 +10,25 @@ from .frames import Chunks, Frame, Table, not_data
 from .read import is_table, read_table
 from .source import Rows, Source
 
+_GIVE_ARROW = (
+    "__arrow_c_stream__",
+    "__arrow_c_array__",
+    "collect_batches",  # polars' LazyFrame
+    "to_pyarrow_batches",  # ibis
+    "scanner",  # a pyarrow dataset
+)
+
 
 @singledispatch
 def as_rows(data: object, side: str) -> Rows | None:
     """The data as rows, if it is a table, or a frame or Series of a registered engine."""
     if isinstance(data, pd.DataFrame | pd.Series):
         return Frame(data, side)
-    if hasattr(data, "__dask_graph__"):
+    if hasattr(type(data), "to_native"):  # narwhals
+        return as_rows(cast(Any, data).to_native(), side)
+    if hasattr(type(data), "__dask_graph__"):
         raise TypeError(f"The {side} is a Dask collection: run `import pdsurprise.dask` first.")
-    if hasattr(type(data), "collect_batches") or any(
-        hasattr(type(data), f"__arrow_c_{form}__") for form in ("stream", "array")
-    ):
+    if any(hasattr(type(data), method) for method in _GIVE_ARROW):
         try:
             from .streams import Stream
         except ModuleNotFoundError as error:

@@ -33,6 +33,10 @@ class Source(ABC):
         """All its rows, if they are at hand."""
         return None
 
+    def already_read(self) -> Columns | None:
+        """The same, but of a query or a file only the columns that were needed so far."""
+        return self.in_memory()
+
     def order(self, name: Hashable) -> list[Any] | None:
         """The categories of a column whose dtype orders them."""
         return None

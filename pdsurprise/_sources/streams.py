@@ -1,13 +1,11 @@
-"""polars, Arrow and DuckDB data as a source: the columns that a plan needs, as pandas frames."""
+"""Data that comes as Arrow, as a source: the columns that a plan needs, as pandas frames."""
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import pandas as pd
-import pyarrow as pa
 
 from .._bins.binning import Spec
 from .._values import errors
@@ -15,6 +13,7 @@ from .._values.kernels import in_threads
 from .arrow import to_series
 from .columns import HINTS
 from .counting import join
+from .engines import engine_of
 from .frames import Frame, count_piece
 from .plan import Counts, Plan
 from .source import Rows, Summaries
@@ -24,80 +23,13 @@ _PIECE_CELLS = 4_000_000
 _LEAST_ROWS = 50_000
 
 
-class Engine(NamedTuple):
-    """How to get some columns of the user's object, as a table of polars or Arrow."""
-
-    names: list[str]
-    whole: Callable[[list[str]], Any]
-    pieces: Callable[[list[str], int], Iterable[Any]] | None = None
-    """In about so many rows at a time, unless they are all in memory anyway."""
-
-
-def _engine(data: Any) -> Engine:
-    if isinstance(data, pa.Table | pa.RecordBatch):
-        return Engine(data.schema.names, lambda _: data)
-    if hasattr(data, "iter_slices"):  # a polars DataFrame, which its own C stream would rechunk
-        return Engine(data.columns, lambda _: data)
-    if hasattr(data, "collect_batches"):
-
-        def select(names: list[str]) -> Any:
-            import polars as pl
-
-            return data.select(pl.nth([known.index(name) for name in names]))  # "^a$" is a pattern
-
-        known = data.collect_schema().names()
-        return Engine(
-            known,
-            lambda names: select(names).collect(),
-            lambda names, rows: select(names).collect_batches(chunk_size=rows),
-        )
-    # A query is opened only when it is read, since another on its connection would end it.
-    if type(data).__name__ == "DuckDBPyRelation":
-
-        def query(names: list[str]) -> Any:
-            quoted = ('"{}"'.format(name.replace('"', '""')) for name in names)
-            return pa.RecordBatchReader.from_stream(data.project(", ".join(quoted)))
-
-        return Engine(
-            data.columns,
-            lambda names: query(names).read_all(),
-            lambda names, rows: _gathered(query(names), names, rows),
-        )
-    stream = cache(lambda: pa.RecordBatchReader.from_stream(data))
-    table, columns = cache(lambda: stream().read_all()), getattr(data, "columns", None)
-    named = isinstance(columns, list | tuple) and all(isinstance(x, str) for x in columns)
-    return Engine(
-        list(columns or ()) if named else stream().schema.names,
-        lambda _: table(),
-        lambda names, rows: _gathered(stream(), names, rows),
-    )
-
-
-def _gathered(reader: Any, names: list[str], rows: int) -> Iterator[Any]:
-    """A reader's batches, of which small ones are joined, since each piece has a fixed cost."""
-    held, size = [], 0
-    with reader:
-        for batch in reader:
-            held.append(batch.select(names))
-            if (size := size + len(batch)) >= rows:
-                yield pa.Table.from_batches(held)
-                held, size = [], 0
-    if held:
-        yield pa.Table.from_batches(held)
-
-
 class Stream(Rows):
     """Observed data is counted piece by piece. A reference's columns are held in memory."""
 
     def __init__(self, data: Any, side: str) -> None:
-        name = None
-        self.is_series = isinstance(data, pa.Array | pa.ChunkedArray) or hasattr(data, "to_frame")
-        if self.is_series:
-            name = getattr(data, "name", None) or None
-            self._engine = Engine(["values"], lambda _: {"values": data})
-        else:
-            self._engine = _engine(data)
-        self.names = [name] if self.is_series else list(self._engine.names)
+        self._engine = engine_of(data)
+        self.is_series = self._engine.is_series
+        self.names = [self._engine.names[0] or None] if self.is_series else [*self._engine.names]
         self._side, self._holds = side, side != "data" or self._engine.pieces is None
         self._held = Frame(pd.DataFrame(), side)
 
@@ -139,6 +71,9 @@ class Stream(Rows):
 
     def in_memory(self) -> Frame | None:
         return self._holding(self.names, all_of_them=False) if self._holds else None
+
+    def already_read(self) -> Frame | None:
+        return self._holding([]) if self._holds and self._engine.pieces else self.in_memory()
 
     def order(self, name: Hashable) -> list[Any] | None:
         return self._holding([name]).order(name)

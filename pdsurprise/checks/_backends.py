@@ -1,20 +1,44 @@
-"""pandera's polars, narwhals and pyarrow backends, which pass lazy frames and want them back."""
+"""pandera's backends besides pandas: each wants a check's result in its own form."""
 
-import inspect
-import numbers
-from collections.abc import Iterator
-from types import FrameType, SimpleNamespace
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, NoReturn
+
+import pandas as pd
 
 from .._report.report import Report
 from ._pandera import CHECK_OUTPUT_KEY, CheckResult
 
+Result = Callable[[Any, list[str], Report | None], CheckResult]
+"""From the frame, the failures' messages and the report."""
 
-def native(frame: Any) -> Any:
-    return frame.to_native() if hasattr(frame, "to_native") else frame
+
+def result_for(backend: str | None, frame: Any) -> Result:
+    """Only where it is known that pandera understands the result, and so can't pass a failure."""
+    native = frame.to_native() if hasattr(type(frame), "to_native") else frame
+    library = type(native).__module__.partition(".")[0]
+    if library == "ibis" and backend == "ibis":
+        return _for_ibis
+    if (library == "polars" and backend in ("polars", None)) or (
+        library in ("polars", "pandas", "pyarrow") and backend == "narwhals"
+    ):
+        return _as_lazy_frames
+    raise TypeError(
+        f"A psi check doesn't run on {library} data in pandera's {backend} backend. Call "
+        "pdsurprise.compare(data, reference) on the data, or on a pandas copy of it."
+    )
 
 
-def result(frame: Any, messages: list[str], report: Report | None) -> CheckResult:
+def _for_ibis(table: Any, messages: list[str], report: Report | None) -> CheckResult:
+    """Stand-ins for the expressions that pandera executes, which ibis would send to a database."""
+    mask = pd.Series(False, range(len(messages)))
+    output: Any = SimpleNamespace(to_pandas=lambda: mask, report=report)
+    cases: Any = SimpleNamespace(to_pandas=lambda: pd.Series(messages, dtype=object))
+    passed: Any = SimpleNamespace(execute=lambda: not messages)
+    return CheckResult(output, passed, table, cases)
+
+
+def _as_lazy_frames(frame: Any, messages: list[str], report: Report | None) -> CheckResult:
     """No row is to blame, but pandera wants one marked for each failure."""
     if hasattr(frame, "to_native"):
         import narwhals.stable.v1 as nw
@@ -39,34 +63,6 @@ def result(frame: Any, messages: list[str], report: Report | None) -> CheckResul
         collected = mask.collect()
         collected.report, mask = report, SimpleNamespace(collect=lambda: collected)
     return CheckResult(mask, passed, frame, table("failure_case", messages))
-
-
-def _calls(package: str) -> Iterator[FrameType]:
-    """A package's calls that are under way. They know what pandera tells no check."""
-    call = inspect.currentframe()
-    while call := call and call.f_back:
-        if call.f_globals.get("__name__", "").startswith(f"{package}."):
-            yield call
-
-
-def drops_rows() -> bool:
-    """Whether the validation under way has `drop_invalid_rows=True`."""
-    schemas = (call.f_locals.get("schema") for call in _calls("pandera"))
-    return any(getattr(schema, "drop_invalid_rows", False) for schema in schemas)
-
-
-def is_subsample() -> bool:
-    """Whether it has `head=`, `tail=` or `sample=`."""
-    calls = [call.f_locals for call in _calls("pandera") if call.f_code.co_name == "validate"]
-    if calls and not any("head" in arguments for arguments in calls):
-        raise RuntimeError("This version of pandera hides whether it validates a subsample.")
-    sizes = (arguments.get(name) for arguments in calls for name in ("head", "tail", "sample"))
-    return any(isinstance(size, numbers.Integral) for size in sizes)
-
-
-def is_dask_partition() -> bool:
-    """Whether it runs in `map_partitions`. A frame that is whole in a task of Dask's is none."""
-    return any(_calls("dask.dataframe"))
 
 
 class Unswallowable:

@@ -1,4 +1,4 @@
-"""What leans on pandera's internals, with `_backends`. A test holds each assumption."""
+"""What leans on pandera's internals, with `_backends` and `_calls`. Tests hold it."""
 
 from collections.abc import Hashable
 from typing import Any, NoReturn
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._report.report import DriftError, Report
-from . import _backends
+from . import _backends, _calls
 from ._drift import DriftCheck
 from ._pandera import (
     Check,
@@ -81,8 +81,9 @@ class PsiCheck(Check):
         return twin
 
     def __call__(self, check_obj: Any, column: Hashable = None) -> CheckResult:
-        if not isinstance(check_obj, pd.DataFrame | pd.Series):
-            return self._on_another_backend(check_obj, column)
+        backend = _calls.backend()
+        if backend not in ("pandas", None) or not isinstance(check_obj, pd.DataFrame | pd.Series):
+            return self._on_another_backend(backend, check_obj, column)
         failures, report = self._drift.failures(check_obj, column)
         if not failures:
             return CheckResult(True, True, check_obj, None)
@@ -96,13 +97,14 @@ class PsiCheck(Check):
     def _listed(self) -> slice:
         return slice(None if self.n_failure_cases is None else max(self.n_failure_cases, 1))
 
-    def _on_another_backend(self, frame: Any, column: Hashable) -> CheckResult:
+    def _on_another_backend(self, backend: str | None, frame: Any, column: Hashable) -> CheckResult:
         try:
-            failures, report = self._drift.failures(_backends.native(frame), column)
+            result = _backends.result_for(backend, frame)
+            failures, report = self._drift.failures(frame, column, may_hold=backend != "ibis")
             messages = list(failures.values())[self._listed]
-            if messages and not self.raise_warning and _backends.drops_rows():
+            if messages and not self.raise_warning and _calls.drops_rows():
                 raise ValueError(*messages) if report is None else DriftError(report)
-            return _backends.result(frame, messages, report)
+            return result(frame, messages, report)
         except Exception as error:
             raise RuntimeError(_backends.Unswallowable(error)) from None
 

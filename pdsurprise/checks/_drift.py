@@ -24,10 +24,13 @@ class DriftCheck:
     key: Any
     """The batch's, or a function that gives it."""
 
-    def failures(self, data: Any, column: Hashable) -> tuple[dict[Hashable, str], Report | None]:
+    def failures(
+        self, data: Any, column: Hashable, *, may_hold: bool = True
+    ) -> tuple[dict[Hashable, str], Report | None]:
         """A message for each column that drifted or could not be measured, and any Report.
 
-        `column` names the one column of a frame that a column's check is for.
+        `column` names the one column of a frame that a column's check is for. Lazy data is held in
+        memory, where a failure's cause can be sought, if it `may_hold` it.
         """
         rows = as_rows(data, "data")  # pandera's Series are rows, whatever they look like
         if rows is None:
@@ -35,7 +38,7 @@ class DriftCheck:
         own = rows.names[0] if rows.is_series else column
         key = self.key() if callable(self.key) else self.key
         try:
-            findings = self.reference.judge(rows.at_hand(), own, key)
+            findings = self.reference.judge(rows.at_hand() if may_hold else rows, own, key)
         except BAD_INPUT as error:
             return {own: unmeasured(error)}, None
         cases: dict[Hashable, str] = {}

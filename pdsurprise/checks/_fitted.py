@@ -20,6 +20,7 @@ from .._values import errors, scalars
 from .._verdict.findings import Findings
 from .._verdict.rule import Rule
 from .._verdict.selection import Selection
+from . import _calls
 
 _OPTIONAL = (
     "If it may be absent, leave it out of this check, and give its Column(required=False) a check "
@@ -75,6 +76,7 @@ class Fitted:
 
     def judge(self, source: Rows, column: Hashable, key: Any) -> Findings:
         """`column` names the one column that a column's check is for."""
+        _refuse_parts()
         if column is not None and not self.expected.series and column not in self.expected.columns:
             raise KeyError(
                 f"The check's reference has no column {scalars.quote(column)}. "
@@ -125,3 +127,19 @@ class Fitted:
         Rule(rule.threshold).require_known(expected)
         read_batch_key(decode(data.get("key")), expected, over)
         return cls(expected, rule, over)
+
+
+def _refuse_parts() -> None:
+    """Those whose shares may say nothing of the whole frame's."""
+    if _calls.is_dask_partition():
+        raise TypeError(
+            "pandera validates each partition of a Dask frame alone, which says little of the "
+            "whole. Import pdsurprise.dask and call ddf.surprise.check(reference), which reads "
+            "them all."
+        )
+    if _calls.is_subsample_skewed():
+        raise TypeError(
+            "Under head=, tail= or sample=, pandera drops rows that repeat (in pandas, rows whose "
+            "index repeats), which changes the shares. Validate without them, or slice the frame "
+            "yourself."
+        )

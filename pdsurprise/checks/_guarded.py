@@ -12,7 +12,7 @@ from .._guard.settings import Settings
 from .._sources.source import Rows
 from .._verdict.findings import Findings
 from .._verdict.rule import Rule
-from . import _backends
+from . import _calls
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,8 +53,8 @@ def _part(source: Rows, column: Hashable) -> str:
     """What pandera has given it, if that is less than a batch, and the way out."""
     if source.is_series or column is not None:
         return "one column. Put the check on the frame, or give the column's check guard.profile"
-    if _backends.is_subsample():
+    if _calls.subsampled():
         return "a subsample. Validate without head=, tail= and sample="
-    if _backends.is_dask_partition():
+    if _calls.is_dask_partition():
         return "one partition of a Dask frame. Call guard.check(ddf), which reads them all"
     return ""

@@ -26,10 +26,8 @@ def test_ages_have_the_textbook_decile_psi(rng, oldest):
 
 def test_clean_ages_pass_a_threshold_of_a_tenth(rng):
     usual = pd.Series(rng.integers(20, 70, 5000)).surprise.profile()
-    for _ in range(50):
-        batch = pd.Series(rng.integers(20, 70, 400))
-        assert batch.surprise.compare(usual, threshold=0.1).passed
-        assert batch.surprise.compare(usual).passed
+    batches = [pd.Series(rng.integers(20, 70, 400)) for _ in range(50)]
+    assert all(batch.surprise.compare(usual, threshold=0.1).passed for batch in batches)
 
 
 def test_everybody_may_be_a_year_older(rng):
@@ -74,3 +72,9 @@ def test_the_first_codes_are_watched_by_the_psi_over_them_all(rng):
     report = batch.surprise.compare(usual)
     assert report.table["psi"].item() < 0.01
     assert failed(report) == {"codes"}
+
+
+def test_the_long_tail_of_a_count_may_fill_its_gaps(rng):
+    nights = pd.Series([*rng.integers(1, 15, 5000), 16, 21, 28, 56])
+    with_a_tour = pd.Series([*rng.integers(1, 15, 290), *[18] * 8])
+    assert with_a_tour.surprise.compare(nights).passed

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import importlib
+import importlib.util
 import os
 import subprocess
 import sys
@@ -150,11 +151,19 @@ def test_the_accessor_returns_the_frame_unchanged_and_says_where(rng):
 
 @pytest.mark.parametrize(
     ("engine", "narwhals"),
-    [("polars", "False"), ("polars", "True"), ("pandas", "True"), ("pyarrow", "False")],
+    [
+        ("polars", "False"),
+        ("polars", "True"),
+        ("pandas", "True"),
+        ("pyarrow", "False"),
+        ("ibis", "False"),
+    ],
 )
 def test_the_check_on_panderas_other_backends(engine, narwhals):
     """The backend is chosen when pandera is imported, so each needs a process."""
     pytest.importorskip("narwhals")
+    if not importlib.util.find_spec(engine):
+        pytest.skip(f"{engine} isn't installed")
     done = subprocess.run(
         [sys.executable, ROOT / "tests" / "on_backend.py", engine],
         env={**os.environ, "PYTHONPATH": str(ROOT), "PANDERA_USE_NARWHALS_BACKEND": narwhals},

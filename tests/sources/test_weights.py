@@ -186,3 +186,29 @@ def test_sets_of_labels_and_one_bin_for_the_rest():
 def test_overlapping_bins_are_refused(bins):
     with pytest.raises(ValueError, match="overlap"):
         pd.Series([1, 2]).surprise.psi(pd.Series([1, 2]), bins=bins)
+
+
+LOANS = pd.DataFrame({"grade": ["A", "B", "C"], "n": [9000, 900, 100]})
+
+
+@pytest.mark.parametrize("name", ["N", "n ", "count", "loans"])
+def test_a_table_whose_counts_were_renamed_is_refused(name):
+    renamed = LOANS.rename(columns={"n": name})
+    said = rf"no column for counts='n', but '{name}' looks like it"
+    history = pd.concat([LOANS.assign(day=day) for day in range(8)]).surprise.profile(
+        over="day", counts="n"
+    )
+    for call in (
+        lambda: renamed.surprise.psi(LOANS.surprise.profile(counts="n")),
+        lambda: renamed.surprise.check(LOANS, counts="n"),
+        lambda: LOANS.surprise.psi(renamed, "grade", counts="n"),
+        lambda: renamed.surprise.check(history),
+        lambda: history.update(renamed, key=8),
+    ):
+        with pytest.raises(KeyError, match=said):
+            call()
+
+
+def test_raw_rows_with_other_columns_still_meet_a_table():
+    raw = pd.DataFrame({"grade": LOANS["grade"].repeat(LOANS["n"]), "amount": range(10_000)})
+    assert raw.surprise.psi(LOANS.surprise.profile(counts="n")).to_dict() == {"grade": 0}
