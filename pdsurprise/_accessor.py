@@ -418,9 +418,11 @@ class FrameAccessor(Explaining[Caller]):
         weights: Weights = None,
         detail: bool = False,
     ) -> pd.DataFrame:
-        """Models by name, the likeliest first. Nulls are left out.
+        """Models by name, the likeliest first.
 
-        `worse_than` lists the baselines that a model loses to by more than noise.
+        `kl_se` is the standard error of `kl`: two models within twice that are tied. `impossible`
+        counts the rows to which a model gave no chance, and `worse_than` lists the baselines that
+        it loses to by more than noise.
 
         Examples
         --------

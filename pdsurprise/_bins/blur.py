@@ -12,10 +12,12 @@ from .._values.kernels import OrderStatistics
 from .._values.scalars import Number
 from .axes import Edges
 
+_LONGEST = 2**128  # a UUID's. Any float beyond it is whole, and rounding it up might overflow.
+
 
 def may_hold_ids(order: OrderStatistics) -> bool:
     """Given that they are whole numbers."""
-    return bool(order.size) and max(-order.values[0], order.values[-1]) >= ID_SIZE
+    return bool(order.size) and ID_SIZE <= max(-order.values[0], order.values[-1]) < _LONGEST
 
 
 def is_public(value: Number, order: OrderStatistics) -> bool:

@@ -12,14 +12,16 @@ from .._bins.binning import Spec
 from .._bins.distribution import Distribution, real_numbers
 from .._bins.listed import Listed
 from .._bins.measures import Pair, Scores
-from .._constants import ALPHA, ENOUGH_DRAWS, HALF_ROW
+from .._constants import ENOUGH_DRAWS
 from .._reference import predictions
 from .._reference.fit import fit_column
 from .._sources.frames import Table
 from .._sources.read import read_table
-from .._values.column import Column, Labels, Numbers
+from .._values import scalars
+from .._values.column import Column, Labels
 from .._values.kernels import Array, bincount
 from .baselines import as_floats, naive_models
+from .cells import Line
 from .surprise import own_surprise, surprise
 
 _FITTED_PARAMETERS = 2  # the most that a baseline takes from the data
@@ -36,73 +38,171 @@ class Predicted(NamedTuple):
 Entrant = Table | Distribution | Predicted
 
 
-class Margin(NamedTuple):
-    """A model's cross-entropy less a baseline's, after what noise adds; and its variance."""
-
-    excess: float
-    variance: float
+class Estimate(NamedTuple):
+    mean: float = 0.0
+    variance: float = 0.0
 
 
 class Result(NamedTuple):
-    cross_entropy: float
-    psi: float
-    p_value: float
+    excess: Array
+    """Each row's surprise, less that under the data's own distribution. Its mean is the KL."""
+    psi: float = 0.0
+    noise: Estimate = Estimate()
+    """What the chance of a sample's draws adds to its KL."""
+    floor: float = 0.0
+    """The KL that a flawless sample of its size would have, on average."""
+    p_value: float = 1.0
     """That a sample differs from the data only by chance; 0 for any other model."""
-    margins: Mapping[str, Margin]
+    margins: Mapping[str, Estimate] = {}
+    """Its KL less each baseline's, after what noise adds."""
 
 
-def effective_rows(column: Column) -> float:
-    weights = column.weights
+def effective_rows(weights: Array | None, entries: int) -> float:
     if weights is None or weights.dtype.kind != "f":
-        return len(column) if weights is None else float(weights.sum())
+        return entries if weights is None else float(weights.sum())
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
+def _draws(sample: Table) -> float:
+    return math.inf if sample.exact else effective_rows(sample.column.weights, len(sample.column))
+
+
+class _Binned:
+    """The data and a model in the same bins. The model has so many `draws`, or is exact."""
+
+    def __init__(self, index: Array, ours: Array, theirs: Array, draws: float) -> None:
+        is_exact = draws == math.inf
+        theirs = theirs if is_exact else theirs * (draws / theirs.sum())
+        self._pair = Pair.of(ours[np.newaxis], theirs[np.newaxis], (False, is_exact))
+        # In a tiny sample half a row is a large share, and filling alone would fit it to the data.
+        self._scores = Scores([self._pair._replace(m=np.maximum(self._pair.m, ENOUGH_DRAWS))])
+        self._index, self._draws = index, draws
+        self._p, self._q = ours / ours.sum(), self._scores.probabilities()
+
+    def excess(self) -> Array:
+        """Within a bin, the model is taken to be right."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(np.log(self._p / self._q)[self._index])
+
+    def psi(self) -> float:
+        return float(self._scores.psi().item())
+
+    def noise(self) -> Estimate:
+        """By the delta method."""
+        p, q = self._p[self._p > 0], self._q[self._p > 0]
+        bias, variance = (np.sum(p / q) - 1) / 2, np.sum(p**2 / q) - 1
+        return Estimate(max(float(bias), 0) / self._draws, max(float(variance), 0) / self._draws)
+
+    def floor(self) -> float:
+        return (np.count_nonzero(self._p) - 1) / (2 * self._draws)
+
+    def p_value(self) -> float:
+        return float(Scores([self._pair]).p_value().item())
+
+
 class Contest:
-    """Data without nulls, its bins, and its baselines' surprise at each row."""
+    """Data without nulls, its bins, and its baselines' excess at each row."""
 
     def __init__(self, column: Column, spec: Spec, *, naive: bool = True) -> None:
-        self._column, self._rows = column, effective_rows(column)
+        self._column, self._rows = column, effective_rows(column.weights, len(column))
         self._axis, self._observed = fit_column(column, spec).segments()[()]
-        self._whole = self._gridded = False
+        self._line = None
         if isinstance(axis := self._axis, Edges) and axis.far:
-            # A density gives a single value no probability, so each value stands for its cell.
-            numbers = column.as_numbers()
-            self._whole, self._gridded = numbers.is_whole(), True
-            half = 0.5 if self._whole else _least_gap(numbers) / 2
-            cells = {edge: max(axis.tolerances.get(edge, 0), half) for edge, _ in axis.cuts}
-            self._axis = Edges(axis.kind, axis.edges, axis.own, axis.far, tolerances=cells)
+            # A density gives a single value no probability, so each edge reaches half a gap.
+            self._line = Line(column, self._rows)
+            half = self._line.gap * scalars.unit(axis.kind) / 2
+            reach = {edge: max(axis.tolerances.get(edge, 0), half) for edge, _ in axis.cuts}
+            self._axis = Edges(axis.kind, axis.edges, axis.own, axis.far, tolerances=reach)
         self._index = self._axis.index(column)
-        self._own = np.zeros(len(column)) if self._gridded else own_surprise(column, spec)
+        self._own = self._line.own_surprise() if self._line else own_surprise(column, spec)
+        self.entropy = self._mean(self._own)
 
-        self._itself = self._surprise(Table(column))[0]
-        self.entropy = self._mean(self._itself)
         self._baselines: dict[str, Array] = {}
-        if naive and not (self._gridded and np.isinf(as_floats(column)).any()):
+        if naive and not (self._line and np.isinf(self._line.x).any()):
             plain = replace(column.as_labels(), categorical=True) if spec == "values" else column
             for name, model in naive_models(plain).items():
                 entrant = Table(*read_table(model)) if isinstance(model, dict) else model
-                self._baselines[name] = self._surprise(entrant)[0]
+                self._baselines[name] = self._of_exact_model(entrant)
 
     def _mean(self, rows: Array) -> float:
         return float(np.average(rows, weights=self._column.weights))
 
-    def _counts(self, model: Entrant) -> Array:
-        axis, weights = self._axis, self._column.weights
+    def enter(self, model: Entrant | None, rivals: Sequence[str] = ()) -> Result:
+        """A model's result. None is a model that lacks this segment, and so calls it impossible.
+
+        It also meets the data's own shares, under the name of each of the `rivals`.
+        """
+        if model is None:
+            result = Result(np.full(len(self._column), np.inf), math.inf, p_value=0)
+        elif isinstance(model, Predicted):
+            result = self._of_predictions(model)
+        elif isinstance(model, Table) and not model.exact:
+            result = self._of_sample(model)
+        else:
+            if isinstance(model, Distribution):
+                real_numbers(self._column)
+            psi, excess = self._on_bins(model).psi(), self._of_exact_model(model)
+            result = Result(excess, math.inf if np.isinf(excess).any() else psi, p_value=0)
+
+        baselines = self._baselines | dict.fromkeys(rivals, np.zeros(len(self._column)))
+        margins = {
+            name: self._margin(result, theirs)
+            for name, theirs in baselines.items()
+            if not np.isinf(theirs).any()
+        }
+        return result._replace(margins=margins)
+
+    def _margin(self, result: Result, baseline: Array) -> Estimate:
+        if np.isinf(result.excess).any():
+            return Estimate(math.inf)
+        differences = result.excess - baseline
+        mean = self._mean(differences)
+        bias = result.noise.mean + _FITTED_PARAMETERS / (2 * self._rows)
+        variance = self._mean((differences - mean) ** 2) / self._rows + result.noise.variance
+        return Estimate(mean - bias, variance)
+
+    def _of_predictions(self, model: Predicted) -> Result:
+        column, (classes, proba) = self._column, model
+        shares = np.zeros(len(classes))
+        shares[: classes.own] = np.average(proba, 0, column.weights)
+        counts = classes.count(column)
+        ours = counts * (self._rows / counts.sum())
+        psi = _Binned(classes.index(column), ours, shares, math.inf).psi()
+        return Result(predictions.surprise(*model, column) - self._own, psi, p_value=0)
+
+    def _of_sample(self, sample: Table) -> Result:
+        """Numbers meet it on the data's cells. A density of its own would reward its repeats."""
+        binned = self._on_bins(sample)
+        psi = binned.psi()
+        if line := self._line:
+            cells = line.cells(draws := _draws(sample))
+            ours = cells.counts(line.x, self._column.weights)
+            theirs = cells.counts(line.place(sample.column), sample.column.weights)
+            binned = _Binned(cells.places(line.x), ours * (self._rows / ours.sum()), theirs, draws)
+        return Result(binned.excess(), psi, binned.noise(), binned.floor(), binned.p_value())
+
+    def _of_exact_model(self, model: Table | Distribution) -> Array:
+        column, line = self._column, self._line
         if isinstance(model, Table):
-            counts = axis.count(model.column)
-            return counts if model.exact else counts * (effective_rows(model.column) / counts.sum())
-        if isinstance(model, Predicted):
-            classes = model.classes.labels
-            index = axis.index(
-                replace(
-                    self._column.as_labels(),
-                    labels=list(classes),
-                    codes=np.arange(len(classes)),
-                    weights=None,
-                )
-            )
-            return bincount(index, np.average(model.proba, 0, weights), len(axis))
+            rows = surprise(column, fit_column(model.column, None, exact=True, grids=True))
+            rows = line.from_probabilities(rows) if line else rows
+        elif line:
+            rows = line.surprise(model)
+        else:
+            rows = model.surprise(as_floats(column)) if model.discrete else np.zeros(len(column))
+        if line:
+            return rows - self._own
+        return np.where(rows < np.inf, self._on_bins(model).excess(), np.inf)
+
+    def _on_bins(self, model: Table | Distribution) -> _Binned:
+        if isinstance(model, Table):
+            counts, draws = self._axis.count(model.column), _draws(model)
+        else:
+            counts, draws = self._shares(model), math.inf
+        return _Binned(self._index, self._observed, counts, draws)
+
+    def _shares(self, model: Distribution) -> Array:
+        axis = self._axis
         if isinstance(axis, Edges):
             return np.append(model.shares(axis), 0.0)
         if isinstance(axis, Listed) and isinstance(axis.fine, Edges):
@@ -114,92 +214,3 @@ class Contest:
         counts = bincount(axis.index(distinct), shares, len(axis))
         counts[axis.missing - 1] += max(1 - math.fsum(counts), 0.0)
         return counts
-
-    def _surprise(self, model: Entrant) -> tuple[Array, Pair, Scores]:
-        """Each row's surprise, and the model against the data on the data's bins."""
-        column, exact = self._column, not isinstance(model, Table) or model.exact
-        pair = Pair.of(self._observed[np.newaxis], self._counts(model)[np.newaxis], (False, exact))
-        # In a tiny sample half a row is a large share, and filling alone would fit it to the data.
-        scores = Scores([pair._replace(m=np.maximum(pair.m, ENOUGH_DRAWS))])
-        if isinstance(model, Predicted):
-            return predictions.surprise(*model, column), pair, scores
-        with np.errstate(divide="ignore"):
-            binned = -np.log(scores.probabilities())[self._index]
-            shares = np.log(self._observed / self._observed.sum())[self._index]
-
-        if isinstance(model, Distribution) and (self._gridded or model.discrete):
-            rows = model.surprise(as_floats(column), cells=self._whole)
-        elif isinstance(model, Table) and model.exact:
-            rows = surprise(column, fit_column(model.column, None, exact=True, grids=True))
-        elif isinstance(model, Table) and self._gridded:
-            draws = fit_column(
-                _rounded(model.column) if self._whole else model.column, None, grids=True
-            )
-            rows = surprise(column, draws, spare=HALF_ROW * min(pair.m.item() / ENOUGH_DRAWS, 1))
-        else:
-            rows = np.zeros(len(column))
-        if isinstance(self._axis, Edges) and self._gridded:
-            # A value with its own bin has a probability under every model, never a density.
-            own = np.isin(self._index, self._axis.own_bins()) & (rows < np.inf)
-            return np.where(own, binned, rows), pair, scores
-        # Within a bin, every model is taken to be right, unless it calls a value impossible.
-        return np.where(rows < np.inf, self._own + shares + binned, np.inf), pair, scores
-
-    def enter(self, model: Entrant | None, rivals: Sequence[str] = ()) -> Result:
-        """A model's result. None is a model that lacks this segment, and so calls it impossible.
-
-        It also meets the data's own shares, under the name of each of the `rivals`.
-        """
-        baselines = self._baselines | dict.fromkeys(rivals, self._itself)
-        if isinstance(model, Distribution):
-            real_numbers(self._column)
-        rows, pair, scores = (
-            self._surprise(model) if model is not None else (np.array(np.inf), None, None)
-        )
-        if pair is None or scores is None or np.isinf(rows).any():
-            return Result(math.inf, math.inf, 0.0, dict.fromkeys(baselines, Margin(math.inf, 0.0)))
-
-        # By the delta method, what a sample's noise adds to its cross-entropy, and its variance.
-        held, draws = self._observed > 0, pair.m.item()
-        p, q = self._observed[held] / self._observed.sum(), scores.probabilities()[held]
-        bias = float(np.sum(p / q) - 1) / (2 * draws) + _FITTED_PARAMETERS / (2 * self._rows)
-        noise = max(float(np.sum(p**2 / q)) - 1, 0.0) / draws
-        margins = {}
-        for name, theirs in baselines.items():
-            if not np.isinf(theirs).any():
-                mean = self._mean(rows - theirs)
-                spread = self._mean((rows - theirs - mean) ** 2) / self._rows
-                margins[name] = Margin(mean - bias, spread + noise)
-        p_value = Scores([pair]).p_value().item() if draws < math.inf else 0.0
-        return Result(self._mean(rows), scores.psi().item(), p_value, margins)
-
-
-def _least_gap(numbers: Numbers) -> float:
-    distinct = np.unique(numbers.array[abs(numbers.array) < np.inf]).astype(np.float64)
-    return float(np.diff(distinct).min()) * numbers.scale if len(distinct) > 1 else 0.0
-
-
-def _rounded(column: Column) -> Column:
-    """Draws of a continuous model, as the whole numbers that would have been recorded."""
-    numbers = column.as_numbers()
-    if numbers.array.dtype.kind != "f":
-        return numbers
-    return replace(numbers, array=np.ceil(numbers.array - 0.5))
-
-
-def worse_than(results: Sequence[tuple[float, Result]]) -> list[str]:
-    """The baselines that a model trails by more than two standard errors, over weighted results.
-
-    A sample must also differ from the data beyond chance.
-    """
-    from scipy.stats import combine_pvalues
-
-    lost = []
-    for name in dict.fromkeys(name for _, result in results for name in result.margins):
-        met = [item for item in results if name in item[1].margins]
-        excess = sum(weight * result.margins[name].excess for weight, result in met)
-        variance = sum(weight**2 * result.margins[name].variance for weight, result in met)
-        chance = combine_pvalues(np.clip([result.p_value for _, result in met], 1e-300, 1)).pvalue
-        if chance < ALPHA and excess > 2 * math.sqrt(variance):
-            lost.append(name)
-    return lost

@@ -8,7 +8,6 @@ from .._bins.distribution import Distribution
 from .._bins.histogram import Grouping
 from .._constants import MISSED_ROWS
 from .._reference import predictions
-from .._reference.expected import Expected
 from .._reference.predictions import Predictions
 from .._resolve import Other
 from .._sources import counting
@@ -19,6 +18,10 @@ from .._values import errors, scalars
 from .._values.column import Column, total, without_nulls
 from .._values.kernels import Array
 from .contest import Entrant, Predicted
+
+
+def has_nulls(column: Column) -> bool:
+    return total(column.take(~column.is_present())) > 0
 
 
 class Model:
@@ -56,11 +59,9 @@ class Model:
         frame = content.in_memory() if isinstance(content, Rows) else None
         return None if frame is None else (frame, counting.segments(frame, self._by))
 
-    def entrant(
-        self, name: Hashable, column: Column, key: Key, entries: Array, share: float
-    ) -> Entrant | None:
-        """The model of these entries, a `share` of the column's; None if it lacks them."""
-        other, by, side = self.other, self._by, f"model {self.label!r}"
+    def _find(self, name: Hashable, key: Key) -> tuple[Other, tuple[Hashable, ...]] | None:
+        """What models this column in this segment, and the keys that are still to be split by."""
+        other, by = self.other, self._by
         while isinstance(content := other.content, dict):
             if self._is_by_segment(other):
                 if (part := key[0] if len(key) == 1 else key) not in content:
@@ -69,26 +70,49 @@ class Model:
             elif name in content:
                 other = content[name]
             else:
-                raise errors.missing_column(name, other.names, side)
-        if isinstance(content, Expected):
-            raise TypeError(
-                "a Profile's bins are fixed, and models are ranked on bins fitted on the data. "
-                "Pass its rows, a table or a distribution."
-            )
+                raise errors.missing_column(name, other.names, f"model {self.label!r}")
+        return other, by
+
+    def entrant(
+        self, name: Hashable, column: Column, key: Key, entries: Array, share: float
+    ) -> Entrant | None:
+        """The model of these entries, a `share` of the column's; None if it lacks them."""
+        if (found := self._find(name, key)) is None:
+            return None
+        content, by = found[0].content, found[1]
         if isinstance(content, Distribution):
             return content
         if isinstance(content, Predictions):
             with errors.naming(name):
                 classes, proba = predictions.align(content, self._data, column)
             return Predicted(classes, proba[entries])
+        if not isinstance(content, Rows):
+            raise TypeError(
+                "a Profile's bins are fixed, and models are ranked on bins fitted on the data. "
+                "Pass its rows, a table or a distribution."
+            )
         parts = self._parts(content, name, by)
-        if key in parts or len(parts) == 1:
-            return Table(parts.get(key, parts[()]), content.exact)
+        if len(parts) == 1:
+            return Table(without_nulls(parts[()]), content.exact)
+        if key in parts and parts[key].example() is not None:
+            return Table(without_nulls(parts[key]))
         # A segment that the model is too small to have reached meets all of its rows.
-        return Table(parts[()]) if share * total(parts[()]) < MISSED_ROWS else None
+        whole = without_nulls(parts[()])
+        return Table(whole) if share * total(whole) < MISSED_ROWS else None
+
+    def with_nulls(self, name: Hashable, key: Key) -> Table | None:
+        """Its values in a segment, if it tells how many are missing. A table may not list them."""
+        found = self._find(name, key)
+        if found is None or not isinstance(content := found[0].content, Rows):
+            return None
+        parts = self._parts(content, name, found[1])
+        column = parts[()] if len(parts) == 1 else parts.get(key)
+        if column is None or (isinstance(content, Table) and not has_nulls(column)):
+            return None
+        return Table(column, content.exact)
 
     def _parts(self, content: Rows, name: Hashable, by: tuple[Hashable, ...]) -> dict[Key, Column]:
-        """A column's values in each segment that has any; under (), in all together."""
+        """A column in each of its segments; under (), in all together."""
         if (id(content), name) not in self._read:
             if isinstance(content, Table):
                 parts = {(): content.column}
@@ -101,6 +125,5 @@ class Model:
                 parts = {(): column} | {key: part for key, _, part in grouping.split(column)}
             if parts[()].example() is None:
                 raise ValueError(f"it has no values for {scalars.show_name(name)}, nulls aside.")
-            found = {key: without_nulls(x) for key, x in parts.items() if x.example() is not None}
-            self._read = {(id(content), name): found}
+            self._read = {(id(content), name): parts}
         return self._read[id(content), name]

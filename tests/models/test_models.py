@@ -155,7 +155,7 @@ def test_on_labels_kl_and_cross_entropy_differ_alike(data, first, second):
 def test_cross_entropy_is_that_of_the_plain_call(rng):
     x, counts = pd.Series(rng.normal(size=3000)), pd.Series(rng.poisson(200, 3000))
     for data, models in [
-        (x, {"t": stats.t(4), "draws": pd.Series(rng.normal(size=2000))}),
+        (x, {"t": stats.t(4)}),
         (counts, {"poisson": stats.poisson(190)}),
         (rows(WELDON), {"fair": stats.binom(12, 1 / 3)}),
         (rows({True: 9, False: 1}), {"fair": stats.bernoulli(0.5)}),
@@ -195,14 +195,6 @@ def test_a_density_meets_rounded_data_fairly(rng, step):
         [data.surprise.entropy()] * 3, abs=0.002
     )
     assert table["worse_than"].sum() == []
-
-
-def test_nulls_are_left_out_on_every_side(rng):
-    x, draws = pd.Series(rng.normal(size=900)), pd.Series(rng.normal(size=900))
-    holed = x.reindex(range(1200)).surprise.rank_models(
-        {"a": stats.norm(), "b": draws.reindex(range(950))}
-    )
-    pd.testing.assert_frame_equal(holed, x.surprise.rank_models({"a": stats.norm(), "b": draws}))
 
 
 def test_a_model_that_calls_a_value_impossible_comes_last(rng):
