@@ -55,6 +55,8 @@ MANY_SINGLES = 20
 """So many labels seen once make a column many-valued: more will come, and each is no news."""
 PRIVATE_SINGLES = 10
 """So many labels seen once are IDs and not a list of choices, so a profile stores digests."""
+DIGEST_DIGITS = 6
+"""In hex. Each digest fits 600 ten-digit numbers, yet a new label very seldom matches one."""
 TOP_LABELS = 200
 """The labels without a bin that counting remembers, so that a message can name them."""
 

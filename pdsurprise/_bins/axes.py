@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from itertools import accumulate, chain, pairwise, repeat
 from operator import sub
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -288,14 +289,14 @@ def locate(numbers: Numbers, cuts: Sequence[Cut]) -> Array:
 
 @dataclass(frozen=True, slots=True)
 class Digest:
-    """A label that can be recognised, and so guessed, but not read."""
+    """A label that can be recognised, but not read. It is short, so that many guesses match it."""
 
     hex: str
 
     @classmethod
-    def of(cls, label: Any) -> "Digest":
+    def of(cls, label: Any, digits: int) -> "Digest":
         tagged = f"{isinstance(label, str):d}{scalars.text(label)}"
-        return cls(hashlib.sha256(tagged.encode(errors="surrogatepass")).hexdigest()[:16])
+        return cls(hashlib.sha256(tagged.encode(errors="surrogatepass")).hexdigest()[:digits])
 
 
 def _as_float32(label: Any) -> float | None:
@@ -343,15 +344,14 @@ class Categories(Axis):
         if not np.count_nonzero(places < 0):
             return places
         # A hidden label is known by its digest, and 9.99 is still 9.99 as a float32.
-        for alias, known in ((Digest.of, Digest), (_as_float32, float)):
-            aliases = {
-                label if known is Digest else alias(label): place
-                for label, place in self._places.items()
-                if isinstance(label, known)
-            }
-            aliases.pop(None, None)
-            for at in (places < 0).nonzero()[0].tolist() if aliases else ():
-                places[at] = aliases.get(alias(labels[at]), -1)
+        digests = {x: place for x, place in self._places.items() if isinstance(x, Digest)}
+        digits = max((len(digest.hex) for digest in digests), default=0)
+        floats = {
+            y: place for x, place in self._places.items() if (y := _as_float32(x)) is not None
+        }
+        for alias, known in ((partial(Digest.of, digits=digits), digests), (_as_float32, floats)):
+            for at in (places < 0).nonzero()[0].tolist() if known else ():
+                places[at] = cast(dict[Any, int], known).get(alias(labels[at]), -1)
         return places
 
     def index(self, column: Column) -> Array:

@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from .._constants import BINS, FAR_TAIL, FEW, FLOAT32, ROUNDED_ROWS, ROUNDED_STEPS
+from .._constants import (
+    BINS,
+    CODES,
+    FAR_TAIL,
+    FEW,
+    FLOAT32,
+    ROUNDED_ROWS,
+    ROUNDED_STEPS,
+    ROWS_A_VALUE,
+)
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers
 from .._values.kernels import Array
@@ -34,7 +43,7 @@ class Support(Axis):
                 "bins='values' needs a discrete distribution: a continuous one gives each value "
                 "a probability of 0. Pass a number of bins, or edges."
             )
-        self.distribution = distribution
+        self.distribution, self._each_value = distribution, spec == "values"
         self.edges: Edges | Listed
         if isinstance(spec, Listing):
             self.edges = Listed(spec)
@@ -100,6 +109,10 @@ class Support(Axis):
     def _index(self, numbers: Numbers, possible: Array) -> Array:
         return np.where(possible, self.edges.index(numbers), np.intp(self.impossible))
 
+    def _most_values(self, rows: float) -> float:
+        """That get a bin each. As in a sample, dozens do only if each has rows enough."""
+        return FEW if self._each_value else min(FEW, max(CODES, rows / ROWS_A_VALUE))
+
     def meet(
         self, observed: Histogram, rounding: Histogram | None, keys: Keys, *, exact: bool
     ) -> tuple[Axis | BySegment, Pair, Pair]:
@@ -123,7 +136,7 @@ class Support(Axis):
         scored = list(zip(counts, shares, strict=True))
         tested = scored.copy()
         for row, key in enumerate(keys):
-            if 0 < len(seen := observed.top.get(key, ())) <= FEW:
+            if 0 < len(seen := observed.top.get(key, ())) <= self._most_values(binned.n[row]):
                 axes[row], scored[row] = self._by_value(Counter(seen), counts[row, self.missing])
                 # Bins that the data chose always look too full, unless they hold nearly all the
                 # mass. And far values are more than just rare.

@@ -75,7 +75,7 @@ def decode(data: Any) -> Any:
 
 def _decode_tagged(data: dict[Any, Any]) -> Any:
     match data:
-        case {"sha256": str(digits)} if re.fullmatch("[0-9a-f]{16}", digits):
+        case {"sha256": str(digits)} if re.fullmatch("[0-9a-f]{6,64}", digits):
             return Digest(digits)
         case {"int": str(digits)}:
             return scalars.canonical(int(digits))

@@ -24,6 +24,8 @@ from .tails import tails
 
 _GROUPS = 200  # of one column of a pair. In each, the other has its own middle and spread.
 _RARE = math.log(10)  # a value that a tenth of the rows have is no news
+_PAIR_TAIL = 0.75
+"""The least scale of a pair's tail, in usual ranges. Less, and merely rare pairs lead."""
 _ORDINARY = 1.0  # nats of distance, within which a value can say what its partner should be
 
 
@@ -127,15 +129,15 @@ def _given(column: Column, partner: Column, theirs: Column, their_partner: Colum
     widths = np.where(enough, high - low, np.nan)
     if not enough.any() or not (usual := np.nanmean(widths) or known.std()) > 0:
         return np.zeros(len(column))
-    # A group that hardly varies gets some of the usual spread, so that a small step stays small.
-    widths += usual / 4
+    # A group that hardly varies gets some of the usual spread, and one step of a count is no leap.
+    widths += usual / 4 + np.diff(np.unique(known.dropna())).min()
 
     def residuals(values: Array, at: Array) -> Numbers:
         return Numbers(scalars.NUMBER, ((values - middle[at]) / widths[at]).round(9))
 
     reference = fit_column(without_nulls(residuals(known.to_numpy(), homes)), None, grids=True)
     ours = residuals(_floats(column), axis.index(partner))
-    found = tails(ours, *reference.segments()[()], reference.densities[()])
+    found = tails(ours, *reference.segments()[()], reference.densities[()], _PAIR_TAIL)
     return np.where(ours.is_present(), found.surprise, 0)
 
 

@@ -23,8 +23,13 @@ class Tails(NamedTuple):
     """For numbers, the 1% and 99% points, or inner ones in a small reference."""
 
 
-def tails(column: Column, axis: Axis, counts: Array, density: Density) -> Tails:
-    """`counts` are rows, and of a distribution or a table, probabilities."""
+def tails(
+    column: Column, axis: Axis, counts: Array, density: Density, least_scale: float = 0
+) -> Tails:
+    """`counts` are rows, and of a distribution or a table, probabilities.
+
+    A tail of numbers is taken to fall by a nat over `least_scale`, at the steepest.
+    """
     present, total = column.is_present(), counts.sum()
     spare = HALF_ROW if total > 1.5 or not isinstance(axis, Support | Categories) else 0.0
     beyond, usual = np.zeros(int(present.sum())), None
@@ -38,7 +43,8 @@ def tails(column: Column, axis: Axis, counts: Array, density: Density) -> Tails:
             rows = np.maximum(-np.log(np.minimum(2 * tail, 1)), model.surprise(x) - middle)
         elif isinstance(axis, Edges) and isinstance(density, Grid):
             numbers = without_nulls(axis.numbers(column))
-            rows, beyond, usual = _of_numbers(numbers.array.astype(float) * numbers.scale, density)
+            x = numbers.array.astype(float) * numbers.scale
+            rows, beyond, usual = _of_numbers(x, density, least_scale)
         else:
             rows = _of_labels(column, axis, counts, density, spare)[present]
         null = np.log(total / (counts[axis.missing] or spare))
@@ -64,7 +70,9 @@ def _of_labels(column: Column, axis: Axis, counts: Array, density: Density, spar
     return np.append(_rarity(held, held, np.maximum(held, spare)), 0)[axis.index(column)]
 
 
-def _of_numbers(x: Array, grid: Grid) -> tuple[Array, Array, tuple[float, float] | None]:
+def _of_numbers(
+    x: Array, grid: Grid, least_scale: float
+) -> tuple[Array, Array, tuple[float, float] | None]:
     atoms = {
         a: count for a, count in zip(grid.atoms, grid.atom_counts, strict=True) if math.isfinite(a)
     }
@@ -114,7 +122,7 @@ def _of_numbers(x: Array, grid: Grid) -> tuple[Array, Array, tuple[float, float]
             or 1
         )
         far = sign * (x - end) > 0
-        distance = np.fmin(abs(x[far] - end) / scale, 1e300)
+        distance = np.fmin(abs(x[far] - end) / max(scale, least_scale), 1e300)
         company = crowd(end / 2 + x[far] / 2) / CROWD
         beyond[far] = TAIL_POWER * np.log1p(distance / TAIL_POWER) / (1 + company**2)
     return rows, beyond, ends

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from .._bins.distinct import Distinct
 from .._bins.histogram import BySegment, Histogram, Keys
 from .._bins.relations import Coarse, Relation, choose_pairs
 from .._bins.views import Commonest, Era, Hashed, Shapes
-from .._constants import KEPT_ROWS, PRIVATE_SINGLES
+from .._constants import DIGEST_DIGITS, KEPT_ROWS, PRIVATE_SINGLES
 from .._sources.across import SAMPLE, Across
 from .._sources.frames import Table
 from .._sources.plan import POOLED, VALUES, WEIGHTS, Plan
@@ -264,5 +265,8 @@ def _hide(axis: Axis, public: set[object] | None) -> Axis:
     """Among few labels, as in a small segment, each ID has a bin. Keep the bins, not the IDs."""
     if public is None or not isinstance(axis, Categories) or axis.many:
         return axis
-    labels = [label if label in public else Digest.of(label) for label in axis.labels]
+    for digits in count(DIGEST_DIGITS):  # until no two are the same
+        labels = [label if label in public else Digest.of(label, digits) for label in axis.labels]
+        if len(set(labels)) == len(labels):
+            break
     return Categories(axis.kind, labels, many=False)

@@ -1,5 +1,7 @@
 """Long whole numbers may be phone numbers or accounts, and no file lists them."""
 
+import hashlib
+import itertools
 import json
 import re
 
@@ -68,3 +70,24 @@ def test_any_long_numbers_are_their_own_saved_profile(runs, bins):
     assert values.surprise.psi(profile) == 0
     assert values.surprise.compare(profile).passed
     assert np.isfinite(values.surprise.rows(profile)).all()
+
+
+def test_the_digest_of_a_phone_number_in_text_is_too_short_to_be_looked_up():
+    phones = pd.Series([f"+1 415 555 01{n:02}" for n in range(15)])
+    saved = phones.surprise.profile().to_dict()
+    digests = [label["sha256"] for label in saved["columns"][0]["references"][0]["labels"]]
+    assert {len(digest) for digest in digests} == {6}
+    assert phones.surprise.psi(pdsurprise.Profile.from_dict(saved)) == 0
+
+
+def test_two_labels_with_one_digest_keep_their_own_bins():
+    seen = {}
+    for label in map(str, itertools.count()):
+        if (
+            twin := seen.setdefault(hashlib.sha256(f"1x{label}".encode()).digest()[:3], label)
+        ) != label:
+            break
+    labels = pd.Series([f"x{twin}", *[f"x{label}"] * 9, *map("y{}".format, range(10))])
+    assert (
+        labels.surprise.psi(pdsurprise.Profile.from_dict(labels.surprise.profile().to_dict())) == 0
+    )

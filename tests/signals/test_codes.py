@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import pdsurprise
 
@@ -28,6 +29,14 @@ def test_clean_ages_pass_a_threshold_of_a_tenth(rng):
     usual = pd.Series(rng.integers(20, 70, 5000)).surprise.profile()
     batches = [pd.Series(rng.integers(20, 70, 400)) for _ in range(50)]
     assert all(batch.surprise.compare(usual, threshold=0.1).passed for batch in batches)
+
+
+def test_a_few_hundred_ages_meet_a_distribution_in_deciles_too(rng):
+    ages = pd.Series(rng.integers(20, 70, 400))
+    p = np.bincount((ages - 20) // 5) / len(ages)
+    expected = np.sum((p - 0.1) * np.log(p / 0.1))
+    assert ages.surprise.psi(stats.randint(20, 70)) == pytest.approx(expected)
+    assert ages.surprise.psi(stats.randint(20, 70), bins="values") > 3 * expected
 
 
 def test_everybody_may_be_a_year_older(rng):
