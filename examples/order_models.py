@@ -39,7 +39,10 @@ def main():
 
     simulations = {name: simulate(predict, seed=1) for name, predict in CLASSIFIERS.items()}
     ranking = history.surprise.rank_models(simulations, by="service")
-    show("Whose weights and prices match, service by service?", ranking[["kl", "worse_than"]])
+    show(
+        "Whose weights and prices match, service by service?",
+        ranking[["kl", "kl_se", "worse_than"]],
+    )
 
     detail = history.surprise.rank_models(simulations, by="service", detail=True)
     show("Where each loses", detail["kl"].unstack("model")[ranking.index])
