@@ -214,6 +214,15 @@ class Layout:
             is_weighted=WEIGHTS in self.counts.across,
         )
 
+    def in_segments(self, name: Hashable, view: str) -> Comparison:
+        """A view of a column in each group that is listed, against its segment's."""
+        reference, keys = self.expected.columns[name], self.keys
+        theirs, ours = reference.views[view], self.counts.columns[name][view]
+        pair = Pair.of(ours.at(keys), expand(theirs, keys))
+        found, codes = rekey(keys, Levels(0, len(theirs.keys[0])))
+        past, segments = self.past(reference.slices.get(view)), find(found, theirs.keys)[codes]
+        return Comparison(name, keys, theirs.axis, pair, past=past, segments=segments)
+
     def past(self, slices: Array | None) -> Array | None:
         """Of a history's counts, those that tell what is usual."""
         history = self.expected.history

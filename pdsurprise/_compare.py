@@ -78,7 +78,11 @@ def expect(
     if used := expected.weighing:
         source = source if source.weighing else source.weighed(used)
         if not source.weighing and expected.weighed:
-            refuse_renamed(source, used, [*expected.known, *expected.by, slices and slices.name])
+            overs = slices, expected.history.over if expected.history else None
+            slicers = [over.name for over in overs if over]
+            refuse_renamed(
+                source, used, [*expected.known, *expected.by, *slicers], expected.ignored
+            )
         is_stored = isinstance(reference, Profile | Expected) and not used.counts
         if not source.weighing and source.names is not None and (is_stored or not expected.weighed):
             why = (

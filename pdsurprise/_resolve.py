@@ -193,7 +193,7 @@ def resolve(
         names = _without_lost_columns(names, stored.history, observed)
     known = [*names, *other.names]
     if observed and observed.weighing and isinstance(other.content, Rows):
-        refuse_renamed(other.content, observed.weighing, observed.names or (), "reference")
+        refuse_renamed(other.content, observed.weighing, observed.names or (), ignored, "reference")
     if not (names := [name for name in names if name not in ignored]):
         raise ValueError("There are no columns to compare, besides those in ignore=.")
     specs = read_specs(bins, names, known)

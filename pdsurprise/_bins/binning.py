@@ -104,7 +104,9 @@ class Summary(NamedTuple):
     @property
     def may_hold_ids(self) -> bool:
         order = self.values
-        return self.whole and isinstance(order, OrderStatistics) and blur.may_hold_ids(order)
+        return (
+            self.kind == NUMBER and isinstance(order, OrderStatistics) and blur.may_hold_ids(order)
+        )
 
 
 def wants_numbers(kind: str | None, spec: Spec, *, numeric: bool) -> bool:

@@ -1,31 +1,37 @@
 """Edges that are nobody's phone number or account.
 
 Edges are real values. So where those are long whole numbers, each is rounded to a power of ten that
-is small beside the bins around it. As with labels, a value that many rows hold stays as it is.
+is small beside the bins around it. A value that many rows hold stays as it is.
 """
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from .._constants import BLUR, ID_SIZE, KEPT_ROWS, PUBLIC_DIGITS
+from .._constants import BLUR, ID_SIZE, KEPT_ROWS, POINT, PUBLIC_DIGITS
 from .._values.kernels import OrderStatistics
 from .._values.scalars import Number
 from .axes import Edges
+from .quantiles import is_few, landmark_ranks
 
 _LONGEST = 2**128  # a UUID's. Any float beyond it is whole, and rounding it up might overflow.
 
 
 def may_hold_ids(order: OrderStatistics) -> bool:
-    """Given that they are whole numbers."""
-    return bool(order.size) and ID_SIZE <= max(-order.values[0], order.values[-1]) < _LONGEST
+    """Whether its long numbers are mostly whole, by its ends, its tails and its median."""
+    if not order.size:
+        return False
+    values = [order.values[0], *map(order.at, landmark_ranks(order.size)), order.values[-1]]
+    fractions = [bool(value % 1) for value in values if abs(value) >= ID_SIZE]
+    return 2 * sum(fractions) < len(fractions) and max(-values[0], values[-1]) < _LONGEST
 
 
 def is_public(value: Number, order: OrderStatistics) -> bool:
-    """Whether it is short, round or common."""
+    """Whether it is short, round, or as common as a history asks of the values that it stores."""
     if abs(value) < ID_SIZE or not value % _last_public_digit(value):
         return True
     step = min(bisect_left(order.values, value), len(order.values) - 1)
-    return order.values[step] == value and order.rows(step) >= KEPT_ROWS * order.row
+    least = max(KEPT_ROWS * order.row, 0 if is_few(order) else POINT * order.size)
+    return order.values[step] == value and order.rows(step) >= least
 
 
 def _last_public_digit(value: Number) -> int:
@@ -56,7 +62,7 @@ def _unit(points: Sequence[Number], rows: Sequence[float], at: int) -> int:
 
     `rows` counts those up to each point.
     """
-    if rows[-1] < KEPT_ROWS:
+    if points[0] == points[-1]:
         return _last_public_digit(points[at])
     before = bisect_right(rows, rows[at] - KEPT_ROWS) - 1
     after = bisect_left(rows, rows[at] + KEPT_ROWS)

@@ -50,7 +50,7 @@ def fit_density(summary: Summary, axis: Axis, spec: Spec, *, grid: bool) -> Dens
     if grid and isinstance(values, OrderStatistics) and isinstance(axis, Edges):
         atoms = values.values if spec is None and is_few(values) else axis.own
         if summary.may_hold_ids:
-            return _grid_without_ids(values, atoms)
+            return _grid_without_ids(values, atoms, whole=summary.whole)
         return _fit_grid(values, atoms, whole=summary.whole)
     return None
 
@@ -76,12 +76,12 @@ def _fit_grid(order: OrderStatistics, common: Collection[Number], *, whole: bool
     return Grid(edges, counts, list(atoms), atom_counts, whole)
 
 
-def _grid_without_ids(order: OrderStatistics, common: Collection[Number]) -> Grid:
-    grid = _fit_grid(order, [x for x in common if blur.is_public(x, order)], whole=True)
+def _grid_without_ids(order: OrderStatistics, common: Collection[Number], *, whole: bool) -> Grid:
+    grid = _fit_grid(order, [x for x in common if blur.is_public(x, order)], whole=whole)
     if hidden := [x for x in grid.atoms if math.isfinite(x) and not blur.is_public(x, order)]:
         # It is the one finite value, and becomes the one cell.
         rows = dict(zip(grid.atoms, grid.atom_counts, strict=True))
-        grid = Grid(2 * hidden, [rows.pop(hidden[0])], list(rows), list(rows.values()), whole=True)
+        grid = Grid(2 * hidden, [rows.pop(hidden[0])], list(rows), list(rows.values()), whole)
     if not grid.edges:
         return grid
     first, *ends = accumulate(blur.blurred(grid.edges, order), max)

@@ -71,13 +71,13 @@ def ranks_for(bins: int | None, *, grid: bool, row: float = 1.0) -> Ranks:
 @lru_cache(maxsize=1024)
 def _first_ranks(parts: int, grid_row: float, size: int) -> Array:
     """The ranks that any column of this size needs."""
-    ranks = {1, *_landmarks(size), *quantile_ranks(size, parts)}
+    ranks = {1, *landmark_ranks(size), *quantile_ranks(size, parts)}
     if grid_row:
         ranks.update(grid_ranks(size, grid_row))
     return np.array(sorted(ranks))
 
 
-def _landmarks(size: int) -> tuple[int, int, int]:
+def landmark_ranks(size: int) -> tuple[int, int, int]:
     """The ranks of the 1% point, the median and the 99% point."""
     return size // 100 + 1, _median_rank(size), size - size // 100
 
@@ -106,7 +106,7 @@ def _rows_of_a_sentinel(order: OrderStatistics) -> float:
 
 def _has_common_end(order: OrderStatistics) -> bool:
     """Whether the value at the 1% or the 99% point is common enough to be a sentinel."""
-    low, _, high = _landmarks(order.size)
+    low, _, high = landmark_ranks(order.size)
     rows = max(order.rows(order.step(low)), order.rows(order.step(high)))
     return rows >= _rows_of_a_sentinel(order)
 
@@ -129,7 +129,7 @@ def _ranks_of_others(order: OrderStatistics, parts: int) -> tuple[list[int], lis
     def among_all(ranks: Iterable[int]) -> list[int]:
         return [rank if rank <= order.below[step] else rank + held for rank in ranks]
 
-    return among_all(quantile_ranks(others, parts)[:-1]), among_all(_landmarks(others))
+    return among_all(quantile_ranks(others, parts)[:-1]), among_all(landmark_ranks(others))
 
 
 def is_few(order: OrderStatistics) -> bool:
@@ -155,7 +155,7 @@ def fit_edges(
 
     ranks = dict.fromkeys(quantile_ranks(order.size, parts)[:-1])  # a short column repeats some
     quantiles = tuple(map(order.at, ranks))
-    far = _far(order, _landmarks(order.size), ())
+    far = _far(order, landmark_ranks(order.size), ())
     return Edges(kind, quantiles, (), far, zone, whole=whole), _lies_within(order, far)
 
 
@@ -195,7 +195,7 @@ def _fit_with_ties(
     ranks = [*quantile_ranks(order.size, parts)[:-1], *other_ranks]
     steps = {*common, *sentinels, *map(order.step, ranks)}
     edges = sorted({values[step] for step in steps})
-    landmarks = other_landmarks or _landmarks(order.size)
+    landmarks = other_landmarks or landmark_ranks(order.size)
     far = _far(order, () if are_codes else landmarks, sentinels)
 
     # Let a value that was rounded on its way still match its edge.
@@ -256,7 +256,7 @@ def _sentinels(order: OrderStatistics) -> set[int]:
     """The common values at either end of the percentiles that a wide gap parts from the rest."""
     if not _has_common_end(order):
         return set()
-    low, _, high = _landmarks(order.size)
+    low, _, high = landmark_ranks(order.size)
     percentiles = [low, *quantile_ranks(order.size, 100)[1:-2], high]
     steps = sorted(set(map(order.step, percentiles)))
     values = order.values

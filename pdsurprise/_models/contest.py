@@ -12,7 +12,7 @@ from .._bins.binning import Spec
 from .._bins.distribution import Distribution, real_numbers
 from .._bins.listed import Listed
 from .._bins.measures import Pair, Scores
-from .._constants import ENOUGH_DRAWS
+from .._constants import ENOUGH_DRAWS, HALF_ROW
 from .._reference import predictions
 from .._reference.fit import fit_column
 from .._sources.frames import Table
@@ -21,7 +21,7 @@ from .._values import scalars
 from .._values.column import Column, Labels
 from .._values.kernels import Array, bincount
 from .baselines import as_floats, naive_models
-from .cells import Line
+from .cells import Cells
 from .surprise import own_surprise, surprise
 
 _FITTED_PARAMETERS = 2  # the most that a baseline takes from the data
@@ -75,9 +75,17 @@ class _Binned:
         theirs = theirs if is_exact else theirs * (draws / theirs.sum())
         self._pair = Pair.of(ours[np.newaxis], theirs[np.newaxis], (False, is_exact))
         # In a tiny sample half a row is a large share, and filling alone would fit it to the data.
-        self._scores = Scores([self._pair._replace(m=np.maximum(self._pair.m, ENOUGH_DRAWS))])
-        self._index, self._draws = index, draws
-        self._p, self._q = ours / ours.sum(), self._scores.probabilities()
+        self._index, self._draws = index, max(draws, ENOUGH_DRAWS)
+        self._scores = Scores([self._pair._replace(m=np.array([self._draws]))])
+        self._p, self._is_drawn = ours / ours.sum(), theirs > 0
+
+        # By Good and Turing, the empty bins together hold about as much as those of one draw.
+        q = self._scores.filled[1].copy()
+        singles = np.count_nonzero((ours > 0) & self._is_drawn & (theirs < 1.5))
+        filled, most = q[~self._is_drawn].sum(), (singles + HALF_ROW) / self._draws
+        if filled > most:
+            q[~self._is_drawn] *= most / filled
+        self._q = q / q.sum()
 
     def excess(self) -> Array:
         """Within a bin, the model is taken to be right."""
@@ -88,9 +96,11 @@ class _Binned:
         return float(self._scores.psi().item())
 
     def noise(self) -> Estimate:
-        """By the delta method."""
-        p, q = self._p[self._p > 0], self._q[self._p > 0]
-        bias, variance = (np.sum(p / q) - 1) / 2, np.sum(p**2 / q) - 1
+        """By the delta method. An empty bin adds to the mean what it would in a flawless sample."""
+        held = self._p > 0
+        p, ratios = self._p[held], self._p[held] / self._q[held]
+        bias = (np.where(self._is_drawn[held], ratios, 1).sum() - 1) / 2
+        variance = np.sum(p * ratios) - 1
         return Estimate(max(float(bias), 0) / self._draws, max(float(variance), 0) / self._draws)
 
     def floor(self) -> float:
@@ -106,19 +116,19 @@ class Contest:
     def __init__(self, column: Column, spec: Spec, *, naive: bool = True) -> None:
         self._column, self._rows = column, effective_rows(column.weights, len(column))
         self._axis, self._observed = fit_column(column, spec).segments()[()]
-        self._line = None
+        self._cells = None
         if isinstance(axis := self._axis, Edges) and axis.far:
             # A density gives a single value no probability, so each edge reaches half a gap.
-            self._line = Line(column, self._rows)
-            half = self._line.gap * scalars.unit(axis.kind) / 2
+            self._cells = Cells(column, self._rows)
+            half = self._cells.gap * scalars.unit(axis.kind) / 2
             reach = {edge: max(axis.tolerances.get(edge, 0), half) for edge, _ in axis.cuts}
             self._axis = Edges(axis.kind, axis.edges, axis.own, axis.far, tolerances=reach)
         self._index = self._axis.index(column)
-        self._own = self._line.own_surprise() if self._line else own_surprise(column, spec)
+        self._own = self._cells.own_surprise() if self._cells else own_surprise(column, spec)
         self.entropy = self._mean(self._own)
 
         self._baselines: dict[str, Array] = {}
-        if naive and not (self._line and np.isinf(self._line.x).any()):
+        if naive and not (self._cells and np.isinf(as_floats(column)).any()):
             plain = replace(column.as_labels(), categorical=True) if spec == "values" else column
             for name, model in naive_models(plain).items():
                 entrant = Table(*read_table(model)) if isinstance(model, dict) else model
@@ -171,28 +181,28 @@ class Contest:
         return Result(predictions.surprise(*model, column) - self._own, psi, p_value=0)
 
     def _of_sample(self, sample: Table) -> Result:
-        """Numbers meet it on the data's cells. A density of its own would reward its repeats."""
-        binned = self._on_bins(sample)
-        psi = binned.psi()
-        if line := self._line:
-            cells = line.cells(draws := _draws(sample))
-            ours = cells.counts(line.x, self._column.weights)
-            theirs = cells.counts(line.place(sample.column), sample.column.weights)
-            binned = _Binned(cells.places(line.x), ours * (self._rows / ours.sum()), theirs, draws)
-        return Result(binned.excess(), psi, binned.noise(), binned.floor(), binned.p_value())
+        """A density of its own would reward a sample's repeats, so it is only counted."""
+        on_bins = self._on_bins(sample)
+        found = self._on_cells(sample) or on_bins
+        return Result(found.excess(), on_bins.psi(), found.noise(), found.floor(), found.p_value())
 
     def _of_exact_model(self, model: Table | Distribution) -> Array:
-        column, line = self._column, self._line
+        column = self._column
         if isinstance(model, Table):
+            binned = self._on_cells(model) or self._on_bins(model)
             rows = surprise(column, fit_column(model.column, None, exact=True, grids=True))
-            rows = line.from_probabilities(rows) if line else rows
-        elif line:
-            rows = line.surprise(model)
+        elif self._cells:
+            return self._cells.surprise(model) - self._own
         else:
+            binned = self._on_bins(model)
             rows = model.surprise(as_floats(column)) if model.discrete else np.zeros(len(column))
-        if line:
-            return rows - self._own
-        return np.where(rows < np.inf, self._on_bins(model).excess(), np.inf)
+        return np.where(rows < np.inf, binned.excess(), np.inf)
+
+    def _on_cells(self, model: Table) -> _Binned | None:
+        if (cells := self._cells) is None:
+            return None
+        ours = cells.counts * (self._rows / cells.counts.sum())
+        return _Binned(cells.index, ours, cells.count(model.column), _draws(model))
 
     def _on_bins(self, model: Table | Distribution) -> _Binned:
         if isinstance(model, Table):

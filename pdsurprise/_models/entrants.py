@@ -92,6 +92,8 @@ class Model:
                 "Pass its rows, a table or a distribution."
             )
         parts = self._parts(content, name, by)
+        if parts[()].example() is None:
+            return None
         if len(parts) == 1:
             return Table(without_nulls(parts[()]), content.exact)
         if key in parts and parts[key].example() is not None:
@@ -123,7 +125,7 @@ class Model:
                 with errors.naming(name):
                     column = frame.read(name, series, per_row=bool(by))
                 parts = {(): column} | {key: part for key, _, part in grouping.split(column)}
-            if parts[()].example() is None:
-                raise ValueError(f"it has no values for {scalars.show_name(name)}, nulls aside.")
+            if not total(parts[()]):
+                raise ValueError(f"it has no values for {scalars.show_name(name)}, and no rows.")
             self._read = {(id(content), name): parts}
         return self._read[id(content), name]

@@ -15,6 +15,8 @@ from .._resolve import Data, Other, choose
 from .._sources import counting
 from .._sources.frames import Frame
 from .._sources.read import refuse_tables
+from .._sources.renamed import refuse_renamed
+from .._sources.source import Rows
 from .._sources.weights import Weighing
 from .._values import errors, scalars
 from .._values.column import Column
@@ -82,9 +84,21 @@ def _read_models(
             other = Other.of(model, f"model {label!r}")
             other = other.weighed(weighing) if weighing else other
         field.append(Model(label, other, frame, by, segments.keys))
-    if weighing and not (frame.weighing or any(weighing.name in x.other.names for x in field)):
-        raise errors.missing_column(weighing.name, frame.names, "data")
+    if weighing:
+        _require_weighing(weighing, frame, field)
     return field
+
+
+def _require_weighing(weighing: Weighing, frame: Frame, field: Sequence[Model]) -> None:
+    """Some side must have its column, and none under another name."""
+    weighed = [model.other.names for model in field if weighing.name in model.other.names]
+    if not (frame.weighing or weighed):
+        raise errors.missing_column(weighing.name, frame.names, "data")
+    if not frame.weighing:
+        refuse_renamed(frame, weighing, weighed[0])
+    for model in field:
+        if isinstance(rows := model.other.content, Rows):
+            refuse_renamed(rows, weighing, frame.names, side=f"model {model.label!r}")
 
 
 def _choose_columns(

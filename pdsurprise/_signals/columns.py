@@ -10,7 +10,7 @@ from .._align import Comparison
 from .._bins.axes import Role, watched
 from .._bins.support import Support
 from .._constants import FAR_POINT, GROSS_SHARE, LEAST_SLICES, LUMPY_DEVIATIONS, THRESHOLD
-from .._reference.expected import EACH_CODE, ERA
+from .._reference.expected import ERA
 from . import changes, readers, words
 from .readings import Reading, Readings
 from .scales import Divergence, Share
@@ -137,8 +137,8 @@ def _read_values(subject: Binned) -> Iterator[Readings]:
         chosen = watched(subject.roles, subject.comparison.pair.reference)[0]
         present = subject.roles != Role.MISSING
         yield from readers.share_of_each_bin(subject.comparison, chosen, among=present)
-    if isinstance(subject, Column) and (codes := subject.view(EACH_CODE)):
-        yield from _read_codes_new_or_gone(codes)
+    if isinstance(subject, Column) and subject.codes:
+        yield from _read_codes_new_or_gone(subject.codes)
 
 
 def _read_codes_new_or_gone(codes: Comparison) -> Iterator[Readings]:
@@ -148,10 +148,10 @@ def _read_codes_new_or_gone(codes: Comparison) -> Iterator[Readings]:
     if not len(own):
         return
     is_held, was_held = codes.pair.observed > 0, codes.pair.reference > 0
-    chosen = was_held & ~is_held
-    assert codes.whole is not None
-    if codes.whole[own].min() > 1:  # a value that was seen once shows that more are to come
-        chosen |= is_held & ~was_held
+    # A value that was seen once shows that more are to come.
+    counts = codes.pair.reference if codes.whole is None else codes.whole[np.newaxis]
+    is_complete = ~(counts == 1).any(axis=1, keepdims=True)
+    chosen = (was_held & ~is_held) | (is_held & ~was_held & is_complete)
     chosen[:, : own[0] + 1] = chosen[:, own[-1] :] = False
     for readings in readers.share_of_each_bin(codes, chosen, among=roles != Role.MISSING):
         readings.table["tries"] = len(own)

@@ -15,7 +15,7 @@ from .._history.history import History
 from .._history.moving import Calendar, Trend
 from .._history.stack import Stack
 from .._history.statistics import blank, unit_of, wanders_near_zero
-from .._reference.expected import Reference
+from .._reference.expected import EACH_CODE, Reference
 from .._reference.observe import Arrival
 from .._summaries.batch import BatchSummary
 from .._summaries.numbers import NumberSummary
@@ -123,6 +123,15 @@ class Column(Binned):
         if self.pool is None or view not in self.reference.views:
             return None
         return self.layout.pooled(self.comparison.column, view, self.pool, self.comparison.keys)
+
+    @cached_property
+    def codes(self) -> Comparison | None:
+        """The view of each code. Unlike the others, it is read in single segments too."""
+        if self.pool is not None or EACH_CODE not in self.reference.views:
+            return self.view(EACH_CODE)
+        name = self.comparison.column
+        was_counted = EACH_CODE in self.layout.counts.columns.get(name, ())
+        return self.layout.in_segments(name, EACH_CODE) if was_counted else None
 
     @property
     def bins_apply(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from .._bins.axes import Role
 from .._bins.views import Shapes
 from .._constants import REPEATED_ROWS
-from .._reference.expected import CLOCK, COMMONEST, EACH_CODE, FORMATS, SHAPES
+from .._reference.expected import CLOCK, COMMONEST, FORMATS, SHAPES
 from .._values import scalars
 from . import changes, readers, words
 from .readings import Reading, Readings
@@ -82,6 +82,12 @@ def _psi_of(view_name: str) -> Callable[[Column], Iterator[Readings]]:
     return read
 
 
+def _read_codes(column: Column) -> Iterator[Readings]:
+    if column.codes:
+        roles = roles_of(column.codes)
+        yield readers.psi_among(column.codes, roles, roles != Role.MISSING)
+
+
 def _read_time_of_day(column: Column) -> Iterator[Readings]:
     """Where there are several batches a day, each has its own, which the dates' lag watches."""
     if column.history and not column.history.keyring.is_within_days:
@@ -119,7 +125,7 @@ LABEL_FORMATS = Signal(
 CODE_MIX = Signal(
     "codes",
     of=Column,
-    read=_psi_of(EACH_CODE),
+    read=_read_codes,
     scale=Divergence(),
     says=changes.says,
     is_vague=True,

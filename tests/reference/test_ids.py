@@ -91,3 +91,14 @@ def test_two_labels_with_one_digest_keep_their_own_bins():
     assert (
         labels.surprise.psi(pdsurprise.Profile.from_dict(labels.surprise.profile().to_dict())) == 0
     )
+
+
+def test_neither_a_stray_fraction_nor_regular_customers_bring_them_back(rng):
+    phones = rng.integers(2 * 10**9, 10**10, 1000)
+    for values in ([*phones, 0.5], phones.repeat(25)):
+        assert not leaked(phones, pd.Series(values).surprise.profile().to_dict())
+
+
+def test_a_few_long_numbers_that_lie_close_still_show_a_shift():
+    seconds = pd.Series(1_704_067_200 + 3600 * np.arange(19))
+    assert not (seconds + 30 * 86_400).repeat(30).surprise.compare(seconds).passed

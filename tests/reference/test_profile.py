@@ -201,7 +201,8 @@ def test_small_segments_do_not_list_long_whole_numbers(rng):
     frame = pd.DataFrame({"phone": 4_150_000_000 + rng.permutation(10**6)[:5000], "shop": shop})
     frame["kilos"] = rng.integers(0, 100, 5000) + 10 * shop
     profile = frame.surprise.profile(by="shop")
-    assert len(set(re.findall(r"\b415\d{7}\b", json.dumps(profile.to_dict())))) < 15
+    stored = set(map(int, re.findall(r"\b415\d{7}\b", json.dumps(profile.to_dict()))))
+    assert all(number % 1000 == 0 for number in stored)
     moved = frame.assign(kilos=frame["kilos"] + 20)
     alone = moved["kilos"][:10].surprise.psi(frame["kilos"][:10])
     assert moved.surprise.psi(reloaded(profile)).loc[0].tolist() == [0, alone]

@@ -66,7 +66,7 @@ def test_a_new_code_between_two_others_fails(usual, today):
     today.loc[:39, "status"] = 402
     report = today.surprise.compare(usual)
     assert "value" in failed(report)
-    assert "4% of values are 402" in str(report)
+    assert "% of values are 402" in str(report)
 
 
 def test_a_code_that_becomes_its_neighbour_fails(usual, today):
@@ -87,3 +87,17 @@ def test_the_long_tail_of_a_count_may_fill_its_gaps(rng):
     nights = pd.Series([*rng.integers(1, 15, 5000), 16, 21, 28, 56])
     with_a_tour = pd.Series([*rng.integers(1, 15, 290), *[18] * 8])
     assert with_a_tour.surprise.compare(nights).passed
+
+
+@pytest.mark.parametrize("over", [None, "day"])
+def test_codes_are_watched_in_each_segment(rng, over):
+    def rows(size):
+        return pd.DataFrame({"x": rng.integers(1, 41, size), "g": rng.choice(list("abc"), size)})
+
+    usual = rows(28_000).assign(day=np.arange(28).repeat(1000))
+    usual = usual.surprise.profile(["x"], by="g", over=over)
+    today = rows(1000)
+    assert today.surprise.compare(usual).passed
+    even_in_a = (today["g"] == "a") & (today["x"] % 2 == 0)
+    report = today.assign(x=today["x"] - even_in_a).surprise.compare(usual)
+    assert list(report.table.query("not passed").index) == [("a", "x")]

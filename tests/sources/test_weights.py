@@ -202,7 +202,9 @@ def test_a_table_whose_counts_were_renamed_is_refused(name):
         lambda: renamed.surprise.psi(LOANS.surprise.profile(counts="n")),
         lambda: renamed.surprise.check(LOANS, counts="n"),
         lambda: LOANS.surprise.psi(renamed, "grade", counts="n"),
-        lambda: renamed.surprise.check(history),
+        lambda: renamed.assign(month="May").surprise.check(history),
+        lambda: LOANS.surprise.rank_models({"m": renamed}, "grade", counts="n"),
+        lambda: renamed.surprise.rank_models({"m": LOANS}, "grade", counts="n"),
         lambda: history.update(renamed, key=8),
     ):
         with pytest.raises(KeyError, match=said):
@@ -210,5 +212,13 @@ def test_a_table_whose_counts_were_renamed_is_refused(name):
 
 
 def test_raw_rows_with_other_columns_still_meet_a_table():
-    raw = pd.DataFrame({"grade": LOANS["grade"].repeat(LOANS["n"]), "amount": range(10_000)})
+    raw = pd.DataFrame({"grade": LOANS["grade"].repeat(LOANS["n"]), "count": range(10_000)})
     assert raw.surprise.psi(LOANS.surprise.profile(counts="n")).to_dict() == {"grade": 0}
+
+
+def test_a_few_raw_rows_are_no_table_without_a_column_that_could_count_them():
+    usual = LOANS.surprise.profile(counts="n")
+    assert len(LOANS[["grade"]].assign(count="monthly", kilos=1.5).surprise.psi(usual)) == 1
+    assert len(LOANS.rename(columns={"n": "id"}).surprise.compare(usual, ignore=["id"]).table) == 1
+    prices = pd.DataFrame({"price": [1.5, 2.5, 3.5]})
+    assert prices.assign(id=[7, 8, 9]).surprise.psi(prices.assign(n=5), "price", counts="n") == 0
