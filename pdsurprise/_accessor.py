@@ -420,9 +420,9 @@ class FrameAccessor(Explaining[Caller]):
     ) -> pd.DataFrame:
         """Models by name, the likeliest first.
 
-        `kl_se` is the standard error of `kl`: two models within twice that are tied. `impossible`
-        counts the rows to which a model gave no chance, and `worse_than` lists the baselines that
-        it loses to by more than noise.
+        `kl_se` is the standard error of `kl`: two models within twice the larger error may be tied.
+        `impossible` counts the rows to which a model gave no chance, and `worse_than` lists the
+        baselines that it loses to by more than noise.
 
         Examples
         --------

@@ -5,6 +5,7 @@ import fsspec
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from shop import learned, orders
 
 import pdsurprise  # noqa: F401 - registers the accessor
 
@@ -23,6 +24,17 @@ settings.load_profile("seeded")
 @pytest.fixture
 def rng():
     return np.random.default_rng(20130208)
+
+
+@pytest.fixture
+def usual(rng):
+    """The made-up shop's history of 28 days."""
+    return learned(lambda day: orders(rng, day))
+
+
+@pytest.fixture
+def today(rng):
+    return orders(rng, 28)
 
 
 @pytest.fixture

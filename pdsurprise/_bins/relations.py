@@ -107,6 +107,11 @@ def shuffled(tables: Array) -> Array:
     )
 
 
+def pointwise_information(tables: Array) -> Array:
+    """In each cell, the log of how much commoner it is than if the columns were independent."""
+    return np.asarray(np.log((tables + HALF_ROW) / (shuffled(tables) + HALF_ROW)))
+
+
 class Strength(NamedTuple):
     left: Array
     """1 for a relation as strong as in the reference, and 0 for none."""

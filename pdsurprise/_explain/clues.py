@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .._align import ALL, Layout
 from .._bins.axes import Key
-from .._history.stack import Groups, Stack
+from .._history.stack import column_of
 from .._signals.batch import KEY_TIME_OF_DAY, ROW_COUNT
 from .._signals.views import TIME_OF_DAY
 from .._sources.columns import Columns
@@ -66,8 +66,7 @@ def _whole_columns(
     arrival = layout.observed.arrivals.get(())
     for name in names:
         if arrival and arrival.summary.values(name):
-            batches = [arrival.summary]
-            yield name, Stack.of(Groups(batches, [()]), batches, name).entries.column
+            yield name, column_of(arrival.summary, name)
         elif frame is not None and not arrival:
             with suppress(*errors.BAD_INPUT):  # it is lost, or can't be read
                 yield name, frame.read(name, frame.values(name), per_row=False)

@@ -8,7 +8,7 @@ import numpy as np
 from .._bins.views import local_hours
 from .._constants import KEPT_ROWS, LOST_HOURS
 from .._history.history import History
-from .._history.stack import Groups, Stack
+from .._history.stack import column_of
 from .._sources.dates import read_dates
 from .._summaries.batch import BatchSummary
 from .._summaries.labels import LabelSummary
@@ -52,7 +52,7 @@ def _hours_of_text(batch: BatchSummary, name: Hashable, labels: LabelSummary) ->
     """Of time stamps that were left as text, as far as the summary has them in clear."""
     if not any(map(spelling.looks_like_date, labels.labels)):
         return 0
-    stamps = read_dates(Stack.of(Groups([batch], [()]), [batch], name).entries.column, None)
+    stamps = read_dates(column_of(batch, name), None)
     if stamps is None:
         return 0
     stamps = without_nulls(stamps)

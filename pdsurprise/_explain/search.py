@@ -19,9 +19,9 @@ from .._signals.relations import LONE_NULLS
 from .._signals.shares import CAP
 from .._signals.views import COMMONEST_VALUE
 from .._sources.columns import Columns
+from .._sources.weights import in_effective_rows
 from .._values import errors, scalars
 from .._values.column import Column, Numbers, exact_array, total, without_nulls
-from .._values.kernels import Array
 from .._values.scalars import Number
 from .._verdict.findings import Cause, Evidence, Finding, Judged
 from .causes import Drift, Side
@@ -40,13 +40,7 @@ def _side(frame: Columns, column: Column, axis: Axis, flood: Number | None) -> S
     if flood is not None:
         numbers = column.as_numbers()
         bins = np.where(numbers.is_present() & (numbers.array == flood), np.intp(len(axis)), bins)
-    return Side(bins, effective_rows(frame.weights))
-
-
-def effective_rows(weights: Array | None) -> Array | None:
-    if weights is None or weights.dtype.kind != "f":
-        return weights
-    return np.asarray(weights * weights.sum() / (weights**2).sum())
+    return Side(bins, in_effective_rows(frame.weights))
 
 
 def _flood(column: Column, reference: Reference) -> Number | None:
@@ -162,7 +156,7 @@ class Search:
         if lead and _picks_by_value(finding, lead):
             return
         if marks is not None:
-            weights = effective_rows(self._frame.weights)
+            weights = in_effective_rows(self._frame.weights)
             yield from find_suspects(finding.column, marks, weights, self._keys, of_nulls=of_nulls)[
                 :2
             ]

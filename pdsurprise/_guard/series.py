@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .._constants import PUBLIC_DIGITS
 from .._history.forecast import forecast
 from .._history.history import History
 from .._history.timeline import Timeline
@@ -61,7 +60,7 @@ def _short(line: Array, alarm: Judged) -> list[float]:
     numbers = line[-_MOST_BATCHES - 1 :].tolist()
     if alarm.signal.name == "rows":
         return [round(number, 0) for number in numbers]
-    return [float(f"{number:.{PUBLIC_DIGITS}g}") for number in numbers]
+    return [scalars.to_public_digits(number) for number in numbers]
 
 
 def _title(findings: Findings, alarm: Judged) -> str:

@@ -80,7 +80,7 @@ class Keyring:
             return False
         if self._over.calendar:
             return bool(self.as_key(stamp) == self.as_key(date))
-        if self.step >= SHORT_DAY:
+        if not self.is_within_days:
             return stamp.date() == date.date()
         return date <= stamp < date + self.step
 
@@ -103,7 +103,7 @@ class Keyring:
         if (max(dates) - min(dates)) / self.step > MOST_SEGMENTS:
             return []
         # Days and longer follow the wall clock.
-        zone = None if self.step >= SHORT_DAY else self.zone and "UTC"
+        zone = (self.zone and "UTC") if self.is_within_days else None
         known, given = (
             pd.DatetimeIndex([as_date(x, zone) for x in each]) for each in (recent, dates)
         )

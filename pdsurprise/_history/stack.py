@@ -318,3 +318,8 @@ class Stack:
                 counts[at] = axis.of_hours(each.hours)
         counts[:, axis.missing] = self._by_batch(self._rows) - counts.sum(axis=1)
         return Histogram(self.groups.batch_keys, axis, counts)
+
+
+def column_of(batch: BatchSummary, name: Hashable) -> Column:
+    """What one batch's summary holds of a column's values."""
+    return Stack.of(Groups([batch], [()]), [batch], name).entries.column

@@ -20,7 +20,7 @@ _HALF = 0.500001  # a draw that lies just halfway must not be placed by its roun
 _LEAST_MASS = 1e-9  # below which a difference of two CDFs has lost its digits
 
 
-class Cells:
+class DataCells:
     """Those of a column without nulls, which stands for so many `rows`.
 
     An atom is a code, or a value that holds a tenth of the rows. It has a narrow cell to itself.

@@ -17,11 +17,12 @@ from .._reference import predictions
 from .._reference.fit import fit_column
 from .._sources.frames import Table
 from .._sources.read import read_table
+from .._sources.weights import effective_rows
 from .._values import scalars
 from .._values.column import Column, Labels
 from .._values.kernels import Array, bincount
 from .baselines import as_floats, naive_models
-from .cells import Cells
+from .cells import DataCells
 from .surprise import own_surprise, surprise
 
 _FITTED_PARAMETERS = 2  # the most that a baseline takes from the data
@@ -55,12 +56,6 @@ class Result(NamedTuple):
     """That a sample differs from the data only by chance; 0 for any other model."""
     margins: Mapping[str, Estimate] = {}
     """Its KL less each baseline's, after what noise adds."""
-
-
-def effective_rows(weights: Array | None, entries: int) -> float:
-    if weights is None or weights.dtype.kind != "f":
-        return entries if weights is None else float(weights.sum())
-    return float(weights.sum() ** 2 / (weights**2).sum())
 
 
 def _draws(sample: Table) -> float:
@@ -119,7 +114,7 @@ class Contest:
         self._cells = None
         if isinstance(axis := self._axis, Edges) and axis.far:
             # A density gives a single value no probability, so each edge reaches half a gap.
-            self._cells = Cells(column, self._rows)
+            self._cells = DataCells(column, self._rows)
             half = self._cells.gap * scalars.unit(axis.kind) / 2
             reach = {edge: max(axis.tolerances.get(edge, 0), half) for edge, _ in axis.cuts}
             self._axis = Edges(axis.kind, axis.edges, axis.own, axis.far, tolerances=reach)

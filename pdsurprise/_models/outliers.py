@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from .._bins.axes import Categories
-from .._bins.relations import Relation, shuffled
+from .._bins.relations import Relation, pointwise_information
 from .._compare import expect
-from .._constants import HALF_ROW, KEPT_ROWS
+from .._constants import KEPT_ROWS
 from .._reference.expected import RELATIONS, Reference
 from .._reference.fit import Needs, fit_column
 from .._resolve import Data
 from .._sources.counting import split
 from .._sources.frames import Frame
 from .._values import errors, scalars
-from .._values.column import Column, Numbers, is_numeric, without_nulls
+from .._values.column import Column, Numbers, floats_or_nan, is_numeric, without_nulls
 from .._values.kernels import Array
 from .tails import tails
 
@@ -90,11 +90,10 @@ def _together(
     rows: Frame | None,
 ) -> Array:
     """Each row's surprise at its pair of values, where both are ordinary."""
-    joint = relation.table
     cells = tuple(
         axis.index(columns[x]) for x, axis in zip(relation.names, relation.axes, strict=True)
     )
-    surprise = np.log((shuffled(joint) + HALF_ROW) / (joint + HALF_ROW))[cells].clip(0)
+    surprise = (-pointwise_information(relation.table))[cells].clip(0)
     for name, given in (relation.names, relation.names[::-1]):
         if rows is not None and is_numeric(columns[name]):
             theirs = [rows.read(x, rows.series(x), per_row=True) for x in (name, given)]
@@ -102,11 +101,6 @@ def _together(
                 found = _given(columns[name], columns[given], *theirs)
                 surprise = np.maximum(surprise, found * (alone[given].beyond < _ORDINARY))
     return np.asarray(surprise)
-
-
-def _floats(column: Column) -> Array:
-    found = column.as_numbers()
-    return np.asarray(np.where(found.is_present(), found.array, np.nan).astype(float) * found.scale)
 
 
 def _given(column: Column, partner: Column, theirs: Column, their_partner: Column) -> Array:
@@ -118,7 +112,7 @@ def _given(column: Column, partner: Column, theirs: Column, their_partner: Colum
     if isinstance(axis, Categories):
         axis = Categories(axis.kind, axis.labels, many=False, own=len(axis.labels))
     known, homes = (
-        pd.Series(_floats(theirs)).replace([np.inf, -np.inf], np.nan),
+        pd.Series(floats_or_nan(theirs)).replace([np.inf, -np.inf], np.nan),
         axis.index(their_partner),
     )
     grouped = known.groupby(homes)
@@ -136,7 +130,7 @@ def _given(column: Column, partner: Column, theirs: Column, their_partner: Colum
         return Numbers(scalars.NUMBER, ((values - middle[at]) / widths[at]).round(9))
 
     reference = fit_column(without_nulls(residuals(known.to_numpy(), homes)), None, grids=True)
-    ours = residuals(_floats(column), axis.index(partner))
+    ours = residuals(floats_or_nan(column), axis.index(partner))
     found = tails(ours, *reference.segments()[()], reference.densities[()], _PAIR_TAIL)
     return np.where(ours.is_present(), found.surprise, 0)
 
@@ -181,7 +175,7 @@ def _blame(
         return name, f"{title} is missing, which is rare"
     if np.isnan(scores.low):
         return name, f"{title} = {_value(column, row)} is rare or new"
-    kind, x = str(references[name].kind), _floats(column.take(np.array([row]))).item()
+    kind, x = str(references[name].kind), floats_or_nan(column.take(np.array([row]))).item()
     zone, tick = column.as_numbers().zone, scalars.unit(kind)
     low, high = (
         scalars.show_number(float(end), 3)

@@ -9,11 +9,12 @@ from .._align import ALL, segment_labels
 from .._bins.axes import Key
 from .._bins.binning import Spec
 from .._bins.histogram import Grouping
-from .._bins.relations import Relation, count_pair, shuffled
+from .._bins.relations import Relation, count_pair, pointwise_information
 from .._constants import HALF_ROW
 from .._sources.columns import Columns
 from .._sources.frames import Frame, Table
 from .._sources.groups import in_order
+from .._sources.weights import in_effective_rows
 from .._values import errors, scalars
 from .._values.column import Column, Labels, total
 from .._values.kernels import Array
@@ -56,8 +57,8 @@ class Parts:
 
     def _of_nulls(self, name: Hashable, column: Column, key: Key, entries: Array) -> Part:
         """A model that can't hold a null is given the data's share of them."""
-        ours = _presence(column.take(entries))
-        is_complete = not has_nulls(column.take(entries))
+        segment = column.take(entries)
+        ours, is_complete = _presence(segment), not has_nulls(segment)
         contest, results = None, []
         for model in self._models:
             with errors.naming(model.label, "Model"):
@@ -87,14 +88,14 @@ class Parts:
         """What knowing one column saves on the other, within segments: their mutual information."""
         ours = self._tables(relation, self._frame, self._segments)
         rows = max(ours.sum(), HALF_ROW)
-        shares, own_savings = ours / rows, _savings(ours)
+        shares, own_savings = ours / rows, pointwise_information(ours)
         results = []
         for model in self._models:
             theirs = 0 * ours
             with errors.naming(model.label, "Model"):
                 if model.rows and set(relation.names) <= set(model.other.names):
                     theirs = self._tables(relation, *model.rows)
-            excess = own_savings - _savings(theirs)
+            excess = own_savings - pointwise_information(theirs)
             kl = float(np.sum(shares * excess))
             variance = float(np.sum(shares * (excess - kl) ** 2)) / rows
             floor = np.count_nonzero(ours) / (2 * theirs.sum()) if theirs.any() else 0.0
@@ -109,9 +110,7 @@ class Parts:
         columns = [rows.read(name, rows.series(name), per_row=True) for name in relation.names]
         first, second = (axis.index(x) for axis, x in zip(relation.axes, columns, strict=True))
         shape = len(relation.axes[0]), len(relation.axes[1])
-        weights = rows.weights
-        if weights is not None and weights.dtype.kind == "f":
-            weights = weights * weights.sum() / (weights**2).sum()
+        weights = in_effective_rows(rows.weights)
         counts = count_pair(first, second, shape, weights, grouping).at(self._segments.keys)
         return counts.reshape(-1, *shape)[:, :-1, :-1]
 
@@ -130,8 +129,3 @@ def _mix(rows: Columns, grouping: Grouping) -> Labels:
     labels = segment_labels([(key,) for key in grouping.keys], np.ones(len(grouping.keys)))
     assert grouping.codes is not None
     return replace(labels, codes=labels.codes.take(grouping.codes), weights=rows.weights)
-
-
-def _savings(tables: Array) -> Array:
-    """In each cell, against columns that are independent."""
-    return np.asarray(np.log((tables + HALF_ROW) / (shuffled(tables) + HALF_ROW)))

@@ -11,8 +11,9 @@ import pandas as pd
 from .._align import ALL, make_index
 from .._bins.axes import Key
 from .._constants import ALPHA
+from .._sources.weights import effective_rows
 from .._values.kernels import Array
-from .contest import Estimate, Result, effective_rows
+from .contest import Estimate, Result
 
 _MEASURES = ["kl", "psi", "cross_entropy"]
 

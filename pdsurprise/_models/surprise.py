@@ -32,7 +32,7 @@ from .._values.column import Column, is_numeric, spread, without_nulls
 from .._values.kernels import Array, in_threads
 
 
-def surprise(column: Column, reference: Reference, key: Key = (), spare: float = HALF_ROW) -> Array:
+def surprise(column: Column, reference: Reference, key: Key = ()) -> Array:
     """Each entry's surprise under a segment of the reference; NaN if it lacks that segment."""
     segment = key[: len(reference.histogram.keys[0])]
     if not (found := reference.histogram.of_group(segment)):
@@ -40,7 +40,7 @@ def surprise(column: Column, reference: Reference, key: Key = (), spare: float =
     if isinstance(axis := found[0], Support):
         present = without_nulls(real_numbers(column)).array
         return spread(axis.distribution.surprise(present), column.is_present(), np.inf)
-    spare = 0 if reference.exact else spare
+    spare = 0 if reference.exact else HALF_ROW
     return density.surprise(column, *found, reference.densities.get(segment), spare)
 
 

@@ -10,13 +10,13 @@ from .._constants import (
     INCIDENT_SHARE,
     KEPT_ROWS,
     LEVEL_CHANGE,
-    PUBLIC_DIGITS,
     TOTAL_DEVIATIONS,
     TOTAL_FALLS,
     WILD,
 )
 from .._history.stack import Stack
 from .._history.statistics import LARGEST, MIDDLE, lately
+from .._values import scalars
 from .._values.kernels import Array
 from . import readers
 from .readings import Readings
@@ -59,7 +59,7 @@ def _read_extremes(column: Column) -> Iterator[Readings]:
 
 def _brief(number: float) -> float:
     """A long one may be somebody's phone or account."""
-    return float(f"{number:.{PUBLIC_DIGITS}g}") if abs(number) >= ID_SIZE else number
+    return scalars.to_public_digits(number) if abs(number) >= ID_SIZE else number
 
 
 EXTREME = Signal(

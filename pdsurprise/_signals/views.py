@@ -1,11 +1,12 @@
 """The signals of a column that its own bins can't show, each read from another way to count it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from .._align import Comparison
 from .._bins.axes import Role
 from .._bins.views import Shapes
 from .._constants import REPEATED_ROWS
@@ -71,27 +72,17 @@ COMMONEST_VALUE = Signal(
 )
 
 
-def _psi_of(view_name: str) -> Callable[[Column], Iterator[Readings]]:
-    """A reader of a view's PSI, among the rows that aren't null."""
-
-    def read(column: Column) -> Iterator[Readings]:
-        if view := column.view(view_name):
-            roles = roles_of(view)
-            yield readers.psi_among(view, roles, roles != Role.MISSING)
-
-    return read
-
-
-def _read_codes(column: Column) -> Iterator[Readings]:
-    if column.codes:
-        roles = roles_of(column.codes)
-        yield readers.psi_among(column.codes, roles, roles != Role.MISSING)
+def _read_psi(view: Comparison | None) -> Iterator[Readings]:
+    """The PSI of a view, if the column has it, among the rows that aren't null."""
+    if view:
+        roles = roles_of(view)
+        yield readers.psi_among(view, roles, roles != Role.MISSING)
 
 
 def _read_time_of_day(column: Column) -> Iterator[Readings]:
     """Where there are several batches a day, each has its own, which the dates' lag watches."""
     if column.history and not column.history.keyring.is_within_days:
-        yield from _psi_of(CLOCK)(column)
+        yield from _read_psi(column.view(CLOCK))
 
 
 def _say_shapes(reading: Reading) -> str:
@@ -110,13 +101,17 @@ def _say_formats(reading: Reading) -> str:
 
 
 LABEL_SHAPES = Signal(
-    "shapes", of=Column, read=_psi_of(SHAPES), scale=Divergence(least_rows=2), says=_say_shapes
+    "shapes",
+    of=Column,
+    read=lambda column: _read_psi(column.view(SHAPES)),
+    scale=Divergence(least_rows=2),
+    says=_say_shapes,
 )
 
 LABEL_FORMATS = Signal(
     "shapes",
     of=Column,
-    read=_psi_of(FORMATS),
+    read=lambda column: _read_psi(column.view(FORMATS)),
     scale=Divergence(least_rows=2),
     says=_say_formats,
     value=lambda *_: "format",
@@ -125,7 +120,7 @@ LABEL_FORMATS = Signal(
 CODE_MIX = Signal(
     "codes",
     of=Column,
-    read=_read_codes,
+    read=lambda column: _read_psi(column.codes),
     scale=Divergence(),
     says=changes.says,
     is_vague=True,

@@ -11,7 +11,7 @@ import pandas as pd
 from .._align import Comparison
 from .._bins.axes import Categories, Digest, Edges, Role
 from .._bins.binning import commonest_first
-from .._constants import KEPT_ROWS, PUBLIC_DIGITS, REPEATED_ROWS
+from .._constants import KEPT_ROWS, REPEATED_ROWS
 from .._history.statistics import LARGEST
 from .._values import scalars, spelling
 from .._values.column import Labels
@@ -206,7 +206,7 @@ def in_units_of(comparison: Comparison, group: int, number: float) -> str:
     """An amount of a column, which may be a duration."""
     kind = comparison.axis_at(group).kind
     if comparison.is_for_storage:
-        number = float(f"{number:.{PUBLIC_DIGITS}g}")
+        number = scalars.to_public_digits(number)
     if kind in (scalars.DURATION, scalars.TIME) and abs(number) < 2**62:
         return scalars.show(pd.Timedelta(float(f"{number:.3g}"))).removeprefix("0 days ")
     return amount(number)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._bins.binning import Spec, wants_numbers
 from .._values import errors, scalars
-from .._values.column import Column, is_numeric
+from .._values.column import Column, floats_or_nan, is_numeric
 from .._values.kernels import Array
 from .read import read
 
@@ -28,8 +28,7 @@ class Weighing(NamedTuple):
         with errors.naming(self.name):
             column = read(series, per_row=True)
             errors.require_kind(column, scalars.NUMBER, as_labels=False)
-            numbers = column.as_numbers()
-            amounts = np.where(numbers.is_present(), numbers.array, np.nan).astype(np.float64)
+            amounts = floats_or_nan(column)
             if self.counts:
                 return _as_counts(amounts)
             return _as_weights(amounts)
@@ -60,6 +59,20 @@ def _as_weights(amounts: Array) -> Array:
             "Mend or drop such rows."
         )
     return amounts
+
+
+def effective_rows(weights: Array | None, entries: int) -> float:
+    """How many plain rows hold as much evidence as these."""
+    if weights is None or weights.dtype.kind != "f":
+        return entries if weights is None else float(weights.sum())
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def in_effective_rows(weights: Array | None) -> Array | None:
+    """Weights, scaled so that they add up to their effective rows. Counts do so already."""
+    if weights is None or weights.dtype.kind != "f":
+        return weights
+    return np.asarray(weights * weights.sum() / (weights**2).sum())
 
 
 class Scale(NamedTuple):

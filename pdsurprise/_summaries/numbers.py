@@ -11,7 +11,6 @@ from .._constants import (
     KEPT_ROWS,
     POINT,
     PUBLIC_BITS,
-    PUBLIC_DIGITS,
     REPEATED_ROWS,
     VALUES_A_BUCKET,
 )
@@ -159,7 +158,7 @@ def _is_public(whole: Sketch) -> Array:
     is_few = len(whole) <= FEW
     public = counts >= max(KEPT_ROWS, 0 if is_few else POINT * counts.sum())
     if is_few:
-        public |= [float(f"{value:.{PUBLIC_DIGITS}g}") == value for value in values.tolist()]
+        public |= [scalars.to_public_digits(value) == value for value in values.tolist()]
     # A float this large may be a rounded integer, unless it is a time on the second.
     is_large = (abs(values) >= 2**53) & np.isfinite(values)
     public[is_large] &= values[is_large] % _SECOND == 0

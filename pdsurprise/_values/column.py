@@ -169,6 +169,12 @@ def without_nulls(column: Any) -> Any:
     return replace(kept, valid=None) if isinstance(kept, Numbers) else kept
 
 
+def floats_or_nan(column: Column) -> Array:
+    """Each entry as a float, with times in nanoseconds. A null is NaN."""
+    numbers = column.as_numbers()
+    return np.where(numbers.is_present(), numbers.array.astype(np.float64) * numbers.scale, np.nan)
+
+
 def spread(results: Array, present: Array, null: float) -> Array:
     """A result for each entry, from one for each that is present and one for nulls."""
     if len(results) == len(present):

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._constants import PUBLIC_DIGITS
+
 Number = int | float
 
 NUMBER, BOOLEAN, TEXT, MIXED, OTHER = "number", "boolean", "text", "mixed", "other"
@@ -221,6 +223,11 @@ def show_number(number: Number, digits: int) -> str:
     if abs(number) < 1e15:
         digits = max(digits, len(str(int(abs(number)))) + 1)
     return f"{number:.{digits}g}"
+
+
+def to_public_digits(number: float) -> float:
+    """Rounded so far that it may be stored, though it was one row's own."""
+    return float(f"{number:.{PUBLIC_DIGITS}g}")
 
 
 def show_time(number: Number, kind: str, zone: str | None) -> str:

@@ -17,7 +17,7 @@ from .._signals.text import CHARACTERS_USED
 from .._signals.views import COMMONEST_VALUE
 from .._summaries.labels import format_of
 from .._values import scalars
-from .._values.column import Column, Labels
+from .._values.column import Column, Labels, floats_or_nan
 from .._values.kernels import Array
 from .findings import Judged
 
@@ -40,7 +40,7 @@ def marks_of(alarm: Judged, column: Column) -> Marks | None:
             return Marks(rows, reading.expected)
         return Marks(~rows & is_present, 1 - reading.expected)
     if signal is EXTREME:
-        beyond = _numbers(column) - reading.expected
+        beyond = floats_or_nan(column) - reading.expected
         return Marks(beyond > 0 if reading.bin == ABOVE else beyond < 0, 0, follows_size=True)
     if isinstance(axis, Shapes | Formats):
         return _of_shapes(reading, axis, column)
@@ -49,15 +49,10 @@ def marks_of(alarm: Judged, column: Column) -> Marks | None:
     return Marks(shown & is_present, _usual(alarm), follows_size=signal in (FAR, NEGATIVE))
 
 
-def _numbers(column: Column) -> Array:
-    numbers = column.as_numbers()
-    return np.where(numbers.is_present(), numbers.array.astype(np.float64) * numbers.scale, np.nan)
-
-
 def _has_form(alarm: Judged, column: Column) -> Array:
     if alarm.signal is ROUNDING:
         with np.errstate(invalid="ignore"):
-            return np.asarray(_numbers(column) % (1, 10)[alarm.reading.bin] == 0)
+            return np.asarray(floats_or_nan(column) % (1, 10)[alarm.reading.bin] == 0)
     labels = column.as_labels()
     characters, _ = characters_and_lengths([*map(scalars.text, labels.labels)])
     return labels.spread(characters >> alarm.reading.bin & 1, 0) > 0
@@ -66,9 +61,9 @@ def _has_form(alarm: Judged, column: Column) -> Array:
 def _rows_of_share(alarm: Judged, axis: Axis, column: Column) -> Array | None:
     signal, reading = alarm.signal, alarm.reading
     if signal is ZERO:
-        return np.asarray(_numbers(column) == 0)
+        return np.asarray(floats_or_nan(column) == 0)
     if signal is NEGATIVE:
-        return np.asarray(_numbers(column) < 0)
+        return np.asarray(floats_or_nan(column) < 0)
     if signal is VALUE:
         return np.asarray(axis.index(column) == reading.bin)
     if signal in (FAR, UNSEEN):

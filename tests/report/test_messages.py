@@ -12,16 +12,6 @@ from support import rows
 import pdsurprise
 
 
-@pytest.fixture
-def usual(rng):
-    return learned(lambda day: orders(rng, day))
-
-
-@pytest.fixture
-def today(rng):
-    return orders(rng, 28)
-
-
 @pytest.fixture(params=["history", "rows", "profile"])
 def reference(request, rng, usual):
     if request.param == "history":

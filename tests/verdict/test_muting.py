@@ -14,16 +14,6 @@ import pdsurprise
 from pdsurprise import DriftWarning
 
 
-@pytest.fixture
-def usual(rng):
-    return learned(lambda day: orders(rng, day))
-
-
-@pytest.fixture
-def today(rng):
-    return orders(rng, 28)
-
-
 def half_null(batch, name="kilos"):
     return batch.assign(**{name: batch[name].mask(batch.index % 2 == 0)})
 
