@@ -22,7 +22,7 @@ Caller = TypeVar("Caller")
 Measure: TypeAlias = "float | pd.Series[float] | pd.DataFrame"
 
 
-class Drift(Generic[Caller]):
+class DriftMethods(Generic[Caller]):
     """The methods that need only counts, and so serve Dask too.
 
     The caller is the data you observed and `other` is what you expected: a DataFrame or Series of
@@ -256,7 +256,7 @@ class Drift(Generic[Caller]):
         )
 
 
-class Explaining(Drift[Caller]):
+class Explaining(DriftMethods[Caller]):
     """The methods for data whose rows are at hand."""
 
     @explains(
@@ -293,7 +293,7 @@ class Explaining(Drift[Caller]):
 
 
 class FrameAccessor(Explaining[Caller]):
-    __doc__ = Drift.__doc__
+    __doc__ = DriftMethods.__doc__
 
     @explains(
         other="What you expected, as in `compare`. By default the data itself.",
@@ -446,7 +446,7 @@ class FrameAccessor(Explaining[Caller]):
 
 
 class SeriesAccessor(FrameAccessor["pd.Series[Any]"]):
-    __doc__ = Drift.__doc__
+    __doc__ = DriftMethods.__doc__
 
     @explains(by="Index levels, or a Series with the same index, that make segments.")
     def baselines(

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ._bins.auxiliary import Hashed
 from ._bins.axes import Axis, Key
 from ._bins.histogram import (
     WHOLE,
@@ -26,12 +27,11 @@ from ._bins.histogram import (
 )
 from ._bins.measures import Pair, Scores
 from ._bins.support import Support
-from ._bins.views import Hashed
 from ._reference.expected import Expected
 from ._reference.fit import fit_column
 from ._reference.observe import Observed
 from ._sources import groups
-from ._sources.plan import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Over
+from ._sources.plan import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Slicing
 from ._values import scalars
 from ._values.column import Labels
 from ._values.kernels import Array, bincount
@@ -49,7 +49,7 @@ ALL = Total.ALL
 
 
 @dataclass(frozen=True, slots=True)
-class Pool:
+class Margin:
     """A change of keys that takes all segments together, and all slices unless it keeps them."""
 
     levels: int
@@ -122,7 +122,7 @@ class Layout:
     def __init__(
         self,
         expected: Expected,
-        over: Over | None,
+        over: Slicing | None,
         counts: Counts,
         observed: Observed,
         *,
@@ -130,7 +130,7 @@ class Layout:
     ) -> None:
         self.observed, self.weighed = observed, weighed
         self._arrivals: dict[Keys, Array] = {}
-        if moments := counts.across.get(WEIGHTS):  # the mix of the segments is by weight too
+        if moments := counts.joint.get(WEIGHTS):  # the mix of the segments is by weight too
             total, squares = moments.counts.sum(axis=0)
             sizes = moments.counts[:, 0] * total / (squares or 1)
             counts = replace(
@@ -164,11 +164,11 @@ class Layout:
         """A column in each group that is listed."""
         return self._meet(name, self.keys)
 
-    def _sized(self, histogram: Histogram, pool: Pool | None = None) -> Histogram:
+    def _sized(self, histogram: Histogram, margin: Margin | None = None) -> Histogram:
         """The groups or a pool of them. Weights are scaled to Kish's effective sample size."""
-        moments = self.counts.across.get(WEIGHTS)
-        if pool and self.levels:
-            histogram, moments = histogram.project(pool), moments and moments.project(pool)
+        moments = self.counts.joint.get(WEIGHTS)
+        if margin and self.levels:
+            histogram, moments = histogram.project(margin), moments and moments.project(margin)
         if moments is None:
             return histogram
         sums, squares = moments.at(histogram.keys).T
@@ -183,20 +183,20 @@ class Layout:
             histogram.keys, histogram.axis, histogram.counts * factors[:, np.newaxis], top
         )
 
-    def _meet(self, name: Hashable, keys: Keys, pool: Pool | None = None) -> Comparison:
+    def _meet(self, name: Hashable, keys: Keys, margin: Margin | None = None) -> Comparison:
         reference, exact = self.expected.columns[name], self.counts.exact
-        axis, views = reference.histogram.axis, self.counts.columns.get(name, {})
-        if VALUES in views:
-            observed = self._sized(views[VALUES], pool)
+        axis, binnings = reference.histogram.axis, self.counts.columns.get(name, {})
+        if VALUES in binnings:
+            observed = self._sized(binnings[VALUES], margin)
         else:
             observed = Histogram(WHOLE, axis, np.zeros((1, len(axis)), np.int64))
         if isinstance(axis, Support):
-            rounding = self._sized(views[ROUNDING], pool) if ROUNDING in views else None
+            rounding = self._sized(binnings[ROUNDING], margin) if ROUNDING in binnings else None
             axis, pair, tested = axis.meet(observed, rounding, keys, exact=exact)
             return Comparison(name, keys, axis, pair, tested=tested)
         # Predictions differ from group to group, so they are pooled as the data is.
         theirs = reference.histogram
-        theirs = theirs.project(pool) if pool and theirs.keys[0] else theirs
+        theirs = theirs.project(margin) if margin and theirs.keys[0] else theirs
         pair = Pair.of(observed.at(keys), expand(theirs, keys), (exact, reference.exact))
         past = self.past(reference.slices.get(VALUES))
         segments = None
@@ -211,16 +211,16 @@ class Layout:
             observed.top,
             past=past,
             segments=segments,
-            is_weighted=WEIGHTS in self.counts.across,
+            is_weighted=WEIGHTS in self.counts.joint,
         )
 
-    def in_segments(self, name: Hashable, view: str) -> Comparison:
-        """A view of a column in each group that is listed, against its segment's."""
+    def in_segments(self, name: Hashable, binning: str) -> Comparison:
+        """A binning of a column in each group that is listed, against its segment's."""
         reference, keys = self.expected.columns[name], self.keys
-        theirs, ours = reference.views[view], self.counts.columns[name][view]
+        theirs, ours = reference.binnings[binning], self.counts.columns[name][binning]
         pair = Pair.of(ours.at(keys), expand(theirs, keys))
         found, codes = rekey(keys, Levels(0, len(theirs.keys[0])))
-        past, segments = self.past(reference.slices.get(view)), find(found, theirs.keys)[codes]
+        past, segments = self.past(reference.slices.get(binning)), find(found, theirs.keys)[codes]
         return Comparison(name, keys, theirs.axis, pair, past=past, segments=segments)
 
     def past(self, slices: Array | None) -> Array | None:
@@ -236,36 +236,36 @@ class Layout:
             self._arrivals[keys] = np.array([places.get(key, -1) for key in slices], np.intp)
         return self._arrivals[keys]
 
-    def pools(self) -> dict[Pool, Keys]:
+    def margins(self) -> dict[Margin, Keys]:
         """The ways to take a column over all its segments: slice by slice, and whole."""
         levels, present = len(self.levels), Keys(key for key in self.keys if self.counts.rows[key])
-        pools = {}
+        margins = {}
         if self.over:
-            pool = Pool(levels, keeps_slices=True)
+            margin = Margin(levels, keeps_slices=True)
             ordered = groups.in_order(
                 rekey(present, Levels(-1))[0], [self.counts.orders.get(self.over.name, [])]
             )
-            pools[pool] = Keys(map(pool, ordered)) if self.expected.by else self.keys
-        whole = Pool(levels, keeps_slices=False)
-        return pools | {whole: Keys([whole(())]) if levels else WHOLE}
+            margins[margin] = Keys(map(margin, ordered)) if self.expected.by else self.keys
+        whole = Margin(levels, keeps_slices=False)
+        return margins | {whole: Keys([whole(())]) if levels else WHOLE}
 
-    def pooled(self, name: Hashable, view: str, pool: Pool, keys: Keys) -> Comparison:
-        """A view of a column over all its segments, against the same mix of the reference's."""
-        reference, views = self.expected.columns[name], self.counts.columns[name]
-        if view == VALUES and reference.shared:
-            return self._meet(name, keys, pool)
-        view = POOLED if view == VALUES else view
-        theirs, observed = reference.views[view], views[view]
-        if view == POOLED:
-            ours = self._sized(observed, pool)
+    def pooled(self, name: Hashable, binning: str, margin: Margin, keys: Keys) -> Comparison:
+        """A binning of a column over all its segments, against the same mix of the reference's."""
+        reference, binnings = self.expected.columns[name], self.counts.columns[name]
+        if binning == VALUES and reference.shared:
+            return self._meet(name, keys, margin)
+        binning = POOLED if binning == VALUES else binning
+        theirs, observed = reference.binnings[binning], binnings[binning]
+        if binning == POOLED:
+            ours = self._sized(observed, margin)
         else:
-            ours = observed.project(pool) if self.levels else observed
+            ours = observed.project(margin) if self.levels else observed
         ours = ours.histogram() if isinstance(ours, Hashed) else ours
         counts = theirs.counts.sum(axis=0, keepdims=True).repeat(len(keys), axis=0)
         if len(theirs.keys) > 1:
-            counts = _in_same_mix(theirs, observed, pool, keys)
+            counts = _in_same_mix(theirs, observed, margin, keys)
         pair = Pair.of(ours.at(keys), counts, (self.counts.exact, False))
-        past, whole = self.past(reference.slices.get(view)), theirs.counts.sum(axis=0)
+        past, whole = self.past(reference.slices.get(binning)), theirs.counts.sum(axis=0)
         past = None if past is None else past.sum(axis=1, keepdims=True)
         return Comparison(
             name,
@@ -275,7 +275,7 @@ class Layout:
             ours.top,
             whole=whole,
             past=past,
-            is_weighted=view == POOLED and WEIGHTS in self.counts.across,
+            is_weighted=binning == POOLED and WEIGHTS in self.counts.joint,
             is_remixed=len(theirs.keys) > 1,
         )
 
@@ -286,12 +286,12 @@ class Layout:
         ours = np.array([self.counts.rows[key] for key in self.keys])
         return ours, np.array([theirs.get(key[:depth], 0) for key in self.keys])
 
-    def homes(self, pool: Pool, keys: Keys) -> Array:
+    def places_in_margin(self, margin: Margin, keys: Keys) -> Array:
         """The place of each listed group among a pool's keys; -1 in a slice without rows."""
-        pooled, codes = rekey(self.keys, pool)
+        pooled, codes = rekey(self.keys, margin)
         return np.asarray(find(pooled, keys)[codes])
 
-    def mix(self, pool: Pool, keys: Keys) -> Comparison:
+    def mix(self, margin: Margin, keys: Keys) -> Comparison:
         """The segments themselves, as the values of a column."""
         by, sizes, rows = self.expected.by, self.expected.sizes, self.sizes[0]
         theirs = segment_labels(list(sizes), [*sizes.values()])
@@ -303,7 +303,9 @@ class Layout:
             past = np.array([[bincount(axis.index(theirs), row, len(axis))] for row in past])
         held = (rows > 0).nonzero()[0]
         ours = segment_labels([self.keys[at][: len(by)] for at in held.tolist()], rows[held])
-        observed = Histogram.of(ours, axis, Grouping(keys, self.homes(pool, keys)[held]))
+        observed = Histogram.of(
+            ours, axis, Grouping(keys, self.places_in_margin(margin, keys)[held])
+        )
         pair = Pair.of(observed.counts, np.tile(counts, (len(keys), 1)))
         return Comparison(by[0] if len(by) == 1 else by, keys, axis, pair, observed.top, past=past)
 
@@ -331,19 +333,19 @@ def segment_labels(keys: Sequence[Key], rows: Any) -> Labels:
     return Labels(kind, list(places)[1:], np.array(codes), np.array(rows))
 
 
-def _in_same_mix(reference: Histogram, observed: Histogram, pool: Pool, keys: Keys) -> Array:
+def _in_same_mix(reference: Histogram, observed: Histogram, margin: Margin, keys: Keys) -> Array:
     """The reference's segments weighted by their observed rows, at their effective sample size.
 
     All of the reference stands in for a segment that it lacks.
     """
     depth = len(reference.keys[0])
-    if not pool.keeps_slices:
+    if not margin.keeps_slices:
         observed = observed.project(Levels(0, depth))
     counts = expand(reference, observed.keys)
     known = counts.sum(axis=1) > 0
     counts = np.where(known[:, np.newaxis], counts, reference.counts.sum(axis=0))
     n, m = observed.counts.sum(axis=1), counts.sum(axis=1)
-    pooled, codes = rekey(observed.keys, pool)
+    pooled, codes = rekey(observed.keys, margin)
     places = find(pooled, keys)[codes]
     expected = np.zeros((len(keys), len(reference.axis)))
     np.add.at(expected, places, counts * (n / m)[:, np.newaxis])

@@ -29,12 +29,12 @@ from ._options import (
 )
 from ._profile import Profile
 from ._reference.expected import Expected
-from ._reference.fit import Needs
+from ._reference.fit import FitOptions
 from ._reference.observe import observe
 from ._report.report import Report
 from ._resolve import Data, OtherFrame, resolve
 from ._sources.frames import Frame, Table
-from ._sources.plan import Over
+from ._sources.plan import Slicing
 from ._sources.read import refuse_tables
 from ._sources.recognise import as_rows, as_source
 from ._sources.renamed import refuse_renamed
@@ -69,7 +69,7 @@ def expect(
     counts: Any = None,
     weights: Any = None,
     **options: Any,
-) -> tuple[Source, Expected, Over | None]:
+) -> tuple[Source, Expected, Slicing | None]:
     """The arguments of a call, checked, with the reference fitted."""
     refuse_tables(observed, reference)
     slices = read_over(over)
@@ -99,17 +99,19 @@ def expect(
 
 
 def line_up(
-    source: Source, expected: Expected, over: Over | None, *, views: bool, key: Any = None
+    source: Source, expected: Expected, over: Slicing | None, *, for_verdict: bool, key: Any = None
 ) -> Layout:
     """The data counted on the reference's axes. Its counts have the errors of any that can't be."""
-    counts = source.count(expected.plan(over, views=views))
+    counts = source.count(expected.plan(over, for_verdict=for_verdict))
     expected, observed = observe(expected, counts, over, key)
     return Layout(expected, over, counts, observed, weighed=bool(source.weighing))
 
 
-def line_up_all(source: Source, expected: Expected, over: Over | None, *, views: bool) -> Layout:
+def line_up_all(
+    source: Source, expected: Expected, over: Slicing | None, *, for_verdict: bool
+) -> Layout:
     """The same, or the error of the first column that can't be counted."""
-    layout = line_up(source, expected, over, views=views)
+    layout = line_up(source, expected, over, for_verdict=for_verdict)
     layout.counts.require_all()
     if source.weighing and layout.counts.dropped and not layout.counts.rows.total():
         raise source.weighing.all_zero()
@@ -123,14 +125,20 @@ def compare(
     refuse_tables(observed, reference)
     rows = None if isinstance(reference, Mapping) else as_rows(reference, "reference")
     source, expected, slices = expect(
-        observed, rows or reference, cols, over, needs=Needs(views=True), ignored=ignored, **options
+        observed,
+        rows or reference,
+        cols,
+        over,
+        fit_options=FitOptions(for_verdict=True),
+        ignored=ignored,
+        **options,
     )
     rule.require_known(expected, source.names or ())
     key = read_batch_key(key, expected, slices)
     if expected.history:  # to which a column that can't be counted is a finding
-        layout = line_up(source, expected, slices, views=True, key=key)
+        layout = line_up(source, expected, slices, for_verdict=True, key=key)
     else:
-        layout = line_up_all(source, expected, slices, views=True)
+        layout = line_up_all(source, expected, slices, for_verdict=True)
     return Report(conclude(layout, source, rule, rows))
 
 
@@ -158,16 +166,16 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
     reference = as_rows(other, "reference") if not isinstance(other, Mapping) else None
     refuse_tables(data, other)
     source, expected, _ = expect(
-        as_source(data).at_hand(),
+        as_source(data).collected(),
         reference or other,
         cols,
         None,
-        needs=Needs(views=True),
+        fit_options=FitOptions(for_verdict=True),
         **options,
     )
     frame = source.in_memory()
     assert frame is not None
-    layout = line_up_all(source, expected, None, views=True)
+    layout = line_up_all(source, expected, None, for_verdict=True)
     verdict = judge(layout, Rule())
     findings = [finding for finding in verdict.worst_first if finding.column in expected.columns]
     if cols is None and not frame.is_series:
@@ -195,7 +203,7 @@ def measure(
 ) -> "float | pd.Series[float] | pd.DataFrame":
     unit = read_base(base)
     source, expected, slices = expect(observed, reference, cols, over, **options)
-    layout = line_up_all(source, expected, slices, views=False)
+    layout = line_up_all(source, expected, slices, for_verdict=False)
     results = np.empty(0)
     if layout.keys:
         pairs = [layout.compare(column).pair for column in expected.columns]
@@ -246,7 +254,7 @@ def profile(
         by=by,
         watch=watch,
         weighing=weighing,
-        needs=Needs(views=True, grids=True, private=True),
+        fit_options=FitOptions(for_verdict=True, grids=True, private=True),
         history=read_over(over),
         ignored=left_out.whole_columns,
     )

@@ -18,7 +18,7 @@ from ._reference.expected import RELATIONS, WATCHES, Expected
 from ._sources.calendar import Calendar
 from ._sources.columns import tidy_name
 from ._sources.groups import in_order
-from ._sources.plan import Over
+from ._sources.plan import Slicing
 from ._sources.weights import Weighing
 from ._values import errors, scalars
 from ._values.errors import refusal
@@ -156,18 +156,18 @@ def read_by(by: Any) -> tuple[Hashable, ...]:
     return tuple(dict.fromkeys(read_key("by", key) for key in keys))
 
 
-def read_over(over: Any) -> Over | None:
-    if isinstance(over, Over):
+def read_over(over: Any) -> Slicing | None:
+    if isinstance(over, Slicing):
         return over
     if isinstance(over, pd.Grouper) and (freq := getattr(over, "freq", None)) is not None:
         if freq.n < 1:
             raise refusal("over", "a Grouper whose frequency is above zero", freq)
         calendar = Calendar(over)
-        return Over(calendar.name, calendar)
-    return None if over is None else Over(read_key("over", over))
+        return Slicing(calendar.name, calendar)
+    return None if over is None else Slicing(read_key("over", over))
 
 
-def read_batch_key(key: Any, expected: Expected, over: Over | None) -> Any:
+def read_batch_key(key: Any, expected: Expected, over: Slicing | None) -> Any:
     """Which batch of a history the data should be, if the user said."""
     if key is None:
         return None

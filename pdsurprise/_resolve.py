@@ -15,13 +15,13 @@ from ._history.history import History
 from ._options import read_by, read_cols, read_specs, read_watch
 from ._profile import KeepsProfile, Profile, contents
 from ._reference import predictions
-from ._reference.expected import RELATIONS, REPEATS, ROWS, WATCHES, Expected, Reference
-from ._reference.fit import SCORES, Needs, fit
+from ._reference.expected import RELATIONS, REPEATS, ROWS, WATCHES, Expected, ExpectedColumn
+from ._reference.fit import SCORES, FitOptions, fit
 from ._reference.learn import learn
 from ._reference.predictions import Predictions
 from ._sources.counting import split
 from ._sources.frames import Table
-from ._sources.plan import Over, Plan
+from ._sources.plan import Plan, Slicing
 from ._sources.read import refuse_tables
 from ._sources.recognise import as_rows
 from ._sources.renamed import refuse_renamed
@@ -146,11 +146,11 @@ def choose(
 
 class _Caller(NamedTuple):
     source: Source | None
-    over: Over | None
+    over: Slicing | None
 
     def mean_predictions(
         self, name: Hashable, model: Predictions, by: tuple[Hashable, ...]
-    ) -> Reference:
+    ) -> ExpectedColumn:
         if self.source is None or (frame := self.source.in_memory()) is None:
             raise TypeError(
                 "Predictions belong to the rows of one frame in memory, so they can't be kept in a "
@@ -170,11 +170,11 @@ def resolve(
     *,
     bins: Any = None,
     by: Any = None,
-    over: Over | None = None,
+    over: Slicing | None = None,
     watch: Any = None,
     weighing: Weighing | None = None,
-    needs: Needs = SCORES,
-    history: Over | None = None,
+    fit_options: FitOptions = SCORES,
+    history: Slicing | None = None,
     ignored: Sequence[Hashable] = (),
 ) -> Expected:
     """Fit the reference of each column to be compared with `observed`, or with later data.
@@ -217,8 +217,8 @@ def resolve(
         )
         fitted = learn(other.content, settings)
     else:
-        needs = needs._replace(relations=RELATIONS in watched)
-        fitted = _fit(other, specs, keys, needs, _Caller(observed, over))
+        fit_options = fit_options._replace(relations=RELATIONS in watched)
+        fitted = _fit(other, specs, keys, fit_options, _Caller(observed, over))
     if observed is not None and not _can_tell_repeats(observed, other, fitted.history):
         watched = tuple(name for name in watched if name != REPEATS)
     relations = [x for x in fitted.relations if RELATIONS in watched and set(x.names) <= set(names)]
@@ -298,8 +298,8 @@ def _can_tell_repeats(observed: Source, other: Other, history: History | None) -
 
 
 def _with_dates_as_named(
-    columns: Mapping[Hashable, Reference], named: Collection[Hashable], other: Other
-) -> dict[Hashable, Reference]:
+    columns: Mapping[Hashable, ExpectedColumn], named: Collection[Hashable], other: Other
+) -> dict[Hashable, ExpectedColumn]:
     """Dates move on, so their values are compared only if they are named."""
     found = dict(columns)
     for name, column in found.items():
@@ -324,29 +324,29 @@ def _fit(
     other: Other,
     specs: Mapping[Hashable, Spec],
     by: tuple[Hashable, ...],
-    needs: Needs,
+    fit_options: FitOptions,
     caller: _Caller,
 ) -> Expected:
     content = other.content
     if isinstance(content, Rows):
-        return fit(content, specs, () if isinstance(content, Table) else by, needs)
+        return fit(content, specs, () if isinstance(content, Table) else by, fit_options)
     if isinstance(content, Expected):
         if content.history and content.series and list(specs) != list(content.columns):
             content = _serving(content, content.history, list(specs))
         return replace(content, columns=_stored(content, specs, by))
 
-    columns: dict[Hashable, Reference] = {}
+    columns: dict[Hashable, ExpectedColumn] = {}
     sizes: Mapping[Key, float] = {}
     weighed = False
     for name, spec in specs.items():
         if isinstance(content, Distribution):
             with errors.naming(name):
-                columns[name] = Reference.of_distribution(content, spec)
+                columns[name] = ExpectedColumn.of_distribution(content, spec)
         elif isinstance(content, Predictions):
             columns[name] = caller.mean_predictions(name, content, by)
         else:
             _require_columns(content[name], [name])
-            part = _fit(content[name], {name: spec}, by, needs, caller)
+            part = _fit(content[name], {name: spec}, by, fit_options, caller)
             if part.history:
                 raise TypeError(
                     f"The Profile of {scalars.quote(name)} has a history, which is that of a whole "
@@ -370,7 +370,7 @@ def _serving(stored: Expected, history: History, names: list[Hashable]) -> Expec
 
 def _stored(
     stored: Expected, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...]
-) -> dict[Hashable, Reference]:
+) -> dict[Hashable, ExpectedColumn]:
     if by != stored.by:
         raise ValueError(
             f"A Profile's segments are fixed: this one was made with by={list(stored.by) or None}; "

@@ -317,11 +317,11 @@ class Categories(Axis):
         self.rest = self.own + (POOL_BINS if len(labels) > self.own else 0)
         """The first bin of labels that aren't kept."""
         self._places = dict(zip(labels, range(len(labels)), strict=True))
-        self._homes = np.arange(len(labels) + 1)
+        self._bin_of = np.arange(len(labels) + 1)
         if len(labels) > self.own:
             pooled = Labels(kind, list(labels[self.own :]), np.zeros(0, np.intp))
-            self._homes[self.own : -1] = self.own + self._checksums(pooled) % POOL_BINS
-        self._homes[-1] = self.rest
+            self._bin_of[self.own : -1] = self.own + self._checksums(pooled) % POOL_BINS
+        self._bin_of[-1] = self.rest
         self.unnamed: Array = np.zeros(len(self), dtype=bool)
         self.unnamed[self.own : -1] = True
         self.unnamed[: self.own] = [isinstance(label, Digest) for label in labels[: self.own]]
@@ -357,10 +357,10 @@ class Categories(Axis):
     def index(self, column: Column) -> Array:
         column = self.as_labels(column)
         places = self.places(column.labels)
-        homes = self._homes.take(places)
+        bin_of = self._bin_of.take(places)
         if self.many:
-            homes += np.where(places < 0, self._checksums(column) % POOL_BINS, 0)
-        return column.spread(homes, self.missing)
+            bin_of += np.where(places < 0, self._checksums(column) % POOL_BINS, 0)
+        return column.spread(bin_of, self.missing)
 
     def roles(self) -> Array:
         roles = super().roles()

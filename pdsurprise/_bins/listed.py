@@ -98,7 +98,7 @@ class Listed(Axis):
     kind: str
     fine: Edges | Categories
     """An axis none of whose bins lies in two of these."""
-    homes: Array
+    bin_of: Array
     """For each bin of `fine`, the bin here that holds it."""
 
     def __init__(self, listing: Listing) -> None:
@@ -119,10 +119,10 @@ class Listed(Axis):
         _refuse_overlaps(runs, items)
 
         other = len(items)
-        self.homes = np.full(len(self.fine), other)
-        self.homes[self.fine.missing] = self.missing
+        self.bin_of = np.full(len(self.fine), other)
+        self.bin_of[self.fine.missing] = self.missing
         for run in runs:
-            self.homes[run.first : run.last + 1] = run.item
+            self.bin_of[run.first : run.last + 1] = run.item
 
     def __len__(self) -> int:
         return len(self.items) + 2
@@ -136,7 +136,7 @@ class Listed(Axis):
             )
 
     def index(self, column: Column) -> Array:
-        return self.homes.take(self.fine.index(column))
+        return self.bin_of.take(self.fine.index(column))
 
     def names(self) -> list[str]:
         names = [_name(item) for item in self.items]

@@ -18,30 +18,30 @@ _ROUNDS = 30
 class Coarse(Axis):
     """An axis with its bins merged into a few, for a table of two columns."""
 
-    def __init__(self, axis: Axis, homes: Array) -> None:
-        self.axis, self.homes = axis, homes.astype(np.uint8)
+    def __init__(self, axis: Axis, bin_of: Array) -> None:
+        self.axis, self.bin_of = axis, bin_of.astype(np.uint8)
 
     @classmethod
     def fit(cls, axis: Axis, counts: Array) -> "Coarse":
         """The commonest labels and the others, or runs of bins with equal shares."""
         present = counts[: axis.missing]
         if isinstance(axis, Categories):
-            homes = np.minimum(np.arange(len(present)), min(axis.own, RELATION_BINS - 1))
+            bin_of = np.minimum(np.arange(len(present)), min(axis.own, RELATION_BINS - 1))
         elif np.count_nonzero(present) <= RELATION_BINS:
-            homes = np.maximum((present > 0).cumsum(), 1)
+            bin_of = np.maximum((present > 0).cumsum(), 1)
         else:
             # No bin counts for more than its tenth, so that a common value leaves the rest room.
             shares = np.minimum(present, present.sum() / RELATION_BINS)
-            homes = (shares.cumsum() - shares / 2) / shares.sum() * RELATION_BINS
-            homes = np.minimum(homes.astype(np.intp), RELATION_BINS - 1)
-        homes = np.unique(homes, return_inverse=True)[1]
-        return cls(axis, np.append(homes, homes.max() + 1))
+            bin_of = (shares.cumsum() - shares / 2) / shares.sum() * RELATION_BINS
+            bin_of = np.minimum(bin_of.astype(np.intp), RELATION_BINS - 1)
+        bin_of = np.unique(bin_of, return_inverse=True)[1]
+        return cls(axis, np.append(bin_of, bin_of.max() + 1))
 
     def __len__(self) -> int:
-        return int(self.homes[-1]) + 1
+        return int(self.bin_of[-1]) + 1
 
     def index(self, column: Column) -> Array:
-        return self.homes.take(self.axis.index(column))
+        return self.bin_of.take(self.axis.index(column))
 
     def names(self) -> list[str]:
         return [*(f"group {at + 1}" for at in range(self.missing)), MISSING]
@@ -112,14 +112,14 @@ def pointwise_information(tables: Array) -> Array:
     return np.asarray(np.log((tables + HALF_ROW) / (shuffled(tables) + HALF_ROW)))
 
 
-class Strength(NamedTuple):
+class RemainingStrength(NamedTuple):
     left: Array
     """1 for a relation as strong as in the reference, and 0 for none."""
     variance: Array
     """What sampling gives that."""
 
 
-def strength(tables: Array, joint: Array, apart: Array) -> Strength:
+def strength(tables: Array, joint: Array, apart: Array) -> RemainingStrength:
     """How much is left in each table of the relation that `joint` has and `apart` lacks.
 
     Each row scores the log of their ratio in its cell. The mean score is placed between that of a
@@ -138,7 +138,7 @@ def strength(tables: Array, joint: Array, apart: Array) -> Strength:
         residuals -= (fitted * residuals).sum(axis=-2, keepdims=True) / np.maximum(columns, 1e-300)
     found, full = (((x - unrelated) * scores).sum(axis=(-2, -1)) for x in (tables, fitted))
     full = np.where(full > LEAST_INFORMATION * tables.sum(axis=(-2, -1)), full, np.nan)
-    return Strength(found / full, (fitted * residuals**2).sum(axis=(-2, -1)) / full**2)
+    return RemainingStrength(found / full, (fitted * residuals**2).sum(axis=(-2, -1)) / full**2)
 
 
 def pad(tables: Sequence[Array]) -> Array:

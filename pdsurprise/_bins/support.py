@@ -73,7 +73,7 @@ class Support(Axis):
             return np.append(self.distribution.shares(self.edges, step), [0.0, 0.0])
         assert isinstance(self.edges.fine, Edges)
         fine = self.distribution.shares(self.edges.fine)
-        return np.bincount(self.edges.homes[:-1], fine, len(self))
+        return np.bincount(self.edges.bin_of[:-1], fine, len(self))
 
     def _rounded_shares(self, rounding: Array) -> Array:
         """For each group, the shares of draws that are rounded as its values are."""

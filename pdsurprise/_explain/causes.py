@@ -27,7 +27,7 @@ from .._constants import (
 )
 from .._values.kernels import Array, bincount
 from .._verdict.findings import Cause
-from .keys import Key
+from .keys import Candidate
 from .suspects import MIX, WITHIN, Suspects, causes_of, sets_of
 
 
@@ -41,7 +41,7 @@ class Side(NamedTuple):
 class Split(NamedTuple):
     """A column's rows by the values of one key."""
 
-    key: Key
+    key: Candidate
     observed: Array
     """By value and bin."""
     expected: Array
@@ -54,7 +54,7 @@ class Split(NamedTuple):
     """The values that have a part in the mix."""
 
 
-class Drift:
+class ColumnDrift:
     """One column's two sides. The reference's rows may be unknown, and only its `counts` known."""
 
     def __init__(
@@ -63,14 +63,14 @@ class Drift:
         ours: Side,
         theirs: Side | None,
         counts: Array,
-        homes: Array,
+        bin_of: Array,
         *,
         exact: bool,
     ) -> None:
-        """The bins may be finer than those of the PSI, in which `homes` puts each of them."""
+        """The bins may be finer than those of the PSI, in which `bin_of` puts each of them."""
         self.column, self._ours, self._theirs = column, ours, theirs
-        self._homes = homes
-        self._missing = homes.max()
+        self._bin_of = bin_of
+        self._missing = bin_of.max()
         self._observed = observed = bincount(ours.bins, ours.weights, len(counts))
         self._n, self._q = observed.sum(), counts / counts.sum()
         # What exact probabilities call impossible has to have a finite weight.
@@ -80,14 +80,14 @@ class Drift:
             p, q = Scores([Pair.of(observed[np.newaxis], shares[np.newaxis] * self._m)]).filled
             return np.asarray(np.log(np.where(p > 0, p, 1) / np.where(q > 0, q, 1)))
 
-        self._w = log_ratios(np.bincount(homes, observed), np.bincount(homes, self._q))[homes]
+        self._w = log_ratios(np.bincount(bin_of, observed), np.bincount(bin_of, self._q))[bin_of]
         self._psi = float((observed / self._n - self._q) @ self._w)
         rises = log_ratios(observed, self._q).clip(0)
         self._excess = -np.expm1(-rises)
         """The share of each bin's rows that the reference doesn't account for."""
         self._gains = self._excess * rises
 
-    def _split(self, key: Key) -> Split:
+    def _split(self, key: Candidate) -> Split:
         def table(codes: Array, side: Side) -> Array:
             limit_cells(*shape)
             return bincount(
@@ -116,7 +116,7 @@ class Drift:
         parts = split.within if kind == WITHIN else split.mix
         return causes_of(self.column, split.key, places, kind, shares, parts)
 
-    def all_causes(self, key: Key) -> list[Cause]:
+    def all_causes(self, key: Candidate) -> list[Cause]:
         if self._psi <= 0:
             return []
         split = self._split(key)
@@ -124,7 +124,7 @@ class Drift:
         causes = [x for at in held for x in self._causes(split, np.array([at]), WITHIN)]
         return causes + self._causes(split, split.listed, MIX)
 
-    def suspects(self, keys: Iterable[Key]) -> list[Suspects]:
+    def suspects(self, keys: Iterable[Candidate]) -> list[Suspects]:
         """The likeliest values of each key, best first."""
         within, mixes = [], []
         for key in keys if self._psi > 0 else ():
@@ -162,7 +162,7 @@ class Drift:
         split, places = self._split(suspects.key), suspects.places
         ours = self._observed - split.observed[places].sum(axis=0)
         theirs = self._q * self._m - split.theirs[places].sum(axis=0)
-        ours, theirs = (np.bincount(self._homes, x.clip(0))[np.newaxis] for x in (ours, theirs))
+        ours, theirs = (np.bincount(self._bin_of, x.clip(0))[np.newaxis] for x in (ours, theirs))
         return Scores([Pair.of(ours, theirs)])
 
     def _less_shared_nulls(self, split: Split) -> Split:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from .._align import ALL, Layout
 from .._bins.axes import Key
 from .._history.stack import column_of
+from .._signals.auxiliary import TIME_OF_DAY
 from .._signals.batch import KEY_TIME_OF_DAY, ROW_COUNT
-from .._signals.views import TIME_OF_DAY
 from .._sources.columns import Columns
 from .._sources.counting import split
 from .._sources.plan import Plan

@@ -19,7 +19,7 @@ from .._verdict.findings import Finding, Judged, plainest
 from .._verdict.marks import marks_of
 from .._verdict.rule import Rule
 from .._verdict.subjects import list_subjects
-from .causes import Drift
+from .causes import ColumnDrift
 from .suspects import Suspects
 
 
@@ -32,7 +32,7 @@ class Trial:
         alarms: Sequence[Judged],
         frame: Columns,
         layout: Layout,
-        drift: Callable[[], Drift],
+        drift: Callable[[], ColumnDrift],
     ) -> None:
         self._finding = finding
         self._frame = frame
@@ -48,7 +48,7 @@ class Trial:
             self.marks = marks_of(self.lead, frame.read(name, frame.values(name), per_row=True))
 
     @cached_property
-    def drift(self) -> Drift:
+    def drift(self) -> ColumnDrift:
         return self._make_drift()
 
     def is_cured_without(self, suspects: Suspects) -> bool:
@@ -104,7 +104,7 @@ def _read_again(
     rest = Frame(frame.series(name)[is_left], "data")
     if frame.weights is not None:
         rest.weighing, rest.weights = frame.weighing, frame.weights[is_left]
-    plan = expected.plan(None, views=True)
+    plan = expected.plan(None, for_verdict=True)
     if plan.summary:
         plan = plan._replace(summary=plan.summary._replace(hashed=()))
     counts = rest.count(plan)

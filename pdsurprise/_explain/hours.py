@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from .._bins.views import local_hours
+from .._bins.auxiliary import local_hours
 from .._constants import KEPT_ROWS, LOST_HOURS
 from .._history.history import History
 from .._history.stack import column_of

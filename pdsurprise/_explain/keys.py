@@ -21,7 +21,7 @@ _MOST_RANGES = 100
 _STEPS = (1, 10, 60, 300, 900, 3600, 6 * 3600, *(86_400 * days for days in (1, 7, 28, 364, 36_400)))
 
 
-class Key(NamedTuple):
+class Candidate(NamedTuple):
     name: Hashable
     values: list[Any]
     """None stands for the nulls, and comes first. Times are Intervals, in order."""
@@ -33,7 +33,7 @@ class Key(NamedTuple):
 
 def candidates(
     frame: Columns, reference: Columns | None, names: Sequence[Hashable] | None
-) -> Iterator[Key]:
+) -> Iterator[Candidate]:
     """The named keys, or else all that hold labels, whole numbers or times and don't name rows."""
     if names is not None:
         yield from (_key(frame, reference, name) for name in names)
@@ -65,7 +65,7 @@ def _could_be_a_key(series: "pd.Series[Any]", counted: bool) -> bool:
     return counted or len(series) <= _GLANCE or len(some.as_labels().labels) < 0.98 * len(some)
 
 
-def _key(frame: Columns, reference: Columns | None, name: Hashable) -> Key:
+def _key(frame: Columns, reference: Columns | None, name: Hashable) -> Candidate:
     series = frame.key(name)
     with errors.naming(name):
         column = read(series, per_row=True)
@@ -73,7 +73,7 @@ def _key(frame: Columns, reference: Columns | None, name: Hashable) -> Key:
             return _ranges(name, column)
         labels = column.as_labels()
     limit_segments(len(labels.labels), [name], "keys")
-    key = Key(name, [None, *labels.labels], np.add(labels.codes, 1, dtype=np.intp))
+    key = Candidate(name, [None, *labels.labels], np.add(labels.codes, 1, dtype=np.intp))
     if reference is None or not (name in reference or name in reference.data.index.names):
         return key
     with errors.naming(name):
@@ -82,7 +82,7 @@ def _key(frame: Columns, reference: Columns | None, name: Hashable) -> Key:
     return _with_reference(key, theirs.as_labels())
 
 
-def _with_reference(key: Key, theirs: Labels) -> Key:
+def _with_reference(key: Candidate, theirs: Labels) -> Candidate:
     places = (
         Categories(scalars.MIXED, key.values[1:], many=False, own=MOST_SEGMENTS).places(
             theirs.labels
@@ -95,7 +95,7 @@ def _with_reference(key: Key, theirs: Labels) -> Key:
     return key._replace(values=values, theirs=theirs.spread(places, 0))
 
 
-def _ranges(name: Hashable, column: Column) -> Key:
+def _ranges(name: Hashable, column: Column) -> Candidate:
     """Times by the second, the hour, the day or so, on the clocks of their zone."""
     numbers = without_nulls(column.as_numbers())
     seconds = (numbers.array // (10**9 // numbers.scale)).astype(np.int64)
@@ -113,4 +113,4 @@ def _ranges(name: Hashable, column: Column) -> Key:
     used, codes = compact(steps - steps.min(), int(steps.max() - steps.min()) + 1)
     starts = ((used + steps.min()) * step - shift).tolist()
     values = [pd.Interval(stamp(start), stamp(start + step), "left") for start in starts]
-    return Key(name, [None, *values], spread(codes + 1, column.is_present(), 0), timed=True)
+    return Candidate(name, [None, *values], spread(codes + 1, column.is_present(), 0), timed=True)

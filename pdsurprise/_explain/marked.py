@@ -8,7 +8,7 @@ import numpy as np
 from .._constants import ALPHA, GUILTY_PART, GUILTY_ROWS, MOST_GUILTY, NEARLY_ALL, PURITY
 from .._values.kernels import Array
 from .._verdict.marks import Marks
-from .keys import Key
+from .keys import Candidate
 from .suspects import WITHIN, Suspects, causes_of, sets_of
 
 
@@ -16,7 +16,7 @@ def find_suspects(
     column: Hashable,
     marks: Marks,
     weights: Array | None,
-    keys: Sequence[Key],
+    keys: Sequence[Candidate],
     *,
     of_nulls: bool,
 ) -> list[Suspects]:
@@ -44,7 +44,7 @@ def find_suspects(
     return sorted(found, key=lambda suspects: -suspects.evidence)
 
 
-def _best_set(key: Key, rows: Array, hits: Array, excess: Array, is_possible: Array) -> Array:
+def _best_set(key: Candidate, rows: Array, hits: Array, excess: Array, is_possible: Array) -> Array:
     """A span of times, or the values with the highest rates."""
     order = np.argsort(-hits / (rows + 2), kind="stable")
     order, starts, stops, named = sets_of(key, order[is_possible[order]][:MOST_GUILTY])

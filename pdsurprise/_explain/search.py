@@ -10,23 +10,23 @@ import pandas as pd
 from .._align import Layout
 from .._bins.axes import Axis, Edges, Role
 from .._constants import REPEATED_ROWS
-from .._reference.expected import COMMONEST, Reference
+from .._reference.expected import COMMONEST, ExpectedColumn
 from .._signals.amounts import LEVEL
+from .._signals.auxiliary import COMMONEST_VALUE
 from .._signals.bounds import EXTREME
 from .._signals.changes import largest_gone, what_is_gone
 from .._signals.columns import FAR, NULLS, UNSEEN, VALUE
 from .._signals.relations import LONE_NULLS
 from .._signals.shares import CAP
-from .._signals.views import COMMONEST_VALUE
 from .._sources.columns import Columns
 from .._sources.weights import in_effective_rows
 from .._values import errors, scalars
 from .._values.column import Column, Numbers, exact_array, total, without_nulls
 from .._values.scalars import Number
 from .._verdict.findings import Cause, Evidence, Finding, Judged
-from .causes import Drift, Side
+from .causes import ColumnDrift, Side
 from .cure import Trial
-from .keys import Key, candidates
+from .keys import Candidate, candidates
 from .marked import find_suspects
 from .suspects import MIX, Suspects
 
@@ -43,17 +43,17 @@ def _side(frame: Columns, column: Column, axis: Axis, flood: Number | None) -> S
     return Side(bins, in_effective_rows(frame.weights))
 
 
-def _flood(column: Column, reference: Reference) -> Number | None:
+def _flood(column: Column, reference: ExpectedColumn) -> Number | None:
     """A number far commoner than the reference's commonest, such as 0 for a missing price.
 
     Its bin holds other values too, among which a guilty segment would not stand out.
     """
-    view, some = (
-        reference.views.get(COMMONEST),
+    binning, some = (
+        reference.binnings.get(COMMONEST),
         column.take(slice(None, None, len(column) // _GLANCE + 1)),
     )
     if (
-        view is None
+        binning is None
         or not isinstance(axis := reference.whole.axis, Edges)
         or column.kind != scalars.NUMBER
     ):
@@ -63,14 +63,16 @@ def _flood(column: Column, reference: Reference) -> Number | None:
     rows = np.bincount(codes, some.weights) * (
         axis.roles()[axis.index(Numbers(some.kind, values))] == Role.RANGE
     )
-    theirs = view.counts[0, 0] / max(view.counts[0, :-1].sum(), 1)
+    theirs = binning.counts[0, 0] / max(binning.counts[0, :-1].sum(), 1)
     if not rows.any() or rows.max() < max(2 * theirs * total(some), REPEATED_ROWS):
         return None
     flood: Number = values.tolist()[rows.argmax()]
     return flood
 
 
-def _drift(name: Hashable, frame: Columns, reference: Reference, rows: Columns | None) -> Drift:
+def _drift(
+    name: Hashable, frame: Columns, reference: ExpectedColumn, rows: Columns | None
+) -> ColumnDrift:
     axis = reference.whole.axis
     assert isinstance(axis, Axis)
     sides = [(x, x.series(name)) for x in (frame, rows) if x]
@@ -80,13 +82,13 @@ def _drift(name: Hashable, frame: Columns, reference: Reference, rows: Columns |
         ours, *theirs = (
             _side(side, x, axis, flood) for (side, _), x in zip(sides, columns, strict=True)
         )
-    homes = np.arange(len(axis))
+    bin_of = np.arange(len(axis))
     if flood is not None:
-        homes = np.append(homes, axis.index(Numbers(scalars.NUMBER, exact_array([flood]))))
-    counts = np.append(reference.whole.counts.sum(axis=0), 0)[: len(homes)]
+        bin_of = np.append(bin_of, axis.index(Numbers(scalars.NUMBER, exact_array([flood]))))
+    counts = np.append(reference.whole.counts.sum(axis=0), 0)[: len(bin_of)]
     if theirs:
-        counts = np.bincount(*theirs[0], len(homes))
-    return Drift(name, ours, next(iter(theirs), None), counts, homes, exact=reference.exact)
+        counts = np.bincount(*theirs[0], len(bin_of))
+    return ColumnDrift(name, ours, next(iter(theirs), None), counts, bin_of, exact=reference.exact)
 
 
 def _picks_by_value(finding: Finding, lead: Judged) -> bool:
@@ -120,10 +122,10 @@ class Search:
         self._names = keys
 
     @cached_property
-    def _keys(self) -> list[Key]:
+    def _keys(self) -> list[Candidate]:
         return list(candidates(self._frame, self._reference, self._names))
 
-    def _drift(self, name: Hashable) -> Drift:
+    def _drift(self, name: Hashable) -> ColumnDrift:
         return _drift(name, self._frame, self._layout.expected.columns[name], self._reference)
 
     def all_causes(self, name: Hashable) -> list[Cause]:

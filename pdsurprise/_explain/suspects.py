@@ -8,19 +8,19 @@ import pandas as pd
 
 from .._values.kernels import Array
 from .._verdict.findings import Cause
-from .keys import Key
+from .keys import Candidate
 
 WITHIN, MIX = "within", "mix"
 
 
 class Suspects(NamedTuple):
     evidence: float
-    key: Key
+    key: Candidate
     places: Array
     causes: list[Cause]
 
 
-def sets_of(key: Key, ranked: Array) -> tuple[Array, Array, Array, Array]:
+def sets_of(key: Candidate, ranked: Array) -> tuple[Array, Array, Array, Array]:
     """The sets to try: each span of times, or the first of the `ranked` values.
 
     Gives an order of the values, where each set starts and stops in it, and how many it names.
@@ -34,7 +34,7 @@ def sets_of(key: Key, ranked: Array) -> tuple[Array, Array, Array, Array]:
 
 
 def causes_of(
-    column: Hashable, key: Key, places: Array, kind: str, shares: Array, parts: Array
+    column: Hashable, key: Candidate, places: Array, kind: str, shares: Array, parts: Array
 ) -> list[Cause]:
     """One for each value, or one for a span of times."""
     if key.timed and kind == WITHIN and places[0]:

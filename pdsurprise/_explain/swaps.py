@@ -9,7 +9,7 @@ import numpy as np
 from .._bins.axes import Axis
 from .._bins.measures import Pair, score
 from .._constants import SWAP_FIT
-from .._reference.expected import Reference
+from .._reference.expected import ExpectedColumn
 from .._values import errors
 from .._values.column import Column
 from .._verdict.findings import Shift
@@ -20,7 +20,7 @@ _NEAR, _LEAST_APART = 0.3, 0.7  # as logarithms: within a third, and a factor of
 
 def find_swaps(
     columns: Mapping[Hashable, Column],
-    references: Mapping[Hashable, Reference],
+    references: Mapping[Hashable, ExpectedColumn],
     levels: Mapping[Hashable, Shift],
 ) -> list[tuple[Hashable, Hashable]]:
     """By their bins or, for a column that has left those with a trend, by a history's `levels`."""
@@ -52,7 +52,7 @@ def _have_crossed(first: Shift, second: Shift) -> bool:
     return bool(apart > _LEAST_APART and (abs(ours - theirs) <= min(apart / 4, _NEAR)).all())
 
 
-def _psi(column: Column, reference: Reference) -> float:
+def _psi(column: Column, reference: ExpectedColumn) -> float:
     """Infinite if it is of another kind."""
     histogram = reference.whole
     assert isinstance(histogram.axis, Axis)

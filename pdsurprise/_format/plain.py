@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from .. import _options
+from .._bins.auxiliary import Clock, Commonest, Era, Shapes
 from .._bins.axes import Axis, Categories, Edges, Key
 from .._bins.binning import Spec
 from .._bins.distribution import Distribution, is_family
 from .._bins.histogram import WHOLE, BySegment, Histogram, Keys
 from .._bins.relations import Coarse, Relation
-from .._bins.views import Clock, Commonest, Era, Shapes
 from .._constants import MOST_SEGMENTS, RELATION_BINS
-from .._history.moving import CALENDAR_PARTS, Calendar, Movement, NewLabels, Trend
+from .._history.moving import CALENDAR_PARTS, DatePart, Movement, NewLabels, Trend
 from .._reference.expected import (
     CLOCK,
     COMMONEST,
@@ -23,10 +23,10 @@ from .._reference.expected import (
     ERA,
     SHAPES,
     Expected,
-    Reference,
+    ExpectedColumn,
     gather,
 )
-from .._sources.plan import POOLED, Over
+from .._sources.plan import POOLED, Slicing
 from .._sources.weights import Weighing
 from .._values import scalars
 from .axes import read_axis, read_density
@@ -45,7 +45,7 @@ def read(data: Any, *, for_check: bool, has_rolled: bool = False) -> Expected:
     require(len(sizes) == len(segments) <= MOST_SEGMENTS, "segments repeat, or are too many")
     require(for_check or bool(by) == bool(sizes), "it has keys but no segments")
 
-    columns: dict[Hashable, Reference] = {}
+    columns: dict[Hashable, ExpectedColumn] = {}
     for item in field(data, "columns", list):
         name = decode(field(item, "name"))
         with within(f"column {scalars.quote(name)}"):
@@ -100,11 +100,11 @@ class _Context(NamedTuple):
     has_rolled: bool
 
 
-def _relations(data: dict[str, Any], columns: Mapping[Hashable, Reference]) -> list[Relation]:
+def _relations(data: dict[str, Any], columns: Mapping[Hashable, ExpectedColumn]) -> list[Relation]:
     items = field(data, "relations", list) if "relations" in data else []
     relations = [_relation(item, columns) for item in items]
     groups = {
-        (name, axis.homes.tobytes())
+        (name, axis.bin_of.tobytes())
         for x in relations
         for name, axis in zip(x.names, x.axes, strict=True)
     }
@@ -112,7 +112,7 @@ def _relations(data: dict[str, Any], columns: Mapping[Hashable, Reference]) -> l
     return relations
 
 
-def _relation(data: object, columns: Mapping[Hashable, Reference]) -> Relation:
+def _relation(data: object, columns: Mapping[Hashable, ExpectedColumn]) -> Relation:
     names, groups = (
         [decode(name) for name in field(data, "columns", list)],
         field(data, "groups", list),
@@ -122,24 +122,26 @@ def _relation(data: object, columns: Mapping[Hashable, Reference]) -> Relation:
         "one is not of two columns",
     )
     axes = []
-    for name, homes in zip(names, groups, strict=True):
-        axis, homes = columns[name].whole.axis, read_counts({"groups": homes}, "groups")
-        fits = len(homes) == len(axis) and max(homes[:-1]) < homes[-1] <= RELATION_BINS
+    for name, bin_of in zip(names, groups, strict=True):
+        axis, bin_of = columns[name].whole.axis, read_counts({"groups": bin_of}, "groups")
+        fits = len(bin_of) == len(axis) and max(bin_of[:-1]) < bin_of[-1] <= RELATION_BINS
         require(fits and isinstance(axis, Axis), "the groups are not those of the column's bins")
         assert isinstance(axis, Axis)
-        axes.append(Coarse(axis, np.array(homes)))
+        axes.append(Coarse(axis, np.array(bin_of)))
     tables = read_lines(data, "slices", len(field(data, "slices", list)), *map(len, axes))
     require(tables.any(), "a relation has no rows")
     return Relation((names[0], names[1]), (axes[0], axes[1]), tables.sum(axis=0))
 
 
-def read_over(data: Any) -> Over | None:
+def read_over(data: Any) -> Slicing | None:
     if data is None:
         return None
     require(isinstance(data, dict) and "key" in data, '"over" has no key')
     with within('"over"'):
         fields = {name: decode(value) for name, value in data.items()}
-        return _options.read_over(pd.Grouper(**fields)) if "freq" in fields else Over(fields["key"])
+        return (
+            _options.read_over(pd.Grouper(**fields)) if "freq" in fields else Slicing(fields["key"])
+        )
 
 
 def _segment(item: object, levels: int, weighted: bool) -> tuple[Key, float]:
@@ -158,14 +160,14 @@ def read_spec(data: Any) -> Spec:
     return _options.read_spec([decode(edge) for edge in data] if isinstance(data, list) else data)
 
 
-def _column(data: object, context: _Context) -> Reference:
+def _column(data: object, context: _Context) -> ExpectedColumn:
     sizes, for_check, weighted, has_rolled = context
     spec = read_spec(field(data, "bins"))
     keys: list[Key] = [()] if field(data, "shared", bool) else list(sizes)
     items = field(data, "references", list)
     require(items and len(items) == len(keys), "there is not one reference for each segment")
     if for_check and not has_rolled and keys == [()] and field(items[0], "type") == "distribution":
-        return Reference.of_distribution(_distribution(items[0]), spec)
+        return ExpectedColumn.of_distribution(_distribution(items[0]), spec)
 
     parts, densities, exact = {}, {}, False
     for key, item in zip(keys, items, strict=True):
@@ -184,8 +186,8 @@ def _column(data: object, context: _Context) -> Reference:
         require(agrees, "the counts don't add up to the segment's")
         parts[key] = axis, np.array(counts)
     require(parts, "it has no reference")
-    column = Reference(gather(parts), spec, exact, densities, field(data, "nulls_only", bool))
-    column = replace(column, views=_views(field(data, "views", list), column, keys, weighted))
+    column = ExpectedColumn(gather(parts), spec, exact, densities, field(data, "nulls_only", bool))
+    column = replace(column, binnings=_views(field(data, "views", list), column, keys, weighted))
     if has_rolled:
         require(not exact and len(parts) == len(keys), "a history holds counts of each segment")
         column.moves = _movement(field(data, "moves", str), column)
@@ -194,7 +196,7 @@ def _column(data: object, context: _Context) -> Reference:
     return column
 
 
-def _movement(saved: str, column: Reference) -> Movement | None:
+def _movement(saved: str, column: ExpectedColumn) -> Movement | None:
     """How format 2 told that a column moves on: "rises", "labels", or parts of the date."""
     if saved in ("", "rises", "labels"):
         return {"": None, "rises": Trend(), "labels": NewLabels()}[saved]
@@ -205,54 +207,62 @@ def _movement(saved: str, column: Reference) -> Movement | None:
         or set(parts) - set(CALENDAR_PARTS)
     ):
         raise ValueError("it can't move on in that way")
-    return Calendar(parts, axis.own)
+    return DatePart(parts, axis.own)
 
 
 def _views(
-    items: list[Any], column: Reference, keys: list[Key], weighted: bool
+    items: list[Any], column: ExpectedColumn, keys: list[Key], weighted: bool
 ) -> dict[str, Histogram]:
-    views: dict[str, Histogram] = {}
+    binnings: dict[str, Histogram] = {}
     whole = column.histogram.axis
     rows = column.histogram.at(Keys(keys)).sum(axis=1)
     for item in items:
-        view, axis = field(item, "view", str), _view(item, whole, column.spec)
-        require(view not in views and not column.exact, f"the view {view!r} has no place here")
-        require(view != POOLED or not (column.shared or views), "the pooled view must come first")
-        counts = read_table(item, "counts", len(axis), fractions=weighted and view == POOLED)
-        summed = rows.sum(keepdims=True) if view == COMMONEST else rows
+        binning, axis = field(item, "view", str), _view(item, whole, column.spec)
+        require(
+            binning not in binnings and not column.exact,
+            f"the binning {binning!r} has no place here",
+        )
+        require(
+            binning != POOLED or not (column.shared or binnings), "the pooled view must come first"
+        )
+        counts = read_table(item, "counts", len(axis), fractions=weighted and binning == POOLED)
+        summed = rows.sum(keepdims=True) if binning == COMMONEST else rows
         totals = counts.sum(axis=1)
         require(
             np.array_equal(totals > 0, summed > 0) if weighted else np.array_equal(totals, summed),
-            f"the counts of {view!r} disagree",
+            f"the counts of {binning!r} disagree",
         )
-        if view == COMMONEST:
-            views[view] = Commonest.as_reference(Histogram(WHOLE, axis, counts))
+        if binning == COMMONEST:
+            binnings[binning] = Commonest.as_reference(Histogram(WHOLE, axis, counts))
         else:
             held = column.histogram.keys
-            views[view] = Histogram(held, axis, Histogram(Keys(keys), axis, counts).at(held))
-        whole = axis if view == POOLED else whole
-    if not column.shared and POOLED not in views:
-        views[POOLED] = column.presence()[1]
-    return views
+            binnings[binning] = Histogram(held, axis, Histogram(Keys(keys), axis, counts).at(held))
+        whole = axis if binning == POOLED else whole
+    if not column.shared and POOLED not in binnings:
+        binnings[POOLED] = column.presence()[1]
+    return binnings
 
 
 def _view(data: object, whole: Axis | BySegment, spec: Spec) -> Axis:
-    view = field(data, "view", str)
-    if view == COMMONEST and isinstance(whole, Axis):
+    binning = field(data, "view", str)
+    if binning == COMMONEST and isinstance(whole, Axis):
         skipped = read_counts(data, "skipped")
         require(all(at < whole.missing for at in skipped), '"skipped" names no bin')
         return Commonest(whole, skipped)
-    if view == SHAPES and isinstance(whole, Categories):
+    if binning == SHAPES and isinstance(whole, Categories):
         characters, length = read_counts(data, "characters"), field(data, "length", int)
         require(max(characters, default=0) < 32 and 0 <= length < 2**53, "it has no such shapes")
         return Shapes(whole, characters, length)
-    if view == CLOCK and isinstance(whole, Edges) and scalars.is_date(whole.kind):
+    if binning == CLOCK and isinstance(whole, Edges) and scalars.is_date(whole.kind):
         return Clock(read_zone(field(data, "zone")))
-    require(view in (POOLED, EACH_CODE, ERA), f"the view {view!r} is unknown, or has no place here")
+    require(
+        binning in (POOLED, EACH_CODE, ERA),
+        f"the binning {binning!r} is unknown, or has no place here",
+    )
     axis = read_axis(data, spec)
-    if view == EACH_CODE:
+    if binning == EACH_CODE:
         require(isinstance(axis, Edges) and axis.kind == scalars.NUMBER, "its codes are no numbers")
-    if view != ERA:
+    if binning != ERA:
         return axis
     require(isinstance(axis, Edges) and axis.far and scalars.is_date(axis.kind), "it has no era")
     assert isinstance(axis, Edges)

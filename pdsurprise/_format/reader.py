@@ -52,7 +52,7 @@ def read(data: object, *, for_check: bool = False) -> Expected:
 
 
 def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
-    """Its tolerances were all float32's. It had no sentinels, and none of the other views."""
+    """Its tolerances were all float32's. It had no sentinels, and none of the other binnings."""
 
     def segment(item: Any) -> Any:
         if not isinstance(item, dict):
@@ -132,7 +132,7 @@ def _derived(history: History, settings: Expected) -> Expected:
     axes = fixed_axes(history, old)
     for name in history.columns:
         with within(f"column {scalars.quote(name)}"):
-            widths = {view: len(axis) for view, axis in axes.get(name, {}).items()}
+            widths = {binning: len(axis) for binning, axis in axes.get(name, {}).items()}
             for batch in history.batches:
                 _require_bins(batch, name, widths)
     expected = derive(history.within_limits(), settings)
@@ -143,12 +143,12 @@ def _derived(history: History, settings: Expected) -> Expected:
 
 
 def _require_bins(batch: BatchSummary, name: Hashable, widths: dict[str, int]) -> None:
-    views = batch.binned.get(name, {})
-    old_views = views.keys() - {GIVEN}
+    binnings = batch.binned.get(name, {})
+    old_views = binnings.keys() - {GIVEN}
     require(
         not old_views or old_views == widths.keys() - {GIVEN}, "a slice lacks some of its views"
     )
-    for view, counts in views.items():
-        rows = batch.rows.sum(keepdims=True) if view == COMMONEST else batch.rows
-        fits = counts.shape[1] == widths.get(view) and np.array_equal(counts.sum(axis=1), rows)
-        require(fits, f"a slice's counts of {view!r} don't fit its bins or its rows")
+    for binning, counts in binnings.items():
+        rows = batch.rows.sum(keepdims=True) if binning == COMMONEST else batch.rows
+        fits = counts.shape[1] == widths.get(binning) and np.array_equal(counts.sum(axis=1), rows)
+        require(fits, f"a slice's counts of {binning!r} don't fit its bins or its rows")

@@ -157,12 +157,12 @@ def _read_pairs(data: object) -> Pairs:
 def _read_binned(data: object) -> Mapping[str, Array]:
     if not isinstance(data, dict):
         raise ValueError('"binned" has no views')
-    views = {}
-    for view in data:
-        numbers = require_counts(unpack(data, view), view)
-        require(len(numbers) > 1 and numbers[0] > 0, f'"{view}" has no counts')
-        views[view] = numbers[1:].reshape(-1, numbers[0])
-    return views
+    binnings = {}
+    for binning in data:
+        numbers = require_counts(unpack(data, binning), binning)
+        require(len(numbers) > 1 and numbers[0] > 0, f'"{binning}" has no counts')
+        binnings[binning] = numbers[1:].reshape(-1, numbers[0])
+    return binnings
 
 
 def _write_column(batch: BatchSummary, name: Hashable) -> dict[str, Any]:
@@ -174,10 +174,10 @@ def _write_column(batch: BatchSummary, name: Hashable) -> dict[str, Any]:
         data |= (
             _write_numbers(values) if isinstance(values, NumberSummary) else _write_labels(values)
         )
-    if views := batch.binned.get(name):
+    if binnings := batch.binned.get(name):
         data["binned"] = {
-            view: pack(np.array([counts.shape[1]]), counts.ravel())
-            for view, counts in sorted(views.items())
+            binning: pack(np.array([counts.shape[1]]), counts.ravel())
+            for binning, counts in sorted(binnings.items())
         }
     return data
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._bins.auxiliary import Clock
 from .._bins.axes import Categories
 from .._bins.relations import Relation
-from .._bins.views import Clock
 from .._constants import CLOCK_BINS, MOST_SEGMENTS
 from .._history.history import History
 from .._reference.expected import CLOCK, COMMONEST, REPEATS, Expected
@@ -56,8 +56,11 @@ def read_history(data: Any, old: Expected) -> History:
         held = rows[at].nonzero()[0]
         date = as_date(key, zone)
         binned = {
-            name: {view: x[at] if view == COMMONEST else x[at, held] for view, x in views.items()}
-            for name, views in slices.items()
+            name: {
+                binning: x[at] if binning == COMMONEST else x[at, held]
+                for binning, x in binnings.items()
+            }
+            for name, binnings in slices.items()
         }
         batch = BatchSummary(
             [segments[place] for place in held.tolist()],
@@ -90,16 +93,18 @@ def _slices(data: Any, old: Expected, rows: Array) -> dict[Hashable, Mapping[str
     """By column and view, the counts by slice, segment and bin."""
     found: dict[Hashable, Mapping[str, Array]] = {}
     for item, (name, column) in zip(data["columns"], old.columns.items(), strict=True):
-        views = {}
+        binnings = {}
         with within(f"column {scalars.quote(name)}"):
-            for view, histogram in {VALUES: column.histogram, **column.views}.items():
-                counts = read_lines(field(item, "slices"), view, len(rows), *histogram.counts.shape)
-                due = rows.sum(axis=1, keepdims=True) if view == COMMONEST else rows
+            for binning, histogram in {VALUES: column.histogram, **column.binnings}.items():
+                counts = read_lines(
+                    field(item, "slices"), binning, len(rows), *histogram.counts.shape
+                )
+                due = rows.sum(axis=1, keepdims=True) if binning == COMMONEST else rows
                 agree = np.array_equal(counts.sum(axis=0), histogram.counts)
                 agree &= np.array_equal(counts.sum(axis=2), due)
-                require(agree, f"the slices of {view!r} and its counts disagree")
-                views[view] = counts
-        found[name] = views
+                require(agree, f"the slices of {binning!r} and its counts disagree")
+                binnings[binning] = counts
+        found[name] = binnings
     return found
 
 

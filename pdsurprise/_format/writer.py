@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._bins.auxiliary import Clock, Commonest, Shapes
 from .._bins.axes import Axis, Categories, Edges
 from .._bins.binning import Spec
 from .._bins.density import Density, Grid, Pools
@@ -14,12 +15,11 @@ from .._bins.distribution import Distribution
 from .._bins.histogram import BySegment, Histogram, Keys
 from .._bins.listed import Listed, Listing
 from .._bins.support import Support
-from .._bins.views import Clock, Commonest, Shapes
 from .._history.history import History
-from .._history.moving import Calendar, Movement, Trend
-from .._reference.expected import CLOCK, COMMONEST, EACH_CODE, ERA, SHAPES, Expected, Reference
+from .._history.moving import DatePart, Movement, Trend
+from .._reference.expected import CLOCK, COMMONEST, EACH_CODE, ERA, SHAPES, Expected, ExpectedColumn
 from .._sources.groups import in_order
-from .._sources.plan import POOLED, Over
+from .._sources.plan import POOLED, Slicing
 from .._values import scalars
 from .._values.kernels import Array
 from .._values.scalars import Number
@@ -82,7 +82,7 @@ def _plain(expected: Expected, grids: bool, *, has_rolled: bool = False) -> dict
         data["relations"] = [
             {
                 "columns": [encode(name) for name in relation.names],
-                "groups": [axis.homes.tolist() for axis in relation.axes],
+                "groups": [axis.bin_of.tolist() for axis in relation.axes],
                 "slices": [_line(relation.table)],
             }
             for relation in expected.relations
@@ -91,7 +91,7 @@ def _plain(expected: Expected, grids: bool, *, has_rolled: bool = False) -> dict
 
 
 def _movement(moves: Movement | None) -> str:
-    if isinstance(moves, Calendar):
+    if isinstance(moves, DatePart):
         return " ".join(moves.parts)
     if moves is None:
         return ""
@@ -104,7 +104,7 @@ def _line(counts: Array) -> str:
     return _ZEROS.sub(lambda run: f"0x{run[0].count('0')}", line)
 
 
-def write_over(over: Over | None) -> dict[str, Any] | None:
+def write_over(over: Slicing | None) -> dict[str, Any] | None:
     if over is None or over.calendar is None:
         return over and {"key": encode(over.name)}
     grouper = over.calendar.grouper
@@ -121,7 +121,7 @@ def write_over(over: Over | None) -> dict[str, Any] | None:
     return {"freq": grouper.freq.freqstr, **{x: encode(getattr(grouper, x)) for x in fields}}
 
 
-def _column(reference: Reference, keys: Keys, grids: bool) -> dict[str, Any]:
+def _column(reference: ExpectedColumn, keys: Keys, grids: bool) -> dict[str, Any]:
     spec, segments = reference.spec, reference.segments()
     data: dict[str, Any] = {
         "bins": write_spec(spec),
@@ -134,8 +134,10 @@ def _column(reference: Reference, keys: Keys, grids: bool) -> dict[str, Any]:
             for key in ([()] if reference.shared else keys)
         ],
         "views": [
-            {"view": view, **_view(x.axis), "counts": _rows(x, keys)}
-            for view, x in sorted(reference.views.items(), key=lambda item: _VIEWS.index(item[0]))
+            {"view": binning, **_view(x.axis), "counts": _rows(x, keys)}
+            for binning, x in sorted(
+                reference.binnings.items(), key=lambda item: _VIEWS.index(item[0])
+            )
         ],
     }
     return data

@@ -117,7 +117,9 @@ def _counts_for(batch: Incoming, names: Sequence[Hashable]) -> Counts:
     for name in names:
         if counts.tallies and name not in batch.summary.columns and name not in failures:
             failures[name] = errors.missing_column(name, batch.source.names, "data")
-    columns = {x: dict(views) for x, views in counts.columns.items() if x not in counts.misfits}
+    columns = {
+        x: dict(binnings) for x, binnings in counts.columns.items() if x not in counts.misfits
+    }
     return replace(counts, columns=columns, errors=failures)
 
 

@@ -23,20 +23,20 @@ from .placing import replaced_by
 from .records import ACCEPTED, FAILED, LEARNING, Verdict
 
 
-class Line(NamedTuple):
+class LogEntry(NamedTuple):
     """One key's latest file."""
 
     entry: Entry
     verdict: Verdict
 
 
-def read_log(folder: Folder) -> list[Line]:
+def read_log(folder: Folder) -> list[LogEntry]:
     """In order of key, and then those without a place, in that of arrival."""
     verdicts = folder.verdicts(folder.everything())
-    latest: dict[Any, Line] = {}
+    latest: dict[Any, LogEntry] = {}
     for entry in sorted(verdicts, key=lambda entry: verdicts[entry].written):
         verdict = verdicts[entry]
-        latest[entry.digest if verdict.key is None else (entry.key,)] = Line(entry, verdict)
+        latest[entry.digest if verdict.key is None else (entry.key,)] = LogEntry(entry, verdict)
     return sorted(latest.values(), key=lambda line: (line.entry.order, line.verdict.written))
 
 
@@ -123,14 +123,14 @@ def accept(feed: Feed, key: Any) -> list[Any]:
     return [record.verdict.key for record in records.values()]
 
 
-def _latest_failures(log: list[Line]) -> list[Line]:
+def _latest_failures(log: list[LogEntry]) -> list[LogEntry]:
     """The last run of them. One without a place counts only if nothing was learned since."""
     placed = [line for line in log if line.entry.shelf != UNPLACED]
     last_learned = max((x.verdict.written for x in placed if not x.entry.has_failed), default=0)
     lines = placed + [x for x in log[len(placed) :] if x.verdict.written > last_learned]
     lines = [line for line in reversed(lines) if line.verdict.key is not None]
 
-    def has_ever_failed(line: Line) -> bool:
+    def has_ever_failed(line: LogEntry) -> bool:
         return line.verdict.verdict in (FAILED, ACCEPTED)
 
     start = next((at for at, line in enumerate(lines) if has_ever_failed(line)), len(lines))

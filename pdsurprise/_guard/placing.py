@@ -8,7 +8,7 @@ import pandas as pd
 from .._constants import FAR_YEARS, KEPT_SLICES, NEAR_DAYS, STRAY_ROWS
 from .._history.keys import Keyring
 from .._sources.dates import as_date
-from .._sources.plan import NO_KEY, Over
+from .._sources.plan import NO_KEY, Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
 from .._values import scalars
 from .entries import EMPTY, UNPLACED, Entry
@@ -37,7 +37,7 @@ class Identity(NamedTuple):
     is_told: bool = True
     """False if there is neither `key=` nor a column of keys."""
 
-    def require_told(self, over: Over) -> None:
+    def require_told(self, over: Slicing) -> None:
         if not self.is_told:
             raise ValueError(_NO_OVER if over == NO_KEY else _NO_COLUMN.format(_name(over)))
 
@@ -48,7 +48,7 @@ class Identity(NamedTuple):
 
 
 def identify(
-    over: Over, given: Any, tally: BatchTally | None, latest: Sequence[Record], folder: Folder
+    over: Slicing, given: Any, tally: BatchTally | None, latest: Sequence[Record], folder: Folder
 ) -> Identity:
     """`latest` are those that were learned last, whose keys show how one is written."""
     slices = [record.summary for record in latest]
@@ -84,7 +84,7 @@ def identify(
     return Identity(None, None, zone, f"it holds {several}; if this is one batch, give key=")
 
 
-def _name(over: Over) -> str:
+def _name(over: Slicing) -> str:
     return "index of dates" if over.name is None else f"column {scalars.quote(over.name)}"
 
 

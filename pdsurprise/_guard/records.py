@@ -144,9 +144,9 @@ def read_record(data: Any) -> Record:
         named = [*map(decode, field(data, "named", list))]
     with within("the batch"):
         summary = read_batch(data["batch"], len(by))
-        for name, views in summary.binned.items():
+        for name, binnings in summary.binned.items():
             axis = fixed_axis(bins.get(name))
-            shapes = {view: counts.shape for view, counts in views.items()}
+            shapes = {binning: counts.shape for binning, counts in binnings.items()}
             fits = axis is not None and shapes == {GIVEN: (len(summary.rows), len(axis))}
             require(fits, f"the counts of {scalars.quote(name)} don't fit its bins")
     columns = {name: summary.columns.get(name) for name in bins}  # with those of nulls

@@ -24,7 +24,7 @@ from .._reference.derive import derive
 from .._reference.expected import REPEATS, WATCHES, Expected
 from .._reference.learn import read_keep
 from .._sources.dates import as_date
-from .._sources.plan import NO_KEY, Over
+from .._sources.plan import NO_KEY, Slicing
 from .._sources.source import Source
 from .._sources.weights import Weighing
 from .._summaries.batch import BatchSummary
@@ -35,7 +35,7 @@ from .records import Record, Verdict
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    over: Over
+    over: Slicing
     cols: Sequence[Hashable] | None
     bins: Spec | Mapping[Hashable, Spec]
     by: tuple[Hashable, ...]

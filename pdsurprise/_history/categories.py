@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._bins.auxiliary import Formats, Shapes
 from .._bins.density import Pools
 from .._bins.digests import Digested
-from .._bins.views import Formats, Shapes
 from .._constants import FEW, HIDDEN_ROWS, KEPT_ROWS, MANY_SINGLES, MOST_KEPT
 from .._summaries.labels import CLASSES, Cells
 from .._values import scalars

@@ -85,7 +85,7 @@ def fit(stack: Stack, buckets: Sketch, bins: int | None) -> tuple[Edges, Density
 
 
 def codes(stack: Stack, buckets: Sketch) -> Edges | None:
-    """The same for the view with a bin for each code."""
+    """The same for the binning with a bin for each code."""
     if not stack.is_whole:
         return None
     order, lows = _Values.of(stack, buckets)

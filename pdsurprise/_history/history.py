@@ -12,7 +12,7 @@ from .._bins.binning import Spec
 from .._bins.histogram import WHOLE, Keys
 from .._constants import FAR_YEARS, INCIDENT_SHARE, LEAST_SLICES
 from .._sources import groups
-from .._sources.plan import Over
+from .._sources.plan import Slicing
 from .._summaries.batch import BatchSummary
 from .._values.kernels import Array
 from .keys import SHORT_DAY, Keyring, is_same_key, place_among
@@ -24,7 +24,7 @@ _HOURS = 24
 
 @dataclass(frozen=True, eq=False)
 class History:
-    over: Over
+    over: Slicing
     by: tuple[Hashable, ...]
     keep: int
     columns: Mapping[Hashable, Spec]

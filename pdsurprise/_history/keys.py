@@ -11,7 +11,7 @@ import pandas as pd
 from .._constants import KEPT_SLICES, LEAST_SLICES, MOST_SEGMENTS, STRAY_ROWS
 from .._sources.calendar import Calendar
 from .._sources.dates import as_date
-from .._sources.plan import Over
+from .._sources.plan import Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
 from .._values import errors, scalars
 
@@ -24,7 +24,7 @@ class Keyring:
     """The keys that some batches have, and how a new batch's is written to match them."""
 
     def __init__(
-        self, over: Over, batches: Sequence[BatchSummary], zone: str | None = None
+        self, over: Slicing, batches: Sequence[BatchSummary], zone: str | None = None
     ) -> None:
         """`zone` is that of a first date."""
         self._over = over

@@ -37,7 +37,7 @@ class NewLabels:
 
 
 @dataclass(frozen=True, slots=True)
-class Calendar:
+class DatePart:
     """A part of the batch's date. Throughout January, the month is the quarter too."""
 
     parts: Sequence[str]
@@ -65,7 +65,7 @@ class OneValue:
     """One value a batch, which keeps changing, such as the weekday or the day's exchange rate."""
 
 
-Movement = NewLabels | Calendar | Trend | OneValue
+Movement = NewLabels | DatePart | Trend | OneValue
 
 
 def _days(batch: BatchSummary) -> list[pd.Timestamp]:
@@ -86,7 +86,7 @@ def rows_outside(numbers: NumberSummary, allowed: Array) -> int:
 
 def of_calendar(
     batches: Sequence[BatchSummary], values: Sequence[NumberSummary]
-) -> Calendar | None:
+) -> DatePart | None:
     """If nearly every dated batch holds only values that are one part of its days."""
     dated = [(x, y) for x, y in zip(batches, values, strict=True) if x.date is not None]
     if len(dated) < TREND_LEVELS:
@@ -106,7 +106,7 @@ def of_calendar(
         else:
             parts.append(part)
             seen |= held
-    return Calendar(parts, seen) if parts else None
+    return DatePart(parts, seen) if parts else None
 
 
 def of_one_value(counts: Array, distinct: Array) -> OneValue | None:

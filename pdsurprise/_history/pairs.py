@@ -12,7 +12,7 @@ from .._summaries.pairs import STRONGEST, Pairs
 from .._values.kernels import Array
 
 
-class Pair(NamedTuple):
+class ColumnPair(NamedTuple):
     column: Hashable
     partner: Hashable
 
@@ -43,7 +43,7 @@ class UsualPairs:
         is_there = np.append(found[order], -2)[at] == wanted
         return np.where(is_there, np.append(cells.counts[order], 0)[at], default)
 
-    def _ends(self, chosen: Sequence[Pair]) -> tuple[Array, Array]:
+    def _ends(self, chosen: Sequence[ColumnPair]) -> tuple[Array, Array]:
         places = [self._places[name] for pair in chosen for name in pair]
         first, second = np.array(places, dtype=np.intp).reshape(-1, 2).T
         return first, second
@@ -68,7 +68,7 @@ class UsualPairs:
         known = np.unique(np.concatenate([*map(self._cells, pairs, cells)]))
         return np.asarray(known[known >= 0])
 
-    def _choose_related(self, pairs: Sequence[Pairs]) -> list[Pair]:
+    def _choose_related(self, pairs: Sequence[Pairs]) -> list[ColumnPair]:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import minimum_spanning_tree
 
@@ -87,10 +87,10 @@ class UsualPairs:
         for pair in sorted(zip(*(side.tolist() for side in tree), strict=True)):
             # The column with fewer partners is the likelier to blame.
             column, partner = sorted(pair, key=lambda at: partners[at])
-            related.append(Pair(self._names[column], self._names[partner]))
+            related.append(ColumnPair(self._names[column], self._names[partner]))
         return related
 
-    def _choose_missing_together(self, pairs: Sequence[Pairs]) -> list[Pair]:
+    def _choose_missing_together(self, pairs: Sequence[Pairs]) -> list[ColumnPair]:
         low, high = np.divmod(self._known(pairs, [x.nulls for x in pairs]), len(self._names))
         apart = low != high
         first, second = np.append(low[apart], high[apart]), np.append(high[apart], low[apart])
@@ -102,4 +102,4 @@ class UsualPairs:
         for at in np.lexsort((second, alone / np.maximum(both, 1), first)).tolist():
             if is_telling[at]:
                 best.setdefault(first[at], second[at])
-        return [Pair(self._names[a], self._names[b]) for a, b in best.items()]
+        return [ColumnPair(self._names[a], self._names[b]) for a, b in best.items()]

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._bins.auxiliary import Clock, Commonest, Formats, Shapes
 from .._bins.axes import Axis, Categories, Key
 from .._bins.digests import DIGESTS, ShortDigest
 from .._bins.histogram import BySegment, Grouping, Histogram, Keys, index, limit_cells
-from .._bins.views import Clock, Commonest, Formats, Shapes
 from .._constants import CODES, POOL_BINS
 from .._summaries.batch import BatchSummary
 from .._summaries.columns import ColumnSummary

@@ -211,7 +211,7 @@ class Contest:
         if isinstance(axis, Edges):
             return np.append(model.shares(axis), 0.0)
         if isinstance(axis, Listed) and isinstance(axis.fine, Edges):
-            return bincount(axis.homes[:-1], model.shares(axis.fine), len(axis))
+            return bincount(axis.bin_of[:-1], model.shares(axis.fine), len(axis))
         # Flags and categories of numbers: each label has its value's probability.
         labels = self._column.as_labels()
         distinct = Labels(labels.kind, labels.labels, np.arange(len(labels.labels)))

@@ -16,7 +16,7 @@ from .._bins.distribution import (
 )
 from .._bins.measures import Scores
 from .._compare import line_up_all
-from .._reference.expected import Expected, Reference
+from .._reference.expected import Expected, ExpectedColumn
 from .._resolve import ScipyDistribution
 from .._sources.frames import Frame
 from .._values.column import Column, without_nulls
@@ -120,9 +120,9 @@ def diagnose(column: Column, model: Any) -> "pd.Series[float]":
 
     models = {"given": distribution, "best": Distribution(best)}
     expected = Expected(
-        {name: Reference.of_distribution(each, None) for name, each in models.items()}
+        {name: ExpectedColumn.of_distribution(each, None) for name, each in models.items()}
     )
-    layout = line_up_all(Frame(pd.Series(x), "data"), expected, None, views=False)
+    layout = line_up_all(Frame(pd.Series(x), "data"), expected, None, for_verdict=False)
     total, least = Scores([layout.compare(name).pair for name in models]).kl()
     # The fit is best on the rows. On bins, a model that is as good can come out a hair better.
     least = min(least, total)

@@ -12,8 +12,8 @@ from .._bins.axes import Categories
 from .._bins.relations import Relation, pointwise_information
 from .._compare import expect
 from .._constants import KEPT_ROWS
-from .._reference.expected import RELATIONS, Reference
-from .._reference.fit import Needs, fit_column
+from .._reference.expected import RELATIONS, ExpectedColumn
+from .._reference.fit import FitOptions, fit_column
 from .._resolve import Data
 from .._sources.counting import split
 from .._sources.frames import Frame
@@ -48,9 +48,9 @@ def outliers(data: Data, other: Any, cols: Any, n: Any) -> pd.DataFrame:
         else None
     )
     options = (
-        {"watch": [RELATIONS], "needs": Needs(views=True, grids=True)}
+        {"watch": [RELATIONS], "fit_options": FitOptions(for_verdict=True, grids=True)}
         if rows
-        else {"needs": Needs(grids=True)}
+        else {"fit_options": FitOptions(grids=True)}
     )
     frame, expected, _ = expect(data, other, cols, None, **options)
     assert isinstance(frame, Frame)
@@ -147,7 +147,7 @@ def _value(column: Column, row: int) -> str:
 def _blame(
     row: int,
     columns: Mapping[Hashable, Column],
-    references: Mapping[Hashable, Reference],
+    references: Mapping[Hashable, ExpectedColumn],
     alone: Mapping[Hashable, _Scores],
     together: Mapping[tuple[Hashable, Hashable], Array],
 ) -> tuple[Hashable, str]:

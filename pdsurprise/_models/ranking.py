@@ -10,7 +10,7 @@ from .._bins.histogram import Grouping
 from .._compare import weigh
 from .._options import read_base, read_by, read_specs, read_watch
 from .._reference import predictions
-from .._reference.fit import Needs, fit
+from .._reference.fit import FitOptions, fit
 from .._resolve import Data, Other, choose
 from .._sources import counting
 from .._sources.frames import Frame
@@ -65,7 +65,9 @@ def rank_models(
     if keys:
         standings.add(parts.of_mix(keys))
     if watched:
-        for relation in fit(frame, ranked, (), Needs(views=True, relations=True)).relations:
+        for relation in fit(
+            frame, ranked, (), FitOptions(for_verdict=True, relations=True)
+        ).relations:
             standings.add(parts.of_relation(relation))
     return standings.in_detail(keys, unit) if detail else standings.table(unit)
 

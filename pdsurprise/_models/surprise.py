@@ -18,21 +18,21 @@ from .._compare import expect, weigh
 from .._constants import HALF_ROW, ROUNDED_ROWS
 from .._options import is_one_name, read_base, read_by, read_over, read_specs
 from .._reference import predictions
-from .._reference.expected import Expected, Reference
-from .._reference.fit import Needs, fit_column
+from .._reference.expected import Expected, ExpectedColumn
+from .._reference.fit import FitOptions, fit_column
 from .._reference.observe import Observed
 from .._reference.predictions import Predictions
 from .._resolve import Data, Other, choose
 from .._sources.counting import split
 from .._sources.frames import Frame
-from .._sources.plan import Over
+from .._sources.plan import Slicing
 from .._sources.read import refuse_tables
 from .._values import errors, scalars
 from .._values.column import Column, is_numeric, spread, without_nulls
 from .._values.kernels import Array, in_threads
 
 
-def surprise(column: Column, reference: Reference, key: Key = ()) -> Array:
+def surprise(column: Column, reference: ExpectedColumn, key: Key = ()) -> Array:
     """Each entry's surprise under a segment of the reference; NaN if it lacks that segment."""
     segment = key[: len(reference.histogram.keys[0])]
     if not (found := reference.histogram.of_group(segment)):
@@ -86,7 +86,7 @@ class Surprise:
             frame, self._expected = _unfitted(frame, cols, self._over, **options)
         else:
             frame, self._expected, self._over = expect(
-                frame, reference, cols, over, needs=Needs(grids=True), **options
+                frame, reference, cols, over, fit_options=FitOptions(grids=True), **options
             )
         self._frame: Frame = frame
         if frame.weighing and len(frame.index) and not len(frame.data):
@@ -149,7 +149,7 @@ def weighed(frame: Frame, counts: Any, weights: Any) -> Frame:
 def _unfitted(
     frame: Frame,
     cols: Any,
-    over: Over | None,
+    over: Slicing | None,
     *,
     bins: Any,
     by: Any,
@@ -163,7 +163,7 @@ def _unfitted(
     chosen = names if named else bins if isinstance(bins, Mapping) else ()
     nothing = Histogram(WHOLE, Presence(), np.zeros((1, 2)))
     columns = {
-        name: Reference(nothing, spec, nulls_only=name not in chosen)
+        name: ExpectedColumn(nothing, spec, nulls_only=name not in chosen)
         for name, spec in read_specs(bins, names, frame.names).items()
     }
     return frame, Expected(columns, keys)

@@ -9,26 +9,36 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._bins.auxiliary import Clock, Commonest, Era
 from .._bins.axes import Axis, Categories, Edges, Key, Presence
 from .._bins.binning import Spec
 from .._bins.density import Density
 from .._bins.histogram import BySegment
 from .._bins.listed import Listed, Listing
 from .._bins.quantiles import given_edges
-from .._bins.views import Clock, Commonest, Era
 from .._history import edges, moving
 from .._history.categories import LabelFitter
 from .._history.history import History
 from .._history.stack import Entries, Stack
 from .._sources.plan import POOLED, VALUES
-from .._summaries.columns import Values
+from .._summaries.columns import ValueSummary
 from .._summaries.labels import CLASSES, LabelSummary
 from .._summaries.numbers import NumberSummary
 from .._summaries.sketch import Sketch
 from .._values import scalars
 from .._values.kernels import Array, tabulate
 from . import old_bins
-from .expected import CLOCK, COMMONEST, EACH_CODE, ERA, FORMATS, GIVEN, SHAPES, Expected, Reference
+from .expected import (
+    CLOCK,
+    COMMONEST,
+    EACH_CODE,
+    ERA,
+    FORMATS,
+    GIVEN,
+    SHAPES,
+    Expected,
+    ExpectedColumn,
+)
 
 _DIGITS = 1 << 2  # among the kinds of character
 
@@ -51,13 +61,13 @@ def derive(history: History, settings: Expected) -> Expected:
     )
 
 
-class _Columns(Mapping[Hashable, Reference]):
+class _Columns(Mapping[Hashable, ExpectedColumn]):
     def __init__(self, history: History, old: Expected | None) -> None:
         self._history = history
         self._old = old.columns if old else {}
-        self._derived: dict[Hashable, Reference] = {}
+        self._derived: dict[Hashable, ExpectedColumn] = {}
 
-    def __getitem__(self, name: Hashable) -> Reference:
+    def __getitem__(self, name: Hashable) -> ExpectedColumn:
         if name not in self._derived:
             reference = derive_column(self._history, name)
             if name in self._old:
@@ -74,7 +84,7 @@ class _Columns(Mapping[Hashable, Reference]):
         return len(self._history.columns)
 
 
-def family(values: Values) -> str:
+def family(values: ValueSummary) -> str:
     """Values of one family can be compared with each other."""
     same = {scalars.BOOLEAN: scalars.NUMBER, scalars.MIXED: scalars.TEXT}
     return same.get(values.kind, values.kind)
@@ -89,7 +99,7 @@ def families(history: History, name: Hashable) -> list[str]:
     return [found[-1], Counter(found).most_common(1)[0][0]] if found else []
 
 
-def _are_codes(held: Sequence[Values]) -> bool:
+def _are_codes(held: Sequence[ValueSummary]) -> bool:
     """Whether it is mostly text of digits, which a reader takes for numbers if it can."""
 
     def is_mostly_digits(labels: LabelSummary) -> bool:
@@ -109,7 +119,7 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
     alike = [values for values in held if family(values) == wanted]
     as_labels = are_codes or 2 * sum(isinstance(x, LabelSummary) for x in alike) > len(alike)
 
-    def fits(values: Values) -> bool:
+    def fits(values: ValueSummary) -> bool:
         if isinstance(values, LabelSummary):
             return as_labels and family(values) == wanted
         is_code = are_codes and values.kind == scalars.NUMBER and values.is_whole
@@ -139,7 +149,7 @@ class _Bins(NamedTuple):
     counts: Array
 
 
-def derive_column(history: History, name: Hashable, wanted: str | None = None) -> Reference:
+def derive_column(history: History, name: Hashable, wanted: str | None = None) -> ExpectedColumn:
     """From the batches in which it holds one family of values: by default the latest's."""
     wanted = wanted or next(iter(families(history, name)), None)
     stack, are_codes = _stack(history, name, wanted)
@@ -165,22 +175,22 @@ def derive_column(history: History, name: Hashable, wanted: str | None = None) -
         own = dict.fromkeys(history.segments, axis) if is_fixed else segments.axes
         axes = {VALUES: BySegment(own), POOLED: axis}
         slices[POOLED] = history.by_batch_and_segment(whole.counts)
-    for view, each in fitter.views(axis, whole.counts.sum(axis=0), moves).items():
+    for binning, each in fitter.binnings(axis, whole.counts.sum(axis=0), moves).items():
         counted = stack.histogram(each, with_labels=False)
-        axes[view] = each
-        slices[view] = (
+        axes[binning] = each
+        slices[binning] = (
             history.by_batch_and_segment(counted.counts)
             if counted.keys is history.groups.keys
             else counted.counts[:, np.newaxis]
         )
     return replace(
-        Reference.of_slices(history.segments, axes, slices),
+        ExpectedColumn.of_slices(history.segments, axes, slices),
         spec=spec,
         densities=segments.densities,
         nulls_only=scalars.is_date(stack.kind) and name not in history.named,
         moves=moves,
         stack=stack,
-        fixed=[view for view in (VALUES, POOLED) if view in axes and is_fixed],
+        fixed=[binning for binning in (VALUES, POOLED) if binning in axes and is_fixed],
     )
 
 
@@ -278,17 +288,17 @@ class _NumberBins:
         entries: Entries = stack.of_sketch(Sketch.join(parts))
         return _Bins(axes, densities, stack.counts(BySegment(axes), entries))
 
-    def views(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
+    def binnings(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
         stack = self._stack
-        views: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
+        binnings: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
         if self._spec is None and not moves and (codes := edges.codes(stack, self._all_buckets)):
-            views[EACH_CODE] = codes
+            binnings[EACH_CODE] = codes
         if scalars.is_date(stack.kind):
             order = tabulate(stack.highs(stack.sketch), stack.sketch.counts)
-            views[ERA] = Era.fit(order, str(stack.kind), stack.zone)
+            binnings[ERA] = Era.fit(order, str(stack.kind), stack.zone)
         if stack.kind in (scalars.TIMESTAMP, scalars.INSTANT):
-            views[CLOCK] = Clock(stack.zone)
-        return views
+            binnings[CLOCK] = Clock(stack.zone)
+        return binnings
 
 
 class _LabelBins:
@@ -318,15 +328,15 @@ class _LabelBins:
             axes[key], densities[key] = self._fit(listed, pooled[key])
         return _Bins(axes, densities, stack.counts(BySegment(axes)))
 
-    def views(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
+    def binnings(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
         if self._stack.kind is None:
             return {}
-        views: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
+        binnings: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
         if scalars.has_order(self._stack.kind):  # codes that count upward change their length
-            return views
+            return binnings
         if moves:  # and so does "v9", but not its format
-            views[SHAPES] = self._fitter.shapes(by_length=False)
-            views[FORMATS] = self._fitter.formats()
+            binnings[SHAPES] = self._fitter.shapes(by_length=False)
+            binnings[FORMATS] = self._fitter.formats()
         elif isinstance(axis, Categories) and axis.many:
-            views[SHAPES] = self._fitter.shapes(by_length=True)
-        return views
+            binnings[SHAPES] = self._fitter.shapes(by_length=True)
+        return binnings

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from .._bins.auxiliary import Commonest
 from .._bins.axes import Axis, Key, Presence
 from .._bins.binning import Spec
 from .._bins.density import Density
@@ -13,19 +14,18 @@ from .._bins.distribution import Distribution
 from .._bins.histogram import WHOLE, BySegment, Histogram, Keys, stack
 from .._bins.relations import Relation
 from .._bins.support import Support
-from .._bins.views import Commonest
 from .._history.history import History
 from .._history.moving import Movement
 from .._history.stack import Stack
-from .._sources.across import Across
-from .._sources.plan import POOLED, ROUNDING, VALUES, Over, Plan, Wanted
+from .._sources.joint import JointPlan
+from .._sources.plan import POOLED, ROUNDING, VALUES, Plan, Slicing, Wanted
 from .._sources.weights import Weighing
 from .._summaries.labels import LabelSummary
 from .._summaries.numbers import NumberSummary
 from .._values import scalars
 from .._values.kernels import Array
 
-# Besides VALUES, POOLED and ROUNDING, the views in which a column is counted.
+# Besides VALUES, POOLED and ROUNDING, the binnings in which a column is counted.
 COMMONEST, SHAPES, FORMATS, ERA, CLOCK = "commonest", "shapes", "formats", "era", "clock"
 EACH_CODE = "codes"
 
@@ -40,7 +40,7 @@ _RESPELT = re.compile(r"[-+]?(0\d+|\d*\.\d+)|true|false", re.IGNORECASE)
 
 
 @dataclass(slots=True)
-class Reference:
+class ExpectedColumn:
     """One column: a histogram of its segments, or of one group that serves every segment."""
 
     histogram: Histogram
@@ -50,22 +50,22 @@ class Reference:
     densities: Mapping[Key, Density] = field(default_factory=dict)
     nulls_only: bool = False
     """Whether it holds dates and nobody named it, so that its values aren't compared."""
-    views: Mapping[str, Histogram] = field(default_factory=dict)
+    binnings: Mapping[str, Histogram] = field(default_factory=dict)
     """What the verdict needs besides. POOLED has every segment on the bins of the whole column."""
     slices: Mapping[str, Array] = field(default_factory=dict)
     """With a history, the counts of VALUES and of each view: by slice, segment and bin."""
     moves: Movement | None = None
     """How a history shows it to move on by nature."""
     fixed: Collection[str] = ()
-    """In a history, the views that are counted on a batch's rows, and not on its summary."""
+    """In a history, the binnings that are counted on a batch's rows, and not on its summary."""
     stack: Stack | None = None
     """In a history, the summaries that it was derived from."""
 
     @classmethod
     def of_slices(
         cls, segments: Keys, axes: Mapping[str, Axis | BySegment], slices: Mapping[str, Array]
-    ) -> "Reference":
-        """A column whose counts are the sums of its slices'. A view may have no segments."""
+    ) -> "ExpectedColumn":
+        """A column whose counts are the sums of its slices'. A binning may have no segments."""
         held = np.asarray(slices[VALUES].any(axis=(0, 2)))
         if not held.all() and held.any():  # it is new, or was lost, and some segments never had it
             slices = {k: x[:, held] if x.shape[1] > 1 else x for k, x in slices.items()}
@@ -74,16 +74,18 @@ class Reference:
                 narrowed = BySegment({key: own.axes[key] for key in segments})
                 axes = {**axes, VALUES: narrowed}
                 slices[VALUES] = slices[VALUES][..., : len(narrowed)]
-        views = {}
-        for view, axis in axes.items():
-            is_whole = view in (COMMONEST, FORMATS) or slices[view].shape[1] < len(segments)
-            views[view] = Histogram(WHOLE if is_whole else segments, axis, slices[view].sum(axis=0))
-        if COMMONEST in views:
-            views[COMMONEST] = Commonest.as_reference(views[COMMONEST])
-        return cls(views.pop(VALUES), views=views, slices=slices)
+        binnings = {}
+        for binning, axis in axes.items():
+            is_whole = binning in (COMMONEST, FORMATS) or slices[binning].shape[1] < len(segments)
+            binnings[binning] = Histogram(
+                WHOLE if is_whole else segments, axis, slices[binning].sum(axis=0)
+            )
+        if COMMONEST in binnings:
+            binnings[COMMONEST] = Commonest.as_reference(binnings[COMMONEST])
+        return cls(binnings.pop(VALUES), binnings=binnings, slices=slices)
 
     @classmethod
-    def of_distribution(cls, distribution: Distribution, spec: Spec) -> "Reference":
+    def of_distribution(cls, distribution: Distribution, spec: Spec) -> "ExpectedColumn":
         axis = Support(distribution, spec)
         return cls(Histogram(WHOLE, axis, axis.shares[np.newaxis]), spec, exact=True)
 
@@ -94,7 +96,7 @@ class Reference:
     @property
     def whole(self) -> Histogram:
         """Every segment on one axis."""
-        return self.views.get(POOLED, self.histogram)
+        return self.binnings.get(POOLED, self.histogram)
 
     @property
     def kind(self) -> str | None:
@@ -116,34 +118,40 @@ class Reference:
         histogram = gather(parts)
         return histogram, replace(histogram, axis=Presence(self.kind))
 
-    def as_compared(self) -> "Reference":
+    def as_compared(self) -> "ExpectedColumn":
         """Dates that move on lose their bins. Those that are compared need no era and no clock."""
         if self.nulls_only:
             return self._with_only_nulls()
-        if ERA not in self.views or self.moves:
+        if ERA not in self.binnings or self.moves:
             return self
-        return replace(self, views={k: x for k, x in self.views.items() if k not in (ERA, CLOCK)})
+        return replace(
+            self, binnings={k: x for k, x in self.binnings.items() if k not in (ERA, CLOCK)}
+        )
 
-    def _with_only_nulls(self) -> "Reference":
+    def _with_only_nulls(self) -> "ExpectedColumn":
         histogram, pooled = self.presence()
-        views = {view: x for view, x in self.views.items() if view in (ERA, CLOCK)}
+        binnings = {binning: x for binning, x in self.binnings.items() if binning in (ERA, CLOCK)}
         if not self.shared:
-            views[POOLED] = pooled
+            binnings[POOLED] = pooled
         slices = dict(self.slices)
         if slices:
             ends = [axis.missing for axis, _ in self.segments().values()]
             nulls = slices[VALUES][:, range(len(ends)), ends]
             present = slices[VALUES].sum(axis=2) - nulls
             slices[VALUES] = slices[POOLED] = np.stack([present, nulls], axis=2)
-        return replace(self, histogram=histogram, densities={}, views=views, slices=slices)
+        return replace(self, histogram=histogram, densities={}, binnings=binnings, slices=slices)
 
-    def axes(self, *, views: bool) -> dict[str, Axis | BySegment]:
+    def axes(self, *, for_verdict: bool) -> dict[str, Axis | BySegment]:
         """The axes on which observed data is counted: for the scores, or for the verdict too."""
         axis = self.histogram.axis
         axes = {VALUES: axis}
         if isinstance(axis, Support) and axis.rounding:
             axes[ROUNDING] = axis.rounding
-        return axes | {view: x.axis for view, x in self.views.items()} if views else axes
+        return (
+            axes | {binning: x.axis for binning, x in self.binnings.items()}
+            if for_verdict
+            else axes
+        )
 
 
 def gather(parts: Mapping[Key, tuple[Axis, Array]], keys: Keys | None = None) -> Histogram:
@@ -180,7 +188,7 @@ def wanted_of(history: History) -> Wanted:
 class Expected:
     """What every kind of reference becomes. A Profile is one of these that can be saved."""
 
-    columns: Mapping[Hashable, Reference]
+    columns: Mapping[Hashable, ExpectedColumn]
     by: tuple[Hashable, ...] = ()
     sizes: Mapping[Key, float] = field(default_factory=dict)
     """The reference's rows in each segment; empty if it has no segments."""
@@ -202,17 +210,24 @@ class Expected:
     ignored: Collection[Hashable] = ()
     """The columns that the call leaves out with `ignore`."""
 
-    def plan(self, over: Over | None, *, views: bool = False) -> Plan:
-        """What to count in observed data: for the scores or, with `views`, for the verdict."""
-        axes = {name: reference.axes(views=views) for name, reference in self.columns.items()}
+    def plan(self, over: Slicing | None, *, for_verdict: bool = False) -> Plan:
+        """What to count in observed data: for the scores, or for the verdict too."""
+        axes = {
+            name: reference.axes(for_verdict=for_verdict)
+            for name, reference in self.columns.items()
+        }
         plan = Plan(axes, self.by, list(self.sizes), over)
-        if views and self.history:
+        if for_verdict and self.history:
             return self._plan_summary(plan, self.history)
-        return plan._replace(across=self.across()) if views and self.relations else plan
+        return plan._replace(joint=self.joint()) if for_verdict and self.relations else plan
 
     def _plan_summary(self, plan: Plan, history: History) -> Plan:
         axes = {
-            name: {view: axis for view, axis in plan.axes[name].items() if view in reference.fixed}
+            name: {
+                binning: axis
+                for binning, axis in plan.axes[name].items()
+                if binning in reference.fixed
+            }
             for name, reference in self.columns.items()
             if reference.fixed
         }
@@ -231,8 +246,8 @@ class Expected:
             old = replace(old, columns=columns, relations=relations, series=False)
         return replace(self, history=self.history.only(list(self.columns)), old_bins=old)
 
-    def across(self) -> Across:
+    def joint(self) -> JointPlan:
         axes = {
             name: axis for x in self.relations for name, axis in zip(x.names, x.axes, strict=True)
         }
-        return Across(axes, [relation.names for relation in self.relations])
+        return JointPlan(axes, [relation.names for relation in self.relations])

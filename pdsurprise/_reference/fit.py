@@ -9,31 +9,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._bins.auxiliary import Commonest, Era, Hashed, Shapes
 from .._bins.axes import Axis, Categories, Digest, Key
 from .._bins.binning import Fitted, LabelCounts, Spec, Summary, codes_of, fit_axis
 from .._bins.density import fit_density
 from .._bins.distinct import Distinct
 from .._bins.histogram import BySegment, Histogram, Keys
 from .._bins.relations import Coarse, Relation, choose_pairs
-from .._bins.views import Commonest, Era, Hashed, Shapes
 from .._constants import DIGEST_DIGITS, KEPT_ROWS, PRIVATE_SINGLES
-from .._sources.across import SAMPLE, Across
 from .._sources.frames import Table
+from .._sources.joint import SAMPLE, JointPlan
 from .._sources.plan import POOLED, VALUES, WEIGHTS, Plan
 from .._sources.source import Rows, Summaries
-from .._sources.weights import UNSCALED, Scale
+from .._sources.weights import UNSCALED, WeightUnits
 from .._values import errors, scalars
 from .._values.column import Column
 from .._values.kernels import OrderStatistics
-from .expected import COMMONEST, EACH_CODE, ERA, SHAPES, Expected, Reference, gather
+from .expected import COMMONEST, EACH_CODE, ERA, SHAPES, Expected, ExpectedColumn, gather
 
 Axes = dict[str, Axis | BySegment]
 
 
-class Needs(NamedTuple):
+class FitOptions(NamedTuple):
     """What a call needs of a reference, beyond the counts that are scored."""
 
-    views: bool = False
+    for_verdict: bool = False
     """The other signals of the verdict."""
     grids: bool = False
     """The surprise of rows."""
@@ -43,27 +43,32 @@ class Needs(NamedTuple):
     """The tables of the pairs of columns that go together."""
 
 
-SCORES = Needs()
+SCORES = FitOptions()
 _WEIGHT_BITS = 46  # of their sum in whole units, which a float still adds exactly
 
 
 def fit(
-    rows: Rows, specs: Mapping[Hashable, Spec], by: tuple[Hashable, ...], needs: Needs = SCORES
+    rows: Rows,
+    specs: Mapping[Hashable, Spec],
+    by: tuple[Hashable, ...],
+    fit_options: FitOptions = SCORES,
 ) -> Expected:
     """Summarise the rows, fit axes on the summaries, and count what those don't tell."""
     scale = _scale_of_weights(rows)
-    summaries = rows.summarise(specs, by, grids=needs.grids and not rows.exact, scale=scale)
+    summaries = rows.summarise(specs, by, grids=fit_options.grids and not rows.exact, scale=scale)
     sizes = _sizes(rows, summaries)
     wholes = summaries
-    if by:  # the verdict's other views take all the segments together
-        wholes = rows.summarise(specs, (), grids=False, scale=scale) if needs.views else {}
+    if by:  # the verdict's other binnings take all the segments together
+        wholes = (
+            rows.summarise(specs, (), grids=False, scale=scale) if fit_options.for_verdict else {}
+        )
 
     keys = Keys(sizes)
     columns, uncounted = {}, {}
     for name, spec in specs.items():
         whole = wholes[name][()] if name in wholes else None
         try:
-            columns[name], axes = _fit(summaries[name], whole, keys, spec, rows, name, needs)
+            columns[name], axes = _fit(summaries[name], whole, keys, spec, rows, name, fit_options)
         except (TypeError, ValueError) as error:
             raise errors.named(error, name) from None
         if axes:
@@ -73,17 +78,19 @@ def fit(
         return expected
 
     sampled = {
-        name: _whole_axis(x) for name, x in uncounted.items() if needs.relations and COMMONEST in x
+        name: _whole_axis(x)
+        for name, x in uncounted.items()
+        if fit_options.relations and COMMONEST in x
     }
-    found = rows.count(Plan(uncounted, by, keys if by else (), across=Across(sampled, None)))
+    found = rows.count(Plan(uncounted, by, keys if by else (), joint=JointPlan(sampled, None)))
     found.require_all()
-    counted = {name: _counted(columns[name], views) for name, views in found.columns.items()}
+    counted = {name: _counted(columns[name], binnings) for name, binnings in found.columns.items()}
     expected = replace(expected, columns=columns | counted)
     if _has_weights(rows):
-        expected = _in_effective_rows(expected, found.across[WEIGHTS])
+        expected = _in_effective_rows(expected, found.joint[WEIGHTS])
     elif found.rows != Counter(sizes):
         raise errors.changed()
-    if sample := found.across.get(SAMPLE):
+    if sample := found.joint.get(SAMPLE):
         expected = _with_relations(expected, rows, sample, list(sampled))
     return expected
 
@@ -92,14 +99,14 @@ def _has_weights(rows: Rows) -> bool:
     return rows.weighing is not None and not rows.weighing.counts
 
 
-def _scale_of_weights(rows: Rows) -> Scale:
+def _scale_of_weights(rows: Rows) -> WeightUnits:
     if not _has_weights(rows):
         return UNSCALED
-    total, squares = rows.count(Plan({})).across[WEIGHTS].counts[0]
+    total, squares = rows.count(Plan({})).joint[WEIGHTS].counts[0]
     if not (total and squares):
         return UNSCALED
     units = 2.0 ** (_WEIGHT_BITS - math.ceil(math.log2(total)))
-    return Scale(units, _rounded(units * squares / total))
+    return WeightUnits(units, _rounded(units * squares / total))
 
 
 def _sizes(rows: Rows, summaries: Summaries) -> dict[Key, float]:
@@ -123,7 +130,7 @@ def _with_relations(
         whole = reference.whole
         if isinstance(whole.axis, Axis) and not scalars.is_date(reference.kind):
             axes[name] = Coarse.fit(whole.axis, whole.counts.sum(axis=0))
-            bins.append(axes[name].homes[column])
+            bins.append(axes[name].bin_of[column])
     names = list(axes)
     chosen = choose_pairs(np.column_stack(bins), sample.counts) if bins else []
     if not chosen:
@@ -131,7 +138,7 @@ def _with_relations(
 
     pairs = [(names[first], names[second]) for first, second in chosen]
     used = {name: axes[name] for pair in pairs for name in pair}
-    tables = rows.count(Plan({}, across=Across(used, pairs))).across
+    tables = rows.count(Plan({}, joint=JointPlan(used, pairs))).joint
     relations = [
         Relation(
             (a, b), (axes[a], axes[b]), tables[a, b].counts.reshape(len(axes[a]), len(axes[b]))
@@ -160,8 +167,9 @@ def _in_effective_rows(expected: Expected, moments: Histogram) -> Expected:
         name: replace(
             x,
             histogram=scaled(x.histogram),
-            views={
-                view: scaled(each) if view == POOLED else each for view, each in x.views.items()
+            binnings={
+                binning: scaled(each) if binning == POOLED else each
+                for binning, each in x.binnings.items()
             },
         )
         for name, x in expected.columns.items()
@@ -181,8 +189,8 @@ def _whole_axis(axes: Axes) -> Axis:
 
 def fit_column(
     column: Column, spec: Spec, *, exact: bool = False, grids: bool = False
-) -> Reference:
-    return fit(Table(column, exact), {None: spec}, (), Needs(grids=grids)).columns[None]
+) -> ExpectedColumn:
+    return fit(Table(column, exact), {None: spec}, (), FitOptions(grids=grids)).columns[None]
 
 
 def _fit(
@@ -192,27 +200,29 @@ def _fit(
     spec: Spec,
     rows: Rows,
     name: Hashable,
-    needs: Needs,
-) -> tuple[Reference, Axes]:
+    fit_options: FitOptions,
+) -> tuple[ExpectedColumn, Axes]:
     """One column's reference, and the axes on which its rows are still to be counted."""
     exact = rows.exact
     has_labels = LabelCounts in [type(summary.values) for summary in segments.values()]
     order = rows.order(name) if has_labels else None
     pooled = fit_axis(whole, spec, exact, order) if whole else None
-    public = _public_labels(whole, exact) if whole and needs.private else None
+    public = _public_labels(whole, exact) if whole and fit_options.private else None
 
     parts, densities = {}, {}
     is_counted = not _has_weights(rows)
     for key, summary in segments.items():
         fitted = pooled if pooled and not key else fit_axis(summary, spec, exact, order)
-        if needs.grids or needs.private:
-            densities[key] = fit_density(summary, fitted.axis, spec, grid=needs.grids and not exact)
+        if fit_options.grids or fit_options.private:
+            densities[key] = fit_density(
+                summary, fitted.axis, spec, grid=fit_options.grids and not exact
+            )
         parts[key] = _hide(fitted.axis, public), fitted.counts
         is_counted &= fitted.final
-    reference = Reference(gather(parts, keys), spec, exact, densities)
+    reference = ExpectedColumn(gather(parts, keys), spec, exact, densities)
 
     axes: Axes = {} if is_counted else {VALUES: reference.histogram.axis}
-    if whole and pooled and needs.views and not exact:
+    if whole and pooled and fit_options.for_verdict and not exact:
         pooled = pooled._replace(axis=_hide(pooled.axis, public))
         axes |= _views(whole, pooled, spec)
         if not reference.shared:
@@ -224,26 +234,28 @@ def _views(whole: Summary, pooled: Fitted, spec: Spec) -> Axes:
     if whole.kind is None:
         return {}
     axis, values = pooled.axis, whole.values
-    views: Axes = {COMMONEST: Commonest.beside_watched(axis, pooled.counts)}
+    binnings: Axes = {COMMONEST: Commonest.beside_watched(axis, pooled.counts)}
     if codes := codes_of(whole, spec):
-        views[EACH_CODE] = codes
+        binnings[EACH_CODE] = codes
     if isinstance(axis, Categories) and axis.many and isinstance(values, LabelCounts):
         if scalars.has_order(whole.kind):  # codes that count upward change their length
-            return views
-        views[SHAPES] = Shapes.fit(axis, values.examples)
+            return binnings
+        binnings[SHAPES] = Shapes.fit(axis, values.examples)
     if scalars.is_date(whole.kind) and isinstance(values, OrderStatistics):
-        views[ERA] = Era.fit(values, whole.kind, whole.zone)
-    return views
+        binnings[ERA] = Era.fit(values, whole.kind, whole.zone)
+    return binnings
 
 
-def _counted(reference: Reference, found: Mapping[str, Histogram | Hashed]) -> Reference:
-    keys, views = reference.histogram.keys, {}
-    for view, counted in found.items():
+def _counted(reference: ExpectedColumn, found: Mapping[str, Histogram | Hashed]) -> ExpectedColumn:
+    keys, binnings = reference.histogram.keys, {}
+    for binning, counted in found.items():
         if isinstance(counted, Hashed):
-            views[view] = Commonest.as_reference(counted.histogram())
+            binnings[binning] = Commonest.as_reference(counted.histogram())
         else:
-            views[view] = Histogram(keys, counted.axis, counted.at(keys))
-    return replace(reference, histogram=views.pop(VALUES, reference.histogram), views=views)
+            binnings[binning] = Histogram(keys, counted.axis, counted.at(keys))
+    return replace(
+        reference, histogram=binnings.pop(VALUES, reference.histogram), binnings=binnings
+    )
 
 
 def _public_labels(whole: Summary, exact: bool) -> set[object] | None:

@@ -8,16 +8,16 @@ from typing import Any
 
 import pandas as pd
 
+from .._bins.auxiliary import Hashed
 from .._bins.axes import Key
 from .._bins.binning import Spec
 from .._bins.histogram import Histogram, Keys
-from .._bins.views import Hashed
 from .._constants import KEPT_SLICES, MOST_SEGMENTS
 from .._history.history import History
 from .._history.keys import as_batch_key, position
 from .._sources import groups
 from .._sources.dates import as_date
-from .._sources.plan import Axes, Counts, Over, Plan
+from .._sources.plan import Axes, Counts, Plan, Slicing
 from .._sources.renamed import refuse_renamed
 from .._sources.source import Source
 from .._summaries.batch import BatchSummary, BatchTally, Binned
@@ -49,7 +49,7 @@ def learn(rows: Source, history: History) -> Expected:
     return derive(history.within_limits(), Expected({}, weighed=bool(rows.weighing)))
 
 
-def _empty_slices(over: Over, counts: Counts) -> list[BatchSummary]:
+def _empty_slices(over: Slicing, counts: Counts) -> list[BatchSummary]:
     """The slices of a calendar that the rows span but leave empty.
 
     A gap that is longer than all the rest is a time that the user left out, and so is unknown.
@@ -62,7 +62,7 @@ def _empty_slices(over: Over, counts: Counts) -> list[BatchSummary]:
     return [BatchSummary.empty(label, label) for gap in gaps for label in gap]
 
 
-def _in_order(batches: list[BatchSummary], rows: Source, over: Over) -> list[BatchSummary]:
+def _in_order(batches: list[BatchSummary], rows: Source, over: Slicing) -> list[BatchSummary]:
     """Dates and numbers by value, ordered categories by that order, and other keys as they come.
 
     Rows without a key come first.
@@ -152,7 +152,7 @@ def fixed_axes(history: History, old: Expected | None) -> dict[Hashable, Axes]:
     """The bins on which a batch's rows are counted, since its summary couldn't tell exactly."""
     found: dict[Hashable, Axes] = {}
     for name, spec in history.columns.items():
-        axes = old.columns[name].axes(views=True) if old and name in old.columns else {}
+        axes = old.columns[name].axes(for_verdict=True) if old and name in old.columns else {}
         if given := fixed_axis(spec):
             axes[GIVEN] = given
         if axes:
@@ -195,9 +195,9 @@ def _binned(counts: Counts, summary: BatchSummary, key: Key) -> Binned:
         return counted.at(Keys(segment + key for segment in summary.segments))
 
     binned = {}
-    for name, views in counts.columns.items():
+    for name, binnings in counts.columns.items():
         # The counts on the user's bins add nothing to a column of nulls.
-        kept = [view for view in views if view != GIVEN or summary.values(name)]
+        kept = [binning for binning in binnings if binning != GIVEN or summary.values(name)]
         if kept and name not in counts.misfits:
-            binned[name] = {view: rows(views[view]) for view in kept}
+            binned[name] = {binning: rows(binnings[binning]) for binning in kept}
     return binned

@@ -12,13 +12,13 @@ from .._bins.histogram import BySegment, Histogram
 from .._history.history import History
 from .._history.stack import Groups, Stack
 from .._sources.dates import as_date
-from .._sources.plan import Counts, Over
+from .._sources.plan import Counts, Slicing
 from .._summaries.batch import BatchSummary, BatchTally
 from .._summaries.labels import LabelSummary, refuse_measurements
 from .._summaries.numbers import NumberSummary
 from .._values import errors
 from .derive import derive_column, families, family
-from .expected import GIVEN, Expected, Reference
+from .expected import GIVEN, Expected, ExpectedColumn
 
 
 class Arrival(NamedTuple):
@@ -44,7 +44,7 @@ class Observed(NamedTuple):
 
 
 def observe(
-    expected: Expected, counts: Counts, over: Over | None, key: Any
+    expected: Expected, counts: Counts, over: Slicing | None, key: Any
 ) -> tuple[Expected, Observed]:
     """Against a history, fill in each column's counts. Gives what they were counted against."""
     history = expected.history
@@ -81,7 +81,7 @@ def _arrival(history: History, tally: BatchTally, given: Any) -> Arrival:
 
 
 def _without_rows(
-    history: History, slices: Sequence[Key], over: Over | None, given: Any
+    history: History, slices: Sequence[Key], over: Slicing | None, given: Any
 ) -> dict[Key, Arrival]:
     """The batch, if it is empty, or the dates that are missing among its slices."""
     zone = history.keyring.zone
@@ -96,8 +96,8 @@ def _without_rows(
 
 
 def _reference_for(
-    history: History, name: Hashable, reference: Reference, batches: Sequence[BatchSummary]
-) -> Reference:
+    history: History, name: Hashable, reference: ExpectedColumn, batches: Sequence[BatchSummary]
+) -> ExpectedColumn:
     """After one batch of another kind, the next may be of that kind or of the usual one."""
     held = [values for batch in batches if (values := batch.values(name))]
     latest = history.batches[-1].values(name)
@@ -111,21 +111,23 @@ def _reference_for(
     return reference
 
 
-def _count(reference: Reference, stack: Stack, name: Hashable, counts: Counts) -> Reference:
+def _count(
+    reference: ExpectedColumn, stack: Stack, name: Hashable, counts: Counts
+) -> ExpectedColumn:
     if not stack.is_numbers:
         reference = _with_labels_revealed(reference, stack)
     counted = counts.columns.setdefault(name, {})
-    for view, axis in reference.axes(views=True).items():
-        if view in counted:
+    for binning, axis in reference.axes(for_verdict=True).items():
+        if binning in counted:
             continue
-        if view in reference.fixed and GIVEN in counted:  # it was counted before it met them
-            counted[view] = replace(counted[GIVEN], axis=axis)
+        if binning in reference.fixed and GIVEN in counted:  # it was counted before it met them
+            counted[binning] = replace(counted[GIVEN], axis=axis)
         else:
-            counted[view] = stack.histogram(axis, with_labels=True)
+            counted[binning] = stack.histogram(axis, with_labels=True)
     return reference
 
 
-def _with_labels_revealed(reference: Reference, stack: Stack) -> Reference:
+def _with_labels_revealed(reference: ExpectedColumn, stack: Stack) -> ExpectedColumn:
     """A history knows its rarer labels only by their digests, but the batch has them in clear."""
     labels, digests, _ = stack.listing
     names = dict(zip(digests.tolist(), labels, strict=True))
@@ -139,5 +141,5 @@ def _with_labels_revealed(reference: Reference, stack: Stack) -> Reference:
             return replace(histogram, axis=BySegment({k: reveal(x) for k, x in axis.axes.items()}))
         return replace(histogram, axis=reveal(axis))
 
-    views = {view: revealed(histogram) for view, histogram in reference.views.items()}
-    return replace(reference, histogram=revealed(reference.histogram), views=views)
+    binnings = {binning: revealed(histogram) for binning, histogram in reference.binnings.items()}
+    return replace(reference, histogram=revealed(reference.histogram), binnings=binnings)

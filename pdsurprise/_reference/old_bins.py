@@ -16,12 +16,12 @@ from .._sources.plan import POOLED, VALUES
 from .._summaries.batch import BatchSummary
 from .._values import scalars
 from .._values.kernels import Array
-from .expected import COMMONEST, GIVEN, Reference
+from .expected import COMMONEST, GIVEN, ExpectedColumn
 
 
 def while_they_serve(
-    history: History, name: Hashable, old: Reference, derived: Reference
-) -> Reference:
+    history: History, name: Hashable, old: ExpectedColumn, derived: ExpectedColumn
+) -> ExpectedColumn:
     """The column on its old bins or, once those are blind to it, as `derived` from summaries."""
     latest = history.batches[-1]
     summaries = sum(batch.values(name) is not None for batch in history.batches)
@@ -31,12 +31,12 @@ def while_they_serve(
     if summaries >= LEAST_SLICES and (old.moves or _has_outgrown(old, _counts(latest, name))):
         return derived
 
-    axes = old.axes(views=True)
-    slices = {view: _slices(history, name, view, len(axis)) for view, axis in axes.items()}
+    axes = old.axes(for_verdict=True)
+    slices = {binning: _slices(history, name, binning, len(axis)) for binning, axis in axes.items()}
     if isinstance(axes[VALUES], BySegment):
         axes[VALUES], slices[VALUES] = _with_new_segments(history, old, slices)
     return replace(
-        Reference.of_slices(history.segments, axes, slices),
+        ExpectedColumn.of_slices(history.segments, axes, slices),
         spec=old.spec,
         densities=old.densities,
         nulls_only=old.nulls_only,
@@ -46,7 +46,7 @@ def while_they_serve(
     )
 
 
-def _has_outgrown(old: Reference, latest: Mapping[str, Array] | None) -> bool:
+def _has_outgrown(old: ExpectedColumn, latest: Mapping[str, Array] | None) -> bool:
     """Whether many of the latest batch's values lie where the bins tell nothing of them."""
     axis = old.whole.axis
     assert isinstance(axis, Axis)
@@ -57,21 +57,21 @@ def _has_outgrown(old: Reference, latest: Mapping[str, Array] | None) -> bool:
     return bool(counts[is_beyond].sum() > OUTGROWN * counts.sum())
 
 
-def _slices(history: History, name: Hashable, view: str, width: int) -> Array:
+def _slices(history: History, name: Hashable, binning: str, width: int) -> Array:
     """By batch, segment and bin. A batch that lacks the column counts for nothing."""
     parts = []
     for batch in history.batches:
-        rows = 1 if view == COMMONEST else len(batch.segments)
+        rows = 1 if binning == COMMONEST else len(batch.segments)
         nothing = np.zeros((rows, width), np.int64)
         counts = _counts(batch, name)
-        parts.append(counts[view] if counts else nothing)
-    if view == COMMONEST:
+        parts.append(counts[binning] if counts else nothing)
+    if binning == COMMONEST:
         return np.stack(parts)
     return history.by_batch_and_segment(np.concatenate(parts))
 
 
 def _with_new_segments(
-    history: History, old: Reference, slices: Mapping[str, Array]
+    history: History, old: ExpectedColumn, slices: Mapping[str, Array]
 ) -> tuple[BySegment, Array]:
     """A segment that came later has the bins of the whole column."""
     own, whole = old.histogram.axis, old.whole.axis
@@ -100,5 +100,5 @@ def forgotten(history: History) -> History:
 
 def _counts(batch: BatchSummary, name: Hashable) -> Mapping[str, Array] | None:
     """By view, if the batch was counted on the column's old bins."""
-    views = batch.binned.get(name, {})
-    return views if VALUES in views else None
+    binnings = batch.binned.get(name, {})
+    return binnings if VALUES in binnings else None

@@ -14,7 +14,7 @@ from .._sources.groups import in_order
 from .._values import scalars
 from .._values.column import Column
 from .._values.kernels import Array
-from .expected import Reference
+from .expected import ExpectedColumn
 
 _ROUNDING = 1e-3  # how far from 1 a row may sum: probabilities are often saved to a few places
 
@@ -129,14 +129,16 @@ def surprise(axis: Categories, proba: Array, column: Column) -> Array:
         return np.where(known, -np.log(proba[np.arange(len(index)), index * known]), np.inf)
 
 
-def means(axis: Categories, proba: Array, weights: Array | None, grouping: Grouping) -> Reference:
+def means(
+    axis: Categories, proba: Array, weights: Array | None, grouping: Grouping
+) -> ExpectedColumn:
     """The rows that each group should have of each class."""
     counts = np.zeros((len(grouping.keys), len(axis)))
     codes = np.zeros(len(proba), np.intp) if grouping.codes is None else grouping.codes
     np.add.at(
         counts[:, : axis.own], codes, proba if weights is None else proba * weights[:, np.newaxis]
     )
-    return Reference(Histogram(grouping.keys, axis, counts), exact=True)
+    return ExpectedColumn(Histogram(grouping.keys, axis, counts), exact=True)
 
 
 def refuse_bare(column: Column, other: object) -> None:

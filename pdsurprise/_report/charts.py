@@ -6,7 +6,7 @@ from html import escape
 from .._values import scalars
 from .._verdict.findings import Finding
 from . import markup, summary
-from .timeline import Timeline
+from .timeline import ScoreLines
 
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 """From Okabe and Ito's palette for colour-blind readers."""
@@ -21,7 +21,7 @@ _FULL_SIZE = 40  # steps
 _NAMED = 24
 
 
-def through_time(timeline: Timeline) -> str:
+def through_time(timeline: ScoreLines) -> str:
     lines, steps = timeline.lines(len(COLOURS), with_scores=True), timeline.steps
     top = timeline.ceiling(lines)
 
@@ -91,7 +91,7 @@ def through_time(timeline: Timeline) -> str:
     )
 
 
-def grid(timeline: Timeline, steps: str) -> str:
+def grid(timeline: ScoreLines, steps: str) -> str:
     """`steps` says what the table's columns are."""
     lines = timeline.lines(min(_MOST_LINES, _MOST_CELLS // len(timeline.steps)))
     # Beyond some weeks the cells shrink to fit, and only some are named.

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .._signals import changes, words
+from .._signals.auxiliary import COMMONEST_VALUE, LABEL_FORMATS, LABEL_SHAPES
 from .._signals.columns import FAR, PSI, UNSEEN
 from .._signals.other_dates import LAG, STILL_DATES
 from .._signals.shares import CAP, ROUNDING, UNIQUE_VALUES
 from .._signals.signal import Signal
 from .._signals.text import CHARACTERS_USED, LENGTH
-from .._signals.views import COMMONEST_VALUE, LABEL_FORMATS, LABEL_SHAPES
 from .._values import scalars, spelling
 from .._values.column import Labels
 from .._verdict.findings import Cause, Finding, Judged, Shift

@@ -11,7 +11,7 @@ from .._verdict.findings import Finding, Findings
 from . import bars, charts, markup, messages, scores, summary, table, text
 from .markup import BARS, OBSERVED, REFERENCE
 from .summary import AMBER, GREEN, RED
-from .timeline import Timeline
+from .timeline import ScoreLines
 
 _MOST_COLUMNS = 500
 _MOST_COMPARISONS = 40  # with segments or slices, all of which the grid shows
@@ -72,7 +72,7 @@ def fragment(
 
 def _across(findings: Findings) -> list[str]:
     """The chart and the grid of a report with slices or segments."""
-    if not findings.levels or not len(timeline := Timeline(findings)):
+    if not findings.levels or not len(timeline := ScoreLines(findings)):
         return []
     levels = findings.levels[-1:] if findings.sliced else findings.levels
     bands = Counter(map(summary.band, findings.worst_first))

@@ -19,7 +19,7 @@ from .._values import scalars
 from .._verdict.findings import Finding, Findings, plainest
 from . import bars, messages, summary
 from .charts import COLOURS
-from .timeline import Timeline
+from .timeline import ScoreLines
 
 # From Okabe and Ito's palette for colour-blind readers.
 _BLUE, _VERMILION, _GREY = "#0072B2", "#D55E00", "#B0B0B0"
@@ -149,7 +149,7 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
 
 
 def _through_time(findings: Findings, ax: Axes | None) -> Axes:
-    timeline = Timeline(findings)
+    timeline = ScoreLines(findings)
     dated = [at for at, (part,) in enumerate(timeline.steps) if part is not None]
     slices, shown = (
         [timeline.steps[at][0] for at in dated],

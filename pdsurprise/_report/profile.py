@@ -8,7 +8,7 @@ from .._bins.axes import Categories
 from .._constants import LEAST_SLICES
 from .._history.history import History
 from .._history.usual import ordinary_range
-from .._reference.expected import RELATIONS, REPEATS, Expected, Reference
+from .._reference.expected import RELATIONS, REPEATS, Expected, ExpectedColumn
 from .._signals.words import between, percent
 from .._sources.plan import VALUES
 from .._values import scalars
@@ -58,7 +58,7 @@ def _learned(history: History, watch: Collection[str]) -> list[str]:
     return [*lines, usual]
 
 
-def _column(column: Reference, history: History | None) -> str:
+def _column(column: ExpectedColumn, history: History | None) -> str:
     facts, axis = (
         [scalars.in_words(column.kind) if column.kind else "no values"],
         column.histogram.axis,

@@ -8,12 +8,12 @@ import numpy as np
 
 from .._signals import changes
 from .._signals.amounts import LEVEL
+from .._signals.auxiliary import COMMONEST_VALUE, TIME_OF_DAY
 from .._signals.batch import KEY_TIME_OF_DAY, ROW_COUNT
 from .._signals.catalogue import SIGNALS
 from .._signals.columns import FAR, NULLS, PSI
 from .._signals.scales import Share
 from .._signals.shares import CAP, ZERO
-from .._signals.views import COMMONEST_VALUE, TIME_OF_DAY
 from .._values import scalars
 from .._verdict.findings import BATCH, Cause, Clues, Finding, Judged, Shift, plainest
 from . import details, scores

@@ -23,7 +23,7 @@ def _failures(line: dict[Key, Finding]) -> int:
     return sum(not finding.passed for finding in line.values())
 
 
-class Timeline:
+class ScoreLines:
     """A line for each column across the slices, or else the segments. Most failures come first."""
 
     def __init__(self, findings: Findings) -> None:

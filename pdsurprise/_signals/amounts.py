@@ -14,14 +14,14 @@ from .readings import Readings
 from .scales import Amount
 from .shares import is_id
 from .signal import Signal
-from .subjects import Column, Sides
+from .subjects import ColumnSubject, Sides
 from .words import in_units, usual_amounts
 
 BANDS = {MIDDLE: "middle", HIGH: "high", LOW: "low"}
 TYPICAL = {MIDDLE: "a typical value", HIGH: "a high value", LOW: "a low value"}
 
 
-def _read_level(column: Column) -> Iterator[Readings]:
+def _read_level(column: ColumnSubject) -> Iterator[Readings]:
     if (sides := column.measurements) is None:
         return
     # Where one value holds most rows, its share is watched. Others reach the bands on some days.
@@ -33,7 +33,7 @@ def _read_level(column: Column) -> Iterator[Readings]:
         if which == MIDDLE:
             means.ours[_turned_to_zero(sides)] = 0
         readings = readers.amounts(column.comparison, means, unit, bin=which)
-        if column.pool is None:
+        if column.margin is None:
             readings.table["noise"] += _borrowed_noise(means.theirs[..., 0])[sides.series]
         yield readings
 
@@ -55,7 +55,7 @@ def _borrowed_noise(levels: Array) -> Array:
 
 LEVEL = Signal(
     "level",
-    of=Column,
+    of=ColumnSubject,
     read=_read_level,
     scale=Amount(LEVEL_CHANGE),
     says=lambda x: f"{TYPICAL[x.bin]} is {in_units(x, x.observed)}, usually {usual_amounts(x)}",
@@ -77,7 +77,7 @@ def _outer_bands_agree(sides: Sides, has_risen: Array) -> Array:
     return np.asarray(np.where(has_risen, ratios, 1 / ratios) >= 1 + SPREAD_CHANGE / 2)
 
 
-def _read_spread(column: Column) -> Iterator[Readings]:
+def _read_spread(column: ColumnSubject) -> Iterator[Readings]:
     if (sides := column.measurements) is None or is_id(column):
         return
     spreads = sides.read(_spread_and_error)
@@ -92,7 +92,7 @@ def _read_spread(column: Column) -> Iterator[Readings]:
 
 SPREAD = Signal(
     "spread",
-    of=Column,
+    of=ColumnSubject,
     read=_read_spread,
     scale=Amount(SPREAD_CHANGE),
     says=lambda x: (

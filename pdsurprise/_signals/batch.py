@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 import numpy as np
 
 from .._align import Comparison
+from .._bins.auxiliary import Clock
 from .._bins.axes import Axis, Key, Numbered, Role
 from .._bins.histogram import Keys
 from .._bins.measures import Pair
-from .._bins.views import Clock
 from .._constants import FEW_ROWS, GROSS_SHARE, REPEATS_DEVIATIONS, ROWS_CHANGE, ROWS_DEVIATIONS
 from .._history.timeline import is_usual
 from .._history.usual import ordinary_range
@@ -31,7 +31,7 @@ def _rows_and_error(batches: Sequence[BatchSummary]) -> Array:
 
 
 def _of_slices(batch: Batch, slices: Iterable[Key]) -> Comparison:
-    return readers.named_bins(Keys(map(batch.pool, slices)), None, [])
+    return readers.named_bins(Keys(map(batch.margin, slices)), None, [])
 
 
 def _with_rows_or_not(batch: Batch, *, has_rows: bool) -> dict[Key, BatchSummary]:

@@ -23,7 +23,7 @@ from .readings import Readings
 from .scales import ABOVE, BELOW, Bound
 from .shares import is_id
 from .signal import Signal
-from .subjects import Column, Sides
+from .subjects import ColumnSubject, Sides
 from .words import in_units, usual_amounts
 
 _ENDS = {BELOW: "least", ABOVE: "greatest"}
@@ -41,8 +41,8 @@ def _usual_range(slices: Array) -> tuple[float, float]:
     return (min(low, 0), max(high, 0)) if slices["zeros"].any() else (low, high)
 
 
-def _read_extremes(column: Column) -> Iterator[Readings]:
-    sides = column.amounts if column.pool else None
+def _read_extremes(column: ColumnSubject) -> Iterator[Readings]:
+    sides = column.amounts if column.margin else None
     if sides is None or np.isnan(sides.theirs["least"]).all():
         return
     low, high = _usual_range(sides.theirs)
@@ -64,7 +64,7 @@ def _brief(number: float) -> float:
 
 EXTREME = Signal(
     "extreme",
-    of=Column,
+    of=ColumnSubject,
     read=_read_extremes,
     scale=Bound(),
     says=lambda x: (
@@ -75,9 +75,9 @@ EXTREME = Signal(
 )
 
 
-def _read_lost_sign(column: Column) -> Iterator[Readings]:
+def _read_lost_sign(column: ColumnSubject) -> Iterator[Readings]:
     """Where every slice has many negative values, however their share swings, so must a batch."""
-    if column.pool is None or (sides := column.measurements) is None:
+    if column.margin is None or (sides := column.measurements) is None:
         return
     held = sides.theirs[sides.theirs["rows"] > 0]
     if len(held) and (held["negatives"] >= KEPT_ROWS).all():
@@ -91,7 +91,7 @@ def _read_lost_sign(column: Column) -> Iterator[Readings]:
 
 LOST_SIGN = Signal(
     "negative",
-    of=Column,
+    of=ColumnSubject,
     read=_read_lost_sign,
     scale=Bound(),
     says=lambda _: "no value is negative, where every batch had many that were",
@@ -103,7 +103,7 @@ def _sums(stack: Stack) -> Array:
     return stack.of_each_batch(lambda numbers: numbers.sums.sum(), np.nan).clip(-LARGEST, LARGEST)
 
 
-def _read_total(column: Column) -> Iterator[Readings]:
+def _read_total(column: ColumnSubject) -> Iterator[Readings]:
     """How much the sum has grown since the batch before, if it is one that keeps growing."""
     history = column.history
     if not history or not column.measurements or (sides := column.in_batches(_sums)) is None:
@@ -124,7 +124,7 @@ def _read_total(column: Column) -> Iterator[Readings]:
 
 TOTAL = Signal(
     "total",
-    of=Column,
+    of=ColumnSubject,
     read=_read_total,
     scale=Bound(deviations=TOTAL_DEVIATIONS),
     says=lambda x: (

@@ -2,6 +2,7 @@
 
 from . import (
     amounts,
+    auxiliary,
     batch,
     bounds,
     columns,
@@ -13,7 +14,6 @@ from . import (
     shares,
     stale,
     text,
-    views,
 )
 
 SIGNALS = (
@@ -30,7 +30,7 @@ SIGNALS = (
     moving.CALENDAR,
     columns.UNSEEN,
     shares.ZERO,
-    views.COMMONEST_VALUE,
+    auxiliary.COMMONEST_VALUE,
     columns.VALUE,
     shares.NEGATIVE,
     bounds.LOST_SIGN,
@@ -40,8 +40,8 @@ SIGNALS = (
     shares.UNIQUE_VALUES,
     text.CHARACTERS_USED,
     text.LENGTH,
-    views.LABEL_FORMATS,
-    views.LABEL_SHAPES,
+    auxiliary.LABEL_FORMATS,
+    auxiliary.LABEL_SHAPES,
     text.NEW_LABELS,
     other_dates.LAG,
     other_dates.STILL_DATES,
@@ -49,11 +49,11 @@ SIGNALS = (
     amounts.LEVEL,
     bounds.TOTAL,
     amounts.SPREAD,
-    views.TIME_OF_DAY,
+    auxiliary.TIME_OF_DAY,
     batch.KEY_TIME_OF_DAY,
     columns.OTHERS,
     columns.PSI,
-    views.CODE_MIX,
+    auxiliary.CODE_MIX,
     relations.RELATION,
     relations.LONE_NULLS,
 )

@@ -15,10 +15,10 @@ from . import changes, readers, words
 from .readings import Reading, Readings
 from .scales import Divergence, Share
 from .signal import Signal
-from .subjects import Binned, Column, roles_of, segments_in_history
+from .subjects import BinnedSubject, ColumnSubject, roles_of, segments_in_history
 
 
-def _read_psi(subject: Binned) -> Iterator[Readings]:
+def _read_psi(subject: BinnedSubject) -> Iterator[Readings]:
     without_history = replace(subject.comparison, past=None)
     if not subject.bins_apply:
         yield readers.psi(without_history, subject.roles, math.inf)
@@ -29,11 +29,17 @@ def _read_psi(subject: Binned) -> Iterator[Readings]:
 
 
 PSI = Signal(
-    "psi", Binned, _read_psi, Divergence(), changes.says, is_vague=True, outranks_threshold=True
+    "psi",
+    BinnedSubject,
+    _read_psi,
+    Divergence(),
+    changes.says,
+    is_vague=True,
+    outranks_threshold=True,
 )
 
 
-def _read_nulls(subject: Binned) -> Iterator[Readings]:
+def _read_nulls(subject: BinnedSubject) -> Iterator[Readings]:
     missing = subject.roles == Role.MISSING
     comparison = subject.with_nulls or subject.comparison
     return readers.share_of_bins(comparison, missing, among=np.ones_like(missing))
@@ -41,20 +47,20 @@ def _read_nulls(subject: Binned) -> Iterator[Readings]:
 
 NULLS = Signal(
     "nulls",
-    of=Binned,
+    of=BinnedSubject,
     read=_read_nulls,
     scale=Share(may_fall_in_history=True, by_points=True, gross=GROSS_SHARE),
     says=lambda x: f"{words.brief_percent(x.observed)} missing, {words.usually(x)}",
 )
 
 
-def _read_far(subject: Binned) -> Iterator[Readings]:
+def _read_far(subject: BinnedSubject) -> Iterator[Readings]:
     if subject.bins_apply:
         roles = subject.roles
         yield from readers.share_of_bins(
             subject.comparison, roles == Role.FAR, among=roles != Role.MISSING
         )
-    if isinstance(subject, Column) and (era := subject.view(ERA)):
+    if isinstance(subject, ColumnSubject) and (era := subject.binning(ERA)):
         roles = roles_of(era)
         yield from readers.share_of_bins(era, roles == Role.FAR, among=roles != Role.MISSING)
 
@@ -80,14 +86,14 @@ def _say_far(reading: Reading) -> str:
 
 FAR = Signal(
     "far",
-    of=Binned,
+    of=BinnedSubject,
     read=_read_far,
     scale=Share(least_change=FAR_POINT, may_fall_in_history=True),
     says=_say_far,
 )
 
 
-def _read_unseen(subject: Binned) -> Iterator[Readings]:
+def _read_unseen(subject: BinnedSubject) -> Iterator[Readings]:
     comparison, roles = subject.comparison, subject.roles
     unseen = (roles == Role.UNSEEN) | (roles == Role.RARE)
     if not subject.bins_apply or not unseen.any():
@@ -124,20 +130,20 @@ def _say_unseen(reading: Reading) -> str:
 
 UNSEEN = Signal(
     "unseen",
-    of=Binned,
+    of=BinnedSubject,
     read=_read_unseen,
     scale=Share(may_fall_in_history=True, gross=2 * GROSS_SHARE),
     says=_say_unseen,
 )
 
 
-def _read_values(subject: Binned) -> Iterator[Readings]:
+def _read_values(subject: BinnedSubject) -> Iterator[Readings]:
     """The share of each of a few codes, of a sentinel, and of a value that holds most rows."""
     if subject.bins_apply:
         chosen = watched(subject.roles, subject.comparison.pair.reference)[0]
         present = subject.roles != Role.MISSING
         yield from readers.share_of_each_bin(subject.comparison, chosen, among=present)
-    if isinstance(subject, Column) and subject.codes:
+    if isinstance(subject, ColumnSubject) and subject.codes:
         yield from _read_codes_new_or_gone(subject.codes)
 
 
@@ -166,7 +172,7 @@ def _say_value(reading: Reading) -> str:
 
 VALUE = Signal(
     "value",
-    of=Binned,
+    of=BinnedSubject,
     read=_read_values,
     scale=Share(may_fall=True, deviations=LUMPY_DEVIATIONS),
     says=_say_value,
@@ -175,7 +181,7 @@ VALUE = Signal(
 )
 
 
-def _read_others(subject: Binned) -> Iterator[Readings]:
+def _read_others(subject: BinnedSubject) -> Iterator[Readings]:
     """Where one value holds most rows, the PSI of the other values."""
     comparison, roles = subject.comparison, subject.roles
     # A distribution's bins are its own quantiles, or were chosen by the data.
@@ -189,7 +195,7 @@ def _read_others(subject: Binned) -> Iterator[Readings]:
 
 OTHERS = Signal(
     "others",
-    of=Binned,
+    of=BinnedSubject,
     read=_read_others,
     scale=Divergence(least_rows=2),
     says=lambda x: f"besides the commonest, {changes.says(x)}",

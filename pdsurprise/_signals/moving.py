@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._history.moving import Calendar, rows_outside
+from .._history.moving import DatePart, rows_outside
 from . import words
 from .readings import Readings, new_table
 from .scales import Share
 from .signal import Signal
-from .subjects import Column
+from .subjects import ColumnSubject
 
 
-def _read_calendar(column: Column) -> Iterator[Readings]:
+def _read_calendar(column: ColumnSubject) -> Iterator[Readings]:
     """The values that are neither the history's nor that part of the batch's dates.
 
     So a column that was 1 throughout January only by chance is still watched.
     """
     calendar, history = column.reference.moves, column.history
-    if isinstance(calendar, Calendar) and history:
+    if isinstance(calendar, DatePart) and history:
         for row, batch, numbers in column.numbers():
             rows = numbers.sketch.counts.sum()
             share = rows_outside(numbers, calendar.allows(batch)) / rows
@@ -28,7 +28,7 @@ def _read_calendar(column: Column) -> Iterator[Readings]:
 
 CALENDAR = Signal(
     "calendar",
-    of=Column,
+    of=ColumnSubject,
     read=_read_calendar,
     scale=Share(),
     says=lambda x: (

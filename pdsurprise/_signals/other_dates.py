@@ -16,7 +16,7 @@ from .amounts import BANDS
 from .readings import Reading, Readings
 from .scales import Amount
 from .signal import Signal
-from .subjects import Column, Sides
+from .subjects import ColumnSubject, Sides
 
 _HOUR, _DAY = scalars.NANOSECONDS["D"] / 24, scalars.NANOSECONDS["D"]
 _WHICH = {MIDDLE: "the dates", HIGH: "the latest dates", LOW: "the earliest dates"}
@@ -29,10 +29,10 @@ def _dates_of(batches: Iterable[BatchSummary]) -> Array:
     )
 
 
-def _dates(column: Column) -> tuple[Sides, Sides] | None:
+def _dates(column: ColumnSubject) -> tuple[Sides, Sides] | None:
     """The statistics of its dates in whole batches, and those batches' own dates."""
     history = column.history
-    if column.reference.kind not in (scalars.TIMESTAMP, scalars.INSTANT) or column.pool is None:
+    if column.reference.kind not in (scalars.TIMESTAMP, scalars.INSTANT) or column.margin is None:
         return None
     if history is None or (sides := column.statistics) is None:
         return None
@@ -48,7 +48,7 @@ def _follows_its_batch(sides: Sides, own: Sides) -> bool:
     return scatter(middles - own.theirs) < scatter(middles) / 2
 
 
-def _since(column: Column, sides: Sides, start: Sides) -> Iterator[Readings]:
+def _since(column: ColumnSubject, sides: Sides, start: Sides) -> Iterator[Readings]:
     """The time from each batch's `start` to its low, middle and high dates, less the usual."""
     history = column.history
     assert history
@@ -64,12 +64,12 @@ def _since(column: Column, sides: Sides, start: Sides) -> Iterator[Readings]:
         yield readers.amounts(column.comparison, times, unit, bin=which)
 
 
-def _read_lag(column: Column) -> Iterator[Readings]:
+def _read_lag(column: ColumnSubject) -> Iterator[Readings]:
     if (found := _dates(column)) and _follows_its_batch(*found):
         yield from _since(column, *found)
 
 
-def _read_still_dates(column: Column) -> Iterator[Readings]:
+def _read_still_dates(column: ColumnSubject) -> Iterator[Readings]:
     """Dates that lie wider apart than they move, as birth dates do and a month's start doesn't."""
     if (found := _dates(column)) is None or _follows_its_batch(*found):
         return
@@ -96,7 +96,7 @@ def _later_or_earlier(than: str) -> Callable[[Reading], str]:
 
 LAG = Signal(
     "date",
-    of=Column,
+    of=ColumnSubject,
     read=_read_lag,
     scale=Amount(LEVEL_CHANGE),
     says=_later_or_earlier("usual for the batch's date"),

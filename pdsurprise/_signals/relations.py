@@ -30,14 +30,14 @@ def _comparison(batch: Batch, pair: Sequence[Hashable], n: Array, m: float) -> C
 def _read_from_tables(batch: Batch) -> Iterator[Readings]:
     """A plain reference has a table of each pair, which the data is counted into too."""
     layout = batch.layout
-    counted = [x for x in layout.expected.relations if x.names in layout.counts.across]
+    counted = [x for x in layout.expected.relations if x.names in layout.counts.joint]
     if not counted:
         return
     tables = []
     for relation in counted:
-        histogram = layout.counts.across[relation.names]
+        histogram = layout.counts.joint[relation.names]
         if layout.levels:
-            histogram = histogram.project(batch.pool)
+            histogram = histogram.project(batch.margin)
         tables.append(histogram.at(batch.keys).reshape(-1, *relation.table.shape))
     ours = relations.pad(tables)
     (theirs,) = relations.pad([relation.table[np.newaxis] for relation in counted])

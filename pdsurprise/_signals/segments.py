@@ -20,7 +20,7 @@ def _read_uncompared(mix: Mix) -> Iterator[Readings]:
     layout, comparison = mix.layout, mix.comparison
     ours, theirs = layout.sizes
     is_new = theirs == 0
-    places = layout.homes(mix.pool, comparison.keys)
+    places = layout.places_in_margin(mix.margin, comparison.keys)
     new_rows = np.bincount(places[is_new], ours[is_new], len(comparison.keys))
 
     sizes = layout.expected.sizes.values()
@@ -47,7 +47,7 @@ def _read_segments(segments: Segments) -> Iterator[Readings]:
     """The share of each segment that only one side has."""
     layout, mix = segments.layout, segments.mix
     ours, theirs = layout.sizes
-    places = layout.homes(mix.pool, mix.comparison.keys)
+    places = layout.places_in_margin(mix.margin, mix.comparison.keys)
     rows = (((ours > 0) != (theirs > 0)) & (places >= 0)).nonzero()[0]
     n = mix.comparison.pair.n[places[rows]]
     total = sum(layout.expected.sizes.values())

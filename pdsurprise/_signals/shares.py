@@ -22,27 +22,27 @@ from .readers import share_and_rows
 from .readings import Readings
 from .scales import Share
 from .signal import Signal
-from .subjects import Column
+from .subjects import ColumnSubject
 
 
 def _of_measurements(
-    column: Column, read: Callable[[Stack], Array], **fields: float
+    column: ColumnSubject, read: Callable[[Stack], Array], **fields: float
 ) -> Iterator[Readings]:
     if column.measurements and (sides := column.in_batches(read)):
         yield readers.shares(column.comparison, sides, **fields)
 
 
-def _read_negative(column: Column) -> Iterator[Readings]:
+def _read_negative(column: ColumnSubject) -> Iterator[Readings]:
     def read(stack: Stack) -> Array:
         return share_and_rows(*(stack.statistics_by_batch[x] for x in ("negatives", "rows")))
 
-    if column.pool and not column.may_cross_zero:
+    if column.margin and not column.may_cross_zero:
         yield from _of_measurements(column, read)
 
 
 NEGATIVE = Signal(
     "negative",
-    of=Column,
+    of=ColumnSubject,
     read=_read_negative,
     scale=Share(may_fall=True, gross=2 * GROSS_SHARE),
     says=lambda x: words.share_of_values(x, "negative"),
@@ -53,7 +53,7 @@ def _zeros(stack: Stack) -> Array:
     return share_and_rows(*(stack.statistics_by_batch[x] for x in ("zeros", "rows")))
 
 
-def _read_zero(column: Column) -> Iterator[Readings]:
+def _read_zero(column: ColumnSubject) -> Iterator[Readings]:
     """Also among the few values of a column that moves on, since nothing else watches those."""
     if column.statistics is None or scalars.is_date(column.reference.kind):
         return
@@ -65,7 +65,7 @@ def _read_zero(column: Column) -> Iterator[Readings]:
 
 ZERO = Signal(
     "zero",
-    of=Column,
+    of=ColumnSubject,
     read=_read_zero,
     scale=Share(may_fall=True, gross=2 * GROSS_SHARE),
     says=lambda x: words.share_of_values(x, "0"),
@@ -82,7 +82,7 @@ def _at_greatest(stack: Stack) -> Array:
 
 CAP = Signal(
     "cap",
-    of=Column,
+    of=ColumnSubject,
     read=lambda column: _of_measurements(column, _at_greatest),
     scale=Share(least_rows=REPEATED_ROWS),
     says=lambda x: words.share_of_values(x, "equal to the greatest, as under a cap"),
@@ -106,7 +106,7 @@ def _tens(stack: Stack) -> Array:
     return _among_others(stack, stack.of_each_batch(lambda numbers: numbers.tens))
 
 
-def _read_rounding(column: Column) -> Iterator[Readings]:
+def _read_rounding(column: ColumnSubject) -> Iterator[Readings]:
     if column.stacks and column.stacks[1].kind == scalars.NUMBER:
         for which, read in enumerate((_whole_numbers, _tens)):
             yield from _of_measurements(column, read, bin=which)
@@ -114,7 +114,7 @@ def _read_rounding(column: Column) -> Iterator[Readings]:
 
 ROUNDING = Signal(
     "rounding",
-    of=Column,
+    of=ColumnSubject,
     read=_read_rounding,
     scale=Share(least_change=ROUNDING_CHANGE, may_fall=True),
     says=lambda x: words.share_of_values(x, _ROUND[x.bin]),
@@ -126,7 +126,7 @@ def _repeated(stack: Stack) -> Array:
     return share_and_rows(stack.repeats[:, -1], stack.repeats.sum(axis=1))
 
 
-def _is_unique(column: Column) -> bool:
+def _is_unique(column: ColumnSubject) -> bool:
     """Whether the values of its history's batches hardly ever repeat."""
     if column.reference.stack is None:
         return False
@@ -134,11 +134,11 @@ def _is_unique(column: Column) -> bool:
     return bool(share <= UNIQUE and rows >= KEPT_ROWS)
 
 
-def is_id(column: Column) -> bool:
+def is_id(column: ColumnSubject) -> bool:
     return isinstance(column.reference.moves, Trend) and _is_unique(column)
 
 
-def _read_unique(column: Column) -> Iterator[Readings]:
+def _read_unique(column: ColumnSubject) -> Iterator[Readings]:
     if (sides := column.in_batches(_repeated)) and _is_unique(column):
         readings = readers.shares(column.comparison, sides)
         # Among more rows, a greater share of values meet by chance.
@@ -152,7 +152,7 @@ def _read_unique(column: Column) -> Iterator[Readings]:
 
 UNIQUE_VALUES = Signal(
     "unique",
-    of=Column,
+    of=ColumnSubject,
     read=_read_unique,
     scale=Share(gross=GROSS_SHARE),
     says=lambda x: words.share_of_values(x, "repeats of another"),

@@ -8,7 +8,7 @@ import pandas as pd
 from .._constants import CODES, GROSS_SHARE, KEPT_SLICES, POINTS, RECENT_SLICES
 from .._history.history import History
 from .._history.keys import is_same_key
-from .._history.moving import Calendar, NewLabels
+from .._history.moving import DatePart, NewLabels
 from .._history.overlap import Overlap, greatest_overlap
 from .._history.timeline import is_usual
 from .._reference.observe import Arrival
@@ -95,7 +95,7 @@ def _contents(batch: Batch, history: History) -> list[Hashable]:
         stack = reference.stack
         if stack is None or name in batch.layout.counts.errors:
             continue
-        is_stamp = scalars.is_date(stack.kind) or isinstance(reference.moves, Calendar | NewLabels)
+        is_stamp = scalars.is_date(stack.kind) or isinstance(reference.moves, DatePart | NewLabels)
         has_one_value = stack.distinct.max() == 1 < history.rows.sum(axis=1).max()
         if not is_stamp and not has_one_value:
             names.append(name)

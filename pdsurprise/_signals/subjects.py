@@ -7,15 +7,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .._align import Comparison, Layout, Pool
+from .._align import Comparison, Layout, Margin
 from .._bins.axes import Axis, Role
 from .._bins.histogram import Keys, by_bin, find
 from .._bins.measures import Pair, score
 from .._history.history import History
-from .._history.moving import Calendar, Trend
+from .._history.moving import DatePart, Trend
 from .._history.stack import Stack
 from .._history.statistics import blank, unit_of, wanders_near_zero
-from .._reference.expected import EACH_CODE, Reference
+from .._reference.expected import EACH_CODE, ExpectedColumn
 from .._reference.observe import Arrival
 from .._summaries.batch import BatchSummary
 from .._summaries.numbers import NumberSummary
@@ -54,7 +54,7 @@ class Subject:
 
 
 @dataclass
-class Binned(Subject):
+class BinnedSubject(Subject):
     """Two sides in the same bins. Each of its groups gets a finding."""
 
     comparison: Comparison
@@ -111,24 +111,26 @@ class Binned(Subject):
 
 
 @dataclass
-class Column(Binned):
-    reference: Reference
-    pool: Pool | None = None
+class ColumnSubject(BinnedSubject):
+    reference: ExpectedColumn
+    margin: Margin | None = None
     """How its groups take all the segments together. None, if they are single segments."""
     overlap: Array | None = None
     """For each group, the share of the reference's mix of segments that it has too."""
 
-    def view(self, view: str) -> Comparison | None:
+    def binning(self, binning: str) -> Comparison | None:
         """The column counted in another way than on its own bins, if the reference has that."""
-        if self.pool is None or view not in self.reference.views:
+        if self.margin is None or binning not in self.reference.binnings:
             return None
-        return self.layout.pooled(self.comparison.column, view, self.pool, self.comparison.keys)
+        return self.layout.pooled(
+            self.comparison.column, binning, self.margin, self.comparison.keys
+        )
 
     @cached_property
     def codes(self) -> Comparison | None:
-        """The view of each code. Unlike the others, it is read in single segments too."""
-        if self.pool is not None or EACH_CODE not in self.reference.views:
-            return self.view(EACH_CODE)
+        """The binning of each code. Unlike the others, it is read in single segments too."""
+        if self.margin is not None or EACH_CODE not in self.reference.binnings:
+            return self.binning(EACH_CODE)
         name = self.comparison.column
         was_counted = EACH_CODE in self.layout.counts.columns.get(name, ())
         return self.layout.in_segments(name, EACH_CODE) if was_counted else None
@@ -146,7 +148,7 @@ class Column(Binned):
     @cached_property
     def summaries(self) -> dict[int, BatchSummary]:
         """Against a history, that of each group that is a whole batch."""
-        return {} if self.pool is None else _summaries(self.layout, self.comparison.keys)
+        return {} if self.margin is None else _summaries(self.layout, self.comparison.keys)
 
     @cached_property
     def stacks(self) -> tuple[Stack, Stack] | None:
@@ -172,7 +174,7 @@ class Column(Binned):
         history = self.history
         if history is None or self.stacks is None or not self.stacks[0].is_numbers:
             return None
-        if self.pool is not None:
+        if self.margin is not None:
             return self.in_batches(lambda stack: stack.statistics_by_batch)
         ours, theirs = self.stacks
         keys, depth = self.comparison.keys, len(history.by)
@@ -189,7 +191,7 @@ class Column(Binned):
     def amounts(self) -> Sides | None:
         """The statistics, unless its numbers are dates or parts of them."""
         moves = self.reference.moves
-        is_calendar = isinstance(moves, Calendar) or (
+        is_calendar = isinstance(moves, DatePart) or (
             isinstance(moves, Trend) and moves.starts_over
         )
         if is_calendar or self.stacks is None or scalars.is_date(self.stacks[1].kind):
@@ -215,10 +217,10 @@ class Column(Binned):
 
 
 @dataclass
-class Mix(Binned):
+class Mix(BinnedSubject):
     """The segments themselves, as the values of a column."""
 
-    pool: Pool
+    margin: Margin
 
     @cached_property
     def overlap(self) -> Array:
@@ -238,7 +240,7 @@ class Segments(Subject):
 class Batch(Subject):
     """The rows as a whole: one batch or, with `over`, one in each slice."""
 
-    pool: Pool
+    margin: Margin
     keys: Keys
     thresholds: Mapping[Hashable, float | None]
     """The user's, by column."""

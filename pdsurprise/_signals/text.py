@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._bins.auxiliary import CHARACTERS
 from .._bins.axes import Categories
-from .._bins.views import CHARACTERS
 from .._constants import CODES, LEVEL_CHANGE, TEXT_CHANGE
 from .._history.overlap import KnownLabels
 from .._history.stack import Stack
@@ -16,10 +16,10 @@ from . import readers, words
 from .readings import Readings
 from .scales import Amount, Share
 from .signal import Signal
-from .subjects import Column, Sides
+from .subjects import ColumnSubject, Sides
 
 
-def _is_text(column: Column) -> bool:
+def _is_text(column: ColumnSubject) -> bool:
     stacks = column.stacks
     return stacks is not None and stacks[1].kind in (scalars.TEXT, scalars.MIXED)
 
@@ -37,7 +37,7 @@ def _with_each_character(stack: Stack) -> Array:
     return np.stack([readers.share_and_rows(part, rows, stack.distinct) for part in parts], axis=1)
 
 
-def _read_characters(column: Column) -> Iterator[Readings]:
+def _read_characters(column: ColumnSubject) -> Iterator[Readings]:
     if _is_text(column) and (sides := column.in_batches(_with_each_character)):
         kinds = np.tile(np.arange(len(CHARACTERS)), len(sides.rows))
         rows = sides.rows.repeat(len(CHARACTERS))
@@ -50,7 +50,7 @@ def _read_characters(column: Column) -> Iterator[Readings]:
 
 CHARACTERS_USED = Signal(
     "text",
-    of=Column,
+    of=ColumnSubject,
     read=_read_characters,
     scale=Share(least_change=TEXT_CHANGE, may_fall=True),
     says=lambda x: (
@@ -70,14 +70,14 @@ def _length(stack: Stack) -> Array:
     return np.column_stack([mean, errors])
 
 
-def _read_length(column: Column) -> Iterator[Readings]:
+def _read_length(column: ColumnSubject) -> Iterator[Readings]:
     if _is_text(column) and (sides := column.in_batches(_length)):
         yield readers.amounts(column.comparison, sides, unit=np.ones(1))
 
 
 LENGTH = Signal(
     "text",
-    of=Column,
+    of=ColumnSubject,
     read=_read_length,
     scale=Amount(LEVEL_CHANGE),
     says=lambda x: (
@@ -88,13 +88,13 @@ LENGTH = Signal(
 )
 
 
-def _read_new_labels(column: Column) -> Iterator[Readings]:
+def _read_new_labels(column: ColumnSubject) -> Iterator[Readings]:
     """Among labels that are too rare to be kept, the share of a sample that no other slice has."""
     axis = column.reference.whole.axis
     if column.stacks is None or not isinstance(axis, Categories) or not axis.many:
         return
     history = column.stacks[1]
-    if column.pool is None or not column.bins_apply or not len(history.pooled.counts):
+    if column.margin is None or not column.bins_apply or not len(history.pooled.counts):
         return
     known = KnownLabels(history.labels)
 
@@ -109,7 +109,7 @@ def _read_new_labels(column: Column) -> Iterator[Readings]:
 
 NEW_LABELS = Signal(
     "unseen",
-    of=Column,
+    of=ColumnSubject,
     read=_read_new_labels,
     scale=Share(),
     says=lambda x: f"about {x.observed:.0%} of its different labels are new, {words.usually(x)}",

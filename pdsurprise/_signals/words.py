@@ -161,16 +161,16 @@ def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
     ):
         return []
     top = top_labels(comparison, group)
-    homes = axis.index(Labels(scalars.MIXED, [label for label, _ in top], np.arange(len(top))))
+    bins = axis.index(Labels(scalars.MIXED, [label for label, _ in top], np.arange(len(top))))
     # In a pool, a label that is one of a crowd explains nothing, and may be somebody's ID.
     counts = comparison.pair.observed[group]
     grew = comparison.shares[0][group] > (1 if row.width == 1 else 2) * comparison.shares[1][group]
     return [
         label
-        for (label, count), home in zip(top, homes, strict=True)
-        if 0 <= home - row.place < row.width
+        for (label, count), place in zip(top, bins, strict=True)
+        if 0 <= place - row.place < row.width
         and (math.isnan(row.observed_count) or may_quote_unnamed(comparison, count))
-        and (row.role == Role.UNSEEN or (grew[home] and count >= counts[home] / 5))
+        and (row.role == Role.UNSEEN or (grew[place] and count >= counts[place] / 5))
     ][:_NAMED_LABELS]
 
 

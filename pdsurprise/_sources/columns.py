@@ -10,14 +10,14 @@ import pandas as pd
 from .._values import errors, scalars
 from .._values.column import Column, Labels
 from .._values.kernels import Array
-from .plan import Over
-from .read import Values, read
+from .plan import Slicing
+from .read import PandasValues, read
 from .weights import Weighing
 
 HINTS = 5  # each hint for a missing column reads every name
 
 # pandas' own read-only getter. Making a Series of each column is a fifth of a short frame's time.
-_column_array: Callable[[Any, int], Values] = getattr(
+_column_array: Callable[[Any, int], PandasValues] = getattr(
     pd.DataFrame, "_get_column_array", lambda frame, place: frame.iloc[:, place]
 )
 
@@ -70,13 +70,13 @@ class Columns:
             return self.data
         return self.data.iloc[:, self._place(name, hint)]
 
-    def values(self, name: Hashable, *, hint: bool = True) -> Values:
+    def values(self, name: Hashable, *, hint: bool = True) -> PandasValues:
         """The same, only to be read."""
         return self.data if self.is_series else _column_array(self.data, self._place(name, hint))  # type: ignore[return-value]
 
     def find(
         self, names: Iterable[Hashable], failures: dict[Hashable, Exception]
-    ) -> dict[Hashable, Values]:
+    ) -> dict[Hashable, PandasValues]:
         """The values of those columns that it has. The others' errors join `failures`."""
         found = {}
         for name in names:
@@ -86,7 +86,7 @@ class Columns:
                 failures.setdefault(name, error)
         return found
 
-    def read(self, name: Hashable, series: Values, *, per_row: bool) -> Column:
+    def read(self, name: Hashable, series: PandasValues, *, per_row: bool) -> Column:
         """A column's values. Labels that `summarise` has read aren't hashed again."""
         if self.weights is not None:
             return replace(read(series, per_row=True), weights=self.weights)
@@ -105,7 +105,7 @@ class Columns:
             )
         return self.series(name, hint=hint)
 
-    def slicer(self, over: Over) -> "pd.Series[Any]":
+    def slicer(self, over: Slicing) -> "pd.Series[Any]":
         """The key of `over`. A Grouper without one slices the index."""
         if over.calendar and over.calendar.grouper.key is None:
             return self._level(over.name or 0)

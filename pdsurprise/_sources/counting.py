@@ -8,17 +8,17 @@ from typing import Any
 
 import pandas as pd
 
+from .._bins.auxiliary import Commonest, Hashed
 from .._bins.axes import Axis, Categories
 from .._bins.digests import Digested
 from .._bins.histogram import UNGROUPED, BySegment, Grouping, Histogram, Levels
-from .._bins.views import Commonest, Hashed
 from .._values import errors, scalars, spelling
 from .._values.column import Column, Labels
 from .._values.kernels import in_threads
 from . import groups
-from .across import Across, Collector
 from .calendar import Spans
 from .columns import Columns
+from .joint import Collector, JointPlan
 from .plan import VALUES, WEIGHED, Counts, Plan, limit
 from .read import effort
 from .summarising import Summariser
@@ -86,7 +86,7 @@ def _count_columns(
     frame: Columns, plan: Plan, grouping: Grouping, counts: Counts, *, piece: bool
 ) -> None:
     series = frame.find(plan.axes, counts.errors)
-    collector = Collector(plan.across or Across())
+    collector = Collector(plan.joint or JointPlan())
     for name in collector.names:
         if name not in plan.axes:
             with suppress(KeyError, ValueError):
@@ -101,10 +101,10 @@ def _count_columns(
             )
             if piece and (known := _text_labels(axes)) is not None:
                 column = _as_text(column, name, known, counts)
-            views = count_views(column, axes, grouping, len(plan.by))
+            binnings = count_views(column, axes, grouping, len(plan.by))
             if is_collected:
                 collector.add(name, column)
-            return views
+            return binnings
         except (TypeError, ValueError) as error:
             return errors.named(error, name)
 
@@ -117,7 +117,7 @@ def _count_columns(
     if collector.names:
         slices = grouping.project(Levels(len(plan.by)))
         repeats = frame.weights if frame.weighing and frame.weighing.counts else None
-        counts.across |= collector.count(slices, repeats)
+        counts.joint |= collector.count(slices, repeats)
 
 
 def count_views(
@@ -132,16 +132,16 @@ def count_views(
     weighed = column.weights is not None and column.weights.dtype.kind == "f" and not exact
     rows = replace(column, weights=None) if weighed else column
     return {
-        view: Hashed.of(rows, axis, grouping.project(Levels(depth)))
+        binning: Hashed.of(rows, axis, grouping.project(Levels(depth)))
         if isinstance(axis, Commonest)
-        else Histogram.of(column if view in WEIGHED else rows, axis, grouping)
-        for view, axis in axes.items()
+        else Histogram.of(column if binning in WEIGHED else rows, axis, grouping)
+        for binning, axis in axes.items()
     }
 
 
-def _text_labels(views: Mapping[str, Axis | BySegment]) -> Iterable[Any] | None:
+def _text_labels(binnings: Mapping[str, Axis | BySegment]) -> Iterable[Any] | None:
     """The labels of a reference of text; None if it holds anything else."""
-    if (axis := views.get(VALUES)) is None:
+    if (axis := binnings.get(VALUES)) is None:
         return None
     axes = axis.axes.values() if isinstance(axis, BySegment) else [axis]
     if scalars.common_kind(each.kind for each in axes) != scalars.TEXT:
@@ -172,11 +172,11 @@ def join(counts: Counts, plan: Plan) -> Counts:
     counts.errors = never_text | counts.errors
     over = plan.over
     if over and over.calendar and counts.spans:
-        homes = over.calendar.join(counts.spans)
-        counts.rename_slices(homes)
+        starts = over.calendar.join(counts.spans)
+        counts.rename_slices(starts)
         spans: Spans = {}
         for label, (first, last) in sorted(counts.spans.items()):
-            spans[homes[label]] = spans.get(homes[label], (first, last))[0], last
+            spans[starts[label]] = spans.get(starts[label], (first, last))[0], last
         counts.spans = spans
     elif over:
         slices = {key[-1] for key in counts.rows} - {None}

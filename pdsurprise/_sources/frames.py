@@ -18,7 +18,7 @@ from .counting import count, count_views, join, segments
 from .plan import Counts, Plan
 from .read import effort
 from .source import Rows, Source, Summaries
-from .weights import UNSCALED, Scale, Weighing
+from .weights import UNSCALED, Weighing, WeightUnits
 
 
 class Frame(Columns, Rows):
@@ -53,7 +53,7 @@ class Frame(Columns, Rows):
         by: tuple[Hashable, ...],
         *,
         grids: bool,
-        scale: Scale = UNSCALED,
+        scale: WeightUnits = UNSCALED,
     ) -> Summaries:
         series = {name: self.values(name) for name in specs}
         grouping = segments(self, by)
@@ -108,7 +108,7 @@ class Table(Rows):
         by: tuple[Hashable, ...],
         *,
         grids: bool,
-        scale: Scale = UNSCALED,
+        scale: WeightUnits = UNSCALED,
     ) -> Summaries:
         found: Summaries = {}
         for name, spec in specs.items():

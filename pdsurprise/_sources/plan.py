@@ -13,36 +13,36 @@ from .._constants import MOST_SEGMENTS
 from .._summaries.batch import BatchTally
 from .._values.kernels import Array, bincount
 from . import groups
-from .across import Across
 from .calendar import Calendar, Spans
+from .joint import JointPlan
 
 VALUES = "values"
-"""The view of a column on which it is scored."""
+"""The binning of a column on which it is scored."""
 POOLED, ROUNDING = "pooled", "rounding"
 WEIGHED = (VALUES, POOLED, ROUNDING)
-"""The views that weights apply to. The others look for faults, in which a row is a row."""
+"""The binnings that weights apply to. The others look for faults, in which a row is a row."""
 WEIGHTS = "weights"
 _MOMENTS = Numbered(["the weights", "their squares"])
 
 
-class Over(NamedTuple):
+class Slicing(NamedTuple):
     """How rows are sliced: by a key's values, or by a calendar."""
 
     name: Hashable
     calendar: Calendar | None = None
 
 
-NO_KEY = Over(None)
+NO_KEY = Slicing(None)
 """For batches that only `key=` tells apart."""
 
 Axes = Mapping[str, Axis | BySegment]
-"""One column's axis for each of its views."""
+"""One column's axis for each of its binnings."""
 
 
 class Wanted(NamedTuple):
     """What to summarise for a history, and how to read it as the earlier batches were."""
 
-    key: Over
+    key: Slicing
     """The history's, which a batch may have too."""
     columns: Collection[Hashable]
     optional: Collection[Hashable] = ()
@@ -59,14 +59,14 @@ class Wanted(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """What to count: each column on the axis of each of its views, by segment and slice."""
+    """What to count: each column on the axis of each of its binnings, by segment and slice."""
 
     axes: Mapping[Hashable, Axes]
     by: tuple[Hashable, ...] = ()
     segments: Sequence[Key] = ()
     """Those of the reference, whose kind the data's must have."""
-    over: Over | None = None
-    across: Across | None = None
+    over: Slicing | None = None
+    joint: JointPlan | None = None
     summary: Wanted | None = None
 
     @property
@@ -79,7 +79,7 @@ class Plan(NamedTuple):
     @property
     def useful(self) -> list[Hashable]:
         """Those that are read too, if it has them."""
-        names = [*self.across.axes] if self.across else []
+        names = [*self.joint.axes] if self.joint else []
         if summary := self.summary:
             names += [*summary.optional, *summary.hashed, summary.key.name]
         return names
@@ -91,10 +91,10 @@ class Counts:
 
     rows: Counter[Key] = field(default_factory=Counter)
     columns: dict[Hashable, dict[str, Any]] = field(default_factory=dict)
-    """A Histogram for each view. That of the commonest value is Hashed, and has no segments."""
+    """A Histogram for each binning. That of the commonest value is Hashed, and has no segments."""
     errors: dict[Hashable, Exception] = field(default_factory=dict)
     """Why the other columns could not be counted."""
-    across: dict[Any, Any] = field(default_factory=dict)
+    joint: dict[Any, Any] = field(default_factory=dict)
     tallies: dict[Key, BatchTally] = field(default_factory=dict)
     """For a history, the summary of each slice, in the order in which they first came."""
     misfits: set[Hashable] = field(default_factory=set)
@@ -115,9 +115,9 @@ class Counts:
         self.misfits |= other.misfits
         self.dropped += other.dropped
         columns = ((self.columns.setdefault(name, {}), x) for name, x in other.columns.items())
-        for mine, views in (*columns, (self.across, other.across)):
-            for view, histogram in views.items():
-                mine[view] = mine[view] + histogram if view in mine else histogram
+        for mine, binnings in (*columns, (self.joint, other.joint)):
+            for binning, histogram in binnings.items():
+                mine[binning] = mine[binning] + histogram if binning in mine else histogram
         for label, (first, last) in other.spans.items():
             start, stop = self.spans.get(label, (first, last))
             self.spans[label] = min(start, first), max(stop, last)
@@ -135,7 +135,7 @@ class Counts:
         sums = bincount(codes, weights, len(grouping.keys))
         if weights.dtype.kind == "f":
             squares = bincount(codes, weights**2, len(sums))
-            self.across[WEIGHTS] = Histogram(
+            self.joint[WEIGHTS] = Histogram(
                 grouping.keys, _MOMENTS, np.column_stack([sums, squares])
             )
         else:
@@ -155,8 +155,10 @@ class Counts:
         self.rows = rows
         tallies, self.tallies = self.tallies, {}
         self._add_tallies((change(key), tally) for key, tally in tallies.items())
-        for views in (*self.columns.values(), self.across):
-            views.update({view: histogram.project(change) for view, histogram in views.items()})
+        for binnings in (*self.columns.values(), self.joint):
+            binnings.update(
+                {binning: histogram.project(change) for binning, histogram in binnings.items()}
+            )
 
 
 def limit(keys: Mapping[Key, Any], plan: Plan) -> None:

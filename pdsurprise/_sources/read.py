@@ -24,7 +24,7 @@ from .._values.scalars import (
     TIMESTAMP,
 )
 
-Values: TypeAlias = "pd.Series[Any] | pd.api.extensions.ExtensionArray | Array"
+PandasValues: TypeAlias = "pd.Series[Any] | pd.api.extensions.ExtensionArray | Array"
 
 _PLAIN = (np.dtype, pd.SparseDtype)
 _NAT = np.iinfo(np.int64).min
@@ -33,7 +33,7 @@ _SAMPLE = 1000  # cells that tell how a column of objects is best counted
 _ROUNDING = 1e-6  # how far from 1 probabilities may sum: float32 shares get this close
 
 
-def read(column: Values, *, per_row: bool = False) -> Column:
+def read(column: PandasValues, *, per_row: bool = False) -> Column:
     """The column's values. Labels come as a table of counts, which is faster, unless `per_row`."""
     dtype = column.dtype
     array: Any = column.array if isinstance(column, pd.Series) else column
@@ -53,7 +53,7 @@ def read(column: Values, *, per_row: bool = False) -> Column:
     return _from_extension(array, per_row)
 
 
-def effort(column: Values) -> int:
+def effort(column: PandasValues) -> int:
     """The work of counting it, as so many numbers. Arrow hashes text a few times more slowly."""
     return len(column) * (4 if isinstance(column.dtype, pd.StringDtype) else 1)
 

@@ -9,7 +9,7 @@ from .._bins.axes import Key
 from .._bins.binning import Spec, Summary
 from .columns import Columns
 from .plan import Counts, Plan
-from .weights import UNSCALED, Scale, Weighing
+from .weights import UNSCALED, Weighing, WeightUnits
 
 Summaries = dict[Hashable, dict[Key, Summary]]
 """By column and segment."""
@@ -41,7 +41,7 @@ class Source(ABC):
         """The categories of a column whose dtype orders them."""
         return None
 
-    def at_hand(self) -> Self:
+    def collected(self) -> Self:
         """The same source, allowed to hold its rows in memory."""
         return self
 
@@ -66,5 +66,5 @@ class Rows(Source):
         by: tuple[Hashable, ...],
         *,
         grids: bool,
-        scale: Scale = UNSCALED,
+        scale: WeightUnits = UNSCALED,
     ) -> Summaries: ...

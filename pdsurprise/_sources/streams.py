@@ -17,7 +17,7 @@ from .engines import engine_of
 from .frames import Frame, count_piece
 from .plan import Counts, Plan
 from .source import Rows, Summaries
-from .weights import UNSCALED, Scale
+from .weights import UNSCALED, WeightUnits
 
 _PIECE_CELLS = 4_000_000
 _LEAST_ROWS = 50_000
@@ -33,7 +33,7 @@ class Stream(Rows):
         self._side, self._holds = side, side != "data" or self._engine.pieces is None
         self._held = Frame(pd.DataFrame(), side)
 
-    def at_hand(self) -> Self:
+    def collected(self) -> Self:
         source = copy.copy(self)
         source._holds = True
         return source
@@ -89,7 +89,7 @@ class Stream(Rows):
         by: tuple[Hashable, ...],
         *,
         grids: bool,
-        scale: Scale = UNSCALED,
+        scale: WeightUnits = UNSCALED,
     ) -> Summaries:
         self._require(by)
         return self._holding([*specs, *by]).summarise(specs, by, grids=grids, scale=scale)

@@ -24,7 +24,7 @@ from .._values.kernels import Array, bincount, compact, in_threads
 from .columns import Columns
 from .dates import read_dates
 from .plan import NO_KEY, Counts, Wanted
-from .read import Values, effort, read
+from .read import PandasValues, effort, read
 
 
 class _Slice(NamedTuple):
@@ -98,7 +98,7 @@ class Summariser:
                 tally = self._of_rows(key, columns, {name: tallies[name][at] for name in tallies})
                 counts.tallies[key] = self._with_key(tally, key, keys, dates)
 
-    def _find_columns(self, counts: Counts) -> dict[Hashable, Values]:
+    def _find_columns(self, counts: Counts) -> dict[Hashable, PandasValues]:
         failures: dict[Hashable, Exception] = {}
         series = self._frame.find(self._wanted.columns, failures)
         counts.errors |= {x: y for x, y in failures.items() if x not in self._wanted.optional}
@@ -107,7 +107,7 @@ class Summariser:
                 series.setdefault(name, self._frame.key(name, hint=False))
         return series
 
-    def _read(self, name: Hashable, series: Values, *, piece: bool) -> Column:
+    def _read(self, name: Hashable, series: PandasValues, *, piece: bool) -> Column:
         column = self._frame.read(name, series, per_row=True)
         spellings = self._wanted.spellings.get(name) if piece else None
         if spellings and column.kind in (scalars.NUMBER, scalars.BOOLEAN):

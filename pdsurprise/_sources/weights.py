@@ -75,7 +75,7 @@ def in_effective_rows(weights: Array | None) -> Array | None:
     return np.asarray(weights * weights.sum() / (weights**2).sum())
 
 
-class Scale(NamedTuple):
+class WeightUnits(NamedTuple):
     """How weights become whole units, in which quantiles are found exactly."""
 
     units: float = 0.0
@@ -92,4 +92,4 @@ class Scale(NamedTuple):
         return replace(column, weights=np.ceil(column.weights * self.units).astype(np.int64))
 
 
-UNSCALED = Scale()
+UNSCALED = WeightUnits()

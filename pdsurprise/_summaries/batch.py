@@ -13,7 +13,7 @@ from .._bins.axes import Key
 from .._constants import PAIR_SAMPLE
 from .._values import scalars
 from .._values.kernels import Array
-from .columns import ColumnSummary, ColumnTally, Values
+from .columns import ColumnSummary, ColumnTally, ValueSummary
 from .hashes import Fingerprint, LeastHashes, Repeats
 from .labels import LabelSummary
 from .numbers import NumberSummary
@@ -58,7 +58,7 @@ class BatchSummary:
     def empty(cls, key: Any, date: pd.Timestamp | None) -> "BatchSummary":
         return cls([], np.zeros(0, np.int64), {}, key, date)
 
-    def values(self, name: Hashable) -> Values | None:
+    def values(self, name: Hashable) -> ValueSummary | None:
         column = self.columns.get(name)
         return column.values if column else None
 

@@ -13,7 +13,7 @@ from .hashes import LeastHashes, Repeats
 from .labels import LabelSummary
 from .numbers import NumberSummary
 
-Values = NumberSummary | LabelSummary
+ValueSummary = NumberSummary | LabelSummary
 CHECKSUM_BITS = 24
 
 
@@ -21,7 +21,7 @@ CHECKSUM_BITS = 24
 class ColumnSummary:
     """A column that isn't all null. Its nulls are the rows that `values` lacks."""
 
-    values: Values
+    values: ValueSummary
     checksum: int
     """Of its values, whatever their order."""
     repeats: Repeats
@@ -34,7 +34,7 @@ class ColumnSummary:
 class ColumnTally:
     """The same, while pieces may still be added."""
 
-    values: Values
+    values: ValueSummary
     hash_sum: int
     distinct: LeastHashes
 
@@ -48,7 +48,7 @@ class ColumnTally:
         order: Sequence[Any] = (),
     ) -> "ColumnTally | None":
         """None if it is all null. `segments` places each entry in one of `count` segments."""
-        values: Values
+        values: ValueSummary
         present = column.is_present()
         if not present.any():
             return None
@@ -84,7 +84,7 @@ def as_summarised(column: Column, *, as_labels: bool) -> Column:
     return column.as_labels()
 
 
-def _add(first: Values, second: Values) -> Values:
+def _add(first: ValueSummary, second: ValueSummary) -> ValueSummary:
     """A reader infers each piece's dtype anew, so one column can arrive as numbers and as text."""
     kinds = {first.kind, second.kind}
     if isinstance(first, NumberSummary) and isinstance(second, NumberSummary) and len(kinds) == 1:

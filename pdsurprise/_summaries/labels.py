@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._bins.auxiliary import characters_and_lengths
 from .._bins.digests import DIGESTS, ShortDigest, short_digests
-from .._bins.views import characters_and_lengths
 from .._constants import (
     EXACT_LABELS,
     FEW,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._bins.views import local_hours
+from .._bins.auxiliary import local_hours
 from .._constants import (
     BUCKETS,
     FEW,

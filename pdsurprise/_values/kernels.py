@@ -267,8 +267,8 @@ def _bucket(values: Array) -> tuple[list[Array], Array] | None:
     scale = _BUCKETS / (stop - start) if stop > start else 0.0
     if not 0 < scale < np.inf or len(np.unique(sample)) <= FEW:
         return None
-    homes = ((sample.clip(start, stop) - start) * scale).astype(np.intp)
-    if np.bincount(homes).max() > len(sample) / 3:  # that bucket would be sorted anyway
+    buckets_of = ((sample.clip(start, stop) - start) * scale).astype(np.intp)
+    if np.bincount(buckets_of).max() > len(sample) / 3:  # that bucket would be sorted anyway
         return None
 
     sizes = np.zeros(_BUCKETS, dtype=np.int64)
@@ -286,9 +286,9 @@ def _narrow(
     values: Array, buckets: list[Array], sizes: Array, wanted: Array
 ) -> tuple[Array, Array]:
     """The buckets that hold the wanted ranks, sorted, and how many values each rank skips."""
-    homes = sizes.cumsum().searchsorted(wanted)
+    buckets_of = sizes.cumsum().searchsorted(wanted)
     keep = np.zeros(_BUCKETS, dtype=bool)
-    keep[homes] = True
+    keep[buckets_of] = True
     kept = np.concatenate(
         [
             values[at * _BLOCK : (at + 1) * _BLOCK].compress(keep.take(bucket))
@@ -296,7 +296,7 @@ def _narrow(
         ]
     )
     kept.sort()
-    return kept, np.where(keep, 0, sizes).cumsum()[homes]
+    return kept, np.where(keep, 0, sizes).cumsum()[buckets_of]
 
 
 def tabulate(values: Array, counts: Array) -> OrderStatistics:

@@ -13,7 +13,7 @@ from .._align import ALL, Layout
 from .._bins.axes import Key
 from .._constants import DILUTED
 from .._signals.catalogue import SIGNALS
-from .._signals.subjects import Batch, Binned, Segments, Subject
+from .._signals.subjects import Batch, BinnedSubject, Segments, Subject
 from .._values import scalars
 from . import decide
 from .decide import PSI_RANK
@@ -79,7 +79,7 @@ def _findings(
     pooled: list[Finding] = []
     of_batch: list[Judged] = []
     for number, (subject, found) in enumerate(alarms):
-        if isinstance(subject, Binned):
+        if isinstance(subject, BinnedSubject):
             findings = _of_groups(subject, scores[number], found, absences, level)
             (listed if subject.listed else pooled).extend(findings)
         elif isinstance(subject, Batch):
@@ -87,7 +87,9 @@ def _findings(
     listed = with_batch(_with_pooled(listed, pooled), of_batch, layout)
     listed = _with_accepted_changes(listed, evidence) + new_columns(layout)
 
-    keys = dict.fromkeys(k for x in subjects if isinstance(x, Binned) for k in x.comparison.keys)
+    keys = dict.fromkeys(
+        k for x in subjects if isinstance(x, BinnedSubject) for k in x.comparison.keys
+    )
     places = {key: place for place, key in enumerate(keys)}
     listed.sort(key=lambda finding: (*_badness(finding), places.get(finding.key, 0)))
     weighing = layout.expected.weighing
@@ -166,7 +168,7 @@ def _sample_size(size: float) -> float:
 
 
 def _of_groups(
-    subject: Binned,
+    subject: BinnedSubject,
     scores: Sequence[tuple[float, ...]],
     alarms: Alarms,
     absences: "_Absences",

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._bins.auxiliary import Formats, Shapes, characters_and_lengths
 from .._bins.axes import Axis, Role
-from .._bins.views import Formats, Shapes, characters_and_lengths
 from .._constants import ODDS
 from .._signals import words
+from .._signals.auxiliary import COMMONEST_VALUE
 from .._signals.bounds import EXTREME
 from .._signals.columns import FAR, NULLS, UNSEEN, VALUE
 from .._signals.readings import Reading
 from .._signals.scales import ABOVE
 from .._signals.shares import NEGATIVE, ROUNDING, ZERO
 from .._signals.text import CHARACTERS_USED
-from .._signals.views import COMMONEST_VALUE
 from .._summaries.labels import format_of
 from .._values import scalars
 from .._values.column import Column, Labels, floats_or_nan

@@ -2,37 +2,39 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from .._align import Layout, Pool
+from .._align import Layout, Margin
 from .._bins.histogram import Keys
 from .._constants import LEAST_SLICES
 from .._history.history import History
-from .._history.moving import Calendar, NewLabels, OneValue, Trend
-from .._reference.expected import CLOCK, COMMONEST, ERA, Reference
-from .._signals.subjects import Batch, Binned, Column, Mix, Segments, Subject
+from .._history.moving import DatePart, NewLabels, OneValue, Trend
+from .._reference.expected import CLOCK, COMMONEST, ERA, ExpectedColumn
+from .._signals.subjects import Batch, BinnedSubject, ColumnSubject, Mix, Segments, Subject
 from .._sources.plan import VALUES
 from .._values import scalars
 from .rule import Rule
 
 
 def list_subjects(layout: Layout, rule: Rule, names: Sequence[Hashable]) -> list[Subject]:
-    pools = layout.pools()
+    margins = layout.margins()
     subjects: list[Subject] = []
-    mixes: dict[Pool, Mix] = {}
+    mixes: dict[Margin, Mix] = {}
     if names and layout.expected.sizes:
-        for pool, keys in pools.items():
-            mix = layout.mix(pool, keys)
+        for margin, keys in margins.items():
+            mix = layout.mix(margin, keys)
             threshold = rule.given(mix.column, *layout.expected.by)
-            mixes[pool] = Mix(layout, threshold, mix, "the mix of the segments", not mixes, pool)
+            mixes[margin] = Mix(
+                layout, threshold, mix, "the mix of the segments", not mixes, margin
+            )
         finest = next(iter(mixes.values()))
         subjects += [*mixes.values(), Segments(layout, finest.threshold, finest)]
     for name in names:
-        for column in _of_column(layout, name, rule.given(name), pools, mixes):
+        for column in _of_column(layout, name, rule.given(name), margins, mixes):
             subjects.append(column.without_nulls() if rule.leaves_out_nulls(name) else column)
-    subjects = [x.against_nearest_era() if isinstance(x, Binned) else x for x in subjects]
-    pool, keys = next(iter(pools.items()))
+    subjects = [x.against_nearest_era() if isinstance(x, BinnedSubject) else x for x in subjects]
+    margin, keys = next(iter(margins.items()))
     if keys:  # a calendar has no slices if there are no rows
         by_column = rule.threshold if isinstance(rule.threshold, Mapping) else {}
-        subjects.append(Batch(layout, None, pool, keys, by_column))
+        subjects.append(Batch(layout, None, margin, keys, by_column))
     return subjects
 
 
@@ -40,28 +42,32 @@ def _of_column(
     layout: Layout,
     name: Hashable,
     threshold: float | None,
-    pools: Mapping[Pool, Keys],
-    mixes: Mapping[Pool, Mix],
-) -> Iterator[Column]:
+    margins: Mapping[Margin, Keys],
+    mixes: Mapping[Margin, Mix],
+) -> Iterator[ColumnSubject]:
     """The column in each group that is listed, and then over all its segments or slices."""
     reference = layout.expected.columns[name]
     note = _what_is_left_out(reference, layout)
     if reference.moves and not reference.nulls_only:
         threshold = None  # its PSI is no fault, so a threshold would leave it unwatched
-    if not any(keys is layout.keys for keys in pools.values()):
-        yield Column(layout, threshold, layout.compare(name), note, True, reference)
-    for pool, keys in pools.items():
+    if not any(keys is layout.keys for keys in margins.values()):
+        yield ColumnSubject(layout, threshold, layout.compare(name), note, True, reference)
+    for margin, keys in margins.items():
         is_listed = keys is layout.keys
-        comparison = layout.compare(name) if is_listed else layout.pooled(name, VALUES, pool, keys)
-        overlap = mixes[pool].overlap if mixes else None
-        yield Column(layout, threshold, comparison, note, is_listed, reference, pool, overlap)
+        comparison = (
+            layout.compare(name) if is_listed else layout.pooled(name, VALUES, margin, keys)
+        )
+        overlap = mixes[margin].overlap if mixes else None
+        yield ColumnSubject(
+            layout, threshold, comparison, note, is_listed, reference, margin, overlap
+        )
 
 
-def _what_is_left_out(reference: Reference, layout: Layout) -> str:
+def _what_is_left_out(reference: ExpectedColumn, layout: Layout) -> str:
     expected = layout.expected
     notes = [_on_moving(reference)]
-    # Only format 1 lacked these views. Labels that are dates have none once they lose their bins.
-    has_views = reference.nulls_only or {COMMONEST, ERA} & set(reference.views)
+    # Format 1 lacked these binnings. Labels that are dates have none once they lose their bins.
+    has_views = reference.nulls_only or {COMMONEST, ERA} & set(reference.binnings)
     if reference.kind and not (has_views or reference.exact or expected.history):
         notes.append("the reference was saved by 0.1, so some signals are skipped: make it again")
     if expected.weighing and layout.weighed != expected.weighed:
@@ -72,9 +78,9 @@ def _what_is_left_out(reference: Reference, layout: Layout) -> str:
     return "; ".join(filter(None, notes))
 
 
-def _on_moving(reference: Reference) -> str:
+def _on_moving(reference: ExpectedColumn) -> str:
     if reference.nulls_only and scalars.is_date(reference.kind):
-        if CLOCK in reference.views:
+        if CLOCK in reference.binnings:
             return "dates move on, so only their nulls, far values and time of day are compared"
         return "dates move on, so only the share of nulls and of far values is compared"
     if reference.moves is None:
@@ -82,13 +88,13 @@ def _on_moving(reference: Reference) -> str:
     how = {
         Trend: "with a trend",
         NewLabels: "to new labels",
-        Calendar: "with the calendar",
+        DatePart: "with the calendar",
         OneValue: "with each batch",
     }
     return f"moves on {how[type(reference.moves)]}, so its PSI is no fault"
 
 
-def _on_too_few_slices(reference: Reference, history: History) -> str:
+def _on_too_few_slices(reference: ExpectedColumn, history: History) -> str:
     too_few = "too few to tell what is usual, so only gross faults fail: it needs"
     if history.is_young:
         slices = scalars.counted(len(history.usable), "slice")

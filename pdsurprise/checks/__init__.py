@@ -11,7 +11,7 @@ from .._resolve import AnyReference
 from .._verdict.rule import Rule
 from ._check import PsiCheck
 from ._drift import DriftCheck
-from ._fitted import Fitted
+from ._fitted import StoredReference
 from ._guarded import Guarded
 from ._pandera import Check
 
@@ -81,7 +81,7 @@ def psi(
     if isinstance(reference, Guard):
         refuse_options_of_a_guard(shared)
         return PsiCheck(DriftCheck(Guarded(feed_of(reference), rule), key), **options)
-    fitted = Fitted.fit(reference, rule=rule, key=key, **shared)
+    fitted = StoredReference.fit(reference, rule=rule, key=key, **shared)
     return PsiCheck(DriftCheck(fitted, key), **options)
 
 

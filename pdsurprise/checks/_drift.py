@@ -12,7 +12,7 @@ from .._sources.recognise import as_rows
 from .._values.errors import BAD_INPUT
 from .._verdict.findings import BATCH
 from .._verdict.unmeasured import unmeasured
-from ._fitted import Fitted
+from ._fitted import StoredReference
 from ._guarded import Guarded
 
 _FORMAT = "pdsurprise.check"
@@ -20,7 +20,7 @@ _FORMAT = "pdsurprise.check"
 
 @dataclass(frozen=True, slots=True, eq=False)
 class DriftCheck:
-    reference: Fitted | Guarded
+    reference: StoredReference | Guarded
     key: Any
     """The batch's, or a function that gives it."""
 
@@ -38,7 +38,7 @@ class DriftCheck:
         own = rows.names[0] if rows.is_series else column
         key = self.key() if callable(self.key) else self.key
         try:
-            findings = self.reference.judge(rows.at_hand() if may_hold else rows, own, key)
+            findings = self.reference.judge(rows.collected() if may_hold else rows, own, key)
         except BAD_INPUT as error:
             return {own: unmeasured(error)}, None
         cases: dict[Hashable, str] = {}
@@ -77,7 +77,7 @@ class DriftCheck:
     @classmethod
     def from_dict(cls, data: Any) -> "DriftCheck":
         try:
-            kind = Guarded if "guard" in data else Fitted
+            kind = Guarded if "guard" in data else StoredReference
             return cls(kind.from_dict(data), decode(data.get("key")))
         except (*BAD_INPUT, AttributeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")

@@ -11,9 +11,9 @@ from .._format import plain, reader, writer
 from .._format.codec import decode
 from .._options import read_batch_key, read_over, read_weighing
 from .._reference.expected import Expected
-from .._reference.fit import Needs
+from .._reference.fit import FitOptions
 from .._resolve import resolve
-from .._sources.plan import Over
+from .._sources.plan import Slicing
 from .._sources.read import refuse_tables
 from .._sources.source import Rows
 from .._values import errors, scalars
@@ -29,10 +29,10 @@ _OPTIONAL = (
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Fitted:
+class StoredReference:
     expected: Expected
     rule: Rule
-    over: Over | None
+    over: Slicing | None
 
     @classmethod
     def fit(
@@ -46,7 +46,7 @@ class Fitted:
         counts: Any,
         weights: Any,
         **options: Any,
-    ) -> "Fitted":
+    ) -> "StoredReference":
         if isinstance(counts, pd.Series) or isinstance(weights, pd.Series):
             raise TypeError(
                 "In a check, counts= and weights= name a column of the validated frame."
@@ -57,7 +57,7 @@ class Fitted:
             reference,
             None,
             cols,
-            needs=Needs(views=True, private=True),
+            fit_options=FitOptions(for_verdict=True, private=True),
             over=slices,
             weighing=read_weighing(counts, weights),
             ignored=rule.ignore.whole_columns,
@@ -88,7 +88,7 @@ class Fitted:
             source, self.expected, cols, self.over, ignored=self.rule.ignore.whole_columns
         )
         key = read_batch_key(key, expected, over)
-        layout = line_up(weighed, expected, over, views=True, key=key)
+        layout = line_up(weighed, expected, over, for_verdict=True, key=key)
         for name, error in layout.counts.errors.items():
             if isinstance(error, KeyError):
                 layout.counts.errors[name] = KeyError(f"{error.args[0]} {_OPTIONAL}")
@@ -121,7 +121,7 @@ class Fitted:
         }
 
     @classmethod
-    def from_dict(cls, data: Any) -> "Fitted":
+    def from_dict(cls, data: Any) -> "StoredReference":
         rule, over = Rule.from_dict(data), plain.read_over(data["over"])
         expected = reader.read(data["profile"], for_check=True)
         Rule(rule.threshold).require_known(expected)

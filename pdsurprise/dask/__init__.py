@@ -21,13 +21,13 @@ except ImportError as error:
         "pip install '.[dask]' in a clone."
     ) from error
 
-from .._accessor import Drift
+from .._accessor import DriftMethods
 from .._sources.recognise import as_rows
 from ._source import Partitions
 
 __all__: list[str] = []
 
-register_dataframe_accessor("surprise")(Drift)  # type: ignore[no-untyped-call]
-register_series_accessor("surprise")(Drift)  # type: ignore[no-untyped-call]
+register_dataframe_accessor("surprise")(DriftMethods)  # type: ignore[no-untyped-call]
+register_series_accessor("surprise")(DriftMethods)  # type: ignore[no-untyped-call]
 as_rows.register(dd.DataFrame, Partitions)
 as_rows.register(dd.Series, Partitions)

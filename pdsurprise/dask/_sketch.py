@@ -21,7 +21,7 @@ Range = tuple[Number, Number]
 FINITE: Range = (-sys.float_info.max, sys.float_info.max)
 
 
-class Sketch(NamedTuple):
+class RankSketch(NamedTuple):
     """Ascending values, each weighing its own rows and those of the dropped values before it."""
 
     values: Array
@@ -29,7 +29,7 @@ class Sketch(NamedTuple):
     error: int = 0
     """How many more rows than the weights tell can be at or below any number."""
 
-    def shrink(self, points: int) -> "Sketch":
+    def shrink(self, points: int) -> "RankSketch":
         if len(self.values) <= points:
             return self
         upto = self.weights.cumsum()
@@ -37,17 +37,17 @@ class Sketch(NamedTuple):
         kept = np.unique(np.append(upto.searchsorted(marks[:-1]), len(upto) - 1))
         weights = np.diff(upto[kept], prepend=0)
         lumped = int((weights - self.weights[kept]).max())
-        return Sketch(self.values[kept], weights, self.error + lumped)
+        return RankSketch(self.values[kept], weights, self.error + lumped)
 
     @staticmethod
-    def merge(sketches: Sequence["Sketch"], points: int) -> "Sketch":
+    def merge(sketches: Sequence["RankSketch"], points: int) -> "RankSketch":
         arrays = [sketch.values for sketch in sketches if len(sketch.values)] or [np.empty(0)]
         if len({array.dtype for array in arrays}) > 1:  # no numpy type holds both exactly
             arrays = [array.astype(object) for array in arrays]
         values, where = np.unique(np.concatenate(arrays), return_inverse=True)
         weights = np.bincount(where, np.concatenate([sketch.weights for sketch in sketches]))
         error = sum(sketch.error for sketch in sketches)
-        return Sketch(values, weights.astype(np.int64), error).shrink(points)
+        return RankSketch(values, weights.astype(np.int64), error).shrink(points)
 
 
 class Window(NamedTuple):
@@ -55,13 +55,13 @@ class Window(NamedTuple):
 
     below: int
     at_low: int
-    inside: Sketch
+    inside: RankSketch
     at_high: int
 
     @staticmethod
     def merge(windows: Sequence["Window"], points: int) -> "Window":
         below, at_low, inside, at_high = zip(*windows, strict=True)
-        return Window(sum(below), sum(at_low), Sketch.merge(inside, points), sum(at_high))
+        return Window(sum(below), sum(at_low), RankSketch.merge(inside, points), sum(at_high))
 
 
 def look(numbers: Numbers, ranges: Sequence[Range], points: int) -> list[Window]:
@@ -82,11 +82,11 @@ def look(numbers: Numbers, ranges: Sequence[Range], points: int) -> list[Window]
     windows = []
     for four in ends:
         start, first, last, stop = (place[cut] for cut in four)
-        inside = Sketch(values[first:last], counts[first:last]).shrink(points)
+        inside = RankSketch(values[first:last], counts[first:last]).shrink(points)
         # A copy, so that a sketch doesn't keep its whole partition alive.
         kept = inside.values.copy()
         kept = kept if numbers.scale == 1 else kept.astype(object) * numbers.scale
-        inside = Sketch(kept, inside.weights.copy(), inside.error)
+        inside = RankSketch(kept, inside.weights.copy(), inside.error)
         windows.append(
             Window(
                 int(upto[start]),
@@ -98,7 +98,7 @@ def look(numbers: Numbers, ranges: Sequence[Range], points: int) -> list[Window]
     return windows
 
 
-class Search:
+class RankSearch:
     """The values of some ranks, found over several passes."""
 
     def __init__(self, ranks: Ranks, window: Window) -> None:

@@ -16,12 +16,12 @@ from .._sources.counting import join
 from .._sources.frames import Frame, count_piece
 from .._sources.plan import Counts, Plan
 from .._sources.source import Rows, Summaries
-from .._sources.weights import UNSCALED, Scale, Weighing
+from .._sources.weights import UNSCALED, Weighing, WeightUnits
 from .._values import errors, scalars
 from . import _survey
 from ._objects import refuse_converted
-from ._sketch import Search
-from ._survey import Reading, Survey, Unit
+from ._sketch import RankSearch
+from ._survey import ReadOptions, Survey, Unit
 
 _FAN_IN = 8
 
@@ -105,9 +105,9 @@ class Partitions(Rows):
         by: tuple[Hashable, ...],
         *,
         grids: bool,
-        scale: Scale = UNSCALED,
+        scale: WeightUnits = UNSCALED,
     ) -> Summaries:
-        reading = Reading(specs, by, self.weighing, scale)
+        reading = ReadOptions(specs, by, self.weighing, scale)
         surveys: dict[Unit, Survey] = _reduce(
             self._only(list(specs), by),
             _Task(_survey.survey, reading=reading),
@@ -124,7 +124,7 @@ class Partitions(Rows):
                 ):
                     labelled[unit] = survey
                 elif survey.window and isinstance(spec, int | None):
-                    searches[unit] = Search(
+                    searches[unit] = RankSearch(
                         ranks_for(spec, grid=grids, row=scale.row), survey.window
                     )
         self._narrow(searches, surveys, reading)
@@ -146,9 +146,9 @@ class Partitions(Rows):
 
     def _narrow(
         self,
-        searches: Mapping[Unit, Search],
+        searches: Mapping[Unit, RankSearch],
         surveys: Mapping[Unit, Survey],
-        reading: Reading,
+        reading: ReadOptions,
     ) -> None:
         while ranges := {unit: list(each.open) for unit, each in searches.items() if each.open}:
             data = self._only([name for name, _ in ranges], reading.by)
@@ -161,7 +161,7 @@ class Partitions(Rows):
                 searches[unit].advance(windows)
 
     def _label_counts(
-        self, surveys: Mapping[Unit, Survey], reading: Reading
+        self, surveys: Mapping[Unit, Survey], reading: ReadOptions
     ) -> dict[Unit, LabelCounts]:
         found = {
             unit: _survey.of_counts(list(survey.labels), np.array(list(survey.labels.values())))

@@ -16,7 +16,7 @@ from .._format.codec import decode, encode
 from .._sources import groups
 from .._sources.counting import segments
 from .._sources.frames import Frame
-from .._sources.weights import Scale, Weighing
+from .._sources.weights import Weighing, WeightUnits
 from .._values import errors, scalars
 from .._values.column import Column, Labels, is_numeric, total, without_nulls
 from ._sketch import FINITE, Range, Window, look
@@ -33,16 +33,18 @@ def _points(sketches: int) -> int:
     return min(max(_POINTS // max(sketches, 1), _LEAST_POINTS), _MOST_POINTS)
 
 
-class Reading(NamedTuple):
+class ReadOptions(NamedTuple):
     """How a partition of a reference is read."""
 
     specs: Mapping[Hashable, Spec]
     by: tuple[Hashable, ...]
     weighing: Weighing | None
-    scale: Scale
+    scale: WeightUnits
 
 
-def _units(data: Any, names: Sequence[Hashable], reading: Reading) -> Iterator[tuple[Unit, Column]]:
+def _units(
+    data: Any, names: Sequence[Hashable], reading: ReadOptions
+) -> Iterator[tuple[Unit, Column]]:
     frame = Frame(data, "reference")
     frame = frame.weighed(reading.weighing) if reading.weighing else frame
     grouping = segments(frame, reading.by)
@@ -68,7 +70,7 @@ class Survey(NamedTuple):
     """The count of every label, unless there are many or the values were taken as numbers."""
 
 
-def survey(data: Any, reading: Reading) -> dict[Unit, Survey]:
+def survey(data: Any, reading: ReadOptions) -> dict[Unit, Survey]:
     found, specs = {}, reading.specs
     units = list(_units(data, list(specs), reading))
     points = _points(len(units) // len(specs))
@@ -133,7 +135,7 @@ def merge_surveys(
 
 
 def windows(
-    data: Any, ranges: Mapping[Unit, list[Range]], reading: Reading
+    data: Any, ranges: Mapping[Unit, list[Range]], reading: ReadOptions
 ) -> dict[Unit, tuple[float, list[Window]]]:
     """One partition's rows, and its windows on the ranges that are still open."""
     points = _points(sum(map(len, ranges.values())))
@@ -156,7 +158,7 @@ def merge_windows(
     return merged
 
 
-def label_counts(data: Any, units: Sequence[Unit], reading: Reading) -> pd.DataFrame:
+def label_counts(data: Any, units: Sequence[Unit], reading: ReadOptions) -> pd.DataFrame:
     """The counts of one partition's labels as a frame, for Dask to shuffle by label."""
     places = {unit: place for place, unit in enumerate(units)}
     frames = [label_frame(0, [], [], False)]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._align import Comparison
+from .._bins.auxiliary import Shapes
 from .._bins.axes import Role
-from .._bins.views import Shapes
 from .._constants import REPEATED_ROWS
 from .._reference.expected import CLOCK, COMMONEST, FORMATS, SHAPES
 from .._values import scalars
@@ -16,18 +16,18 @@ from . import changes, readers, words
 from .readings import Reading, Readings
 from .scales import Divergence, Share
 from .signal import Signal
-from .subjects import Column, roles_of
+from .subjects import ColumnSubject, roles_of
 
 
-def _read_commonest(column: Column) -> Iterator[Readings]:
+def _read_commonest(column: ColumnSubject) -> Iterator[Readings]:
     """The share of the commonest value that isn't watched, against that of the reference's."""
-    view = column.view(COMMONEST)
-    if view is None or not np.isfinite(view.pair.n).all():
+    binning = column.binning(COMMONEST)
+    if binning is None or not np.isfinite(binning.pair.n).all():
         return
-    roles = roles_of(view)
-    for readings in readers.share_of_bins(view, roles == Role.VALUE, roles != Role.MISSING):
+    roles = roles_of(binning)
+    for readings in readers.share_of_bins(binning, roles == Role.VALUE, roles != Role.MISSING):
         table = readings.table
-        commonest, others = view.pair.reference[table["row"], :2].T
+        commonest, others = binning.pair.reference[table["row"], :2].T
         table["tries"] += others / np.maximum(commonest, 1)
         # A week's number holds most rows, and how many depends on when the week turns.
         table["excused"] = (table["expected"] > 0.5) & (column.reference.moves is not None)
@@ -64,7 +64,7 @@ def _name_commonest(reading: Reading, passed: bool) -> str:
 
 COMMONEST_VALUE = Signal(
     "commonest",
-    of=Column,
+    of=ColumnSubject,
     read=_read_commonest,
     scale=Share(by_points=True, least_rows=REPEATED_ROWS, history_tells_chance=True),
     says=_say_commonest,
@@ -72,17 +72,17 @@ COMMONEST_VALUE = Signal(
 )
 
 
-def _read_psi(view: Comparison | None) -> Iterator[Readings]:
-    """The PSI of a view, if the column has it, among the rows that aren't null."""
-    if view:
-        roles = roles_of(view)
-        yield readers.psi_among(view, roles, roles != Role.MISSING)
+def _read_psi(binning: Comparison | None) -> Iterator[Readings]:
+    """The PSI of a binning, if the column has it, among the rows that aren't null."""
+    if binning:
+        roles = roles_of(binning)
+        yield readers.psi_among(binning, roles, roles != Role.MISSING)
 
 
-def _read_time_of_day(column: Column) -> Iterator[Readings]:
+def _read_time_of_day(column: ColumnSubject) -> Iterator[Readings]:
     """Where there are several batches a day, each has its own, which the dates' lag watches."""
     if column.history and not column.history.keyring.is_within_days:
-        yield from _read_psi(column.view(CLOCK))
+        yield from _read_psi(column.binning(CLOCK))
 
 
 def _say_shapes(reading: Reading) -> str:
@@ -102,16 +102,16 @@ def _say_formats(reading: Reading) -> str:
 
 LABEL_SHAPES = Signal(
     "shapes",
-    of=Column,
-    read=lambda column: _read_psi(column.view(SHAPES)),
+    of=ColumnSubject,
+    read=lambda column: _read_psi(column.binning(SHAPES)),
     scale=Divergence(least_rows=2),
     says=_say_shapes,
 )
 
 LABEL_FORMATS = Signal(
     "shapes",
-    of=Column,
-    read=lambda column: _read_psi(column.view(FORMATS)),
+    of=ColumnSubject,
+    read=lambda column: _read_psi(column.binning(FORMATS)),
     scale=Divergence(least_rows=2),
     says=_say_formats,
     value=lambda *_: "format",
@@ -119,7 +119,7 @@ LABEL_FORMATS = Signal(
 
 CODE_MIX = Signal(
     "codes",
-    of=Column,
+    of=ColumnSubject,
     read=lambda column: _read_psi(column.codes),
     scale=Divergence(),
     says=changes.says,
@@ -128,7 +128,7 @@ CODE_MIX = Signal(
 
 TIME_OF_DAY = Signal(
     "time_of_day",
-    of=Column,
+    of=ColumnSubject,
     read=_read_time_of_day,
     scale=Divergence(least_rows=2),
     says=changes.says,

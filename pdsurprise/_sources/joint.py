@@ -16,7 +16,7 @@ from .._values.kernels import Array
 SAMPLE = "sample"
 
 
-class Across(NamedTuple):
+class JointPlan(NamedTuple):
     """What to count, slice by slice. What needs a column that the data lacks is left out."""
 
     axes: Mapping[Hashable, Axis] = {}
@@ -25,19 +25,19 @@ class Across(NamedTuple):
 
 
 class Collector:
-    """Takes a frame's columns one at a time, from any thread, and keeps what `Across` needs."""
+    """Takes a frame's columns one at a time, from any thread, and keeps what `JointPlan` needs."""
 
-    def __init__(self, across: Across) -> None:
-        self._across = across
-        self.names = across.axes.keys()
+    def __init__(self, joint: JointPlan) -> None:
+        self._joint = joint
+        self.names = joint.axes.keys()
         self._hashes: Array | None = None
         self._bins: dict[Hashable, Array] = {}
         self._lock = threading.Lock()
 
     def add(self, name: Hashable, column: Column) -> None:
-        axis = self._across.axes[name]
+        axis = self._joint.axes[name]
         self._bins[name] = axis.index(column).astype(np.min_scalar_type(len(axis)), copy=False)
-        if self._across.pairs is None:
+        if self._joint.pairs is None:
             words = hash_column(name, column)
             with self._lock:
                 self._hashes = (
@@ -45,12 +45,12 @@ class Collector:
                 )
 
     def count(self, slices: Grouping, weights: Array | None) -> dict[Any, Histogram | Distinct]:
-        across, bins = self._across, self._bins
+        joint, bins = self._joint, self._bins
         found: dict[Any, Histogram | Distinct] = {}
-        if self._hashes is not None and len(bins) == len(across.axes):
-            found[SAMPLE] = Distinct.of(self._hashes, weights, [bins[name] for name in across.axes])
-        for a, b in across.pairs or ():
+        if self._hashes is not None and len(bins) == len(joint.axes):
+            found[SAMPLE] = Distinct.of(self._hashes, weights, [bins[name] for name in joint.axes])
+        for a, b in joint.pairs or ():
             if a in bins and b in bins:
-                shape = len(across.axes[a]), len(across.axes[b])
+                shape = len(joint.axes[a]), len(joint.axes[b])
                 found[a, b] = count_pair(bins[a], bins[b], shape, weights, slices)
         return found
