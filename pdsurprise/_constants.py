@@ -90,6 +90,8 @@ AMBER_REACH = 0.5
 """With a history, a signal is amber from so far between its usual range and its limit."""
 ALPHA = 0.001
 """The chance of a false alarm that a call accepts: one in three years of daily batches."""
+CONFIDENCE = 0.95
+"""Of the interval on a PSI."""
 ENOUGH_DRAWS = 50
 """In a ranking, the empty bins of a smaller sample are filled as if it had this many rows."""
 MISSED_ROWS = 10

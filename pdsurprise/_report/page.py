@@ -8,7 +8,8 @@ from .._signals import words
 from .._signals.words import BinRow
 from .._values import scalars
 from .._verdict.findings import Finding, Findings
-from . import bars, charts, markup, messages, scores, summary, table, text
+from . import bars, charts, intervals, markup, messages, scores, summary, table, text
+from .intervals import Interval, intervals_of
 from .markup import BARS, OBSERVED, REFERENCE
 from .summary import AMBER, GREEN, RED
 from .timeline import ScoreLines
@@ -17,7 +18,7 @@ _MOST_COLUMNS = 500
 _MOST_COMPARISONS = 40  # with segments or slices, all of which the grid shows
 _OPEN_CHARTS = 5
 _SIDES = ("reference", "observed")
-_HEADS = {"psi": "PSI", "p_value": "p&#8209;value"}
+_HEADS = {"psi": f"PSI<th>{intervals.NAME}", "p_value": "p&#8209;value"}
 _MEANINGS = {RED: "fails", AMBER: "passes, but has moved", GREEN: "passes"}
 
 
@@ -99,12 +100,17 @@ def _bar(share: float, colour: str, top: int, height: int) -> str:
 
 def _overview(findings: Findings, shown: list[Finding]) -> str:
     """Each PSI is a bar, unless a history has more telling signals."""
-    finite = [x for f in shown for x in (f.psi, f.threshold * 1.25) if math.isfinite(x)]
-    full = max(finite, default=0) or 1
+    ranges = intervals_of(shown)
+    ends = [x.high for x in ranges] + [finding.threshold * 1.25 for finding in shown]
+    full = max(filter(math.isfinite, ends), default=0) or 1
+    after_psi = table.heads(findings).index("psi") + 1
     rows = []
-    for finding in shown:
-        chart = "" if findings.has_history else f'<td class="pds-chart">{_psi_bar(finding, full)}'
+    for finding, interval in zip(shown, ranges, strict=True):
+        chart = ""
+        if not findings.has_history:
+            chart = f'<td class="pds-chart">{_psi_bar(finding, interval, full)}'
         cells = [*map(escape, table.cells(findings, finding)), _tag(finding)]
+        cells.insert(after_psi, interval.in_words())
         # Without segments or slices, the message above has told every failure.
         note = messages.note(findings, finding) if finding.passed or findings.levels else ""
         start = '<tr class="pds-noted">' if note else "<tr>"
@@ -113,18 +119,21 @@ def _overview(findings: Findings, shown: list[Finding]) -> str:
             f"{chart}<td>{'<td>'.join(cells)}"
         )
         if note:
-            rows.append(f'<tr><td class="pds-note" colspan="7">{markup.text(note)}')
+            rows.append(f'<tr><td class="pds-note" colspan="8">{markup.text(note)}')
     chart = "" if findings.has_history else '<th class="pds-chart">PSI against its threshold'
     heads = "".join(f"<th>{_HEADS.get(name, name)}" for name in table.heads(findings))
     return markup.table(f'<th class="pds-words">column{chart}{heads}<th>verdict', rows)
 
 
-def _psi_bar(finding: Finding, full: float) -> str:
+def _psi_bar(finding: Finding, interval: Interval, full: float) -> str:
     if finding.comparison is None:
         return ""
     mark = f"{min(finding.threshold / full, 1):.1%}"
     line = f'<line x1="{mark}" x2="{mark}" y2="16" stroke="currentColor"/>'
     bar = _bar(finding.psi / full, BARS[summary.band(finding)], 3, 10)
+    if interval.has_length():
+        low, high = (f"{end / full:.1%}" for end in interval)
+        bar += f'<line x1="{low}" x2="{high}" y1="8" y2="8" stroke="currentColor"/>'
     return f'<svg aria-hidden="true">{bar}{line * math.isfinite(finding.threshold)}</svg>'
 
 

@@ -16,9 +16,11 @@ from matplotlib.patches import Patch
 from .._align import ALL
 from .._signals.words import bin_label, movers
 from .._values import scalars
+from .._values.kernels import Array
 from .._verdict.findings import Finding, Findings, plainest
-from . import bars, messages, summary
+from . import bars, intervals, messages, summary
 from .charts import COLOURS
+from .intervals import intervals_of
 from .timeline import ScoreLines
 
 # From Okabe and Ito's palette for colour-blind readers.
@@ -113,7 +115,9 @@ def _has_a_bar(finding: Finding) -> bool:
 def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     shown = findings.worst_first[:_MOST_BARS]
     ax = _axes(ax, 1.4 + 0.27 * len(shown))
-    top, places = _ceiling([*filter(_has_a_bar, shown)]), np.arange(len(shown))
+    places = np.arange(len(shown))
+    with_bars = [*filter(_has_a_bar, shown)]
+    top = max([_ceiling(with_bars), *(x.high for x in intervals_of(with_bars) if x.has_length())])
     lengths = [min(finding.psi, top) if _has_a_bar(finding) else 0 for finding in shown]
     colours = [_BANDS[summary.band(finding)] for finding in shown]
     for bar, finding in zip(ax.barh(places, lengths, 0.7, color=colours), shown, strict=True):
@@ -121,7 +125,8 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
             bar.set(hatch="//", edgecolor="white")
     limits = np.array([finding.threshold for finding in shown])
     ax.vlines(np.minimum(limits, 2 * top), places - 0.5, places + 0.5, ax.xaxis.label.get_color())
-    for place, length, finding in zip(places.tolist(), lengths, shown, strict=True):
+    ends, whiskers = _draw_whiskers(ax, shown, lengths, top)
+    for place, length, finding in zip(places.tolist(), ends, shown, strict=True):
         words = summary.decimal(finding.psi, 2)
         if finding.comparison is None:
             words = _label(_brief(messages.note(findings, finding)), _NOTE_WIDTH)
@@ -137,7 +142,8 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
     mark = Line2D([], [], color=ax.xaxis.label.get_color(), marker="|", ms=12, mew=1.5, ls="")
     keys = {_VERMILION: "fails", _AMBER: "passes, amber", _BLUE: "passes"}
     used = [colour for colour in keys if colour != _AMBER or colour in colours]
-    _legend(ax, [*(Patch(color=x) for x in used), mark], [*(keys[x] for x in used), "threshold"])
+    legend = {keys[colour]: Patch(color=colour) for colour in used} | {"threshold": mark} | whiskers
+    _legend(ax, list(legend.values()), list(legend))
     _title(
         ax,
         _label(summary.headline(findings), _NOTE_WIDTH),
@@ -146,6 +152,21 @@ def _by_column(findings: Findings, ax: Axes | None) -> Axes:
         "worst {shown}",
     )
     return ax
+
+
+def _draw_whiskers(
+    ax: Axes, shown: Sequence[Finding], lengths: Sequence[float], top: float
+) -> tuple[list[float], dict[str, Any]]:
+    """Each bar's interval. It gives where each bar now ends, and an entry for the legend."""
+    ends = list(lengths)
+    entry = {}
+    for place, interval in enumerate(intervals_of(shown)):
+        if interval.has_length() and _has_a_bar(shown[place]):
+            ends[place] = min(interval.high, top)
+            (entry[intervals.NAME],) = ax.plot(
+                [interval.low, ends[place]], [place, place], color=ax.xaxis.label.get_color(), lw=1
+            )
+    return ends, entry
 
 
 def _through_time(findings: Findings, ax: Axes | None) -> Axes:
@@ -168,6 +189,8 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
         y = np.minimum([timeline.height(finding) for finding in found], top)
         style: Any = {"color": colour, "zorder": 2.4 - len(handles) / 100}  # the worst on top
         handles += ax.plot(x, y, marker=marker, ms=3.5 * scale, lw=1.3 * scale**0.5, **style)
+        low, high = _band_around(found, y)
+        ax.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
         failed = np.array([bool(finding and not finding.passed) for finding in found], dtype=bool)
         ring = {"ms": 7 * scale**0.7, "mec": ink, "mew": scale**0.7, "clip_on": False}
         ax.plot(x[failed], y[failed], "o", **ring, **style)
@@ -176,6 +199,7 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
         if (limit := timeline.limit(next(filter(None, line.found)))) < math.inf:
             ax.axhline(limit, color=ink if one_limit else colour, ls="--", lw=0.9)
     key = _key(drawn, ink)
+    key[intervals.NAME] = Patch(color=COLOURS[0], alpha=0.15, lw=0)
     if timeline.is_learned:
         key["usual"] = ax.axhspan(0, 1, color=_GREY, alpha=0.25, lw=0)
     if odd := [at for at, part in enumerate(slices) if (part,) in timeline.odd_batches]:
@@ -199,6 +223,15 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
         "worst {shown} of {total} lines",
     )
     return ax
+
+
+def _band_around(found: Sequence[Finding | None], heights: Array) -> tuple[Array, Array]:
+    """The intervals of a line's points, on the scale of its heights."""
+    psi = np.array([finding.psi if finding else math.nan for finding in found])
+    low, high = np.array(intervals_of(found)).reshape(-1, 2).T
+    with np.errstate(invalid="ignore"):  # a PSI of 0 or infinity tells no scale
+        scale = np.where(psi > 0, heights / psi, math.nan)
+        return low * scale, high * scale
 
 
 def _key(drawn: Sequence[Finding], ink: Any) -> dict[str, Any]:
@@ -322,7 +355,11 @@ def bins(
     }
     used = [colour for colour in keys if colour in (_GREY, *colours)]
     _legend(ax, [Patch(color=colour) for colour in used], [keys[colour] for colour in used])
-    verdict = f"{name}: PSI {_score(finding.psi)}, {'passes' if finding.passed else 'fails'}"
+    (interval,) = intervals_of([finding])
+    score = _score(finding.psi)
+    if interval.has_length():
+        score += f" ({_score(interval.low)} to {_score(interval.high)})"
+    verdict = f"{name}: PSI {score}, {'passes' if finding.passed else 'fails'}"
     verdict += (
         " as chance"
         if _is_chance(finding)

@@ -17,12 +17,15 @@ from .._sources.columns import tidy_name
 from .._values import errors, scalars
 from .._verdict.findings import BATCH, Finding, Findings, Judged
 from . import messages, page, summary, text
+from .intervals import intervals_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FIELDS = (
     "psi",
+    "psi_low",
+    "psi_high",
     "threshold",
     "p_value",
     "passed",
@@ -90,7 +93,8 @@ class Report:
     def table(self) -> pd.DataFrame:
         """A row for each column, worst first. Segments and slices come first in its index.
 
-        If the batch as a whole fails or is amber, it has a row too, named "(batch)".
+        `psi_low` and `psi_high` are a 95% interval for the PSI that endless rows would give. If the
+        batch as a whole fails or is amber, it has a row too, named "(batch)".
 
         Examples
         --------
@@ -101,7 +105,7 @@ class Report:
         found = self._findings.worst_first
         keys = self._shown([(*f.key, f.column) for f in found])
         index = make_index(keys, [*self._findings.levels, "column"])
-        return pd.DataFrame([_fields(self._findings, x) for x in found], index, list(_FIELDS))
+        return pd.DataFrame(_table_rows(self._findings), index, list(_FIELDS))
 
     @property
     def signals(self) -> pd.DataFrame:
@@ -191,19 +195,20 @@ class Report:
         """
         findings = self._findings
         found = findings.worst_first
+        labels = self._shown([(*x.key, x.column) for x in found])
         results = [
             {
                 "column": _plain(column),
                 "key": _plain(tuple(key)),
-                **dict(zip(_FIELDS, map(_plain, _fields(findings, finding)), strict=True)),
+                **dict(zip(_FIELDS, map(_plain, fields), strict=True)),
                 "message": messages.line(findings, finding),
                 "bins": [
                     {"bin": row.name, **{name: _plain(getattr(row, name)) for name in _BIN_FIELDS}}
                     for row in words.bin_rows(finding.comparison, finding.row)
                 ],
             }
-            for finding, (*key, column) in zip(
-                found, self._shown([(*x.key, x.column) for x in found]), strict=True
+            for finding, fields, (*key, column) in zip(
+                found, _table_rows(findings), labels, strict=True
             )
         ]
         return {
@@ -337,9 +342,19 @@ def _untaken(label: str, taken: Container[Any]) -> str:
     return label
 
 
-def _fields(findings: Findings, finding: Finding) -> list[Any]:
-    told = {"note": messages.note(findings, finding), "band": summary.band(finding)}
-    return [told[x] if x in told else getattr(finding, x) for x in _FIELDS]
+def _table_rows(findings: Findings) -> list[list[Any]]:
+    """The `_FIELDS` of each finding, worst first."""
+    rows = []
+    found = findings.worst_first
+    for finding, interval in zip(found, intervals_of(found), strict=True):
+        fields = finding._asdict() | {
+            "psi_low": interval.low,
+            "psi_high": interval.high,
+            "band": summary.band(finding),
+            "note": messages.note(findings, finding),
+        }
+        rows.append([fields[name] for name in _FIELDS])
+    return rows
 
 
 def _signal_rows(findings: Findings, *, only_moved: bool) -> list[tuple[Key, tuple[Any, ...]]]:
