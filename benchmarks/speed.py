@@ -136,6 +136,10 @@ def explaining(observed, reference):
     return partial(spoiled.surprise.explain, reference)
 
 
+def informing(observed, _):
+    return partial(observed.surprise.information, observed["c0"] + observed["c5"] > 1)
+
+
 def on_polars():
     import polars as pl
 
@@ -260,6 +264,7 @@ CASES = {
     "1M x 20, learn a history": guarding(learning),
     "1M x 20, update a history": guarding(updating),
     "1M x 20, explain": guarding(explaining),
+    "1M x 20, information": guarding(informing),
     "1M x 20, compare a polars frame": on_polars,
     "1,000 x 20": plain(lambda: mixed(1000), peer=True),
     "1M x 20, in pandera": in_pandera,

@@ -13,8 +13,9 @@ Examples
 
 from . import _accessor, checks
 from ._compare import profile
-from ._functions import compare
+from ._functions import check, compare
 from ._guard.guard import Guard
+from ._measures import js, kl, psi
 from ._profile import Profile
 from ._reference.predictions import Predictions
 from ._report.report import DriftError, DriftWarning, Report
@@ -28,9 +29,13 @@ __all__ = [
     "Profile",
     "Report",
     "__version__",
+    "check",
     "checks",
     "compare",
+    "js",
+    "kl",
     "profile",
+    "psi",
 ]
 
 _accessor.register()

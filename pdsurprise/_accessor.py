@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
 from . import _compare, _functions
 from ._help import HISTORY, LEFT_OUT, explains
+from ._information.ranking import information
+from ._measures import Measure
 from ._models import baselines, fitting, ranking
 from ._models.outliers import outliers
 from ._models.surprise import Surprise
@@ -15,11 +17,10 @@ from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights, 
 from ._profile import Profile
 from ._report.report import Report
 from ._resolve import AnyReference, Data, ScipyDistribution
-from ._sources.read import read, refuse_tables
+from ._sources.read import Values, read, refuse_tables
 from ._values import errors
 
 Caller = TypeVar("Caller")
-Measure: TypeAlias = "float | pd.Series[float] | pd.DataFrame"
 
 
 class DriftMethods(Generic[Caller]):
@@ -203,10 +204,10 @@ class DriftMethods(Generic[Caller]):
         True
         """
         __tracebackhide__ = True  # pytest shows the caller's line and the message
-        _functions.check(
+        caller: Caller = _functions.check(
             self._data,
             other,
-            cols=cols,
+            cols,
             bins=bins,
             threshold=threshold,
             alpha=alpha,
@@ -219,7 +220,6 @@ class DriftMethods(Generic[Caller]):
             counts=counts,
             weights=weights,
         )
-        caller: Caller = self._data
         return caller
 
     @explains(over=HISTORY, ignore=LEFT_OUT)
@@ -289,6 +289,39 @@ class Explaining(DriftMethods[Caller]):
         """
         return _compare.explain(
             self._data, other, cols, keys=keys, bins=bins, counts=counts, weights=weights
+        )
+
+    @explains(
+        target="A column's name, or a Series, a mask or an array with a value for each row. Rows "
+        "where it is null are left out. Numbers are binned as the columns' are.",
+        cols="A column, or a list of them. By default all but the target.",
+        bins="As in `psi`, but fitted on all the rows. Only a dict can name the target.",
+    )
+    def information(
+        self,
+        target: "Hashable | pd.Series[Any] | Values | list[Any]",
+        cols: Cols = None,
+        *,
+        bins: Bins = None,
+        base: float | None = None,
+        counts: Weights = None,
+        weights: Weights = None,
+    ) -> pd.DataFrame:
+        """What each column tells about a target: a row for each, most telling first.
+
+        `information` is their mutual information, less what chance gives, and `share` is that as a
+        share of the target's entropy. For two classes, `iv` is the information value: the PSI
+        between them. `p_value` tests for no link at all, and `message` says which way it goes.
+
+        Examples
+        --------
+        >>> calls = [1, 2, 3, 4, 5, 6] * 20
+        >>> users = pd.DataFrame({"calls": calls, "churned": [x > 3 for x in calls]})
+        >>> users.surprise.information("churned")["message"].to_dict()
+        {'calls': 'median 2 where False, 5 where True'}
+        """
+        return information(
+            self._data, target, cols, bins=bins, base=base, counts=counts, weights=weights
         )
 
 

@@ -35,7 +35,7 @@ from ._report.report import Report
 from ._resolve import Data, OtherFrame, resolve
 from ._sources.frames import Frame, Table
 from ._sources.plan import Slicing
-from ._sources.read import refuse_tables
+from ._sources.read import Values, as_series, refuse_tables
 from ._sources.recognise import as_rows, as_source
 from ._sources.renamed import refuse_renamed
 from ._sources.source import Source
@@ -49,7 +49,9 @@ from ._verdict.selection import Selection
 
 def weigh(source: Source, counts: Any, weights: Any) -> tuple[Source, Weighing | None]:
     """The caller with its counts or weights, if it has their column or was given a Series."""
-    weighing, given = read_weighing(counts, weights), weights if counts is None else counts
+    counts, weights = (_on_index_of(source, amounts) for amounts in (counts, weights))
+    weighing = read_weighing(counts, weights)
+    given = weights if counts is None else counts
     if weighing is None or not isinstance(given, pd.Series):
         return source.weighed(weighing) if weighing else source, weighing
     if not isinstance(source, Frame) or not given.index.equals(source.data.index):
@@ -58,6 +60,19 @@ def weigh(source: Source, counts: Any, weights: Any) -> tuple[Source, Weighing |
             "Reindex it, or make it a column of a frame and give its name."
         )
     return source.weighed(weighing, given), weighing
+
+
+def _on_index_of(source: Source, amounts: Any) -> Any:
+    """An array has no index, and stands in the order of the caller's rows."""
+    if not isinstance(amounts, np.ndarray) or not isinstance(source, Frame):
+        return amounts
+    series = as_series(amounts)
+    if len(series) != len(source.data):
+        raise ValueError(
+            f"An array of counts or weights needs one for each of the {len(source.data):,} rows; "
+            f"got {len(series):,}."
+        )
+    return series.set_axis(source.data.index)
 
 
 def expect(
@@ -213,7 +228,7 @@ def measure(
 
 @explains(data="Rows, of pandas, Dask, polars, Arrow or DuckDB.", over=HISTORY, ignore=LEFT_OUT)
 def profile(
-    data: "Data | OtherFrame",
+    data: "Data | Values | OtherFrame",
     cols: Cols = None,
     *,
     bins: Bins = None,

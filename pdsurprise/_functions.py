@@ -1,9 +1,7 @@
 """`compare` and `check`, against a fixed reference or a Guard."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
-
-import pandas as pd
+from collections.abc import Hashable, Mapping
+from typing import Any, TypeVar
 
 from . import _compare
 from ._guard.guard import Guard, feed_of, judge
@@ -11,17 +9,15 @@ from ._guard.recording import record
 from ._help import explains
 from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights
 from ._report.report import Report, enforce
-from ._resolve import AnyReference, Data, OtherFrame
+from ._resolve import AnyReference, Observed
 from ._verdict.rule import Rule
 
+Checked = TypeVar("Checked", bound=Observed)
 
-@explains(
-    observed="A DataFrame or Series; an iterable of frames, such as `pd.read_csv(..., "
-    "chunksize=...)`, which is read once; polars, Arrow or DuckDB data; or a table "
-    "`{value: count or probability}`."
-)
+
+@explains()
 def compare(
-    observed: "Data | OtherFrame | Iterable[pd.DataFrame] | Mapping[Any, float]",
+    observed: Observed,
     reference: AnyReference,
     cols: Cols = None,
     *,
@@ -64,25 +60,49 @@ def compare(
     return _compare.compare(observed, reference, rule=rule, key=key, **options)
 
 
+@explains()
 def check(
-    observed: Any,
-    reference: Any,
+    observed: Checked,
+    reference: AnyReference,
+    cols: Cols = None,
     *,
-    threshold: Threshold,
-    alpha: float | None,
-    key: Hashable,
-    ignore: Muted,
-    warn: Muted,
-    **options: Any,
-) -> None:
-    """Raise a DriftError, or give any DriftWarning. A Guard records the batch first."""
+    bins: Bins = None,
+    threshold: Threshold = None,
+    alpha: float | None = None,
+    by: By = None,
+    over: Slices = None,
+    key: Hashable = None,
+    ignore: Muted = None,
+    warn: Muted = None,
+    watch: Watch = None,
+    counts: Weights = None,
+    weights: Weights = None,
+) -> Checked:
+    """The observed data itself if nothing drifted; else a DriftError. A Guard records the batch.
+
+    Examples
+    --------
+    >>> sizes = np.array(["a"] * 52 + ["b"] * 48)
+    >>> pdsurprise.check(sizes, {"a": 50, "b": 50}) is sizes
+    True
+    """
     __tracebackhide__ = True  # pytest shows the caller's line and the message
     rule = Rule.of(threshold, alpha, ignore, warn)
+    options = {
+        "cols": cols,
+        "bins": bins,
+        "by": by,
+        "over": over,
+        "watch": watch,
+        "counts": counts,
+        "weights": weights,
+    }
     if isinstance(reference, Guard):
         refuse_options_of_a_guard(options)
         enforce(Report(record(judge(feed_of(reference), observed, key, rule))))
     else:
         enforce(_compare.compare(observed, reference, rule=rule, key=key, **options))
+    return observed
 
 
 def refuse_options_of_a_guard(options: Mapping[str, Any]) -> None:

@@ -8,11 +8,14 @@ from typing import TypeVar
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _OTHER = (
-    "What you expected: a DataFrame or Series of rows, a Profile, a Guard, a table "
+    "What you expected: a DataFrame, Series or array of rows, a Profile, a Guard, a table "
     "`{value: number}`, a `scipy.stats` distribution, Predictions, or a dict of these by "
     "column."
 )
 _ARGUMENTS = {
+    "observed": "A DataFrame, a Series or a one-dimensional array of rows; an iterable of frames, "
+    "such as `pd.read_csv(..., chunksize=...)`, which is read once; polars, Arrow or DuckDB data; "
+    "or a table `{value: count or probability}`.",
     "other": _OTHER,
     "reference": _OTHER,
     "cols": "A column, or a list of them. By default the reference's, less any keys; dates are "
@@ -32,7 +35,7 @@ _ARGUMENTS = {
     "watch": 'The signals of a batch as a whole, out of "rows", "repeats" and "relations". By '
     "default all three with a history, and none without. The first two need a history.",
     "counts": "The column that says how many rows each row stands for, on whichever side has it. "
-    "On a Series, a Series with the same index.",
+    "On a Series, a Series with the same index or an array as long.",
     "weights": "The same for how much each row matters, such as a balance. Shares are weighted, "
     "and chance is judged by the effective number of rows.",
     "ignore": "A list of columns to leave out, or a dict from a column to one or more of its "

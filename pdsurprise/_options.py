@@ -22,6 +22,7 @@ from ._sources.plan import Slicing
 from ._sources.weights import Weighing
 from ._values import errors, scalars
 from ._values.errors import refusal
+from ._values.kernels import Array
 
 Cols = Hashable | Iterable[Hashable]
 By = Hashable | list[Any]
@@ -29,7 +30,7 @@ Slices = Hashable | pd.Grouper
 Threshold = float | Mapping[Any, float] | None
 ColumnBins = int | Literal["values"] | Iterable[Hashable | Set[Hashable]] | None
 Bins = ColumnBins | Mapping[Any, ColumnBins]
-Weights: TypeAlias = "Hashable | pd.Series[Any]"
+Weights: TypeAlias = "Hashable | pd.Series[Any] | Array"
 Muted = Cols | Mapping[Any, str | Iterable[str]]
 Watch = Iterable[Literal["rows", "repeats", "relations"]] | None
 

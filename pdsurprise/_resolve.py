@@ -1,7 +1,7 @@
 """From `other`, `cols`, `bins` and `by` to what is expected of each column."""
 
 import numbers
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -22,7 +22,7 @@ from ._reference.predictions import Predictions
 from ._sources.counting import split
 from ._sources.frames import Table
 from ._sources.plan import Plan, Slicing
-from ._sources.read import refuse_tables
+from ._sources.read import Values, refuse_tables
 from ._sources.recognise import as_rows
 from ._sources.renamed import refuse_renamed
 from ._sources.source import Rows, Source
@@ -48,11 +48,12 @@ class LazyFrame(Protocol):
 
 OtherFrame: TypeAlias = DaskCollection | ArrowStream | LazyFrame
 Data: TypeAlias = "pd.DataFrame | pd.Series[Any]"
+Observed: TypeAlias = "Data | Values | OtherFrame | Iterable[pd.DataFrame] | Mapping[Any, float]"
 OneReference: TypeAlias = (
-    "Data | OtherFrame | Profile | KeepsProfile | Predictions | Mapping[Any, float]"
+    "Data | Values | OtherFrame | Profile | KeepsProfile | Predictions | Mapping[Any, float]"
     " | ScipyDistribution"
 )
-AnyReference: TypeAlias = "OneReference | Mapping[Any, OneReference]"
+AnyReference: TypeAlias = "OneReference | Mapping[Any, Any]"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Importing this adds `.surprise` to polars' DataFrame, LazyFrame and Series.
 
-They get `psi`, `kl`, `js`, `compare`, `check`, `profile` and `explain`, which give exactly what
-pandas would. A LazyFrame is streamed at once.
+They get `psi`, `kl`, `js`, `compare`, `check`, `profile`, `explain` and `information`, which give
+exactly what pandas would. A LazyFrame is streamed at once.
 
 Examples
 --------

@@ -29,6 +29,8 @@ LAYERS = [
     "_resolve",
     "_explain",
     "_compare",
+    "_measures",
+    "_information",
     "_models",
     "_guard",
     "_functions",
@@ -92,20 +94,9 @@ def test_a_missing_extra_is_named(package, code, extra):
 
 
 def test_the_public_names():
-    assert set(pdsurprise.__all__) == {
-        *(
-            "compare",
-            "profile",
-            "checks",
-            "Predictions",
-            "Guard",
-            "Profile",
-            "Report",
-            "DriftError",
-            "DriftWarning",
-            "__version__",
-        )
-    }
+    functions = {"psi", "kl", "js", "compare", "check", "profile"}
+    classes = {"Predictions", "Guard", "Profile", "Report", "DriftError", "DriftWarning"}
+    assert set(pdsurprise.__all__) == {*functions, *classes, "checks", "__version__"}
     assert f"## {pdsurprise.__version__}" in (ROOT / "CHANGELOG.md").read_text()
 
 

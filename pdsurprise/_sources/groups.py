@@ -75,7 +75,7 @@ def in_order(keys: Iterable[Key], orders: Sequence[Sequence[Any]] = ()) -> list[
     places = []
     for level, labels in enumerate(zip(*keys, strict=True)):
         categories = orders[level] if level < len(orders) else ()
-        ordered = [*categories, *_sorted(set(labels).difference(categories))]
+        ordered = [*categories, *sorted_labels(set(labels).difference(categories))]
         place = dict(zip(ordered, range(len(ordered)), strict=True))
         places.append([place[label] for label in labels])
     if not places:
@@ -83,7 +83,7 @@ def in_order(keys: Iterable[Key], orders: Sequence[Sequence[Any]] = ()) -> list[
     return [keys[at] for at in np.lexsort(places[::-1]).tolist()]  # which sorts by its last first
 
 
-def _sorted(labels: set[Any]) -> list[Any]:
+def sorted_labels(labels: set[Any]) -> list[Any]:
     types = set(map(type, labels))
     if len(types) == 1 and types <= {int, str, pd.Timestamp}:  # faster, and the same order
         return sorted(labels)

@@ -26,6 +26,9 @@ from .._values.scalars import (
 
 PandasValues: TypeAlias = "pd.Series[Any] | pd.api.extensions.ExtensionArray | Array"
 
+Values: TypeAlias = "Array | pd.Index[Any] | pd.api.extensions.ExtensionArray"
+"""Rows without an index or a frame around them."""
+
 _PLAIN = (np.dtype, pd.SparseDtype)
 _NAT = np.iinfo(np.int64).min
 _MEASURED = ("floating", "decimal", "mixed-integer-float")  # numbers, even as categories
@@ -265,12 +268,24 @@ def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
     return column, exact
 
 
+def as_series(data: Any) -> Any:
+    """An array of rows as a Series that shares its memory, and anything else as it is."""
+    if not isinstance(data, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
+        return data
+    if data.ndim != 1 or getattr(data.dtype, "names", None):
+        raise ValueError(
+            f"An array must hold one value for each row; got one of shape {data.shape} and dtype "
+            f"{data.dtype}. Wrap a table in pd.DataFrame, or flatten a column with .ravel()."
+        )
+    return pd.Series(data, copy=False)
+
+
 def refuse_tables(*sides: object) -> None:
     """Refuse Series that are tables of counts or probabilities, which would be read as rows."""
-    series = [side for side in sides if isinstance(side, pd.Series)]
+    series = [side for side in map(as_series, sides) if isinstance(side, pd.Series)]
     if _are_two_distributions(series) or any(map(_is_table, series)):
         raise ValueError(
-            "A Series is read as rows, but this one looks like a table of counts or "
+            "A Series or an array is read as rows, but this one looks like a table of counts or "
             "probabilities. Pass a table as .to_dict(), as in pdsurprise.compare(a.to_dict(), "
             "b.to_dict()), or as a frame with counts= or weights=, as in "
             "table.reset_index(name='n').surprise.entropy('index', weights='n'). If these really "

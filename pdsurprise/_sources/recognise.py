@@ -7,7 +7,7 @@ from typing import Any, cast
 import pandas as pd
 
 from .frames import Chunks, Frame, Table, not_data
-from .read import is_table, read_table
+from .read import as_series, is_table, read_table
 from .source import Rows, Source
 
 _GIVE_ARROW = (
@@ -22,6 +22,7 @@ _GIVE_ARROW = (
 @singledispatch
 def as_rows(data: object, side: str) -> Rows | None:
     """The data as rows, if it is a table, or a frame or Series of a registered engine."""
+    data = as_series(data)
     if isinstance(data, pd.DataFrame | pd.Series):
         return Frame(data, side)
     if hasattr(type(data), "to_native"):  # narwhals

@@ -1,0 +1,1 @@
+"""What each column tells about a target."""

@@ -1,0 +1,110 @@
+"""Which way a column goes with the target, in a few words."""
+
+import numpy as np
+
+from .._bins.axes import Role
+from .._signals import words
+from .._values import scalars
+from .._values.column import Numbers, without_nulls
+from .._values.kernels import Array
+from .binned import BinnedRows
+from .scores import cell_terms, expected_counts
+from .target import Target
+
+
+def message(table: Array, binned: BinnedRows, numbers: Numbers | None, target: Target) -> str:
+    """`table` has a row for each bin, and `numbers` are the column's, if its bins are ranges."""
+    held = np.flatnonzero(table.sum(axis=1))
+    if len(held) == 1:
+        if binned.roles[held[0]] == Role.RARE:
+            return "only rare labels, such as IDs"
+        return f"{_bin_name(binned, held[0]).removeprefix('exactly ')} in every row"
+    medians = ""
+    if numbers is not None and _is_a_shift(table):
+        medians = _medians(table[:-1], numbers, target)
+    return medians or _most_telling_bin(table, binned, target)
+
+
+def _is_a_shift(table: Array) -> bool:
+    """Whether high against low tells at least half as much as any one bin, and nulls don't lead."""
+    by_bin = cell_terms(table).sum(axis=1)
+    present = table[:-1]
+    sizes = present.sum(axis=1)
+    is_flag = np.count_nonzero(sizes) <= 2  # whose median says little
+    if is_flag or by_bin.argmax() == len(present):
+        return False
+    middle = abs(sizes.cumsum() - sizes.sum() / 2).argmin() + 1
+    halves = np.array([present[:middle].sum(axis=0), present[middle:].sum(axis=0)])
+    return bool(cell_terms(halves).sum() >= by_bin.max() / 2)
+
+
+def _furthest_apart(table: Array, scores: Array) -> list[int]:
+    """The classes whose rows score least and most. A class of a few rows must not win by luck."""
+    sizes = table.sum(axis=0)
+    excess = scores @ (table - expected_counts(table))
+    standardised = np.where(sizes > 0, excess, np.nan) / np.sqrt(np.where(sizes > 0, sizes, 1))
+    ranked = np.argsort(standardised)[: np.count_nonzero(sizes)]
+    return sorted({int(ranked[0]), int(ranked[-1])})
+
+
+def _medians(present: Array, numbers: Numbers, target: Target) -> str:
+    """Of the two classes that lie furthest apart; nothing if they are the same."""
+    sizes = present.sum(axis=1)
+    classes = _furthest_apart(present, scores=sizes.cumsum() - sizes / 2)
+    medians = [_median(without_nulls(numbers.take(target.classes == each))) for each in classes]
+    if len(set(medians)) < 2 or not np.isfinite(medians).all():
+        return ""
+    return f"median {_by_class(_in_units(medians, numbers), classes, target)}"
+
+
+def _median(numbers: Numbers) -> float:
+    values = numbers.array.astype(np.float64)  # a copy, which may be reordered
+    if numbers.weights is None:
+        upper = len(values) // 2
+        values.partition(upper)
+        middle = [values[upper], values[: upper + len(values) % 2].max()]
+    else:
+        order = values.argsort()
+        upto = numbers.weights[order].cumsum()
+        half = upto[-1] / 2
+        middle = [values[order[upto.searchsorted(half, side)]] for side in ("left", "right")]
+    return sum(float(value) / 2 for value in middle) * numbers.scale
+
+
+def _in_units(medians: list[float], numbers: Numbers) -> list[str]:
+    """In as few digits as tell them apart."""
+    if numbers.kind == scalars.NUMBER:
+        attempts = [[*map(words.amount, medians)]]
+        attempts += [[scalars.show_number(x, digits) for x in medians] for digits in range(4, 18)]
+    else:
+        steps = [scalars.NANOSECONDS[unit] for unit in ("s", "ms", "us", "ns")]
+        if numbers.kind.startswith(scalars.PERIOD):
+            steps = [1]
+        attempts = [
+            [scalars.show_time(round(x / step) * step, numbers.kind, numbers.zone) for x in medians]
+            for step in steps
+        ]
+    return next((shown for shown in attempts if len(set(shown)) > 1), attempts[-1])
+
+
+def _most_telling_bin(table: Array, binned: BinnedRows, target: Target) -> str:
+    # Of two bins that tell as much, as a flag's may, the later is the news.
+    terms = cell_terms(table).sum(axis=1)
+    place = int((np.isclose(terms, terms.max()) & table.any(axis=1)).nonzero()[0][-1])
+    classes = _furthest_apart(table, scores=np.arange(len(table)) == place)
+    shares = table[place, classes] / table[:, classes].sum(axis=0)
+    shown = [*map(words.brief_percent, shares)]
+    if len(set(shown)) == 1:
+        shown = [*map(words.percent, shares)]
+    return f"{_bin_name(binned, place)}: {_by_class(shown, classes, target)}"
+
+
+def _bin_name(binned: BinnedRows, place: int) -> str:
+    """A spreadsheet would take a message that starts with "=" for a formula."""
+    name = binned.name(place).removesuffix(" (far)")
+    return f"exactly {name[2:]}" if name.startswith("= ") else name
+
+
+def _by_class(figures: list[str], classes: list[int], target: Target) -> str:
+    parts = zip(figures, classes, strict=True)
+    return ", ".join(f"{figure} where {target.names[each]}" for figure, each in parts)

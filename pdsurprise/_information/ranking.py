@@ -1,0 +1,114 @@
+"""The call: a row for each column, most telling first."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._align import column_index
+from .._bins.binning import Spec
+from .._compare import weigh
+from .._constants import ALPHA, MOST_CELLS
+from .._options import is_one_name, read_base, read_cols, read_specs
+from .._sources.columns import Columns
+from .._sources.read import effort, refuse_tables
+from .._sources.recognise import as_source
+from .._values import errors
+from .._values.kernels import Array, in_threads
+from . import scores
+from .binned import BinnedRows, bin_rows
+from .message import message
+from .target import Target, find_target, read_target
+
+
+def information(
+    data: Any, target: Any, cols: Any, *, bins: Any, base: Any, counts: Any, weights: Any
+) -> pd.DataFrame:
+    unit = read_base(base)
+    frame = _rows(data, counts, weights)
+    values = find_target(frame, target)
+    names = _columns(frame, cols, values, is_named=is_one_name(target))
+    specs = read_specs(bins, names, [*frame.names, values.name])
+    # One number or list of edges is meant for the columns. Only a dict can name the target.
+    of_target = read_specs(bins if isinstance(bins, Mapping) else None, [values.name], frame.names)
+    classes = read_target(values, of_target[values.name], frame.weights)
+
+    def describe(name: Hashable) -> tuple[float, float, float, str]:
+        with errors.naming(name):
+            return _describe(frame, name, specs[name], classes)
+
+    rows = in_threads(describe, names, [effort(frame.values(name)) for name in names])
+    table = pd.DataFrame(rows, column_index(names), ["information", "iv", "p_value", "message"])
+    table.insert(1, "share", table["information"] / _entropy(classes, frame.weights))
+    table["information"] /= unit
+    return table.sort_values(["information", "p_value"], ascending=[False, True], kind="stable")
+
+
+def _rows(data: Any, counts: Any, weights: Any) -> Columns:
+    refuse_tables(data)
+    source, weighing = weigh(as_source(data).collected(), counts, weights)
+    if weighing and not source.weighing:
+        raise errors.missing_column(weighing.name, source.names, "data")
+    frame = source.in_memory()
+    assert frame is not None
+    if weighing and len(frame.index) and not len(frame.data):
+        raise weighing.all_zero()
+    return frame
+
+
+def _columns(
+    frame: Columns, cols: Any, target: "pd.Series[Any]", *, is_named: bool
+) -> list[Hashable]:
+    """By default, all but the target itself and the weights."""
+    names = read_cols(cols)
+    if frame.is_series:
+        if names is not None:
+            raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
+        return frame.names
+    if names is not None:
+        return names
+    left_out = [frame.weighing.name] if frame.weighing else []
+    # A mask such as df["age"] > 40 has a column's name too, and is not that column.
+    if target.name in frame and (is_named or target.array.equals(frame.series(target.name).array)):
+        left_out.append(target.name)
+    names = [name for name in frame.names if name not in left_out]
+    if not names:
+        raise ValueError("The data has no columns besides the target and any counts or weights.")
+    return names
+
+
+def _describe(
+    frame: Columns, name: Hashable, spec: Spec, target: Target
+) -> tuple[float, float, float, str]:
+    column = frame.read(name, frame.values(name), per_row=True).take(target.known)
+    binned = bin_rows(column, spec, most_labels=MOST_CELLS // len(target.names))
+    table = _tabulate(binned, target, column.weights)
+    held = table.any(axis=1)
+    evidence = table[held]
+    if column.weights is not None and frame.weighing and not frame.weighing.counts:
+        squares = _tabulate(binned, target, column.weights**2)
+        evidence = scores.effective_table(evidence, squares[held])
+    found = scores.dependence(evidence)
+
+    numbers = column.as_numbers() if binned.are_ranges else None
+    sentence = message(table, binned, numbers, target)
+    if found.p_value >= ALPHA and len(evidence) > 1:
+        sentence += " (could be chance)"
+    return found.information, scores.information_value(evidence), found.p_value, sentence
+
+
+def _tabulate(binned: BinnedRows, target: Target, weights: Array | None) -> Array:
+    """A row for each bin and a column for each class."""
+    width = len(target.names)
+    cells = np.multiply(binned.bins, width, dtype=np.intp)
+    cells += target.classes
+    counts = np.bincount(cells, weights, len(binned.roles) * width)
+    return counts.reshape(-1, width).astype(np.float64)
+
+
+def _entropy(target: Target, weights: Array | None) -> float:
+    from scipy.special import entr
+
+    sizes = np.bincount(target.classes, None if weights is None else weights[target.known])
+    return float(entr(sizes / sizes.sum()).sum())
