@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -19,9 +20,10 @@ DIGESTS = POOL_BINS << 20
 
 @dataclass(frozen=True, slots=True)
 class ShortDigest(Digest):
-    @classmethod
-    def numbered(cls, digest: int) -> "ShortDigest":
-        return cls(f"{digest:06x}")
+    @staticmethod
+    @lru_cache(maxsize=4096)  # a history's batches list much the same labels
+    def numbered(digest: int) -> "ShortDigest":
+        return ShortDigest(f"{digest:06x}")
 
 
 def short_digests(labels: Sequence[Any]) -> Array:

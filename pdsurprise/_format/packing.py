@@ -1,12 +1,15 @@
 """Arrays of whole numbers as short text: the base64 of their variable-length bytes (LEB128)."""
 
 import base64
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .._summaries.labels import Cells
 from .._values.kernels import Array
 from .fields import field, require
+from .ragged import Ragged
 
 _SEVENS = np.uint64(1) << np.arange(7, 64, 7, dtype=np.uint64)
 _MOST_ROWS = 2**53
@@ -23,30 +26,6 @@ def pack(*arrays: Array) -> str:
     return base64.b64encode(data.tobytes()).decode()
 
 
-def unpack(record: object, name: str) -> Array:
-    data = np.frombuffer(base64.b64decode(field(record, name, str), validate=True), np.uint8)
-    if not len(data):
-        return np.zeros(0, np.int64)
-    ends = (data < 128).nonzero()[0] + 1
-    sizes = np.diff(ends, prepend=0)
-    require(data[-1] < 128 and sizes.max() <= 10, f'"{name}" is cut short, or holds no numbers')
-    places = np.arange(len(data)) - (ends - sizes).repeat(sizes)
-    parts = (data & 127).astype(np.uint64) << (7 * places).astype(np.uint64)
-    return np.add.reduceat(parts, ends - sizes).view(np.int64)
-
-
-def require_counts(counts: Array, name: str, least: int = 0) -> Array:
-    is_sound = (counts >= least).all() and counts.sum(dtype=float) <= _MOST_ROWS
-    require(is_sound, f'"{name}" holds a count that is too small or too large')
-    return counts
-
-
-def unpack_counts(record: object, name: str, size: int) -> Array:
-    counts = require_counts(unpack(record, name), name)
-    require(len(counts) == size, f'"{name}" has not {size:,} counts')
-    return counts
-
-
 def gaps(numbers: Array) -> Array:
     return np.diff(numbers, prepend=0)
 
@@ -56,14 +35,70 @@ def pack_cells(cells: Cells, width: int) -> str:
     return pack(gaps(cells.segments * width + cells.items), cells.counts)
 
 
-def unpack_cells(record: object, name: str, height: int, width: int, least: int = 1) -> Cells:
-    numbers = unpack(record, name)
-    require(len(numbers) % 2 == 0, f'"{name}" has not a count for each cell')
-    steps, counts = numbers.reshape(2, -1)
-    is_inside = (
-        (steps[1:] > 0).all()
-        and (steps >= 0).all()
-        and steps.sum(dtype=float) < max(height * width, 1)
-    )
-    require(is_inside and (width or not len(steps)), f'"{name}" has cells outside its table')
-    return Cells(*np.divmod(steps.cumsum(), max(width, 1)), require_counts(counts, name, least))
+def unpack(records: Sequence[object], name: str) -> Ragged:
+    """A row for this field of each record. Decoding them together is many times as fast."""
+    packed = [base64.b64decode(field(record, name, str), validate=True) for record in records]
+    data = np.frombuffer(b"".join(packed), np.uint8)
+    is_last = data < 128
+    ends = is_last.nonzero()[0] + 1
+    sizes = np.diff(ends, prepend=0)
+    is_whole = all(each[-1] < 128 for each in packed if each)
+    require(is_whole and sizes.max(initial=0) <= 10, f'"{name}" is cut short, or holds no numbers')
+
+    # Start from each number's highest byte. Few numbers have a second one, and fewer a third.
+    numbers = data[is_last].astype(np.uint64)
+    longer = (sizes > 1).nonzero()[0]
+    for byte in range(2, sizes.max(initial=0) + 1):
+        numbers[longer] = numbers[longer] << np.uint64(7) | data[ends[longer] - byte] & 127
+        longer = longer[sizes[longer] > byte]
+    upto = ends.searchsorted(np.cumsum([0, *map(len, packed)]), "right")
+    return Ragged(numbers.view(np.int64), np.diff(upto))
+
+
+def require_counts(counts: Ragged, name: str, least: int = 0) -> Ragged:
+    is_sound = counts.values.min(initial=least) >= least and (counts.sums() <= _MOST_ROWS).all()
+    require(is_sound, f'"{name}" holds a count that is too small or too large')
+    return counts
+
+
+def unpack_counts(records: Sequence[object], name: str) -> Ragged:
+    return require_counts(unpack(records, name), name)
+
+
+def unpack_hours(record: object) -> Array:
+    hours = unpack_counts([record], "hours").values
+    require(len(hours) == 24, '"hours" has not 24 counts')
+    return hours
+
+
+class Tables(NamedTuple):
+    """The cells of several tables, one table after the other."""
+
+    segments: Array
+    items: Array
+    counts: Ragged
+
+    def split(self) -> list[Cells]:
+        segments, items, counts = self
+        return [Cells(segments[x], items[x], counts.values[x]) for x in counts.slices()]
+
+    def by_segment(self, heights: Array) -> Array:
+        """The sum of each segment of each table, which has so many."""
+        starts = heights.cumsum() - heights
+        segments = self.segments + starts[self.counts.rows]
+        return np.bincount(segments, self.counts.values, heights.sum())
+
+
+def unpack_cells(
+    records: Sequence[object], name: str, heights: Array, widths: Array | int, least: int = 1
+) -> Tables:
+    """What `pack_cells` wrote in each record, whose table has that height and width."""
+    numbers = unpack(records, name)
+    require(not (numbers.sizes % 2).any(), f'"{name}" has not a count for each cell')
+    steps, counts = numbers.cut(numbers.sizes // 2)
+    are_rising = (steps.values >= (steps.places > 0)).all()  # only a table's first step may be 0
+    are_inside = ((steps.sums() < heights * widths) | (steps.sizes == 0)).all()
+    require(are_rising and are_inside, f'"{name}" has cells outside its table')
+    width_of_each = np.broadcast_to(widths, heights.shape).repeat(steps.sizes)
+    segments, items = np.divmod(steps.running_sums(), width_of_each)
+    return Tables(segments, items, require_counts(counts, name, least))

@@ -15,9 +15,10 @@ from .._reference.learn import fixed_axes
 from .._summaries.batch import BatchSummary
 from .._values import scalars
 from . import plain, version2
+from .batch_reader import StoredBatch, read_batches
 from .codec import decode
 from .fields import field, require, within
-from .summaries import read_batch
+from .parts import read_together
 from .writer import FORMAT, VERSION
 
 
@@ -101,10 +102,8 @@ def _history(data: Any, settings: Expected) -> History:
     if not (new_bins is None or isinstance(new_bins, int)):
         raise ValueError('"new_bins" is not a number')
 
-    batches = []
-    for number, item in enumerate(field(data, "slices", list), 1):
-        with within(f"slice {number}"):
-            batches.append(read_batch(item, len(settings.by)))
+    slices = [StoredBatch(item, len(settings.by)) for item in field(data, "slices", list)]
+    batches = read_together(read_batches, slices, (f"slice {at + 1}" for at in range(len(slices))))
     keep = field(data, "keep", int)
     require(0 < len(batches) <= keep <= MOST_SEGMENTS + 1, "it has no slices, or too many")
     require(any(len(batch.rows) for batch in batches), "it has no rows")

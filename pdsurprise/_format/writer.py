@@ -23,8 +23,8 @@ from .._sources.plan import POOLED, Slicing
 from .._values import scalars
 from .._values.kernels import Array
 from .._values.scalars import Number
+from .batch_writer import write_batch
 from .codec import encode, write_time
-from .summaries import write_batch
 
 FORMAT = "pdsurprise.profile"
 VERSION = 3

@@ -13,9 +13,10 @@ from typing import Any, TypeVar
 from .._format import files
 from .._format.files import StorageOptions
 from .entries import BY_KEY, SHELF, UNPLACED, Entry
-from .records import NewerFormatError, Record, Verdict, dumps, read_record, read_verdict
+from .records import NewerFormatError, Record, Verdict, dumps, read_records, read_verdicts
 
 Content = TypeVar("Content")
+Parser = Callable[[Sequence[Any]], list[Content]]
 END = Entry(BY_KEY, "~")
 """After every batch that has a place."""
 
@@ -75,7 +76,7 @@ class Folder:
         return found
 
     def records(self, entries: Sequence[Entry]) -> dict[Entry, Record]:
-        self._records |= self._read([x for x in entries if x not in self._records], read_record)
+        self._records |= self._read([x for x in entries if x not in self._records], read_records)
         return {entry: self._records[entry] for entry in entries if entry in self._records}
 
     def sound_records(self, entries: Iterable[Entry]) -> dict[Entry, Record]:
@@ -87,22 +88,25 @@ class Folder:
         return found
 
     def verdicts(self, entries: Sequence[Entry]) -> dict[Entry, Verdict]:
-        return self._read(entries, read_verdict)
+        return self._read(entries, read_verdicts)
 
-    def _read(
-        self, entries: Sequence[Entry], parse: Callable[[Any], Content]
-    ) -> dict[Entry, Content]:
+    def _read(self, entries: Sequence[Entry], parse: Parser[Content]) -> dict[Entry, Content]:
         """All at once where the store allows it. A file that was replaced just now is left out."""
         paths = [self._path(entry) for entry in entries]
         contents = self._system.cat_ranges(paths, None, None) if paths else []
         found = {}
-        for entry, path, content in zip(entries, paths, contents, strict=True):
+        for entry, content in zip(entries, contents, strict=True):
             if isinstance(content, FileNotFoundError):
                 continue
             if isinstance(content, Exception):
                 raise content
-            found[entry] = _parse(path, content, parse)
-        return found
+            found[entry] = content
+        try:
+            parsed = parse([json.loads(content) for content in found.values()])
+        except (ValueError, OverflowError, RecursionError):
+            # Reading them together is faster, but doesn't tell which one is damaged.
+            parsed = [_parse_one(self._path(entry), found[entry], parse) for entry in found]
+        return dict(zip(found, parsed, strict=True))
 
     def write(self, entry: Entry, record: Record, replaced: Iterable[Entry] = ()) -> None:
         if entry.shelf not in self._shelves:
@@ -126,10 +130,10 @@ def _end_of(place: str, names: Sequence[str]) -> int:
     return bisect_left(names, f"{place}A")
 
 
-def _parse(path: str, content: bytes, parse: Callable[[Any], Content]) -> Content:
+def _parse_one(path: str, content: bytes, parse: Parser[Content]) -> Content:
     way_out = "Delete it, and check that batch again with key= if you have its rows."
     try:
-        return parse(json.loads(content))
+        return parse([json.loads(content)])[0]
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
         cause = "it is truncated, or not JSON"
     except NewerFormatError as error:

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from .._bins.binning import Spec
 from .._format import plain, writer
+from .._format.batch_reader import StoredBatch, read_batches
+from .._format.batch_writer import write_batch
 from .._format.codec import decode, encode, read_time, write_time
 from .._format.fields import field, require, within
-from .._format.summaries import read_batch, write_batch
+from .._format.parts import read_value
 from .._reference.derive import fixed_axis
 from .._reference.expected import GIVEN
 from .._sources.weights import Weighing
@@ -98,18 +100,22 @@ class NewerFormatError(ValueError):
     pass
 
 
-def read_verdict(data: Any) -> Verdict:
+def read_verdicts(files: Sequence[Any]) -> list[Verdict]:
+    return [_read_verdict(data) for data in files]
+
+
+def _read_verdict(data: Any) -> Verdict:
     require(isinstance(data, dict) and data.get("format") == FORMAT, "it is no batch of a Guard")
     if (version := field(data, "version", int)) > VERSION:
         raise NewerFormatError(f"its format version is {version}, and this release reads {VERSION}")
     require(field(data, "verdict") in VERDICTS, "its verdict is unknown")
-    batch, against = field(data, "batch"), [*map(_key, field(data, "against", list))]
+    batch, against = field(data, "batch"), [*map(read_value, field(data, "against", list))]
     with within("the batch"):
         rows = int(sum(field(batch, "rows", list)))
     with within("a series"):
         series = [_read_series(each, len(against) + 1) for each in field(data, "series", list)]
     return Verdict(
-        _key(field(batch, "key")),
+        read_value(field(batch, "key")),
         rows,
         data["verdict"],
         read_time(field(data, "written")),
@@ -118,10 +124,6 @@ def read_verdict(data: Any) -> Verdict:
         series,
         field(data, "awaits_rerun", bool),
     )
-
-
-def _key(data: object) -> Any:
-    return scalars.canonical(decode(data))
 
 
 def _read_series(data: object, length: int) -> Series:
@@ -133,8 +135,16 @@ def _read_series(data: object, length: int) -> Series:
     return Series(field(data, "title", str), field(data, "unit", str), *lines)
 
 
-def read_record(data: Any) -> Record:
-    verdict, by = read_verdict(data), plain.read_by(data)
+def read_records(files: Sequence[Any]) -> list[Record]:
+    verdicts = read_verdicts(files)
+    batches = [StoredBatch(data["batch"], len(plain.read_by(data))) for data in files]
+    with within("the batch"):
+        summaries = read_batches(batches)
+    return list(map(_read_record, files, verdicts, summaries))
+
+
+def _read_record(data: Any, verdict: Verdict, summary: BatchSummary) -> Record:
+    by = plain.read_by(data)
     with within("its settings"):
         bins = {decode(name): plain.read_spec(spec) for name, spec in field(data, "bins", list)}
         weighing = None
@@ -143,7 +153,6 @@ def read_record(data: Any) -> Record:
             weighing = Weighing(decode(name), counts=True)
         named = [*map(decode, field(data, "named", list))]
     with within("the batch"):
-        summary = read_batch(data["batch"], len(by))
         for name, binnings in summary.binned.items():
             axis = fixed_axis(bins.get(name))
             shapes = {binning: counts.shape for binning, counts in binnings.items()}

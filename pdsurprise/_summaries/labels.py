@@ -32,6 +32,7 @@ from .numbers import NumberSummary
 CLASSES = 32
 """The sets of five kinds of character. A shape is a length times this, plus such a set."""
 LONGEST = 1024
+SHAPE_CODES = (LONGEST + 1) * CLASSES
 _FORMATS = 5
 _FORMAT_LENGTH = 40
 _WORDS = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")

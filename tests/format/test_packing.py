@@ -12,6 +12,7 @@ def test_numbers_are_packed_as_in_the_dwarf_standards_table_of_leb128():
     assert list(base64.b64decode(packed)) == [2, 127, 0x80, 1, 0x81, 1, 0xB9, 100]
 
 
-@given(st.lists(st.integers(-(2**63), 2**63 - 1)))
-def test_any_numbers_come_back(numbers):
-    assert unpack({"x": pack(np.array(numbers, np.int64))}, "x").tolist() == numbers
+@given(st.lists(st.lists(st.integers(-(2**63), 2**63 - 1))))
+def test_any_numbers_come_back(rows):
+    records = [{"x": pack(np.array(numbers, np.int64))} for numbers in rows]
+    assert [row.tolist() for row in unpack(records, "x").split()] == rows

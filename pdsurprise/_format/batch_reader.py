@@ -1,0 +1,167 @@
+"""Read the summaries of stored batches. They are read together, as their columns are."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._constants import MOST_SEGMENTS
+from .._summaries.batch import BatchSummary, Times
+from .._summaries.columns import ColumnSummary
+from .._summaries.pairs import NO_PAIRS, STRONGEST, Pairs
+from .._values import scalars
+from .._values.kernels import Array
+from .codec import decode
+from .column_reader import StoredColumn, read_columns
+from .fields import field, read_counts, require, within
+from .packing import unpack_cells, unpack_counts, unpack_hours
+from .parts import (
+    read_count,
+    read_fingerprints,
+    read_optional,
+    read_repeats,
+    read_together,
+    read_value,
+)
+
+_SEGMENTS_AT_ONCE = 2048  # of all the columns, which bounds the memory that reading takes
+
+
+class StoredBatch(NamedTuple):
+    data: Any
+    levels: int
+    """The number of keys that make a segment."""
+
+
+def read_batches(batches: Sequence[StoredBatch]) -> list[BatchSummary]:
+    rows = [_read_rows(batch.data) for batch in batches]
+    stored = [
+        StoredColumn(item, own_rows)
+        for batch, own_rows in zip(batches, rows, strict=True)
+        if own_rows
+        for item in field(batch.data, "columns", list)
+        if _holds_values(item)
+    ]
+    columns = _read_in_blocks(stored)
+    records = [batch.data for batch in batches]
+    fingerprints = read_optional(read_fingerprints, records, "fingerprint")
+    pairs = read_optional(_read_pairs, records, "pairs")
+
+    summaries = []
+    for at, batch in enumerate(batches):
+        summary = _read_batch(batch, rows[at], columns)
+        if rows[at]:
+            summary = replace(summary, fingerprint=fingerprints[at], pairs=pairs[at] or NO_PAIRS)
+        summaries.append(summary)
+    return summaries
+
+
+def _read_rows(data: object) -> list[int]:
+    rows = read_counts(data, "rows")
+    require(all(rows) and sum(rows) <= 2**53, '"rows" holds a count that is too small or too large')
+    require(len(rows) <= MOST_SEGMENTS, "it has too many segments")
+    return rows
+
+
+def _holds_values(column: Any) -> bool:
+    """One that doesn't is known only by its counts on fixed bins."""
+    field(column, "name")
+    return "kind" in column
+
+
+def _read_in_blocks(columns: Sequence[StoredColumn]) -> Iterator[ColumnSummary]:
+    most_segments = max((len(column.rows) for column in columns), default=1)
+    size = max(_SEGMENTS_AT_ONCE // most_segments, 1)
+    for start in range(0, len(columns), size):
+        block = columns[start : start + size]
+        yield from read_together(read_columns, block, (_place_of(each.data) for each in block))
+
+
+def _place_of(column: Any) -> str:
+    return f"column {scalars.quote(decode(column['name']))}"
+
+
+def _read_batch(
+    batch: StoredBatch, rows: list[int], summaries: Iterator[ColumnSummary]
+) -> BatchSummary:
+    """It takes the summaries of its own columns from the front of `summaries`."""
+    data, levels = batch
+    key = read_value(field(data, "key"))
+    date = None if field(data, "date") is None else _read_stamp(data["date"])
+    is_accepted = "accepted" in data and field(data, "accepted", bool)
+    if not rows:
+        return replace(BatchSummary.empty(key, date), is_accepted=is_accepted)
+    segments = _read_segments(data, levels)
+    require(len(set(segments)) == len(segments) == len(rows), "its rows and segments disagree")
+
+    columns: dict[Hashable, ColumnSummary | None] = {}
+    binned = {}
+    for item in data["columns"]:
+        name = decode(item["name"])
+        if name in columns:
+            raise ValueError(f"in {_place_of(item)}, it appears twice")
+        columns[name] = next(summaries) if _holds_values(item) else None
+        if "binned" in item:
+            with within(_place_of(item)):
+                binned[name] = _read_binned(item["binned"])
+    return BatchSummary(
+        segments,
+        np.array(rows, np.int64),
+        columns,
+        key=key,
+        date=date,
+        undated=read_count(data, "undated", sum(rows)) if "undated" in data else 0,
+        times=_read_times(data["times"]) if "times" in data else None,
+        repeats=read_repeats(data) if "repeats" in data else None,
+        binned=binned,
+        is_old="old" in data and field(data, "old", bool),
+        is_accepted=is_accepted,
+    )
+
+
+def _read_segments(data: object, levels: int) -> list[tuple[Any, ...]]:
+    if not levels:
+        return [()]
+    segments = field(data, "segments", list)
+    are_keys = all(isinstance(each, list) and len(each) == levels for each in segments)
+    require(are_keys, "a segment has not a value for each key")
+    return [tuple(map(read_value, each)) for each in segments]
+
+
+def _read_stamp(data: object) -> pd.Timestamp:
+    stamp = decode(data)
+    if not isinstance(stamp, pd.Timestamp):
+        raise ValueError("a date is not a time stamp")
+    return stamp
+
+
+def _read_times(data: object) -> Times:
+    first = _read_stamp(field(data, "first"))
+    last = _read_stamp(field(data, "last"))
+    require(first <= last, "its last time is before its first")
+    return Times(first, last, unpack_hours(data))
+
+
+def _read_pairs(records: Sequence[object]) -> list[Pairs]:
+    names = [[*map(decode, field(record, "columns", list))] for record in records]
+    sizes = np.array([len(each) for each in names])
+    strengths = unpack_cells(records, "strengths", sizes, sizes, least=0)
+    nulls = unpack_cells(records, "nulls", sizes, sizes)
+    require((strengths.counts.values <= STRONGEST).all(), "a relation is too strong")
+    rows = [read_count(record, "rows") for record in records]
+    are_distinct = all(len(set(each)) == len(each) > 0 for each in names)
+    require(are_distinct and all(rows), "its pairs have no rows, or repeat a column")
+    return list(map(Pairs, names, rows, strengths.split(), nulls.split()))
+
+
+def _read_binned(data: object) -> Mapping[str, Array]:
+    if not isinstance(data, dict):
+        raise ValueError('"binned" has no counts')
+    binnings = {}
+    for binning in data:
+        numbers = unpack_counts([data], binning).values
+        require(len(numbers) > 1 and numbers[0] > 0, f'"{binning}" has no counts')
+        binnings[binning] = numbers[1:].reshape(-1, numbers[0])
+    return binnings
