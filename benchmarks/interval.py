@@ -41,7 +41,8 @@ def numbers(change, weigh=None, lean=0):
     def case(rows, wanted):
         moved = population(wanted)
         sides = [
-            pd.DataFrame({"x": each.rvs(size=rows, random_state=rng)}) for each in (moved, stats.norm)
+            pd.DataFrame({"x": each.rvs(size=rows, random_state=rng)})
+            for each in (moved, stats.norm)
         ]
         sides = [side.assign(w=weigh(side["x"]) if weigh else 1.0) for side in sides]
         ranked = sides[1].sort_values("x")

@@ -320,12 +320,6 @@ CROWD = 50
 TAIL_POWER = 4
 """Beyond the 1% and 99% points, a tail is taken to fall as this power: prices and delays do."""
 
-# Information
-
-WEIGHTED_LABEL_ROWS = 100
-"""Under uneven weights, one of many labels needs so many rows for a bin. With 10 rows each, what
-chance gives is reckoned so low that noise can always seem significant."""
-
 # Limits, which keep a mistaken argument from taking all the memory
 
 MOST_BINS = 10_000

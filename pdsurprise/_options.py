@@ -99,7 +99,7 @@ def read_weighing(counts: Any, weights: Any) -> Weighing | None:
     given = weights if counts is None else counts
     name = given.name if isinstance(given, pd.Series) else given
     if not isinstance(name, Hashable):
-        allowed = "the name of a column or, on a Series, a Series with the same index"
+        allowed = "the name of a column or, for pandas data, a Series with its index or an array"
         raise refusal("weights" if counts is None else "counts", allowed, given)
     return None if given is None else Weighing(name, counts is not None)
 

@@ -72,7 +72,7 @@ def test_the_most_telling_comes_first_and_noise_and_ids_tell_nothing():
     assert list(found.index[:2]) == ["calls", "plan"]
     assert (found.loc[["noise", "id"], "information"] < 0.003).all()
     assert found.loc["calls", "message"] == "median 2 where False, 5 where True"
-    assert found.loc["id", "message"] == "only rare labels, such as IDs"
+    assert found.loc["id", "message"] == "no label has 5 rows, as with IDs"
     assert found.loc["noise", "message"].endswith("(could be chance)")
 
 
@@ -100,7 +100,45 @@ def test_noise_with_hundreds_of_labels_is_seldom_significant(rate, weighted):
     weights = np.where(target, 10.0, 1.0) if weighted else None
     found = rows.surprise.information(target, weights=weights)
     assert (found["p_value"] < 0.05).mean() <= 0.12
-    assert found["share"].mean() < 0.02
+    assert found["share"].mean() < 0.05
+
+
+@pytest.mark.parametrize("dropped", [1, 3, 10, 100])
+def test_a_few_rows_dropped_at_random_show_no_bias(dropped):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.zipf(1.2, (5000, 200)) % 2000)
+    found = rows.surprise.information(rows.index >= dropped, bins="values")
+    assert (found["p_value"] < 0.001).sum() <= 1
+
+
+def test_thirty_rows_dropped_from_one_of_many_labels_do():
+    stores = pd.Series(np.arange(9000) % 300).astype(str)
+    assert stores.surprise.information(stores != "7")["p_value"].item() < 1e-6
+
+
+def test_a_link_among_many_labels_survives_uneven_weights():
+    rows = pd.DataFrame({"town": (np.arange(1500) % 100).astype(str), "y": np.arange(1500) % 2})
+    weights = np.random.default_rng(0).lognormal(0, 0.5, 1500)
+    found = rows.surprise.information("y", weights=weights).loc["town"]
+    assert found["share"] > 0.9
+    assert found["p_value"] < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("sign", "message"), [(1, "<= 0, 1,990 where y is > 0"), (-1, ", 990 where")]
+)
+def test_a_target_that_is_nearly_always_zero_has_two_classes(sign, message):
+    x = np.arange(2000)
+    found = pd.DataFrame({"x": x, "y": sign * x * (x >= 1980)}).surprise.information("y").loc["x"]
+    assert found["iv"] > 1
+    assert message in found["message"]
+
+
+def test_of_several_groups_it_names_the_extremes_and_not_the_largest():
+    means = np.repeat([10, 20, 30, 40], [200, 5000, 5000, 200])
+    rows = pd.DataFrame({"x": means + np.tile([-1, 0, 0, 1], 2600), "y": means.astype(str)})
+    message = rows.surprise.information("y")["message"].item()
+    assert message == "median 10 where '10', 40 where '40'"
 
 
 def test_weights_that_follow_the_target_keep_the_test_calibrated():
@@ -209,6 +247,7 @@ def test_the_message_tells_what_differs_most(values, message):
         (np.ones(3, bool), ValueError, "target has 3 values, and the data 2,000 rows"),
         (pd.Series([True, False]), ValueError, "its index must hold the label of each row"),
         (np.ones(2000, bool), ValueError, "they are all in one: True"),
+        ("id", ValueError, "No value of the target has 5 rows"),
         (np.full(2000, np.nan), ValueError, "no values"),
         (np.ones((2000, 2)), ValueError, "one value for each row"),
         (users(), TypeError, "target must be a column's name"),

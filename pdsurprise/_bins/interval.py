@@ -11,7 +11,7 @@ from .._values.kernels import Array
 from .chance import hypergeometric_mean, is_sparse
 from .measures import Pair, Scores
 
-_COUNTLESS = 1e15  # rows, which stand for exact probabilities
+_COUNTLESS = 1e17  # rows stand for exact probabilities. No table of counts has so many.
 
 
 def psi_interval(pair: Pair) -> tuple[Array, Array]:

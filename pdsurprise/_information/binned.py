@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._bins.axes import MISSING, Categories, Edges, Role
+from .._bins.axes import MISSING, Axis, Categories, Edges, Role
 from .._bins.binning import Spec
-from .._constants import REPEATED_ROWS, WEIGHTED_LABEL_ROWS
+from .._constants import REPEATED_ROWS
 from .._reference.fit import fit_column
 from .._sources.groups import sorted_labels
 from .._values import scalars
@@ -27,19 +27,13 @@ class BinnedRows(NamedTuple):
 def bin_rows(column: Column, spec: Spec, most_labels: int) -> BinnedRows:
     axis = fit_column(column, spec).segments()[()][0]
     if isinstance(axis, Categories):
-        return by_label(column.as_labels(), _rows_needed(axis, column), most_labels)
+        return by_label(column.as_labels(), REPEATED_ROWS if axis.many else 0, most_labels)
+    return on_axis(column, axis)
+
+
+def on_axis(column: Column, axis: Axis) -> BinnedRows:
     names = axis.names()
     return BinnedRows(axis.index(column), axis.roles(), names.__getitem__, isinstance(axis, Edges))
-
-
-def _rows_needed(axis: Categories, column: Column) -> int:
-    """For a label to have a bin of its own."""
-    if not axis.many:
-        return 0
-    weights = column.weights
-    if weights is not None and weights.dtype.kind == "f" and weights.min() < weights.max():
-        return WEIGHTED_LABEL_ROWS
-    return REPEATED_ROWS
 
 
 def by_label(column: Labels, least_rows: int, most_labels: int) -> BinnedRows:

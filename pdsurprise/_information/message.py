@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._bins.axes import Role
+from .._constants import KEPT_ROWS, REPEATED_ROWS
 from .._signals import words
 from .._values import scalars
 from .._values.column import Numbers, without_nulls
@@ -17,7 +18,9 @@ def message(table: Array, binned: BinnedRows, numbers: Numbers | None, target: T
     held = np.flatnonzero(table.sum(axis=1))
     if len(held) == 1:
         if binned.roles[held[0]] == Role.RARE:
-            return "only rare labels, such as IDs"
+            return f"no label has {REPEATED_ROWS} rows, as with IDs"
+        if binned.roles[held[0]] == Role.FAR:
+            return "infinite in every row"
         return f"{_bin_name(binned, held[0]).removeprefix('exactly ')} in every row"
     medians = ""
     if numbers is not None and _is_a_shift(table):
@@ -42,8 +45,9 @@ def _furthest_apart(table: Array, scores: Array) -> list[int]:
     """The classes whose rows score least and most. A class of a few rows must not win by luck."""
     sizes = table.sum(axis=0)
     excess = scores @ (table - expected_counts(table))
-    standardised = np.where(sizes > 0, excess, np.nan) / np.sqrt(np.where(sizes > 0, sizes, 1))
-    ranked = np.argsort(standardised)[: np.count_nonzero(sizes)]
+    held = np.flatnonzero(sizes)
+    # Each class's mean score, drawn towards that of all the rows the smaller the class is.
+    ranked = held[np.argsort(excess[held] / (sizes[held] + KEPT_ROWS))]
     return sorted({int(ranked[0]), int(ranked[-1])})
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from .._align import column_index
 from .._bins.binning import Spec
 from .._compare import weigh
-from .._constants import ALPHA, MOST_CELLS
+from .._constants import ALPHA, FEW, MOST_CELLS
 from .._options import is_one_name, read_base, read_cols, read_specs
 from .._sources.columns import Columns
 from .._sources.read import effort, refuse_tables
@@ -84,18 +84,20 @@ def _describe(
     column = frame.read(name, frame.values(name), per_row=True).take(target.known)
     binned = bin_rows(column, spec, most_labels=MOST_CELLS // len(target.names))
     table = _tabulate(binned, target, column.weights)
+    weights = column.weights if frame.weighing and not frame.weighing.counts else None
+    if weights is not None:
+        table = scores.effective_table(table, _tabulate(binned, target, weights**2))
     held = table.any(axis=1)
-    evidence = table[held]
-    if column.weights is not None and frame.weighing and not frame.weighing.counts:
-        squares = _tabulate(binned, target, column.weights**2)
-        evidence = scores.effective_table(evidence, squares[held])
-    found = scores.dependence(evidence)
+    information, p_value = scores.dependence(table[held])
+    if weights is not None and held.sum() > FEW:
+        # Effective rows mislead in hundreds of sparse cells, so the rows must show the link too.
+        p_value = max(p_value, scores.dependence(_tabulate(binned, target, None)[held]).p_value)
 
     numbers = column.as_numbers() if binned.are_ranges else None
     sentence = message(table, binned, numbers, target)
-    if found.p_value >= ALPHA and len(evidence) > 1:
+    if p_value >= ALPHA and held.sum() > 1:
         sentence += " (could be chance)"
-    return found.information, scores.information_value(evidence), found.p_value, sentence
+    return information, scores.information_value(table), p_value, sentence
 
 
 def _tabulate(binned: BinnedRows, target: Target, weights: Array | None) -> Array:

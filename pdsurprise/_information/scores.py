@@ -30,16 +30,30 @@ def expected_counts(table: Array) -> Array:
 
 def dependence(table: Array) -> Dependence:
     """Of a table with no empty row or column."""
-    from scipy.special import chdtrc
+    from scipy.special import gammaincc
 
     degrees = (table.shape[0] - 1) * (table.shape[1] - 1)
-    if not degrees:
+    mean = _mean_if_shuffled(table)
+    if not degrees or mean <= 0:
         return Dependence(0.0, 1.0)
     found = cell_terms(table).sum()
-    by_chance = _mean_if_shuffled(table)
-    # This is the G-test, scaled to have the mean of its chi-squared even where cells are sparse.
-    p_value = chdtrc(degrees, degrees * found / by_chance) if by_chance > 0 else 1.0
-    return Dependence(max(found - by_chance, 0.0) / table.sum(), p_value)
+    # A gamma distribution with the mean and the variance of chance. Where no cell is sparse both
+    # are half the degrees of freedom, and this is the G-test.
+    variance = mean * max(2 * mean / degrees, 1) + _variance_of_lone_rows(table)
+    p_value = gammaincc(mean**2 / variance, found * mean / variance)
+    return Dependence(max(found - mean, 0.0) / table.sum(), p_value)
+
+
+def _variance_of_lone_rows(table: Array) -> float:
+    """A row in a cell that expects none scores more the less it expects, so luck decides how much.
+
+    The part of that which goes with a whole row or column of the table is the same in any shuffle.
+    """
+    expected = expected_counts(table)
+    scores = np.maximum(-np.log(expected) - 1, 0)
+    scores -= np.average(scores, axis=0, weights=table.sum(axis=1))
+    scores -= np.average(scores, axis=1, weights=table.sum(axis=0), keepdims=True)
+    return float((expected * scores**2).sum())
 
 
 def _mean_if_shuffled(table: Array) -> float:
@@ -68,7 +82,9 @@ def effective_table(weights: Array, squares: Array) -> Array:
     alike in all cells, but they seldom are: a sample often keeps all of a rare class.
     """
     total = weights.sum()
-    leverage = np.outer(total / weights.sum(axis=1) - 1, total / weights.sum(axis=0) - 1)
+    in_bins = weights.sum(axis=1)
+    in_bins[in_bins == 0] = total  # which gives an empty bin no leverage
+    leverage = np.outer(total / in_bins - 1, total / weights.sum(axis=0) - 1)
     if not leverage.any():
         return weights
     return np.asarray(weights * (leverage * weights).sum() / (leverage * squares).sum())

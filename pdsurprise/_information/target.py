@@ -4,19 +4,21 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from .._bins.axes import Role
+from .._bins.axes import Edges, Role
 from .._bins.binning import Spec
-from .._constants import CODES, MOST_KEPT
+from .._constants import BINS, CODES, MOST_KEPT, REPEATED_ROWS
 from .._options import is_one_name
+from .._reference.fit import fit_column
 from .._sources.columns import Columns, tidy_name
 from .._sources.read import read
 from .._sources.recognise import as_rows
 from .._values import errors, scalars
-from .._values.column import Column, without_nulls
+from .._values.column import Column, is_numeric, without_nulls
 from .._values.kernels import Array, compact
-from .binned import BinnedRows, bin_rows, by_label
+from .binned import BinnedRows, bin_rows, by_label, on_axis
 
 
 class Target(NamedTuple):
@@ -30,7 +32,7 @@ class Target(NamedTuple):
 
 def find_target(frame: Columns, target: Any) -> "pd.Series[Any]":
     """The target's value in each row of the frame."""
-    if is_one_name(target):
+    if is_one_name(target) and pd.api.types.is_hashable(target):
         return _named(frame, tidy_name(target))
     series = _as_series(target)
     if isinstance(target, pd.Series) and not series.index.equals(frame.index):
@@ -38,8 +40,8 @@ def find_target(frame: Columns, target: Any) -> "pd.Series[Any]":
     if len(series) != len(frame.index):
         raise ValueError(
             f"target has {scalars.counted(len(series), 'value')}, and the data "
-            f"{scalars.counted(len(frame.index), 'row')}. Give one value for each row: to ask what "
-            "a step left out, call before.surprise.information(before.index.isin(after.index))."
+            f"{scalars.counted(len(frame.index), 'row')}. Give one column's name, or a value for "
+            "each row, such as whether a step kept it."
         )
     return series if frame.kept is None else series[frame.kept]
 
@@ -83,20 +85,45 @@ def read_target(series: "pd.Series[Any]", spec: Spec, weights: Array | None) -> 
     used, classes = compact(binned.bins, len(binned.roles))
     names = [_class_name(binned, place, series.name) for place in used.tolist()]
     if len(names) < 2:
-        raise ValueError(
-            "The target must split the rows into two classes or more, and they are all in one: "
-            f"{names[0]}. So no column can tell anything about it."
-        )
+        raise _one_class(names[0], are_rare=binned.roles[used[0]] == Role.RARE)
     return Target(slice(None) if known.all() else known, classes, names)
 
 
+def _one_class(name: str, *, are_rare: bool) -> ValueError:
+    if are_rare:
+        return ValueError(
+            f"No value of the target has {REPEATED_ROWS} rows, as with IDs, so no column can tell "
+            "anything about it. Give a target that puts the rows into groups."
+        )
+    return ValueError(
+        f"The target must split the rows into two classes or more, and they are all in one: {name}."
+        " If it marks the rows that a step kept, that step dropped none, and there is no bias."
+    )
+
+
 def _bin_target(column: Column, spec: Spec) -> BinnedRows:
-    """A few numbers are classes, however few rows one of them has."""
-    if spec is None and column.kind == scalars.NUMBER:
-        numbers = column.as_numbers()
-        if pd.Series(numbers.countable()).nunique() <= CODES:
-            return by_label(column.as_labels(), 0, CODES)
-    return bin_rows(column, spec, MOST_KEPT)
+    if spec is not None or not is_numeric(column):
+        return bin_rows(column, spec, MOST_KEPT)
+    numbers = column.as_numbers()
+    if len(pd.unique(numbers.array)) <= CODES:  # these are classes, however few rows one has
+        return by_label(column.as_labels(), 0, CODES)
+    return on_axis(numbers, _deciles(numbers))
+
+
+def _deciles(numbers: Column) -> Edges:
+    """A column's own bins, with those in one decile merged.
+
+    Where nearly all values are 0, the rest would else make ten classes of a few rows.
+    """
+    axis, counts = fit_column(numbers, None).segments()[()]
+    assert isinstance(axis, Edges)
+    held = np.flatnonzero(counts)
+    middles = (counts.cumsum() - counts / 2)[held] / counts.sum()
+    ends_a_class = np.diff((middles * BINS).astype(int)) > 0
+    cuts = [axis.cuts[place] for place in held[:-1][ends_a_class]]
+    upper_ends = [point for point, starts_a_bin in cuts if not starts_a_bin]
+    lower_ends = [point for point, starts_a_bin in cuts if starts_a_bin]
+    return Edges(axis.kind, upper_ends, lower_ends, zone=axis.zone, whole=axis.whole)
 
 
 def _class_name(binned: BinnedRows, place: int, target: Hashable) -> str:

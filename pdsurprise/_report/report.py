@@ -93,8 +93,8 @@ class Report:
     def table(self) -> pd.DataFrame:
         """A row for each column, worst first. Segments and slices come first in its index.
 
-        `psi_low` and `psi_high` are a 95% interval for the PSI that endless rows would give. If the
-        batch as a whole fails or is amber, it has a row too, named "(batch)".
+        `psi_low` and `psi_high` are a 95% interval for the PSI of endless rows on these bins. If
+        the batch as a whole fails or is amber, it has a row too, named "(batch)".
 
         Examples
         --------

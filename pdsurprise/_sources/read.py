@@ -272,6 +272,8 @@ def as_series(data: Any) -> Any:
     """An array of rows as a Series that shares its memory, and anything else as it is."""
     if not isinstance(data, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
         return data
+    if isinstance(data, pd.MultiIndex):
+        data = data.to_flat_index()
     if data.ndim != 1 or getattr(data.dtype, "names", None):
         raise ValueError(
             f"An array must hold one value for each row; got one of shape {data.shape} and dtype "

@@ -47,7 +47,6 @@ def test_it_covers_the_true_psi(shape, rows, psi):
     shares, direction = SHAPES[shape]
     moved = tilted(shares, direction, psi)
     observed = draws(rng, moved, rows)
-    # Each label is common in the whole reference, as it would be in a real one.
     report = pdsurprise.compare(
         observed,
         draws(rng, shares, 1000),
@@ -87,6 +86,11 @@ def test_without_a_sample_or_a_finite_psi_it_has_no_length():
     assert exact["psi_low"] == exact["psi"] == exact["psi_high"]
     (impossible,) = pdsurprise.compare({"a": 5, "b": 5}, {"a": 1.0}).to_dict()["results"]
     assert impossible["psi_low"] == impossible["psi_high"] == "inf"
+
+
+def test_the_largest_tables_of_counts_have_one_too():
+    row = pdsurprise.compare({"a": 4e15, "b": 5e15}, {"a": 4e15, "b": 4e15}).table.iloc[0]
+    assert row["psi_low"] < row["psi"] < row["psi_high"]
 
 
 @given(PAIRS)
