@@ -124,14 +124,12 @@ def test_a_link_among_many_labels_survives_uneven_weights():
     assert found["p_value"] < 1e-6
 
 
-@pytest.mark.parametrize(
-    ("sign", "message"), [(1, "<= 0, 1,990 where y is > 0"), (-1, ", 990 where")]
-)
+@pytest.mark.parametrize(("sign", "message"), [(1, "where y is > 0"), (-1, "where y is < 0")])
 def test_a_target_that_is_nearly_always_zero_has_two_classes(sign, message):
     x = np.arange(2000)
     found = pd.DataFrame({"x": x, "y": sign * x * (x >= 1980)}).surprise.information("y").loc["x"]
     assert found["iv"] > 1
-    assert message in found["message"]
+    assert f"100% {message}" in found["message"]
 
 
 def test_of_several_groups_it_names_the_extremes_and_not_the_largest():

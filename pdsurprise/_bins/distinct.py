@@ -3,26 +3,47 @@
 import zlib
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from .._constants import RELATION_SAMPLE
 from .._values import scalars
-from .._values.column import Column, Labels
-from .._values.kernels import Array, bincount, float_bits, scramble
+from .._values.column import Column, Labels, Numbers
+from .._values.kernels import Array, bincount, block_slices, float_bits, scramble
 
 _BITS = 46  # of a hash
 _ALL = (1 << _BITS) - 1
 _NULL = np.uint64(0x5851F42D4C957F2D)
 
 
-def hash_column(name: Hashable, column: Column) -> Array:
+def hash_column(name: Hashable, column: Column, *, null_is_zero: bool = False) -> Array:
     """A word for each entry. The sum of a row's words is its hash."""
-    salt = zlib.crc32(scalars.text(name).encode(errors="surrogatepass"))
+    salt, null = _salt_and_null(scalars.text(name))
+    offset = null if null_is_zero else np.uint64(0)
     if isinstance(column, Labels) and not scalars.has_order(column.kind):
-        words = np.append(column.hashes().view(np.uint64), _NULL)
-        return np.asarray(scramble(scramble(words, salt)).take(column.codes))
+        by_label = _mixed(np.append(column.hashes().view(np.uint64), _NULL), salt) - offset
+        return np.asarray(by_label.take(column.codes))
     numbers = column.as_numbers()
+    words = np.empty(len(numbers), np.uint64)
+    for block in block_slices(len(numbers)):
+        np.subtract(_mixed(_words(numbers.take(block)), salt), offset, out=words[block])
+    return words
+
+
+@lru_cache(maxsize=4096)
+def _salt_and_null(name: str) -> tuple[int, np.uint64]:
+    """A column's salt, and the hash of a null in it."""
+    salt = zlib.crc32(name.encode(errors="surrogatepass"))
+    return salt, _mixed(np.array([_NULL]), salt)[0]
+
+
+def _mixed(words: Array, salt: int) -> Array:
+    return scramble(scramble(words, salt))
+
+
+def _words(numbers: Numbers) -> Array:
+    """New ones, which are equal for equal values whatever their dtype."""
     array = numbers.array
     if numbers.kind != scalars.NUMBER:
         ticks = (array % 2**64).astype(np.uint64) if array.dtype == object else array
@@ -34,7 +55,7 @@ def hash_column(name: Hashable, column: Column) -> Array:
             words[long] ^= array[long].view(np.uint64) << np.uint64(53)
     if not (present := numbers.is_present()).all():
         words[~present] = _NULL
-    return scramble(scramble(words, salt))
+    return words
 
 
 @dataclass(frozen=True, slots=True)

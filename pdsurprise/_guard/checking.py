@@ -67,7 +67,7 @@ def _itself(feed: Feed, batch: Incoming) -> History:
     batch.counts.require_all()
     blank = feed.settings.blank_history(list(summary.columns))
     refuse_text_measurements([summary], blank.columns)
-    return replace(blank, slices=[replace(summary.for_storage(), fingerprint=None)])
+    return replace(blank, slices=[replace(batch.stored, fingerprint=None)])
 
 
 def _earlier_months(feed: Feed, folder: Folder, batch: Incoming) -> History | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from .._history.history import History
@@ -20,7 +21,7 @@ from .records import Record
 from .settings import Settings
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Incoming:
     source: Source
     counts: Counts
@@ -37,6 +38,11 @@ class Incoming:
     latest: Sequence[Record]
     """What was learned last before it, as far as could be told before its rows were read."""
 
+    @cached_property
+    def stored(self) -> BatchSummary:
+        """Its summary as a file holds it."""
+        return self.summary.for_storage()
+
     @property
     def has_key_column(self) -> bool:
         return any(tally.has_key for tally in self.counts.tallies.values())
@@ -46,7 +52,7 @@ class Incoming:
         return self.given_key is None and bool(self.learned)
 
     def has_rows_of(self, record: Record) -> bool:
-        stored = without_new_measurements(self.summary.for_storage(), record.summary.columns)
+        stored = without_new_measurements(self.stored, record.summary.columns)
         return stored.digest() == record.summary.digest()
 
     def is_rerun_of(self, record: Record) -> bool:

@@ -25,7 +25,7 @@ def record(checked: Checked) -> Findings:
 
     # What was accepted stays so, or the batches after it would fail again.
     accepted = [x for at, x in batch.learned.items() if at in replaced and x.summary.is_accepted]
-    summary = without_new_measurements(batch.summary.for_storage(), checked.history.columns)
+    summary = without_new_measurements(batch.stored, checked.history.columns)
     summary = replace(summary, is_accepted=bool(accepted))
     reruns = [earlier.verdict for earlier in accepted if batch.is_rerun_of(earlier)]
     verdict = replace(reruns[0], awaits_rerun=False) if reruns else _verdict(checked)

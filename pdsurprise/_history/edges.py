@@ -57,23 +57,25 @@ def _spread(wide: Sketch, known: Sketch) -> list[Sketch]:
     return [placed, wide.take(parts == 0)]
 
 
-class _Values(NamedTuple):
+class BucketValues(NamedTuple):
+    """A history's buckets as the values that bins are fitted on."""
+
     order: OrderStatistics
     """Of the buckets, each as its greatest value."""
     lows: Mapping[Number, Number]
     """The start of each bucket that is wider than one value, by its end."""
 
     @classmethod
-    def of(cls, stack: Stack, buckets: Sketch) -> "_Values":
+    def of(cls, stack: Stack, buckets: Sketch) -> "BucketValues":
         buckets = buckets.pooled()
         wide = buckets.take(buckets.shifts > 0)
         ends = zip(stack.highs(wide).tolist(), stack.as_values(wide.lows).tolist(), strict=True)
         return cls(tabulate(stack.as_values(buckets.highs), buckets.counts), dict(ends))
 
 
-def fit(stack: Stack, buckets: Sketch, bins: int | None) -> tuple[Edges, Density]:
+def fit(stack: Stack, values: BucketValues, bins: int | None) -> tuple[Edges, Density]:
     """The bins that rows would get, but that a bucket is never taken for a single value."""
-    order, lows = _Values.of(stack, buckets)
+    order, lows = values
     kind = str(stack.kind)
     whole = kind == scalars.NUMBER and stack.is_whole
     axis = fit_edges(order, bins, kind, stack.zone, whole=whole)[0]
@@ -84,11 +86,11 @@ def fit(stack: Stack, buckets: Sketch, bins: int | None) -> tuple[Edges, Density
     return axis, fit_density(summary, axis, bins, grid=True)
 
 
-def codes(stack: Stack, buckets: Sketch) -> Edges | None:
+def codes(stack: Stack, values: BucketValues) -> Edges | None:
     """The same for the binning with a bin for each code."""
     if not stack.is_whole:
         return None
-    order, lows = _Values.of(stack, buckets)
+    order, lows = values
     axis = fit_codes(order, str(stack.kind))
     return _with_ranges(axis, lows, order.values[0], order.values[-1]) if axis and lows else axis
 

@@ -16,6 +16,7 @@ from .._sources.plan import Slicing
 from .._summaries.batch import BatchSummary
 from .._values.kernels import Array
 from .keys import SHORT_DAY, Keyring, is_same_key, place_among
+from .moving import BatchDays
 from .pairs import UsualPairs
 from .stack import Groups
 
@@ -124,6 +125,10 @@ class History:
     @cached_property
     def pairs(self) -> UsualPairs:
         return UsualPairs(list(self.columns), self.usable_batches)
+
+    @cached_property
+    def days(self) -> BatchDays:
+        return BatchDays(self.batches)
 
     def is_far(self, date: pd.Timestamp) -> bool:
         """Whether it is a default such as 1970, and no date of this feed."""

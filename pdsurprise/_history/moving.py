@@ -14,6 +14,7 @@ from .._bins.axes import Edges
 from .._constants import CONCORDANCE, INCIDENT_SHARE, OFTEN, TREND_LEVELS
 from .._summaries.batch import BatchSummary
 from .._summaries.numbers import NumberSummary
+from .._summaries.sketch import Sketch
 from .._values.kernels import Array
 from .._values.scalars import Number
 
@@ -29,6 +30,7 @@ CALENDAR_PARTS = {
 
 _NEARLY_ALL = 0.9
 _LONGEST_CYCLE = 366
+_BEYOND_PARTS = 10_000  # more than any part of a date
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,28 +86,46 @@ def rows_outside(numbers: NumberSummary, allowed: Array) -> int:
     return int(sketch.counts[~holds].sum())
 
 
-def of_calendar(
-    batches: Sequence[BatchSummary], values: Sequence[NumberSummary]
-) -> DatePart | None:
-    """If nearly every dated batch holds only values that are one part of its days."""
-    dated = [(x, y) for x, y in zip(batches, values, strict=True) if x.date is not None]
-    if len(dated) < TREND_LEVELS:
+class BatchDays:
+    """Each part of the days of some batches. All the columns of a history ask for the same."""
+
+    def __init__(self, batches: Sequence[BatchSummary]) -> None:
+        self.is_dated = np.array([batch.date is not None for batch in batches])
+        self.is_accepted = np.array([batch.is_accepted for batch in batches])
+        days = [(at, day) for at, batch in enumerate(batches) for day in _days(batch)]
+        self.cells = {
+            part: np.unique([at * _BEYOND_PARTS + getattr(day, part) for at, day in days])
+            for part in CALENDAR_PARTS
+        }
+        """Each batch's values of the part, on one line on which the batches follow each other."""
+
+
+def of_calendar(days: BatchDays, sketch: Sketch, is_whole: Array) -> DatePart | None:
+    """If nearly every dated batch holds only values that are one part of its days.
+
+    `sketch` has the batches for segments, and `is_whole` says which hold only whole numbers.
+    """
+    is_judged = days.is_dated & (sketch.rows(len(is_whole)) > 0)
+    exceptions = int(is_judged.sum() * INCIDENT_SHARE)
+    lows, highs = sketch.lows, sketch.highs
+    is_plausible = is_whole.copy()
+    is_plausible[sketch.segments[(highs < 1) | (lows >= _BEYOND_PARTS)]] = False
+    if is_judged.sum() < TREND_LEVELS or (is_judged & ~is_plausible).sum() > exceptions:
         return None
-    exceptions = int(len(dated) * INCIDENT_SHARE)
+
+    # The parts are whole, so a bucket holds one if one lies between the floors of its ends.
+    starts = sketch.segments * _BEYOND_PARTS
+    lows, highs = (starts + np.floor(ends.clip(0, _BEYOND_PARTS - 1)) for ends in (lows, highs))
     parts, seen = [], set()
-    for part in CALENDAR_PARTS:
-        strays, held = 0, set()
-        for batch, numbers in dated:
-            allowed = np.array(sorted({getattr(day, part) for day in _days(batch)}), dtype=float)
-            if not numbers.is_whole or rows_outside(numbers, allowed):
-                strays += 1
-                if strays > exceptions or batch.is_accepted:
-                    break
-            else:
-                held.update(allowed.tolist())
-        else:
+    for part, cells in days.cells.items():
+        is_outside = cells.searchsorted(highs, "right") == cells.searchsorted(lows, "right")
+        agrees = is_judged & is_plausible
+        agrees[sketch.segments[is_outside]] = False
+        strays = is_judged & ~agrees
+        if strays.sum() <= exceptions and not (strays & days.is_accepted).any():
+            batches, values = np.divmod(cells, _BEYOND_PARTS)
             parts.append(part)
-            seen |= held
+            seen.update(values[agrees[batches]].astype(float).tolist())
     return DatePart(parts, seen) if parts else None
 
 

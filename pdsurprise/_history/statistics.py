@@ -91,13 +91,14 @@ def statistics_of(sketch: Sketch, segments: int, *, are_dates: bool) -> Array:
     starts = (rows.cumsum() - rows)[:, np.newaxis]
     ranks = starts + rows[:, np.newaxis] * BAND_EDGES
 
-    # Of each bucket, the rows that lie under each edge of its segment.
-    counts = sketch.counts[:, np.newaxis]
-    under = np.minimum((ranks[sketch.segments] - upto[:, np.newaxis] + counts).clip(0), counts)
-    sums = np.diff(under, axis=1) * values[:, np.newaxis]
+    # Of each bucket, the rows that lie under each edge of its segment. A row for each edge.
+    under = ranks.T.repeat(np.bincount(sketch.segments, minlength=segments), axis=1)
+    under -= upto - sketch.counts
+    np.minimum(np.maximum(under, 0, out=under), sketch.counts, out=under)
+    sums = (under[1:] - under[:-1]) * values
     sizes = np.diff(ranks[held], axis=1)
     firsts = upto.searchsorted(starts[held, 0], "right")
-    found["bands"][held] = np.add.reduceat(sums, firsts, axis=0) / sizes
+    found["bands"][held] = np.add.reduceat(sums, firsts, axis=1).T / sizes
     found["least"][held] = np.minimum.reduceat(values, firsts)
     found["greatest"][held] = np.maximum.reduceat(values, firsts)
 

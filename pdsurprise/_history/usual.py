@@ -31,14 +31,15 @@ class Past(NamedTuple):
 
 def at(table: Array, rows: Array) -> Array:
     """One row of each column."""
-    return np.asarray(table[rows.clip(0), np.arange(table.shape[1])])
+    return np.asarray(table[np.maximum(rows, 0), np.arange(table.shape[1])])
 
 
 def median(table: Array) -> Array:
     """Of each column, without its NaNs. This is many times as fast as `np.nanmedian`."""
     ordered = np.sort(table, axis=0)
-    known = np.count_nonzero(table == table, axis=0)
-    return np.asarray((at(ordered, (known - 1) // 2) + at(ordered, known // 2)) / 2)
+    last = np.maximum((table == table).sum(axis=0) - 1, 0)
+    columns = np.arange(table.shape[1])
+    return np.asarray((ordered[last // 2, columns] + ordered[(last + 1) // 2, columns]) / 2)
 
 
 def mean(table: Array, chosen: Array) -> Array:

@@ -22,8 +22,7 @@ from .._history.history import History
 from .._history.stack import Entries, Stack
 from .._sources.plan import POOLED, VALUES
 from .._summaries.columns import ValueSummary
-from .._summaries.labels import CLASSES, LabelSummary
-from .._summaries.numbers import NumberSummary
+from .._summaries.labels import LabelSummary
 from .._summaries.sketch import Sketch
 from .._values import scalars
 from .._values.kernels import Array, tabulate
@@ -39,8 +38,6 @@ from .expected import (
     Expected,
     ExpectedColumn,
 )
-
-_DIGITS = 1 << 2  # among the kinds of character
 
 
 def derive(history: History, settings: Expected) -> Expected:
@@ -102,12 +99,8 @@ def families(history: History, name: Hashable) -> list[str]:
 def _are_codes(held: Sequence[ValueSummary]) -> bool:
     """Whether it is mostly text of digits, which a reader takes for numbers if it can."""
 
-    def is_mostly_digits(labels: LabelSummary) -> bool:
-        _, shapes, rows = labels.shapes
-        return bool(2 * rows[shapes % CLASSES == _DIGITS].sum() > rows.sum())
-
     texts = [x for x in held if isinstance(x, LabelSummary) and family(x) == scalars.TEXT]
-    codes = sum(x.kind == scalars.MIXED or is_mostly_digits(x) for x in texts)
+    codes = sum(x.kind == scalars.MIXED or x.is_mostly_digits for x in texts)
     return bool(held) and 2 * codes >= len(held)
 
 
@@ -232,10 +225,10 @@ def _movement(history: History, stack: Stack, whole: _Bins) -> moving.Movement |
         return new_labels or moving.of_one_value(counts, stack.distinct)
     if not isinstance(axis, Edges):
         return None
-    values: list[NumberSummary] = list(stack.numbers.values())
-    batches = [history.batches[at] for at in stack.numbers]
-    if axis.kind == scalars.NUMBER and (calendar := moving.of_calendar(batches, values)):
-        return calendar
+    if axis.kind == scalars.NUMBER:
+        is_whole = stack.of_each_batch(lambda numbers: numbers.is_whole).astype(bool)
+        if date_part := moving.of_calendar(history.days, stack.batch_sketch, is_whole):
+            return date_part
     trend = moving.of_numbers(axis, counts, float(stack.sketch.highs.max()))
     return trend or moving.of_one_value(counts, stack.distinct)
 
@@ -269,10 +262,15 @@ class _NumberBins:
     def _all_buckets(self) -> Sketch:
         return self._buckets(self._stack.stored_sketch, self._stack.sketch)
 
+    @cached_property
+    def _all_values(self) -> edges.BucketValues:
+        return edges.BucketValues.of(self._stack, self._all_buckets)
+
     def whole(self) -> _Bins:
-        stack, buckets = self._stack, self._all_buckets
-        axis, density = edges.fit(stack, buckets, self._bins)
-        return _Bins({(): axis}, {(): density}, stack.counts(axis, stack.of_sketch(buckets)))
+        stack = self._stack
+        axis, density = edges.fit(stack, self._all_values, self._bins)
+        counts = stack.counts(axis, stack.of_sketch(self._all_buckets))
+        return _Bins({(): axis}, {(): density}, counts)
 
     def by_segment(self) -> _Bins:
         history, stack = self._history, self._stack
@@ -283,7 +281,8 @@ class _NumberBins:
             if len(places):
                 own = stack.stored_sketch.take(stored[key])
                 buckets = self._buckets(own, stack.sketch.take(places))
-                axes[key], densities[key] = edges.fit(stack, buckets, self._bins)
+                values = edges.BucketValues.of(stack, buckets)
+                axes[key], densities[key] = edges.fit(stack, values, self._bins)
                 parts.append(buckets)
         entries: Entries = stack.of_sketch(Sketch.join(parts))
         return _Bins(axes, densities, stack.counts(BySegment(axes), entries))
@@ -291,7 +290,7 @@ class _NumberBins:
     def binnings(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
         stack = self._stack
         binnings: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
-        if self._spec is None and not moves and (codes := edges.codes(stack, self._all_buckets)):
+        if self._spec is None and not moves and (codes := edges.codes(stack, self._all_values)):
             binnings[EACH_CODE] = codes
         if scalars.is_date(stack.kind):
             order = tabulate(stack.highs(stack.sketch), stack.sketch.counts)

@@ -184,7 +184,7 @@ def _key(history: History, tally: BatchTally | None, given: Any) -> Any:
 def summary_of(counts: Counts, key: Key) -> BatchSummary:
     """Of one slice, with its segments in order and its counts on any fixed bins."""
     tally = counts.tallies[key]
-    summary = tally.in_segments(groups.in_order(tally.segments)).finish()
+    summary = tally.in_segments(groups.in_order(tally.segments)).summary
     return replace(summary, binned=_binned(counts, summary, key))
 
 

@@ -75,7 +75,7 @@ def _arrival(history: History, tally: BatchTally, given: Any) -> Arrival:
     keyring = history.keyring
     own = keyring.key_of(tally)
     key = own if given is None else given
-    summary = replace(tally.finish(), key=key, date=keyring.date_of(key, tally))
+    summary = replace(tally.summary, key=key, date=keyring.date_of(key, tally))
     own_date = as_date(own, keyring.zone)
     return Arrival(summary, given is not None, own_date, tally.times, tally.has_key)
 

@@ -10,6 +10,7 @@ from .._bins.axes import Numbered
 from .._bins.measures import Pair
 from .._constants import PAIR_NOISE
 from .._history.history import History
+from .._history.pairs import MeasuredPairs
 from .._reference.expected import RELATIONS
 from .._values import scalars
 from .._values.kernels import Array
@@ -72,11 +73,12 @@ def _read_from_summaries(batch: Batch) -> Iterator[Readings]:
     history = _watched_history(batch)
     if history is None or not history.pairs.related:
         return
-    usual, rows = history.pairs, np.array(list(batch.summaries))
-    ours = np.array([usual.strengths(summary.pairs) for summary in batch.summaries.values()])
-    theirs = np.array([usual.strengths(summary.pairs) for summary in history.usable_batches])
+    usual = history.pairs
+    rows = np.array(list(batch.summaries))
+    ours = MeasuredPairs(usual.names, [*batch.summaries.values()]).strength_of(usual.related)
+    theirs = usual.strength_of(usual.related)
     n = _sample_rows(batch)
-    m = np.array([[max(summary.pairs.rows, 1)] for summary in history.usable_batches])
+    m = np.maximum(usual.rows, 1)
     noise = PAIR_NOISE / np.maximum(n[rows], 1)
     for at, pair in enumerate(usual.related):
         if _is_compared(batch, pair):
@@ -119,12 +121,15 @@ def _read_lone_nulls(batch: Batch) -> Iterator[Readings]:
     history = _watched_history(batch)
     if history is None or not history.pairs.missing_together:
         return
-    usual, rows = history.pairs, np.array(list(batch.summaries))
-    ours = np.array([usual.lone_nulls(summary.pairs) for summary in batch.summaries.values()])
-    theirs = np.array([usual.lone_nulls(summary.pairs) for summary in history.usable_batches])
+    usual = history.pairs
+    rows = np.array(list(batch.summaries))
+    ends = usual.ends(usual.missing_together)
+    _, our_alone, our_rows = MeasuredPairs(usual.names, [*batch.summaries.values()]).missing(*ends)
+    _, their_alone, their_rows = usual.missing(*ends)
     for at, pair in enumerate(usual.missing_together):
         if _is_compared(batch, pair):
-            (alone, n), (were_alone, m) = ours[:, :, at].T, theirs[:, :, [at]].transpose(1, 0, 2)
+            alone, n = our_alone[:, at], our_rows[:, at]
+            were_alone, m = their_alone[:, [at]], their_rows[:, [at]]
             told = n > 0
             table = new_table(rows[told], observed=alone[told] / n[told], n=n[told], m=m.sum())
             readings = Readings(_comparison(batch, pair, _sample_rows(batch), m.sum()), table)

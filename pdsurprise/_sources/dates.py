@@ -1,8 +1,9 @@
 """Read the dates that a history's key holds, however they are written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def read_dates(key: Column, zone: str | None) -> Numbers | None:
 def as_date(key: Any, zone: str | None) -> pd.Timestamp | None:
     """The same for one canonical value."""
     if _may_be_date(key):
-        key = _parse([key], zone)[0]
+        key = _parse_one(key, zone)
     if not isinstance(key, pd.Timestamp):
         return None
     stamp: pd.Timestamp = key
@@ -49,6 +50,12 @@ def _may_be_date(value: Any) -> bool:
     if isinstance(value, pd.Period):
         return True
     return isinstance(value, str | int) and re.fullmatch(_ISO, str(value).strip()) is not None
+
+
+@lru_cache(maxsize=64)
+def _parse_one(key: Hashable, zone: str | None) -> Any:
+    """One check asks for its key's date several times, and parsing takes a millisecond."""
+    return _parse([key], zone)[0]
 
 
 def _parse(values: Sequence[Any], zone: str | None) -> pd.DatetimeIndex:

@@ -18,6 +18,7 @@ from .._summaries.batch import BatchTally
 from .._summaries.columns import ColumnTally, as_summarised
 from .._summaries.hashes import LeastHashes, hash_values
 from .._summaries.numbers import NumberSummary
+from .._summaries.sketching import in_order
 from .._values import errors, scalars, spelling
 from .._values.column import Column, Labels, Numbers
 from .._values.kernels import Array, bincount, compact, in_threads
@@ -128,7 +129,8 @@ class Summariser:
             hashes = hash_values(name, part)
             if is_wanted:
                 _, segments, places, _ = self._slices[key]
-                tallies.append(ColumnTally.of(part, hashes, places, len(segments), order or ()))
+                tally = ColumnTally.of(name, part, hashes, places, len(segments), order or ())
+                tallies.append(tally)
             with self._lock:
                 self._hashes[key] = np.add(self._hashes.get(key, np.uint64(0)), hashes, out=hashes)
         return tallies
@@ -175,7 +177,7 @@ class Summariser:
             return tally
         hashes = self._hashes[key] + hash_values(self._wanted.key.name, dates)
         timed = LeastHashes.of(hashes, self._weights(part))
-        return replace(tally, times=NumberSummary.of(dates), timed=timed)
+        return replace(tally, times=NumberSummary.of(*in_order(dates, None)), timed=timed)
 
 
 def _sampled(some: Column, tally: ColumnTally | None) -> Array:

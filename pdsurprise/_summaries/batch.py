@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,7 +83,7 @@ class BatchSummary:
         )
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class BatchTally:
     """The same, while pieces may still be added."""
 
@@ -144,8 +145,9 @@ class BatchTally:
             self.has_key or other.has_key,
         )
 
-    def finish(self) -> BatchSummary:
-        """The summary in full detail, and as yet without a key."""
+    @cached_property
+    def summary(self) -> BatchSummary:
+        """In full detail, and as yet without a key."""
         times = self._times()
         # Dates that differ from row to row tell rows apart.
         distinct = (

@@ -1,6 +1,6 @@
 """What is kept of one column of a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy as np
 from .._values import scalars
 from .._values.column import Column, Labels, is_numeric
 from .._values.kernels import Array
-from .hashes import LeastHashes, Repeats
+from .hashes import LeastHashes, Repeats, hash_values
 from .labels import LabelSummary
 from .numbers import NumberSummary
+from .sketching import in_order
 
 ValueSummary = NumberSummary | LabelSummary
 CHECKSUM_BITS = 24
@@ -41,27 +42,36 @@ class ColumnTally:
     @classmethod
     def of(
         cls,
+        name: Hashable,
         column: Column,
         hashes: Array,
         segments: Array | None,
         count: int,
         order: Sequence[Any] = (),
     ) -> "ColumnTally | None":
-        """None if it is all null. `segments` places each entry in one of `count` segments."""
+        """None if it is all null. `segments` places each entry in one of `count` segments.
+
+        `hashes` are those of its entries. Where values repeat, each different one is hashed anew,
+        which is less work than finding the equal hashes.
+        """
         values: ValueSummary
-        present = column.is_present()
-        if not present.any():
-            return None
         if isinstance(column, Labels):
-            values = LabelSummary.of(column, segments, order)
+            rows = column.counts()[1:]
+            if not rows.any():
+                return None
+            values = LabelSummary.of(column, rows, segments, order)
+            hashes = hash_values(name, column.each_once())
         else:
-            values = NumberSummary.of(column, segments, count)
-        weights = column.weights
-        hash_sum = hashes.sum() if weights is None else hashes @ weights.astype(np.uint64)
-        if not present.all():
-            hashes = hashes[present]
-            weights = None if weights is None else weights[present]
-        return cls(values, int(hash_sum), LeastHashes.of(hashes, weights))
+            table, segments = in_order(column, segments)
+            if not len(table):
+                return None
+            values = NumberSummary.of(table, segments, count)
+            if table.weights is None:  # a long run of different values
+                present = hashes if len(table) == len(column) else hashes[column.is_present()]
+                return cls(values, int(present.sum()), LeastHashes.of(present, None))
+            rows = table.weights
+            hashes = hash_values(name, table)
+        return cls(values, int(hashes @ rows.astype(np.uint64)), LeastHashes.of(hashes, rows))
 
     def in_segments(self, places: Array, count: int) -> "ColumnTally":
         return replace(self, values=self.values.in_segments(places, count))

@@ -9,18 +9,13 @@ import pandas as pd
 
 from .._bins.distinct import hash_column
 from .._constants import FINGERPRINT_BITS, FINGERPRINT_ROWS, SKETCH_ROWS
-from .._values import scalars
-from .._values.column import Column, Numbers
+from .._values.column import Column
 from .._values.kernels import Array, bincount
-
-_NULL = Numbers(scalars.NUMBER, np.array([np.nan]))
 
 
 def hash_values(name: Hashable, column: Column) -> Array:
     """A word for each entry. A null's is 0, so that a column of nulls is as good as none."""
-    words = hash_column(name, column)
-    words -= hash_column(name, _NULL)
-    return words
+    return hash_column(name, column, null_is_zero=True)
 
 
 class Repeats(NamedTuple):

@@ -5,6 +5,7 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ CLASSES = 32
 """The sets of five kinds of character. A shape is a length times this, plus such a set."""
 LONGEST = 1024
 SHAPE_CODES = (LONGEST + 1) * CLASSES
+_DIGITS = 1 << 2  # among the kinds of character
 _FORMATS = 5
 _FORMAT_LENGTH = 40
 _WORDS = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")
@@ -72,7 +74,7 @@ class Cells(NamedTuple):
 NO_CELLS = Cells(*np.zeros((3, 0), np.int64))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class LabelSummary:
     """The labels that aren't null."""
 
@@ -97,9 +99,11 @@ class LabelSummary:
     """Once stored, if some labels are pooled."""
 
     @classmethod
-    def of(cls, column: Labels, segments: Array | None, order: Sequence[Any]) -> "LabelSummary":
+    def of(
+        cls, column: Labels, counts: Array, segments: Array | None, order: Sequence[Any]
+    ) -> "LabelSummary":
+        """`counts` are the rows of each label."""
         if segments is None:
-            counts = column.counts()[1:]
             listed = Cells(np.zeros(len(counts), np.intp), np.arange(len(counts)), counts)
         else:
             present = column.is_present()
@@ -137,6 +141,11 @@ class LabelSummary:
             max(numbers.commonest_hidden, int(len(unknown.items) > 0)),
         )
         return summary._listing(summary.totals() > 0)
+
+    @cached_property
+    def is_mostly_digits(self) -> bool:
+        _, shapes, rows = self.shapes
+        return bool(2 * rows[shapes % CLASSES == _DIGITS].sum() > rows.sum())
 
     def totals(self) -> Array:
         """The rows of each listed label."""

@@ -16,9 +16,9 @@ from .._constants import (
 )
 from .._values import scalars
 from .._values.column import Numbers
-from .._values.kernels import Array, bincount
+from .._values.kernels import Array, bincount, block_slices
 from .sketch import INFINITY, Sketch
-from .sketching import bounded, in_order, sketch_of
+from .sketching import bounded, sketch_of
 
 PUBLIC_SHIFT = 52 - PUBLIC_BITS
 _SUM_BITS = 32  # sums of floats depend on their order, but not in these first bits
@@ -48,20 +48,13 @@ class NumberSummary:
 
     @classmethod
     def of(cls, numbers: Numbers, segments: Array | None = None, count: int = 1) -> "NumberSummary":
-        """`segments` places each entry in one of `count` segments. Some entry must hold a value."""
-        numbers, segments = in_order(numbers, segments)
+        """From what `in_order` gave, with its entries in `count` segments. It must hold a value."""
         weights = numbers.weights
         values = numbers.array.astype(np.float64, copy=False)
         if numbers.scale != 1:
             values = values * numbers.scale
 
-        def rows(chosen: Array, among: Array | slice = slice(None)) -> int:
-            return int(
-                np.count_nonzero(chosen) if weights is None else weights[among][chosen].sum()
-            )
-
-        is_whole = np.floor(values) == values
-        tenths = values[is_whole] / 10
+        fractions, tens = _fractions_and_tens(values, weights)
         hours = None
         if numbers.kind in (scalars.TIMESTAMP, scalars.INSTANT):
             hours = bincount(local_hours(numbers, numbers.zone) % 24, weights, 24)
@@ -71,8 +64,8 @@ class NumberSummary:
             numbers.kind,
             sketch,
             _sums(values, weights, segments, count),
-            fractions=rows(~is_whole),
-            tens=rows(np.floor(tenths) == tenths, is_whole),
+            fractions,
+            tens,
             at_greatest=int(exact.counts[exact.tops == exact.tops.max()].sum()),
             zone=numbers.zone,
             hours=hours,
@@ -142,14 +135,33 @@ class NumberSummary:
         )
 
 
+def _fractions_and_tens(values: Array, weights: Array | None) -> tuple[int, int]:
+    """The rows that aren't whole numbers, and those that are multiples of ten."""
+    fractions = len(values) if weights is None else weights.sum()
+    tens = 0
+    for block in block_slices(len(values)):
+        whole = np.flatnonzero(np.floor(values[block]) == values[block])
+        tenths = values[block][whole] / 10
+        rows = np.ones(len(whole), np.int64) if weights is None else weights[block][whole]
+        fractions -= rows.sum()
+        tens += rows @ (np.floor(tenths) == tenths)
+    return int(fractions), int(tens)
+
+
 def _sums(values: Array, weights: Array | None, segments: Array | None, count: int) -> Array:
+    """Of each segment's finite values."""
+
+    def by_segment(amounts: Array) -> Array:
+        if segments is None:
+            return np.array([amounts.sum()])
+        return np.bincount(segments, amounts, count)
+
     with np.errstate(over="ignore", invalid="ignore"):
         amounts = values if weights is None else values * weights
-        if (is_infinite := np.isinf(values)).any():
-            amounts = np.where(is_infinite, 0, amounts)
-        return (
-            np.array([amounts.sum()]) if segments is None else np.bincount(segments, amounts, count)
-        )
+        sums = by_segment(amounts)
+        if np.isfinite(sums).all():
+            return sums
+        return by_segment(np.where(np.isinf(values), 0, amounts))
 
 
 def _is_public(whole: Sketch) -> Array:

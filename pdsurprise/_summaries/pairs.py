@@ -45,6 +45,8 @@ class Pairs(NamedTuple):
 
     def only(self, names: Collection[Hashable]) -> "Pairs":
         chosen = np.array([name in names for name in self.names], dtype=bool)
+        if chosen.all():
+            return self
         places = chosen.cumsum() - 1
 
         def among(cells: Cells) -> Cells:

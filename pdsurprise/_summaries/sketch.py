@@ -7,7 +7,8 @@ histogram.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def starts_of_runs(*columns: Array) -> Array:
     return starts.nonzero()[0]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Sketch:
     """Rows by segment and bucket, in that order. A bucket of shift 0 is one exact value."""
 
@@ -89,14 +90,15 @@ class Sketch:
         """All the segments as one."""
         if not self.segments.any():
             return self
-        return Sketch.of(np.zeros_like(self.segments), self.tops, self.shifts, self.counts)
+        order = np.lexsort((self.shifts, self.tops))
+        return replace(self.take(order), segments=np.zeros_like(self.segments)).merged()
 
     def coarsened(self, shifts: Array | int) -> "Sketch":
         """Each bucket widened to at least its shift."""
         shifts = np.maximum(self.shifts, shifts)
         return Sketch.of(self.segments, bucket_tops(self.tops, shifts), shifts, self.counts)
 
-    @property
+    @cached_property
     def highs(self) -> Array:
         """The greatest value of each bucket."""
         return to_values(self.tops)
@@ -106,7 +108,7 @@ class Sketch:
         """The key just under each bucket."""
         return np.asarray(np.maximum((self.tops - 1) >> self.shifts << self.shifts, -INFINITY))
 
-    @property
+    @cached_property
     def lows(self) -> Array:
         """The value just under each bucket."""
         return to_values(self.bottoms)

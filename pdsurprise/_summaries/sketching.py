@@ -22,9 +22,13 @@ def in_order(numbers: Numbers, segments: Array | None) -> tuple[Numbers, Array |
         values = np.sort(numbers.countable())
         if values.dtype.kind == "f":
             values = values[: values.searchsorted(np.nan)]  # nulls sort last
-        if len(values) > _MOST_EXACT < np.count_nonzero(values[1:] != values[:-1]):
+        # A glance nearly always settles that, and saves a pass over all the values.
+        glance = values[:: max(len(values) // (2 * _MOST_EXACT), 1)]
+        starts = starts_of_runs(glance)
+        if len(glance) < len(values) and len(starts) <= _MOST_EXACT + 1:
+            starts = starts_of_runs(values)
+        if len(starts) > _MOST_EXACT + 1:
             return replace(numbers, array=values, valid=None), None
-        starts = starts_of_runs(values)
         rows = np.diff(starts, append=len(values))
         return replace(numbers, array=values[starts], valid=None, weights=rows), None
 
@@ -58,17 +62,18 @@ def _exact(values: Array, rows: Array) -> Sketch:
     return Sketch(np.zeros(size, np.intp), to_keys(values), np.zeros(size, np.int8), rows)
 
 
-def _rows_between(values: Array, lows: Array, highs: Array) -> tuple[Array, Array]:
-    return values.searchsorted(lows, "right"), values.searchsorted(highs, "right")
-
-
 def _of_long_run(values: Array) -> Sketch:
     """A glance at sorted values finds nearly all their buckets, and searching gives the rows."""
-    glance = np.unique(np.append(values[:: len(values) // _MOST_EXACT], values[-1]))
+    places = np.append(np.arange(0, len(values), len(values) // _MOST_EXACT), len(values) - 1)
+    places = places[starts_of_runs(values[places])]
+    glance = values[places]
     shift = _fine_shift(_exact(glance, np.ones(len(glance), np.int64)))
     finite = glance[np.isfinite(glance)]
     seen = _exact(finite, np.zeros(len(finite), np.int64)).coarsened(shift)
-    starts, stops = _rows_between(values, seen.lows, seen.highs)
+    stops = values.searchsorted(seen.highs, "right")
+    starts = np.append(0, stops[:-1])  # right for each bucket that adjoins the one before
+    follows_a_gap = seen.lows != np.append(np.nan, seen.highs[:-1])
+    starts[follows_a_gap] = values.searchsorted(seen.lows[follows_a_gap], "right")
 
     # Between those buckets lie the few values whose own the glance missed.
     gap_starts = np.append(0, stops)
@@ -77,7 +82,8 @@ def _of_long_run(values: Array) -> Sketch:
     others = _exact(missed, np.ones(len(missed), np.int64)).coarsened(shift)
 
     # A common value can't escape the glance. It leaves its bucket, as the ends and 0 do.
-    known = np.union1d(glance, [0.0])
+    neighbours = values.take([places - 1, places + 1], mode="clip")
+    known = np.union1d(glance[(neighbours == glance).any(axis=0)], [values[0], 0.0, values[-1]])
     rows = values.searchsorted(known, "right") - values.searchsorted(known, "left")
     exact = _exact(known, rows).take(rows > 0)
     exact = exact.take(_stays_exact(exact))

@@ -113,6 +113,12 @@ class Labels:
             self._hashes = checksums(self.labels, self.kind)
         return self._hashes
 
+    def each_once(self) -> "Labels":
+        """An entry for each label."""
+        once = Labels(self.kind, self.labels, np.arange(len(self.labels)))
+        once._hashes = self._hashes
+        return once
+
     def is_present(self) -> Array:
         return self.codes >= 0
 

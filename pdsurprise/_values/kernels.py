@@ -77,6 +77,11 @@ def _blocks(values: Array) -> Iterator[Array]:
         yield np.ascontiguousarray(values[start : start + _BLOCK], dtype=dtype)
 
 
+def block_slices(length: int) -> Iterator[slice]:
+    """For work of many steps, whose temporary arrays then stay in the fastest cache."""
+    return (slice(start, start + _SHORT) for start in range(0, length, _SHORT))
+
+
 def _compares_faster(values: int, limits: int) -> bool:
     """In comparisons of one value, a call into numpy costs 10,000, and sorting 40 a value."""
     block = min(values, _BLOCK)
@@ -114,8 +119,7 @@ def digitize_each(values: Array, rows: Array, limits: Array) -> Array:
     width = 1 << (limits.shape[1] - 1).bit_length()
     flat = np.pad(limits, ((0, 0), (0, width - limits.shape[1])), "edge").ravel()
     index = np.empty(len(values), dtype=np.min_scalar_type(width))
-    for start in range(0, len(values), _SHORT):
-        part = slice(start, start + _SHORT)
+    for part in block_slices(len(values)):
         cells, step = rows[part] * width, width
         while step := step // 2:
             cells += (values[part] > flat[step - 1 :].take(cells)) * index.dtype.type(step)

@@ -9,13 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pdsurprise._summaries.numbers import NumberSummary
+from pdsurprise._summaries.sketching import in_order
 from pdsurprise._values.column import Numbers
 
 FLOATS = st.lists(st.floats(allow_nan=False), min_size=1, max_size=400).map(np.array)
 
 
 def summary(values):
-    return NumberSummary.of(Numbers("number", np.asarray(values)))
+    return NumberSummary.of(*in_order(Numbers("number", np.asarray(values)), None))
 
 
 def require_rows_in_their_buckets(sketch, values):
