@@ -30,6 +30,11 @@ class Grid(NamedTuple):
     atom_counts: Sequence[float]
     whole: bool
 
+    def finite_atoms(self) -> dict[Number, float]:
+        """The rows of each."""
+        atoms = zip(self.atoms, self.atom_counts, strict=True)
+        return {value: rows for value, rows in atoms if math.isfinite(value)}
+
 
 class Pools(NamedTuple):
     """The rows of each kept label that has no bin of its own, and how many labels weren't kept."""

@@ -1,191 +1,201 @@
-"""The strangest rows: a value far out in its column, or two values that don't go together."""
+"""The strangest rows: a value far out in its column, or two values that don't go together.
 
-import math
+A row has the greatest surprise of its columns and pairs. So each of the n strangest rows is among
+the n strangest of some column or pair, and only those are kept.
+"""
+
 import numbers
-from collections.abc import Hashable, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._bins.axes import Categories
-from .._bins.relations import Relation, pointwise_information
+from .._bins.histogram import Grouping
+from .._bins.relations import Relation
 from .._compare import expect
-from .._constants import KEPT_ROWS
-from .._reference.expected import RELATIONS, ExpectedColumn
-from .._reference.fit import FitOptions, fit_column
+from .._reference.expected import RELATIONS, Expected, ExpectedColumn
+from .._reference.fit import FitOptions
 from .._resolve import Data
 from .._sources.counting import split
 from .._sources.frames import Frame
-from .._values import errors, scalars
-from .._values.column import Column, Numbers, floats_or_nan, is_numeric, without_nulls
-from .._values.kernels import Array
-from .tails import tails
-
-_GROUPS = 200  # of one column of a pair. In each, the other has its own middle and spread.
-_RARE = math.log(10)  # a value that a tenth of the rows have is no news
-_PAIR_TAIL = 0.75
-"""The least scale of a pair's tail, in usual ranges. Less, and merely rare pairs lead."""
-_ORDINARY = 1.0  # nats of distance, within which a value can say what its partner should be
-
-
-class _Scores(NamedTuple):
-    """For one column, each row's surprise, and what to say of it."""
-
-    surprise: Array
-    beyond: Array
-    low: Array
-    high: Array
+from .._values import errors
+from .._values.column import Column, is_numeric
+from .._values.kernels import Array, in_threads
+from .pairs import Conditional, Partner, Sides, score_cells
+from .reasons import ColumnEvidence, PairNames, Reasons
+from .scores import OutlierScores, Scored, score_column
 
 
 def outliers(data: Data, other: Any, cols: Any, n: Any) -> pd.DataFrame:
     if isinstance(n, bool) or not isinstance(n, numbers.Integral) or int(n) < 1:
         raise errors.refusal("n", "a whole number from 1 up", n)
-    other = data if other is None else other
-    rows = (
-        Frame(other, "reference")
-        if isinstance(other, pd.DataFrame) and not isinstance(data, pd.Series)
-        else None
-    )
-    options = (
-        {"watch": [RELATIONS], "fit_options": FitOptions(for_verdict=True, grids=True)}
-        if rows
-        else {"fit_options": FitOptions(grids=True)}
-    )
-    frame, expected, _ = expect(data, other, cols, None, **options)
-    assert isinstance(frame, Frame)
-    grouping = split(frame, expected.plan(None))[0]
-    columns, alone = {}, {}
-    for name, reference in expected.columns.items():
-        series = frame.series(name)
-        with errors.naming(name):
-            columns[name] = column = frame.read(name, series, per_row=True)
-            alone[name] = scores = _Scores(
-                *np.zeros((2, len(column))), *np.full((2, len(column)), np.nan)
-            )
-            for key, entries, part in grouping.split(column) if len(column) else ():
-                segment = key[: len(reference.histogram.keys[0])]
-                if found := reference.histogram.of_group(segment):
-                    tail = tails(part, *found, reference.densities.get(segment))
-                    for field, values in zip(
-                        scores, (*tail[:2], *(tail.usual or (np.nan, np.nan))), strict=True
-                    ):
-                        field[entries] = values
+    n = int(n)
+    frame, expected, reference_rows = _fit_reference(data, data if other is None else other, cols)
 
-    together = {x.names: _together(x, columns, alone, rows) for x in expected.relations}
-    surprise = np.max([x.surprise for x in alone.values()], axis=0, initial=0)
-    for scores_ in together.values():
-        np.maximum(surprise, scores_, out=surprise)
-    top = np.argsort(-surprise, kind="stable")[: int(n)]
-    found_ = [_blame(row, columns, expected.columns, alone, together) for row in top.tolist()]
-    table = pd.DataFrame(found_, frame.data.index[top], ["column", "reason"], dtype=object)
-    table.insert(0, "surprise", surprise[top])
+    columns = _search_columns(frame, expected, n)
+    pairs = _search_cells(expected.relations, columns, n)
+    if reference_rows:
+        sides = _read_sides(expected.relations, columns, frame, reference_rows)
+        pairs += _search_residuals(expected.relations, columns, sides, n)
+
+    found = [each.strangest for each in pairs]
+    found += [scored for column in columns.values() for scored in column.strangest]
+    rows, surprise = _merge(found, min(n, len(frame.data)))
+
+    evidence = {name: column.evidence(rows) for name, column in columns.items()}
+    reasons = Reasons(evidence, _surprise_by_pair(pairs, rows))
+    blamed = [reasons.blame(place) for place in range(len(rows))]
+    table = pd.DataFrame(blamed, frame.data.index[rows], ["column", "reason"], dtype=object)
+    table.insert(0, "surprise", surprise)
     return table
 
 
-def _together(
-    relation: Relation,
-    columns: Mapping[Hashable, Column],
-    alone: Mapping[Hashable, _Scores],
-    rows: Frame | None,
-) -> Array:
-    """Each row's surprise at its pair of values, where both are ordinary."""
-    cells = tuple(
-        axis.index(columns[x]) for x, axis in zip(relation.names, relation.axes, strict=True)
-    )
-    surprise = (-pointwise_information(relation.table))[cells].clip(0)
-    for name, given in (relation.names, relation.names[::-1]):
-        if rows is not None and is_numeric(columns[name]):
-            theirs = [rows.read(x, rows.series(x), per_row=True) for x in (name, given)]
-            if is_numeric(theirs[0]):
-                found = _given(columns[name], columns[given], *theirs)
-                surprise = np.maximum(surprise, found * (alone[given].beyond < _ORDINARY))
-    return np.asarray(surprise)
+def _fit_reference(data: Data, other: Any, cols: Any) -> tuple[Frame, Expected, Frame | None]:
+    """The data, what is expected of it, and the reference's rows if pairs can be fitted on them."""
+    reference_rows = None
+    watch = None
+    fit_options = FitOptions(grids=True)
+    if isinstance(other, pd.DataFrame) and not isinstance(data, pd.Series):
+        reference_rows = Frame(other, "reference")
+        watch = [RELATIONS]
+        fit_options = FitOptions(grids=True, for_verdict=True)
+    frame, expected, _ = expect(data, other, cols, None, watch=watch, fit_options=fit_options)
+    assert isinstance(frame, Frame)
+    return frame, expected, reference_rows
 
 
-def _given(column: Column, partner: Column, theirs: Column, their_partner: Column) -> Array:
-    """How far out each number is among the reference's rows that have about the same partner."""
-    groups = min(_GROUPS, max(len(theirs) // (5 * KEPT_ROWS), 2))
-    axis = fit_column(their_partner, groups if is_numeric(their_partner) else "values").segments()[
-        ()
-    ][0]
-    if isinstance(axis, Categories):
-        axis = Categories(axis.kind, axis.labels, many=False, own=len(axis.labels))
-    known, homes = (
-        pd.Series(floats_or_nan(theirs)).replace([np.inf, -np.inf], np.nan),
-        axis.index(their_partner),
-    )
-    grouped = known.groupby(homes)
-    low, middle, high = (
-        grouped.quantile(q).reindex(range(len(axis))).to_numpy() for q in (0.1, 0.5, 0.9)
-    )
-    enough = grouped.count().reindex(range(len(axis)), fill_value=0).to_numpy() >= KEPT_ROWS
-    widths = np.where(enough, high - low, np.nan)
-    if not enough.any() or not (usual := np.nanmean(widths) or known.std()) > 0:
-        return np.zeros(len(column))
-    # A group that hardly varies gets some of the usual spread, and one step of a count is no leap.
-    widths += usual / 4 + np.diff(np.unique(known.dropna())).min()
+class _ColumnSearch:
+    """One column's scores, and its strangest rows in each segment that the reference has."""
 
-    def residuals(values: Array, at: Array) -> Numbers:
-        return Numbers(scalars.NUMBER, ((values - middle[at]) / widths[at]).round(9))
+    def __init__(
+        self, values: Column, reference: ExpectedColumn, grouping: Grouping, all_rows: Array, n: int
+    ) -> None:
+        self.values = values
+        self._kind = reference.kind
+        self._segments: list[tuple[Array, OutlierScores]] = []
+        self.strangest: list[Scored] = []
+        if not len(values):
+            return
+        for key, entries, part in grouping.split(values):
+            segment = key[: len(reference.histogram.keys[0])]
+            if binned := reference.histogram.of_group(segment):
+                rows = all_rows[entries]
+                scores = score_column(part, *binned, reference.densities.get(segment))
+                best = scores.strangest(n)
+                self._segments.append((rows, scores))
+                self.strangest.append(Scored(rows[best.entries], best.surprise))
 
-    reference = fit_column(without_nulls(residuals(known.to_numpy(), homes)), None, grids=True)
-    ours = residuals(floats_or_nan(column), axis.index(partner))
-    found = tails(ours, *reference.segments()[()], reference.densities[()], _PAIR_TAIL)
-    return np.where(ours.is_present(), found.surprise, 0)
+    def far_rows(self) -> Array:
+        found = [rows[scores.far_entries()] for rows, scores in self._segments]
+        return np.concatenate([np.zeros(0, np.intp), *found])
+
+    def evidence(self, wanted: Array) -> ColumnEvidence:
+        surprise = np.zeros(len(wanted))
+        remoteness = np.zeros(len(wanted))
+        usual_ranges = np.full((len(wanted), 2), np.nan)
+        for rows, scores in self._segments:
+            entries = np.minimum(rows.searchsorted(wanted), len(rows) - 1)
+            is_here = rows[entries] == wanted
+            if is_here.any():
+                surprise[is_here] = scores.surprise(entries[is_here])
+                remoteness[is_here] = scores.remoteness(entries[is_here])
+                usual_ranges[is_here] = scores.usual_range
+        values = self.values.take(wanted)
+        return ColumnEvidence(values, self._kind, surprise, remoteness, usual_ranges)
 
 
-def _value(column: Column, row: int) -> str:
-    value = column.take(np.array([row])).example()
-    return (
-        scalars.show_number(value, 6)
-        if isinstance(value, float) and abs(value) < np.inf
-        else scalars.quote(value)
-    )
+def _search_columns(frame: Frame, expected: Expected, n: int) -> dict[Hashable, _ColumnSearch]:
+    grouping = split(frame, expected.plan(None))[0]
+    all_rows = np.arange(len(frame.data))
+    arrays = {name: frame.values(name) for name in expected.columns}
+
+    def search(name: Hashable) -> _ColumnSearch:
+        with errors.naming(name):
+            values = frame.read(name, arrays[name], per_row=True)
+            return _ColumnSearch(values, expected.columns[name], grouping, all_rows, n)
+
+    segment_rows = len(all_rows) / max(len(grouping.keys), 1)
+    return dict(zip(arrays, in_threads(search, list(arrays), segment_rows), strict=True))
 
 
-def _blame(
-    row: int,
-    columns: Mapping[Hashable, Column],
-    references: Mapping[Hashable, ExpectedColumn],
-    alone: Mapping[Hashable, _Scores],
-    together: Mapping[tuple[Hashable, Hashable], Array],
-) -> tuple[Hashable, str]:
-    name = max(alone, key=lambda x: alone[x].surprise[row])
-    pair = max(together, key=lambda x: together[x][row], default=None)
-    scores = _Scores._make(field[row] for field in alone[name])
-    far = (
-        pair and max(alone[x].beyond[row] for x in pair) >= _ORDINARY and scores.beyond >= _ORDINARY
-    )
-    if pair and together[pair][row] > scores.surprise and not far:
-        # A column that agrees with its other partners is the sound one.
-        name, partner = sorted(
-            pair,
-            key=lambda x: (
-                -np.mean([v[row] for k, v in together.items() if x in k]),
-                not is_numeric(columns[x]),
-            ),
-        )
-        said = [f"{scalars.show_name(x)} = {_value(columns[x], row)}" for x in (name, partner)]
-        return name, f"{said[0]} doesn't go with {said[1]}"
-    column, title = columns[name], scalars.show_name(name)
-    if scores.surprise < _RARE:
-        return name, "no value is unusual"
-    if not column.take(np.array([row])).is_present().item():
-        return name, f"{title} is missing, which is rare"
-    if np.isnan(scores.low):
-        return name, f"{title} = {_value(column, row)} is rare or new"
-    kind, x = str(references[name].kind), floats_or_nan(column.take(np.array([row]))).item()
-    zone, tick = column.as_numbers().zone, scalars.unit(kind)
-    low, high = (
-        scalars.show_number(float(end), 3)
-        if kind == scalars.NUMBER
-        else scalars.show_time(round(float(end) / tick) * tick, kind, zone)
-        for end in (scores.low, scores.high)
-    )
-    side = "below" if x < scores.low else "above" if x > scores.high else "rare, within"
-    return (
-        name,
-        f"{title} = {_value(column, row)} is {'far ' if scores.beyond >= _ORDINARY else ''}{side} "
-        f"the usual {low} to {high}",
-    )
+class _PairSearch(NamedTuple):
+    """One way to score a pair of columns, and the rows that it finds strangest."""
+
+    names: PairNames
+    scores: OutlierScores | Conditional
+    strangest: Scored
+
+
+def _search_cells(
+    relations: Sequence[Relation], columns: Mapping[Hashable, _ColumnSearch], n: int
+) -> list[_PairSearch]:
+    bins = {}
+    for relation in relations:
+        for name, axis in zip(relation.names, relation.axes, strict=True):
+            if name not in bins:
+                bins[name] = axis.index(columns[name].values)
+    found = []
+    for relation in relations:
+        scores = score_cells(relation, bins)
+        found.append(_PairSearch(relation.names, scores, scores.strangest(n)))
+    return found
+
+
+def _read_sides(
+    relations: Sequence[Relation],
+    columns: Mapping[Hashable, _ColumnSearch],
+    frame: Frame,
+    reference: Frame,
+) -> dict[Hashable, Sides]:
+    sides = {}
+    for name in {name for relation in relations for name in relation.names}:
+        values = columns[name].values
+        if reference.data is frame.data:
+            sides[name] = Sides(values, values)
+        else:
+            sides[name] = Sides(values, reference.read(name, reference.values(name), per_row=True))
+    return sides
+
+
+def _search_residuals(
+    relations: Sequence[Relation],
+    columns: Mapping[Hashable, _ColumnSearch],
+    sides: Mapping[Hashable, Sides],
+    n: int,
+) -> list[_PairSearch]:
+    """Judge each column of numbers given each of its partners, whose groups are made only once."""
+    judged_given: dict[Hashable, dict[Hashable, PairNames]] = defaultdict(dict)
+    for relation in relations:
+        for name, given in (relation.names, relation.names[::-1]):
+            if all(map(is_numeric, sides[name])):
+                judged_given[given][name] = relation.names
+
+    def search(given: Hashable) -> list[_PairSearch]:
+        partner = Partner(sides[given], columns[given].far_rows())
+        found = []
+        for name, pair in judged_given[given].items():
+            if conditional := partner.condition(sides[name]):
+                found.append(_PairSearch(pair, conditional, conditional.strangest(n)))
+        return found
+
+    lengths = [max(map(len, sides[given])) for given in judged_given]
+    return [each for found in in_threads(search, list(judged_given), lengths) for each in found]
+
+
+def _merge(found: Sequence[Scored], n: int) -> Scored:
+    """The n strangest rows, each at its greatest surprise."""
+    # A row that nothing scores, being in a segment that the reference lacks, has no surprise.
+    unscored = Scored(np.arange(n), np.zeros(n))
+    rows = np.concatenate([each.entries for each in (unscored, *found)])
+    surprise = np.concatenate([each.surprise for each in (unscored, *found)])
+    greatest = pd.Series(surprise).groupby(rows).max()
+    return Scored(greatest.index.to_numpy(), greatest.to_numpy()).top(n)
+
+
+def _surprise_by_pair(pairs: Sequence[_PairSearch], rows: Array) -> dict[PairNames, Array]:
+    surprise: dict[PairNames, Array] = {}
+    for pair in pairs:
+        surprise[pair.names] = np.maximum(surprise.get(pair.names, 0), pair.scores.surprise(rows))
+    return surprise

@@ -1,128 +1,161 @@
-"""How far out a value lies in its column: free of units, and growing with the distance."""
+"""How far out a value lies in its column: free of units, and growing with the distance.
+
+Here a value's surprise is about -log of the share of the reference that is as strange.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from .._bins.axes import Axis, Categories, Edges
-from .._bins.density import Density, Grid, Pools, label_rows
-from .._bins.distribution import real_numbers
-from .._bins.support import Support
+from .._bins.axes import Axis, Categories
+from .._bins.density import Grid, Pools, label_rows
+from .._bins.distribution import Distribution
 from .._constants import CROWD, HALF_ROW, TAIL_POWER
-from .._values.column import Column, spread, without_nulls
 from .._values.kernels import Array
 
-
-class Tails(NamedTuple):
-    surprise: Array
-    """For each entry, about -log of the share of the reference that is as strange."""
-    beyond: Array
-    """The part of that which its distance adds."""
-    usual: tuple[float, float] | None = None
-    """For numbers, the 1% and 99% points, or inner ones in a small reference."""
+_TAIL_SHARE = 0.01  # of the rows lie beyond each end of the usual range...
+_TAIL_ROWS = 3  # ...but no fewer than these, so that an outlier can't be that end itself
+_FARTHEST = 1e300  # in scales. It gives an infinite value a finite surprise.
 
 
-def tails(
-    column: Column, axis: Axis, counts: Array, density: Density, least_scale: float = 0
-) -> Tails:
-    """`counts` are rows, and of a distribution or a table, probabilities.
+class NumberTails:
+    """The two tails of a reference of numbers, from its grid, which must have a finite value.
 
-    A tail of numbers is taken to fall by a nat over `least_scale`, at the steepest.
+    A tail is taken to fall by a nat over `least_scale`, at the steepest.
     """
-    present, total = column.is_present(), counts.sum()
-    spare = HALF_ROW if total > 1.5 or not isinstance(axis, Support | Categories) else 0.0
-    beyond, usual = np.zeros(int(present.sum())), None
-    with np.errstate(all="ignore"):  # shares may be 0, and distances beyond the largest float
-        if isinstance(axis, Support):
-            x, model = without_nulls(real_numbers(column)).array.astype(float), axis.distribution
-            ends = np.full(len(x), np.inf)
-            tail = np.minimum(model.mass(-ends, x), model.mass(np.nextafter(x, -np.inf), ends))
-            # Far out the tail underflows, and the density's ratio to the median's goes on.
-            middle = model.surprise(model.quantiles(np.array([0.5])))
-            rows = np.maximum(-np.log(np.minimum(2 * tail, 1)), model.surprise(x) - middle)
-        elif isinstance(axis, Edges) and isinstance(density, Grid):
-            numbers = without_nulls(axis.numbers(column))
-            x = numbers.array.astype(float) * numbers.scale
-            rows, beyond, usual = _of_numbers(x, density, least_scale)
-        else:
-            rows = _of_labels(column, axis, counts, density, spare)[present]
-        null = np.log(total / (counts[axis.missing] or spare))
-    return Tails(spread(rows + beyond, present, null), spread(beyond, present, 0), usual)
 
+    def __init__(self, grid: Grid, least_scale: float = 0) -> None:
+        self._are_codes = not grid.edges
+        self._cdf = cdf = _CumulativeRows(grid)
 
-def _rarity(sizes: Array, masses: Array, found: Array) -> Array:
-    """-log of the share of the `masses` whose values are at most as common as those `found`."""
-    order = sizes.argsort()
-    rarer = np.append(0, masses[order].cumsum())[sizes[order].searchsorted(found, "right")]
-    return np.asarray(np.log(masses.sum() / np.maximum(rarer, found)))
+        # An outer cell may end at the outlier itself, so a tail starts inside of it.
+        outer_cells = grid.counts or [0]
+        low_share = self._share_beyond(outer_cells[0])
+        high_share = self._share_beyond(outer_cells[-1])
+        self.low = cdf.quantile(low_share)
+        self.high = cdf.quantile(1 - high_share)
+        """The usual range: the 1% and 99% points, or inner ones in a small reference."""
 
+        low_scale = self._scale(self.low, low_share, cdf.quantile(_further_in(low_share)))
+        high_scale = self._scale(self.high, high_share, cdf.quantile(1 - _further_in(high_share)))
+        self._low_scale = max(low_scale, least_scale)
+        self._high_scale = max(high_scale, least_scale)
 
-def _of_labels(column: Column, axis: Axis, counts: Array, density: Density, spare: float) -> Array:
-    """In a column of IDs every label is rare, and so none is strange."""
-    if not counts[: axis.missing].any():
-        return np.full(len(column), math.log(counts.sum() / spare))
-    if isinstance(axis, Categories) and isinstance(density, Pools):
-        labels, sizes = axis.as_labels(column), label_rows(axis, counts, density, spare)
-        masses = np.append(sizes[:-1], counts[axis.rest : axis.missing].sum())
-        return labels.spread(_rarity(sizes, masses, sizes)[axis.places(labels.labels)], 0)
-    held = counts[: axis.missing]
-    return np.append(_rarity(held, held, np.maximum(held, spare)), 0)[axis.index(column)]
+    def _share_beyond(self, outer_cell_rows: float) -> float:
+        share = max(outer_cell_rows, _TAIL_ROWS) / self._cdf.total
+        return min(max(_TAIL_SHARE, share), 0.5)
 
-
-def _of_numbers(
-    x: Array, grid: Grid, least_scale: float
-) -> tuple[Array, Array, tuple[float, float] | None]:
-    atoms = {
-        a: count for a, count in zip(grid.atoms, grid.atom_counts, strict=True) if math.isfinite(a)
-    }
-    points = np.array(sorted({*grid.edges, *atoms}), dtype=float)
-    if not len(points):
-        return np.zeros(len(x)), np.zeros(len(x)), None
-    held = np.zeros(len(points))
-    held[points.searchsorted(np.array(list(atoms), dtype=float))] = list(atoms.values())
-    smooth = np.zeros(len(points))
-    if grid.edges:
-        smooth = np.interp(points, np.array(grid.edges, dtype=float), np.cumsum([0, *grid.counts]))
-    total = smooth[-1] + held.sum()
-
-    def at_most(values: Array) -> Array:
-        return np.asarray(
-            np.interp(values, points, smooth)
-            + np.append(0, held.cumsum())[points.searchsorted(values, "right")]
-        )
-
-    def at_least(values: Array) -> Array:
-        return np.asarray(total - at_most(np.nextafter(values, -np.inf)))
-
-    def point(share: float) -> float:
-        rank = share * total
-        if not atoms:
-            return float(np.interp(rank, smooth, points))
-        return float(points[min(at_most(points).searchsorted(rank - 1e-6), len(points) - 1)])
-
-    rows = np.log(total / np.clip(2 * np.minimum(at_most(x), at_least(x)), 1, None)).clip(0)
-    if not grid.edges:  # among a few codes, a rare one is strange wherever it lies
-        found = np.where(
-            np.isin(x.astype(np.float32), points.astype(np.float32)), 0, np.log(total / HALF_ROW)
-        )
-        rows = np.maximum(rows, found)
-    beyond = np.zeros(len(x))
-    # An outer cell may end at the outlier itself, so a tail starts inside of it.
-    cells = (grid.counts[0], grid.counts[-1]) if grid.edges else (0, 0)
-    shares = [min(max(0.01, max(cell, 3) / total), 0.5) for cell in cells]
-    ends = point(shares[0]), point(1 - shares[1])
-    for end, outer, sign, crowd in zip(ends, shares, (-1, 1), (at_most, at_least), strict=True):
-        inner = min(10 * outer, (1 + outer) / 2)
-        scale = (
-            abs(end - point(inner if sign < 0 else 1 - inner)) / math.log(inner / outer)
-            or ends[1] - ends[0]
+    def _scale(self, end: float, share: float, inner_point: float) -> float:
+        """The distance over which the tail falls by a nat. Where ties make it 0, any width does."""
+        points = self._cdf.points
+        return float(
+            abs(end - inner_point) / math.log(_further_in(share) / share)
+            or self.high - self.low
             or points[-1] - points[0]
             or abs(end)
             or 1
         )
-        far = sign * (x - end) > 0
-        distance = np.fmin(abs(x[far] - end) / max(scale, least_scale), 1e300)
-        company = crowd(end / 2 + x[far] / 2) / CROWD
-        beyond[far] = TAIL_POWER * np.log1p(distance / TAIL_POWER) / (1 + company**2)
-    return rows, beyond, ends
+
+    @property
+    def rises_outward(self) -> bool:
+        """Whether a value between two others is never stranger than both."""
+        if self._are_codes:
+            return False
+        # In a reference of a few rows, the low end of the usual range can lie past the median.
+        return bool(self._cdf.at_least(np.array(self.low)) >= self._cdf.total / 2)
+
+    def rarity(self, x: Array) -> Array:
+        """The surprise of each value's rank: -log of its two-sided tail probability."""
+        cdf = self._cdf
+        rows_as_far_out = 2 * np.minimum(cdf.at_most(x), cdf.at_least(x))
+        rarity = np.maximum(np.log(cdf.total / np.maximum(rows_as_far_out, 1)), 0)
+        if self._are_codes:  # then a new one is strange wherever it lies
+            is_known = np.isin(x.astype(np.float32), cdf.points.astype(np.float32))
+            rarity = np.maximum(rarity, np.where(is_known, 0, np.log(cdf.total / HALF_ROW)))
+        return np.asarray(rarity)
+
+    def remoteness(self, x: Array) -> Array:
+        """The surprise that each value's distance beyond the usual range adds."""
+        nats = np.zeros(len(x))
+        for is_beyond, end, scale, rows_beyond in (
+            (x < self.low, self.low, self._low_scale, self._cdf.at_most),
+            (x > self.high, self.high, self._high_scale, self._cdf.at_least),
+        ):
+            values = x[is_beyond]
+            distance = np.fmin(abs(values - end) / scale, _FARTHEST)
+            # Many rows that lie at least half as far out make a value less of an outlier.
+            company = rows_beyond(end / 2 + values / 2) / CROWD
+            nats[is_beyond] = TAIL_POWER * np.log1p(distance / TAIL_POWER) / (1 + company**2)
+        return nats
+
+
+def _further_in(share: float) -> float:
+    """The share of a wider tail, against which the slope of this one is measured."""
+    return min(10 * share, (1 + share) / 2)
+
+
+class _CumulativeRows:
+    """A grid's CDF, in rows: linear within each cell, with a step at each atom."""
+
+    def __init__(self, grid: Grid) -> None:
+        atoms = grid.finite_atoms()
+        self._has_atoms = bool(atoms)
+        self.points = np.array(sorted({*grid.edges, *atoms}), dtype=float)
+
+        steps = np.zeros(len(self.points))
+        steps[self.points.searchsorted(np.array(list(atoms), dtype=float))] = list(atoms.values())
+        self._in_atoms = np.append(0, steps.cumsum())
+        self._in_cells = np.zeros(len(self.points))
+        if grid.edges:
+            edges = np.array(grid.edges, dtype=float)
+            self._in_cells = np.interp(self.points, edges, np.cumsum([0, *grid.counts]))
+        self.total: float = self._in_cells[-1] + steps.sum()
+
+    def at_most(self, x: Array) -> Array:
+        rows = np.interp(x, self.points, self._in_cells)
+        if self._has_atoms:
+            rows += self._in_atoms[self.points.searchsorted(x, "right")]
+        return np.asarray(rows)
+
+    def at_least(self, x: Array) -> Array:
+        return np.asarray(self.total - self.at_most(np.nextafter(x, -np.inf)))
+
+    def quantile(self, share: float) -> float:
+        rank = share * self.total
+        if not self._has_atoms:
+            return float(np.interp(rank, self._in_cells, self.points))
+        place = int(self.at_most(self.points).searchsorted(rank - 1e-6))  # less rounding error
+        return float(self.points[min(place, len(self.points) - 1)])
+
+
+def distribution_rarity(x: Array, model: Distribution) -> Array:
+    """-log of each value's two-sided tail probability."""
+    infinity = np.full(len(x), np.inf)
+    tail = np.minimum(model.mass(-infinity, x), model.mass(np.nextafter(x, -np.inf), infinity))
+    # Far out the tail underflows, and the density's ratio to the median's goes on.
+    at_median = model.surprise(model.quantiles(np.array([0.5])))
+    return np.asarray(np.fmax(-np.log(np.minimum(2 * tail, 1)), model.surprise(x) - at_median))
+
+
+def label_rarity(axis: Categories, counts: Array, pools: Pools, unseen_rows: float) -> Array:
+    """Of each kept label, and last of any other.
+
+    In a column of IDs every label is rare, and so none is strange.
+    """
+    rows = label_rows(axis, counts, pools, unseen_rows)
+    rows_of_all_others = counts[axis.rest : axis.missing].sum()
+    return _rarity(rows, among=rows, masses=np.append(rows[:-1], rows_of_all_others))
+
+
+def bin_rarity(axis: Axis, counts: Array, unseen_rows: float) -> Array:
+    """Of each bin but that of the nulls."""
+    rows = counts[: axis.missing]
+    return _rarity(np.maximum(rows, unseen_rows), among=rows, masses=rows)
+
+
+def _rarity(rows: Array, *, among: Array, masses: Array) -> Array:
+    """-log of the share of the `masses` whose values, with `among` rows, are at most as common."""
+    order = among.argsort()
+    mass_upto = np.append(0, masses[order].cumsum())
+    rarer = mass_upto[among[order].searchsorted(rows, "right")]
+    return np.asarray(np.log(masses.sum() / np.maximum(rarer, rows)))

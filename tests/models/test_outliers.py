@@ -75,3 +75,50 @@ def test_the_strangest_houses_are_mostly_far_out_and_not_merely_rare_pairs():
     assert table["reason"].str.contains(" is far ").mean() > 0.6
     assert (houses.loc[table.index, "Gr_Liv_Area"] > 4000).sum() >= 4
     assert not table["reason"].str.contains("Half_Bath|Garage_Cars").any()
+
+
+def long_columns(rng, rows):
+    normal = rng.normal(size=rows)
+    return {
+        "normal": normal,
+        "sorted": np.sort(normal),
+        "ties": normal.round(),
+        "mostly zeros": np.where(rng.random(rows) < 0.9, 0, normal),
+        "rare nulls": np.where(rng.random(rows) < 0.0005, np.nan, normal),
+        "nullable": pd.Series(rng.integers(0, 300, rows), dtype="Int64").mask(normal > 3),
+        "constant": np.ones(rows),
+        "labels": rng.zipf(2, rows).clip(0, 200).astype(str).astype(object) + "x",
+    }
+
+
+@pytest.mark.parametrize("n", [1, 20, 300])
+def test_the_strangest_few_are_the_first_of_all_the_rows_in_order(rng, n):
+    frame = pd.DataFrame(long_columns(rng, 6000))
+    for data in (frame, *(frame[name] for name in frame)):
+        everything = data.surprise.outliers(n=len(data))
+        pd.testing.assert_frame_equal(data.surprise.outliers(n=n), everything[:n])
+
+
+def test_of_equally_strange_rows_the_earliest_come_first():
+    values = pd.Series(np.where(np.arange(50_000) % 1000 == 7, "rare", "common"))
+    table = values.surprise.outliers(n=3)
+    assert table.index.tolist() == [7, 1007, 2007]
+    assert table["surprise"].tolist() == pytest.approx([np.log(1000)] * 3)
+
+
+def test_a_new_code_is_found_between_the_known_ones():
+    codes = pd.Series(np.tile([10, 20, 30], 10_000))
+    today = codes.mask(codes.index == 12_347, 25)
+    table = today.surprise.outliers(codes, n=1)
+    assert table["surprise"].to_dict() == pytest.approx({12_347: np.log(30_000 / 0.5)})
+
+
+def test_a_row_is_judged_in_its_segment_and_not_at_all_in_an_unknown_one(rng):
+    shops = np.tile(["a", "b"], 4000)
+    before = pd.DataFrame({"shop": shops, "x": rng.normal(100 * (shops == "b"))})
+    today = before.copy()
+    today.loc[5001, "x"] = 0  # as is usual in the other shop
+    today.loc[17] = ["new", 1e9]
+    table = today.surprise.outliers(before.surprise.profile(by="shop"), n=3)
+    assert table.index[0] == 5001
+    assert 17 not in table.index
