@@ -108,25 +108,27 @@ def _cell_counts(
     return [after - before for before, after in pairwise(totals)]
 
 
-def surprise(column: Column, axis: Axis, counts: Array, density: Density, spare: float) -> Array:
+def surprise(
+    column: Column, axis: Axis, counts: Array, density: Density, unseen_rows: float
+) -> Array:
     """Each entry's surprise: a function of the reference and its value, and of no other entry.
 
-    What the reference never saw is taken to hold `spare` rows: none, if its counts are exact.
+    What the reference never saw is taken to hold `unseen_rows`: none, if its counts are exact.
     """
-    present = column.is_present()
+    log_total = math.log(counts.sum())
+    by_bin = log_total - _log(np.where(counts > 0, counts, unseen_rows))
     if isinstance(axis, Categories) and isinstance(density, Pools):
         labels = axis.as_labels(column)
-        rows = label_rows(axis, counts, density, spare)
-        logs = labels.spread(_log(rows)[axis.places(labels.labels)], np.nan)[present]
-    elif isinstance(axis, Edges) and isinstance(density, Grid):
-        logs = _of_numbers(without_nulls(axis.numbers(column)), density, spare)
+        by_place = log_total - _log(label_rows(axis, counts, density, unseen_rows))
+        return labels.spread(by_place[axis.places(labels.labels)], by_bin[axis.missing])
+    if isinstance(axis, Edges) and isinstance(density, Grid):
+        logs = _log_rows(without_nulls(axis.numbers(column)), density, unseen_rows)
         # After an update, the grid still has the rows that the history began with.
-        held = counts[: axis.missing].sum() or spare
-        logs += math.log(held / (sum(density.counts) + sum(density.atom_counts)))
-    else:  # bins as given: a value is known only by its bin
-        logs = _log(np.where(counts > 0, counts, spare))[axis.index(column)[present]]
-    null = float(_log(counts[axis.missing] or spare))
-    return math.log(counts.sum()) - spread(logs, present, null)
+        present = counts[: axis.missing].sum() or unseen_rows
+        growth = present / (sum(density.counts) + sum(density.atom_counts))
+        np.subtract(log_total - math.log(growth), logs, out=logs)
+        return spread(logs, column.is_present(), by_bin[axis.missing])
+    return np.asarray(by_bin.take(axis.index(column)))  # a value is known only by its bin
 
 
 def _log(rows: Any) -> Array:
@@ -134,62 +136,67 @@ def _log(rows: Any) -> Array:
         return np.asarray(np.log(rows))
 
 
-def label_rows(axis: Categories, counts: Array, pools: Pools, spare: float) -> Array:
+def label_rows(axis: Categories, counts: Array, pools: Pools, unseen_rows: float) -> Array:
     """The rows of each kept label, and last those of any other."""
     # Under weights, or after an update, the pool's rows are no longer those that were fitted.
-    scale = (counts[axis.own : axis.rest].sum() or spare) / (sum(pools.counts) or 1)
+    scale = (counts[axis.own : axis.rest].sum() or unseen_rows) / (sum(pools.counts) or 1)
     rare = 0  # the labels that weren't kept share their rows equally
     if pools.rare_labels:
         rare = counts[axis.rest : axis.missing].sum() / pools.rare_labels
     rows = np.array([*counts[: axis.own], *np.multiply(pools.counts, scale), rare])
-    return np.where(rows > 0, rows, spare)
+    return np.where(rows > 0, rows, unseen_rows)
 
 
-def _of_numbers(numbers: Numbers, grid: Grid, spare: float) -> Array:
-    """The log of the rows at each value, or of the rows per unit there."""
-    rows = _rows_of_atoms(numbers, grid)
-    logs = _log(rows)
-    between = rows == 0
-    if between.any():
-        log_density = _density if grid.edges else _density_without_cells
-        logs[between] = log_density(numbers.take(between), grid, spare)
+def _log_rows(numbers: Numbers, grid: Grid, unseen_rows: float) -> Array:
+    """The log of the rows at each value that is an atom, and of the rows per unit at any other."""
+    if not grid.atoms:
+        return _log_density(numbers, grid, unseen_rows)
+    logs = _log_rows_of_atoms(numbers, grid)
+    others = np.flatnonzero(logs == -np.inf)
+    logs[others] = _log_density(numbers.take(others), grid, unseen_rows)
     return logs
 
 
-def _rows_of_atoms(numbers: Numbers, grid: Grid) -> Array:
-    """The rows of the atom that each value matches, or 0."""
-    atoms = dict(zip(grid.atoms, grid.atom_counts, strict=True))
-    finite = [value for value in atoms if math.isfinite(value)]
-    axis = Edges(numbers.kind, finite, finite, tolerances=float32_tolerances(finite, numbers.kind))
+def _log_rows_of_atoms(numbers: Numbers, grid: Grid) -> Array:
+    """The log of the rows of the atom that each value matches, or -inf."""
+    atoms = grid.finite_atoms()
+    values = list(atoms)
+    axis = Edges(numbers.kind, values, values, tolerances=float32_tolerances(values, numbers.kind))
     by_bin = np.zeros(len(axis))
-    by_bin[axis.own_bins()] = [atoms[value] for value in finite]
-    rows: Array = by_bin[axis.index(numbers)]
-    for infinity in atoms.keys() - finite:
-        rows[numbers.array == infinity] = atoms[infinity]
-    return rows
+    by_bin[axis.own_bins()] = list(atoms.values())
+    logs: Array = _log(by_bin).take(axis.index(numbers))
+    for value, rows in zip(grid.atoms, grid.atom_counts, strict=True):
+        if math.isinf(value):
+            logs[numbers.array == value] = _log(rows)
+    return logs
 
 
-def _density_without_cells(numbers: Numbers, grid: Grid, spare: float) -> Array:
-    """Where all rows are atoms, another value is like an unseen label, less likely further out."""
-    finite = [value for value in grid.atoms if math.isfinite(value)] or [0]
-    low, high = finite[0], finite[-1]
-    log_width = _log_width(low, high) if high > low else 0.0
-    return math.log(spare) + _decay(numbers, low, high, log_width)
-
-
-def _density(numbers: Numbers, grid: Grid, spare: float) -> Array:
+def _log_density(numbers: Numbers, grid: Grid, unseen_rows: float) -> Array:
     """The log of the rows per unit at each value."""
-    edges = list(grid.edges)
-    places = locate(numbers, [(edges[0], True), *((edge, False) for edge in edges[1:])])
-    first = edges[0] - 1 if grid.whole else edges[0]  # the first cell holds its lower edge too
-    widths = [_log_width(low, high) for low, high in pairwise([first, *edges[1:]])]
-    # A tail holds the spare rows, over the width of the cell beside it, and falls from there.
-    counts = np.array([spare, *(count or spare for count in grid.counts), spare])
-    log_widths = np.array([widths[0], *widths, widths[-1]])[places]
-    logs = _log(counts)[places] - log_widths
-    outside = (places == 0) | (places == len(counts) - 1)
-    logs[outside] += _decay(numbers.take(outside), edges[0], edges[-1], log_widths[outside])
-    return np.asarray(logs + math.log(scalars.unit(numbers.kind)))
+    if not grid.edges:
+        return _log_density_without_cells(numbers, grid, unseen_rows)
+    low, *upper_edges = grid.edges
+    cells = locate(numbers, [(low, True), *((edge, False) for edge in upper_edges)])
+    start = low - 1 if grid.whole else low  # the first cell holds its lower edge too
+    inner_widths = [_log_width(*ends) for ends in pairwise([start, *upper_edges])]
+    # A tail holds the unseen rows, over the width of the cell beside it, and falls from there.
+    log_widths = np.array([inner_widths[0], *inner_widths, inner_widths[-1]])
+    counts = np.array([unseen_rows, *(count or unseen_rows for count in grid.counts), unseen_rows])
+    by_cell = _log(counts) - log_widths + math.log(scalars.unit(numbers.kind))
+
+    logs: Array = by_cell.take(cells)
+    in_tails = np.flatnonzero((cells == 0) | (cells == len(counts) - 1))
+    high = upper_edges[-1]
+    logs[in_tails] += _decay(numbers.take(in_tails), low, high, log_widths[cells[in_tails]])
+    return logs
+
+
+def _log_density_without_cells(numbers: Numbers, grid: Grid, unseen_rows: float) -> Array:
+    """Where all rows are atoms, another value is like an unseen label, less likely further out."""
+    low = min(grid.finite_atoms(), default=0)
+    high = max(grid.finite_atoms(), default=0)
+    log_width = _log_width(low, high) if high > low else 0.0
+    return np.asarray(_log(unseen_rows) + _decay(numbers, low, high, log_width))
 
 
 def _log_width(low: Number, high: Number) -> float:
