@@ -1,7 +1,7 @@
 """The member of a family that fits best, and how much of a model's KL that would save."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -40,68 +40,102 @@ def fit(
     x: Array, family: Any, fixed: dict[str, Any], hint: dict[str, Any] | None = None
 ) -> ScipyDistribution:
     """The frozen distribution of the greatest likelihood. `hint` is one more place to start."""
-    from . import search
+    from . import search  # it imports scipy.stats, which is slow to load
 
-    family = classic_family(family.__name__) if isinstance(family, type) else family
+    if isinstance(family, type):
+        family = classic_family(family.__name__)
+    _require_fittable(x, family, fixed)
+
+    with np.errstate(all="ignore"):  # the result is judged by its likelihood
+        if family.name == "norm":
+            found = _fit_gaussian(x, fixed)
+        elif family.name in ("expon", "poisson", "bernoulli", "binom"):
+            found = _fit_by_mean(x, family.name, fixed)
+        elif set(_parameter_names(family)) <= set(fixed):
+            found = {}
+        elif _is_discrete(family):
+            found = search.discrete(x, family, fixed)
+        else:
+            found = search.continuous(x, family, fixed, hint or {})
+        frozen = _frozen(family, found | fixed)
+        likelihoods = frozen.logpmf(x) if _is_discrete(family) else frozen.logpdf(x)
+
+    unexplained = x[~np.isfinite(likelihoods)]
+    if len(unexplained):
+        raise search.failure(family, f"its likelihood is not finite at {unexplained[0]:g}")
+    return cast(ScipyDistribution, frozen)
+
+
+def _is_discrete(family: Any) -> bool:
+    return hasattr(family, "pmf")
+
+
+def _parameter_names(family: Any) -> list[str]:
+    if _is_discrete(family):
+        return [*shape_names(family), "loc"]
+    return [*shape_names(family), "loc", "scale"]
+
+
+def _require_fittable(x: Array, family: Any, fixed: dict[str, Any]) -> None:
     if not is_family(family):
         raise TypeError(
             "family must be a scipy.stats family without its parameters, such as stats.gamma."
         )
-    discrete = hasattr(family, "pmf")
-    names = [*shape_names(family), "loc", *([] if discrete else ["scale"])]
-    if unknown := [name for name in fixed if name not in names]:
-        raise TypeError(f"{family.name} has the parameters {', '.join(names)}; got {unknown[0]}=.")
-    if discrete and (x % 1).any():
+    names = _parameter_names(family)
+    for name in fixed:
+        if name not in names:
+            raise TypeError(f"{family.name} has the parameters {', '.join(names)}; got {name}=.")
+    if _is_discrete(family) and (x % 1).any():
         raise ValueError(
             f"{family.name} describes whole numbers, but the data holds {x[x % 1 > 0][0]:g}. "
             "Round the data, or fit a continuous family."
         )
 
-    with np.errstate(all="ignore"):
-        found = _closed_form(x, family.name, fixed)
-        if found is None and not set(names) <= set(fixed):
-            found = (
-                search.discrete(x, family, fixed)
-                if discrete
-                else search.continuous(x, family, fixed, hint or {})
-            )
-        found = {**(found or {}), **fixed}
-        shapes = [found.pop(name) for name in shape_names(family)]
-        place = [] if discrete else [found.pop("loc", 0.0), found.pop("scale", 1.0)]
-        frozen = family(*shapes, *place, **found)
-        likelihoods = frozen.logpmf(x) if discrete else frozen.logpdf(x)
-    if not np.isfinite(likelihoods).all():
-        raise search.failure(
-            family, f"its likelihood is not finite at {x[~np.isfinite(likelihoods)][0]:g}"
-        )
-    fitted: ScipyDistribution = frozen
-    return fitted
+
+def _frozen(family: Any, parameters: dict[str, Any]) -> Any:
+    """With its `args` in the order in which scipy's own `fit` returns them."""
+    keywords = dict(parameters)
+    shapes = [keywords.pop(name) for name in shape_names(family)]
+    if _is_discrete(family):
+        return family(*shapes, **keywords)
+    return family(*shapes, keywords.get("loc", 0.0), keywords.get("scale", 1.0))
 
 
-def _closed_form(x: Array, name: str, fixed: dict[str, Any]) -> dict[str, Any] | None:
-    if name == "norm":
-        mean = fixed.get("loc", float(x.mean()))
-        if "scale" not in fixed and x.min() == x.max() == fixed.get("loc", x[0]):
-            raise ValueError("every value is the same, so a Gaussian has no width to fit.")
-        return {"loc": mean, "scale": math.sqrt(np.mean((x - mean) ** 2))}
-    if name not in ("expon", "poisson", "bernoulli", "binom"):
-        return None
+def _fit_gaussian(x: Array, fixed: dict[str, Any]) -> dict[str, Any]:
+    if "scale" not in fixed and x.min() == x.max() == fixed.get("loc", x[0]):
+        raise ValueError("every value is the same, so a Gaussian has no width to fit.")
+    mean = fixed.get("loc", float(x.mean()))
+    return {"loc": mean, "scale": math.sqrt(np.mean((x - mean) ** 2))}
+
+
+def _fit_by_mean(x: Array, name: str, fixed: dict[str, Any]) -> dict[str, Any]:
+    """For a family of waits or counts, whose one free parameter follows from the mean."""
     if name == "binom" and "n" not in fixed:
         raise TypeError("a binomial's number of trials can't be fitted. Give it, as in n=12.")
     start = fixed.get("loc", 0)
     trials = {"bernoulli": 1, "binom": fixed.get("n")}.get(name) or math.inf
-    if x.min() < start or x.max() > start + trials:
-        span = f"from {start:g} " + ("up" if trials == math.inf else f"to {start + trials:g}")
-        outlier = float(x.min() if x.min() < start else x.max())
-        raise ValueError(
-            f"{name} describes values {span}, but the data holds "
-            f"{'the negative number ' if outlier < 0 else ''}{outlier:g}. Leave such rows out, or "
-            "try another family."
-        )
+    _require_within(x, name, start, start + trials)
     mean = float(x.mean()) - start
     if name == "expon":
         return {"scale": mean}
-    return {"mu": mean} if name == "poisson" else {"p": mean / trials}
+    if name == "poisson":
+        return {"mu": mean}
+    return {"p": mean / trials}
+
+
+def _require_within(x: Array, name: str, low: float, high: float) -> None:
+    if x.min() < low:
+        outlier = float(x.min())
+    elif x.max() > high:
+        outlier = float(x.max())
+    else:
+        return
+    span = f"from {low:g} up" if high == math.inf else f"from {low:g} to {high:g}"
+    held = f"the negative number {outlier:g}" if outlier < 0 else f"{outlier:g}"
+    raise ValueError(
+        f"{name} describes values {span}, but the data holds {held}. Leave such rows out, or try "
+        "another family."
+    )
 
 
 def diagnose(column: Column, model: Any) -> "pd.Series[float]":
@@ -112,11 +146,16 @@ def diagnose(column: Column, model: Any) -> "pd.Series[float]":
             f"stats.poisson(4); got {type(model).__name__}."
         )
     family, given = found
-    x, distribution = sample_of(column), Distribution(model)
+    distribution = Distribution(model)
+    x = sample_of(column)
     # The trials of a binomial, and where a count or a wait starts, define the family.
-    kept = {"n"} if family.name == "binom" else set()
-    kept |= {"loc"} if distribution.discrete or family.name == "expon" else set()
-    best = fit(x, family, {name: value for name, value in given.items() if name in kept}, given)
+    defining = set()
+    if family.name == "binom":
+        defining.add("n")
+    if distribution.discrete or family.name == "expon":
+        defining.add("loc")
+    fixed = {name: value for name, value in given.items() if name in defining}
+    best = fit(x, family, fixed, hint=given)
 
     models = {"given": distribution, "best": Distribution(best)}
     expected = Expected(
