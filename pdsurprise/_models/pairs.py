@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._bins.axes import Axis, Categories
-from .._bins.density import Grid
+from .._bins.binning import Spec, fit_axis, summarise
+from .._bins.density import Grid, fit_density
 from .._bins.relations import Relation, pointwise_information
 from .._constants import KEPT_ROWS
-from .._reference.fit import fit_column
 from .._values import scalars
 from .._values.column import Column, Numbers, floats_or_nan, is_numeric
 from .._values.kernels import Array, stable_order
@@ -97,7 +97,8 @@ class Partner:
             spreads += usual_spread / 4 + _least_gap(known)
 
         residuals = _residuals(known, self._reference_groups, medians, spreads)
-        grid = fit_column(residuals, None, grids=True).densities[()]
+        summary = summarise(residuals, None, grid=True)
+        grid = fit_density(summary, fit_axis(summary, None).axis, None, grid=True)
         if not isinstance(grid, Grid):
             return None
         return Conditional(column.data.as_numbers(), self._groups, medians, spreads, grid)
@@ -119,10 +120,10 @@ class Partner:
 
 def _fit_groups(column: Column) -> Axis:
     """Quantile bins of numbers, or a bin for each label that isn't rare."""
+    spec: Spec = "values"
     if is_numeric(column):
-        bins = min(_GROUPS, max(len(column) // _GROUP_ROWS, 2))
-        return fit_column(column, bins).segments()[()][0]
-    axis = fit_column(column, "values").segments()[()][0]
+        spec = min(_GROUPS, max(len(column) // _GROUP_ROWS, 2))
+    axis = fit_axis(summarise(column, spec), spec).axis
     if isinstance(axis, Categories):
         return Categories(axis.kind, axis.labels, many=False, own=len(axis.labels))
     return axis
