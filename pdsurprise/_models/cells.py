@@ -5,19 +5,34 @@ They follow from the order of its values and the gaps between them, so no unit c
 
 import math
 import sys
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
+from .._bins.axes import Edges
 from .._bins.distribution import Distribution
 from .._bins.quantiles import grid_ranks
 from .._constants import BINS, CODES, FEW, FLOAT32, REPEATED_ROWS, ROWS_A_VALUE, ULPS
-from .._values.column import Column
+from .._values import scalars
+from .._values.column import Column, Numbers
 from .._values.kernels import Array, bincount
 from .._values.scalars import NUMBER
-from .baselines import as_floats
 
 _HALF = 0.500001  # a draw that lies just halfway must not be placed by its rounding error
 _LEAST_MASS = 1e-9  # below which a difference of two CDFs has lost its digits
+_SLACK = 1e-9  # the rounding error of a sum of shares
+_BLOCK = 1 << 15
+_LARGEST = sys.float_info.max
+
+
+def as_floats(column: Column) -> Array:
+    """Numbers in the unit of their densities: the second, for times. It may be no copy."""
+    numbers = column.as_numbers()
+    floats = numbers.array.astype(np.float64, copy=False)
+    factor = numbers.scale / scalars.unit(numbers.kind)
+    return floats if factor == 1 else floats * factor
 
 
 class DataCells:
@@ -27,95 +42,160 @@ class DataCells:
     """
 
     def __init__(self, column: Column, rows: float) -> None:
-        self._numbers = as_floats(column)
-        first = column.as_numbers().array[:1].tolist()[0]
-        is_long = column.kind == NUMBER and isinstance(first, int) and abs(first) > 1 / ULPS
-        self._origin = first if is_long else 0
-        x = self._floats(column)
-        values, shares = _distinct(x, column.weights)
-
-        is_whole, gaps = column.as_numbers().is_whole(), np.diff(values)
-        self.gap = float(gaps.min()) if len(gaps) else float(is_whole)
+        self._column = column = column.as_numbers()
+        self._origin = _origin(column)
+        numbers = self._from_origin(column)
+        with np.errstate(over="ignore"):  # gaps may lie beyond the largest float
+            values, shares = _distinct(numbers)
+            gap, self._step = _precision(values, whole=column.is_whole())
+            is_atom = _atoms(shares, rows)
+            self._cuts = _cuts(values, is_atom, _ends(shares, is_atom, rows), gap)
+        self.gap = gap
         """The least between two values: their precision, if they are rounded."""
-        self._step = 1.0
-        if is_whole and len(gaps) and gaps.max() < 2**53:
-            self._step = float(np.gcd.reduce(gaps.astype(np.int64)))
-        self._has_ties = len(values) < np.isfinite(x).sum() or len(x) < rows
 
-        is_atom = shares >= max(1 / BINS, REPEATED_ROWS / rows) - 1e-9
-        is_atom |= len(values) <= max(min(CODES, rows / ROWS_A_VALUE), 1)
-        self._cuts = _cuts(values, is_atom, _ends(shares, is_atom, rows), self.gap)
-        self.index = self._cuts.searchsorted(x)
+        self._axis = Edges(NUMBER, self._cuts.tolist())
+        self.index = self._axis.index(numbers).astype(np.intp, copy=False)
         """Each row's cell."""
         self.counts = bincount(self.index, column.weights, len(self._cuts) + 1)
-        self._in_atom = np.isin(self.index, self._cuts.searchsorted(values[is_atom])) | np.isinf(x)
 
-    def _floats(self, column: Column) -> Array:
-        """Integers that floats would round are counted from nearby."""
-        if not self._origin:
-            return as_floats(column)
-        return np.asarray(column.as_numbers().array.astype(object) - self._origin, np.float64)
+        self._holds_atom = np.zeros(len(self.counts), dtype=bool)
+        self._holds_atom[self._cuts.searchsorted(values[is_atom])] = True
+        self._holds_atom[[0, -1]] = True  # the infinities
+        self._distinct_values = len(values)
+        has_ties = len(values) < len(column) or len(column) < rows
+        self._is_rounded = has_ties or self.counts[self._holds_atom].any()
+
+    def _from_origin(self, column: Column) -> Numbers:
+        if self._origin:
+            offsets = column.as_numbers().array.astype(object) - self._origin
+            return Numbers(NUMBER, offsets.astype(np.float64), weights=column.weights)
+        return Numbers(NUMBER, as_floats(column), weights=column.weights)
 
     def count(self, column: Column) -> Array:
-        index = self._cuts.searchsorted(self._floats(column))
-        return bincount(index, column.weights, len(self.counts))
+        return self._axis.count(self._from_origin(column))[: self._axis.missing]
 
-    def own_surprise(self) -> Array:
+    def empirical_surprise(self) -> Array:
         """Of each row: at an atom's share, or else at its cell's share for each step or unit."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            widths = np.diff(self._cuts, prepend=0, append=0)[self.index]
-        steps = np.where(self._in_atom, 1, widths / self._step)
-        return np.asarray(np.log(steps * (self.counts.sum() / self.counts[self.index])))
+        with np.errstate(all="ignore"):  # cells may be empty, and the outer ones have no width
+            half_widths = np.diff(self._cuts / 2, prepend=0, append=0)  # which can't overflow
+            log_steps = np.log(half_widths) + math.log(2 / self._step)
+            log_steps[self._holds_atom] = 0
+            by_cell = log_steps + np.log(self.counts.sum() / self.counts)
+        return np.asarray(by_cell.take(self.index))
+
+    @cached_property
+    def _factorized(self) -> tuple[Array, Array]:
+        """Each row's place among the distinct values, for which a model is asked only once."""
+        return pd.factorize(as_floats(self._column), size_hint=self._distinct_values)
 
     def surprise(self, model: Distribution) -> Array:
         """On the same scale. Where values repeat, each stands for all that would round to it."""
-        x = self._numbers
-        at_points = model.surprise(x)
+        log_step = math.log(self._step)
+        if not self._is_rounded:
+            at_points = _in_blocks(model.surprise, as_floats(self._column))
+            return at_points if model.discrete else at_points - log_step
+
+        codes, values = self._factorized
+        at_points = model.surprise(values)
         if model.discrete:
-            return at_points
-        if not (self._has_ties or self._in_atom.any()):
-            return at_points - math.log(self._step)
-        mass = model.mass(x - self.gap / 2, x + self.gap / 2)
-        with np.errstate(divide="ignore", invalid="ignore"):
+            return at_points.take(codes)
+        with np.errstate(all="ignore"):
             log_gap = np.log(self.gap)
-            is_exact = (mass > _LEAST_MASS) | np.isinf(at_points)
-            rounded = np.where(is_exact, -np.log(mass), at_points - log_gap)
-            return np.where(self._in_atom, rounded, rounded + log_gap - math.log(self._step))
+            mass = model.mass(values - self.gap / 2, values + self.gap / 2)
+            has_digits = (mass > _LEAST_MASS) | np.isinf(at_points)
+            rounded = np.where(has_digits, -np.log(mass), at_points - log_gap)
+            # An atom keeps its probability, and any other value gets that of one step.
+            to_steps = np.where(self._holds_atom, 0, log_gap - log_step)
+            return np.asarray(rounded.take(codes) + to_steps.take(self.index))
 
 
-def _distinct(x: Array, weights: Array | None) -> tuple[Array, Array]:
+def _in_blocks(function: Callable[[Array], Array], x: Array) -> Array:
+    """scipy makes a dozen copies of its input, which in blocks stay in the CPU's cache."""
+    results = np.empty(len(x))
+    for start in range(0, len(x), _BLOCK):
+        results[start : start + _BLOCK] = function(x[start : start + _BLOCK])
+    return results
+
+
+def _origin(numbers: Numbers) -> int:
+    """Integers that floats would round are counted from nearby, and all else from 0."""
+    (first,) = numbers.array[:1].tolist()
+    if numbers.kind == NUMBER and isinstance(first, int) and abs(first) > 1 / ULPS:
+        return first
+    return 0
+
+
+def _distinct(numbers: Numbers) -> tuple[Array, Array]:
     """The finite values and their shares. Floats that differ only by rounding are one."""
-    is_finite = np.isfinite(x)
-    if weights is None:
-        values, counts = np.unique(x[is_finite], return_counts=True)
+    if numbers.weights is None:
+        ordered = Numbers(NUMBER, np.sort(numbers.array))
     else:
-        values, places = np.unique(x[is_finite], return_inverse=True)
-        counts = np.bincount(places, weights[is_finite])
-    if not len(values):
+        ordered = numbers.take(numbers.array.argsort())
+    finite = ordered.take(slice(*ordered.array.searchsorted([-np.inf, _LARGEST], "right")))
+    x = finite.array
+    if not len(x):
         return np.zeros(1), np.ones(1)
-    starts = (np.diff(values, prepend=-np.inf) > abs(values) * ULPS).nonzero()[0]
-    return values[starts], np.add.reduceat(counts, starts) / counts.sum()
+
+    is_new = np.append(True, np.diff(x) > abs(x[1:]) * ULPS)
+    starts = np.flatnonzero(is_new)
+    if finite.weights is None:
+        counts = np.diff(starts, append=len(x))
+    else:
+        counts = np.add.reduceat(finite.weights, starts)
+    return x.take(starts), counts / counts.sum()
+
+
+def _precision(values: Array, *, whole: bool) -> tuple[float, float]:
+    """The least gap between the values, and the step in which a density is told."""
+    gaps = np.diff(values)
+    if not len(gaps):
+        return float(whole), 1.0
+    step = 1.0
+    if whole and gaps.max() < 2**53:  # prices in cents may all be whole dollars
+        step = float(np.gcd.reduce(gaps.astype(np.int64)))
+    return min(float(gaps.min()), _LARGEST), step
+
+
+def _atoms(shares: Array, rows: float) -> Array:
+    are_codes = len(shares) <= max(min(CODES, rows / ROWS_A_VALUE), 1)
+    if are_codes:
+        return np.ones(len(shares), dtype=bool)
+    return shares >= max(1 / BINS, REPEATED_ROWS / rows) - _SLACK
 
 
 def _ends(shares: Array, is_atom: Array, rows: float) -> Array:
     """The places of the values after which a cell ends: the quantiles of those that are no atom."""
-    upto = (shares * ~is_atom).cumsum()
+    upto = np.where(is_atom, 0, shares).cumsum()
     if len(shares) <= min(FEW, rows / ROWS_A_VALUE) or is_atom.all():
-        ends = (~is_atom).nonzero()[0]
+        ends = np.flatnonzero(~is_atom)  # so few have a cell each
     else:
-        size = max(round(max(rows, BINS**2) * upto[-1]), 1)
+        size = max(round(max(rows, BINS**2) * upto[-1]), 1)  # which gives BINS cells at least
         ranks = np.array(grid_ranks(size, 1)[1:-1])
-        ends = upto.searchsorted((ranks / size - 1e-9) * upto[-1])
+        ends = upto.searchsorted((ranks / size - _SLACK) * upto[-1])
     return np.asarray(ends[upto[ends] < upto[-1]])
 
 
 def _cuts(values: Array, is_atom: Array, ends: Array, gap: float) -> Array:
     """A cell ends halfway to the next value. Atoms and the data's ends reach half a gap."""
-    halfway = values[:-1] * (1 - _HALF) + values[1:] * _HALF
-    slack = abs(values) * FLOAT32 * is_atom
-    lows = np.nextafter(values - np.maximum(gap * (1 - _HALF), slack), -np.inf)
-    lows = np.maximum(lows, np.append(-np.inf, halfway))
-    highs = np.minimum(values + np.maximum(gap * _HALF, slack), np.append(halfway, np.inf))
-    infinities = np.array([-np.inf, sys.float_info.max])
-    cuts = [halfway[ends], lows[is_atom], highs[is_atom], lows[:1], highs[-1:], infinities]
-    return np.unique(np.concatenate(cuts))
+    last = len(values) - 1
+
+    def halfway_after(places: Array) -> Array:
+        """Beyond the first and the last value it is infinite."""
+        before = np.where(places >= 0, values[places], -np.inf)
+        after = np.where(places < last, values.take(places + 1, mode="clip"), np.inf)
+        return np.asarray(before * (1 - _HALF) + after * _HALF)
+
+    def reach(places: Array, share_of_gap: float) -> Array:
+        """An atom also takes in its copy as a float32."""
+        rounding = abs(values[places]) * FLOAT32 * is_atom[places]
+        return np.asarray(np.maximum(gap * share_of_gap, rounding))
+
+    atoms = np.flatnonzero(is_atom)
+    firsts = np.append(atoms, 0)
+    lows = np.nextafter(values[firsts] - reach(firsts, 1 - _HALF), -np.inf)
+    lows = np.maximum(lows, halfway_after(firsts - 1))
+    lasts = np.append(atoms, last)
+    highs = np.minimum(values[lasts] + reach(lasts, _HALF), halfway_after(lasts))
+
+    cuts = np.concatenate([halfway_after(ends), lows, highs]).clip(-_LARGEST, _LARGEST)
+    return np.unique(np.append(cuts, [-np.inf, _LARGEST]))  # each infinity has a cell to itself

@@ -1,11 +1,11 @@
 """Rank models over several columns and segments."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from .._bins.binning import Spec
 from .._bins.histogram import Grouping
 from .._compare import weigh
 from .._options import read_base, read_by, read_specs, read_watch
@@ -20,9 +20,11 @@ from .._sources.source import Rows
 from .._sources.weights import Weighing
 from .._values import errors, scalars
 from .._values.column import Column
-from .entrants import Model
+from .._values.kernels import in_threads, thread_limit
+from .candidates import Candidate
 from .parts import Parts
-from .standings import Standings
+from .results import Part
+from .totals import Totals
 
 
 def rank_models(
@@ -40,36 +42,52 @@ def rank_models(
 ) -> pd.DataFrame:
     if not isinstance(models, Mapping) or not models:
         raise errors.refusal("models", "a dict {name: model} of at least one model", models)
-    unit, keys, watched = read_base(base), read_by(by), read_watch(watch, history=False)
+    unit = read_base(base)
+    keys = read_by(by)
+    watches_relations = bool(read_watch(watch, history=False))
     frame, weighing = weigh(Frame(data, "data"), counts, weights)
     assert isinstance(frame, Frame)
     segments = counting.segments(frame, keys)
-    field = _read_models(models, frame, weighing, keys, segments)
-    names, are_named = _choose_columns(field, frame, cols, [*keys, *(weighing or ())[:1]])
+    candidates = _read_models(models, frame, weighing, keys, segments)
+    names, are_named = _choose_columns(candidates, frame, cols, keys, weighing)
+    specs = read_specs(bins, names, frame.names)
 
-    parts = Parts(frame, segments, field)
-    ones = np.ones(len(frame.data), np.int64)
-    standings = Standings(list(models), ones if frame.weights is None else frame.weights)
-    ranked = {}
-    for name, spec in read_specs(bins, names, frame.names).items():
-        series = frame.series(name)
+    parts = Parts(frame, segments, candidates)
+    totals = Totals(list(models), frame)
+    ranked: dict[Hashable, Spec] = {}
+
+    def score(name: Hashable) -> list[Part]:
+        values = frame.values(name)
         with errors.naming(name):
-            column = frame.read(name, series, per_row=True)
-        if are_named or not scalars.is_date(column.kind):
-            _require_rankable(name, column, models)
-            ranked[name] = spec
-            for part in parts.of_column(name, column, spec):
-                standings.add(part)
+            column = frame.read(name, values, per_row=True)
+        if scalars.is_date(column.kind) and not are_named:
+            return []
+        _require_rankable(name, column, models)
+        return parts.of_column(name, column, specs[name])
+
+    segment_rows = len(frame.data) / max(len(segments.keys), 1)
+    for part in _a_few_at_a_time(score, names, segment_rows):
+        totals.add(part)
+        ranked[part.column] = specs[part.column]
     if not ranked:
         raise ValueError("There are only dates to rank models on. Name them in cols=.")
     if keys:
-        standings.add(parts.of_mix(keys))
-    if watched:
-        for relation in fit(
-            frame, ranked, (), FitOptions(for_verdict=True, relations=True)
-        ).relations:
-            standings.add(parts.of_relation(relation))
-    return standings.in_detail(keys, unit) if detail else standings.table(unit)
+        totals.add(parts.of_mix(keys))
+    if watches_relations:
+        fitted = fit(frame, ranked, (), FitOptions(for_verdict=True, relations=True))
+        for relation in fitted.relations:
+            totals.add(parts.of_relation(relation))
+    return totals.in_detail(keys, unit) if detail else totals.table(unit)
+
+
+def _a_few_at_a_time(
+    score: Callable[[Hashable], list[Part]], names: Sequence[Hashable], rows: float
+) -> Iterator[Part]:
+    """A part holds a number for each row and model, so no more are made than there are threads."""
+    threads = thread_limit()
+    for start in range(0, len(names), threads):
+        for parts in in_threads(score, names[start : start + threads], rows):
+            yield from parts
 
 
 def _read_models(
@@ -78,38 +96,48 @@ def _read_models(
     weighing: Weighing | None,
     by: tuple[Hashable, ...],
     segments: Grouping,
-) -> list[Model]:
-    field = []
+) -> list[Candidate]:
+    candidates = []
     for label, model in models.items():
         refuse_tables(frame.data, model)
         with errors.naming(label, "Model"):
             other = Other.of(model, f"model {label!r}")
-            other = other.weighed(weighing) if weighing else other
-        field.append(Model(label, other, frame, by, segments.keys))
+            if weighing:
+                other = other.weighed(weighing)
+        candidates.append(Candidate(label, other, frame, by, segments.keys))
     if weighing:
-        _require_weighing(weighing, frame, field)
-    return field
+        _require_weighing(weighing, frame, candidates)
+    return candidates
 
 
-def _require_weighing(weighing: Weighing, frame: Frame, field: Sequence[Model]) -> None:
+def _require_weighing(weighing: Weighing, frame: Frame, candidates: Sequence[Candidate]) -> None:
     """Some side must have its column, and none under another name."""
-    weighed = [model.other.names for model in field if weighing.name in model.other.names]
-    if not (frame.weighing or weighed):
-        raise errors.missing_column(weighing.name, frame.names, "data")
     if not frame.weighing:
-        refuse_renamed(frame, weighing, weighed[0])
-    for model in field:
-        if isinstance(rows := model.other.content, Rows):
-            refuse_renamed(rows, weighing, frame.names, side=f"model {model.label!r}")
+        weighed = [each.other for each in candidates if weighing.name in each.other.names]
+        if not weighed:
+            raise errors.missing_column(weighing.name, frame.names, "data")
+        refuse_renamed(frame, weighing, weighed[0].names)
+    for candidate in candidates:
+        if isinstance(rows := candidate.other.content, Rows):
+            refuse_renamed(rows, weighing, frame.names, side=f"model {candidate.label!r}")
 
 
 def _choose_columns(
-    field: Sequence[Model], frame: Frame, cols: Any, keys: Sequence[Hashable]
-) -> tuple[dict[Hashable, None], bool]:
+    candidates: Sequence[Candidate],
+    frame: Frame,
+    cols: Any,
+    by: tuple[Hashable, ...],
+    weighing: Weighing | None,
+) -> tuple[list[Hashable], bool]:
     """Those of any model, and whether the user named them."""
-    offers = [model.offer for model in field if model.offer.names != [None]] or [field[0].offer]
-    chosen = [choose(offer, frame, cols, keys) for offer in offers]
-    return dict.fromkeys(name for names, _ in chosen for name in names), chosen[0][1]
+    keys = [*by, weighing.name] if weighing else by
+    models = [candidate.by_column for candidate in candidates]
+    # A model without names, such as a distribution, stands for whichever columns the others have.
+    with_names = [model for model in models if model.names != [None]]
+    choices = [choose(model, frame, cols, keys) for model in with_names or models[:1]]
+    names = dict.fromkeys(name for chosen, _ in choices for name in chosen)
+    _, are_named = choices[0]
+    return list(names), are_named
 
 
 def _require_rankable(name: Hashable, column: Column, models: Mapping[Hashable, Any]) -> None:

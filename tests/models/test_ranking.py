@@ -156,3 +156,45 @@ def test_compare_meets_the_mean_probabilities(outcomes):
     y, p = outcomes
     assert pdsurprise.compare(y, Predictions(p)).passed
     assert not pdsurprise.compare(y, Predictions(p / 3)).passed
+
+
+@pytest.mark.parametrize("unit", [2.0**1023, 2.0**-700])
+@pytest.mark.parametrize("low", [0.5, -1.9])
+def test_values_near_the_limits_of_a_float_rank_as_in_any_other_unit(rng, unit, low):
+    data = pd.Series(rng.uniform(low, 1.9, 400))
+    models = {"same": rng.uniform(low, 1.9, 300), "narrow": rng.uniform(1, 1.5, 300)}
+    plain = data.surprise.rank_models({name: pd.Series(x) for name, x in models.items()})
+    scaled = (data * unit).surprise.rank_models(
+        {name: pd.Series(x * unit) for name, x in models.items()}
+    )
+    assert scaled["kl"].to_dict() == pytest.approx(plain["kl"].to_dict())
+    shift = scaled["cross_entropy"] - plain["cross_entropy"]
+    assert shift.tolist() == pytest.approx([np.log(unit)] * 2)
+
+
+def test_baselines_near_the_largest_float():
+    found = pd.Series([1.0e308, 1.2e308, 1.4e308]).surprise.baselines()
+    deviation = 0.2e308 * np.sqrt(2 / 3)
+    assert found.to_dict() == pytest.approx(
+        {
+            "uniform": np.log(0.4e308),
+            "exponential": 1 + np.log(1.2e308),
+            "gaussian": np.log(2 * np.pi * np.e) / 2 + np.log(deviation),
+        }
+    )
+    with pytest.raises(ValueError, match="wider than the largest float"):
+        pd.Series([-1e308, 0, 1e308]).surprise.baselines()
+
+
+def test_threads_do_not_change_a_ranking(rng, monkeypatch):
+    def rows():
+        frame = pd.DataFrame(rng.normal(size=(70_000, 3)), columns=["x", "y", "z"])
+        return frame.mask(frame > 2).assign(shop=rng.choice(["a", "b"], len(frame)))
+
+    data = rows()
+    models = {"sample": rows(), "normal": stats.norm()}
+    tables = []
+    for threads in "13":
+        monkeypatch.setenv("PDSURPRISE_THREADS", threads)
+        tables.append(data.surprise.rank_models(models, by="shop"))
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
