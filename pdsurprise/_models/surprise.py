@@ -1,7 +1,7 @@
 """The surprise of a frame's rows, and its means: entropy and cross-entropy."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,17 +9,12 @@ import pandas as pd
 from .._align import Layout, column_index
 from .._bins import density
 from .._bins.axes import Key, Presence
-from .._bins.binning import Spec, wants_numbers
-from .._bins.distribution import real_numbers
 from .._bins.histogram import WHOLE, Histogram
-from .._bins.listed import Listing
-from .._bins.support import Support
 from .._compare import expect, weigh
-from .._constants import HALF_ROW, ROUNDED_ROWS
 from .._options import is_one_name, read_base, read_by, read_over, read_specs
 from .._reference import predictions
 from .._reference.expected import Expected, ExpectedColumn
-from .._reference.fit import FitOptions, fit_column
+from .._reference.fit import FitOptions
 from .._reference.observe import Observed
 from .._reference.predictions import Predictions
 from .._resolve import Data, Other, choose
@@ -28,116 +23,132 @@ from .._sources.frames import Frame
 from .._sources.plan import Slicing
 from .._sources.read import refuse_tables
 from .._values import errors, scalars
-from .._values.column import Column, is_numeric, spread, without_nulls
+from .._values.column import Column
 from .._values.kernels import Array, in_threads
+from .pointwise import empirical_surprise, surprise_under
+
+_Outcome = TypeVar("_Outcome")
 
 
-def surprise(column: Column, reference: ExpectedColumn, key: Key = ()) -> Array:
-    """Each entry's surprise under a segment of the reference; NaN if it lacks that segment."""
-    segment = key[: len(reference.histogram.keys[0])]
-    if not (found := reference.histogram.of_group(segment)):
-        return np.full(len(column), np.nan)
-    if isinstance(axis := found[0], Support):
-        present = without_nulls(real_numbers(column)).array
-        return spread(axis.distribution.surprise(present), column.is_present(), np.inf)
-    spare = 0 if reference.exact else HALF_ROW
-    return density.surprise(column, *found, reference.densities.get(segment), spare)
+class _Group(NamedTuple):
+    """One column in one segment or slice."""
 
-
-def own_surprise(column: Column, spec: Spec) -> Array:
-    """Each entry's surprise under the column's own distribution.
-
-    Whole numbers have their shares, and others a density. Nearly whole ones have nearly the first.
-    """
-    if column.example() is None:
-        return np.zeros(len(column))
-    if isinstance(spec, tuple | Listing):
-        return surprise(column, fit_column(column, spec, grids=True))
-    whole = 1.0
-    if wants_numbers(column.kind, spec, numeric=is_numeric(column)):
-        numbers = without_nulls(column.as_numbers())
-        if not numbers.is_whole():
-            values = numbers.array.astype(np.float64)
-            some = values[np.floor(values) == values] if numbers.kind == scalars.NUMBER else []
-            share = len(some) and len(np.unique(some)) / len(np.unique(values))
-            whole = np.interp(share, [ROUNDED_ROWS, 1], [0, 1])
-    rows = np.zeros(len(column))
-    if whole < 1:
-        rows += (1 - whole) * surprise(column, fit_column(column, spec, grids=True))
-    if whole > 0:
-        labels = column.as_labels()
-        counts = labels.counts()
-        logs = np.log(counts.sum() / np.where(counts > 0, counts, 1))
-        rows += whole * labels.spread(logs[1:], logs[0])
-    return rows
+    key: Key
+    rows: Array | slice
+    surprise: Array
+    weights: Array | None
 
 
 class Surprise:
-    """The surprise of each row of each column, under a reference or else the data's own."""
+    """The surprise of each row of each column, under a reference or else under the data itself."""
 
     def __init__(
-        self, data: Data, reference: Any, cols: Any, *, base: Any, over: Any = None, **options: Any
+        self,
+        data: Data,
+        reference: Any,
+        cols: Any,
+        *,
+        bins: Any,
+        by: Any,
+        base: Any,
+        over: Any = None,
+        counts: Any = None,
+        weights: Any = None,
     ) -> None:
-        self._unit, self._reference = read_base(base), reference
+        self._unit = read_base(base)
+        self._reference = reference
         refuse_tables(data, reference)
-        frame: Any = Frame(data, "data")
+        frame = Frame(data, "data")
+        self._over = read_over(over)
         if reference is None:
-            self._over = read_over(over)
-            frame, self._expected = _unfitted(frame, cols, self._over, **options)
+            keys = read_by(by)
+            frame = _weighed(frame, counts, weights)
+            self._expected = _unfitted(frame, cols, bins, keys, self._over)
         else:
-            frame, self._expected, self._over = expect(
-                frame, reference, cols, over, fit_options=FitOptions(grids=True), **options
+            source, self._expected, _ = expect(
+                frame,
+                reference,
+                cols,
+                self._over,
+                bins=bins,
+                by=by,
+                counts=counts,
+                weights=weights,
+                fit_options=FitOptions(grids=True),
             )
-        self._frame: Frame = frame
+            assert isinstance(source, Frame)
+            frame = source
         if frame.weighing and len(frame.index) and not len(frame.data):
             raise frame.weighing.all_zero()
+        self._frame = frame
         self._one_column = frame.is_series or is_one_name(cols)
         self._grouping, self._counts = split(frame, self._expected.plan(self._over))
 
-    def _of_column(self, item: tuple[Hashable, "pd.Series[Any]"]) -> tuple[Array, dict[Key, float]]:
-        """Each row's surprise, and each group's mean."""
-        name, series = item
-        reference, rows, means = self._expected.columns[name], np.empty(len(series)), {}
-        given = (
-            self._reference.get(name) if isinstance(self._reference, Mapping) else self._reference
-        )
-        with errors.naming(name):
-            column = self._frame.read(name, series, per_row=True)
-            predictions.refuse_bare(column, given)
-            if isinstance(given, Predictions):
-                rows = predictions.surprise(*predictions.align(given, self._frame, column), column)
-            dates = reference.nulls_only and scalars.is_date(column.kind)
-            for key, entries, part in self._grouping.split(column) if len(series) else ():
-                if self._reference is None and dates:
-                    counts = Presence().count(part)
-                    rows[entries] = density.surprise(part, Presence(), counts, None, 0)
-                elif self._reference is None:
-                    rows[entries] = own_surprise(part, reference.spec)
-                elif not isinstance(given, Predictions):
-                    rows[entries] = surprise(part, reference, key)
-                means[key] = float(np.average(rows[entries], weights=part.weights)) / self._unit
-        return rows / self._unit, means
-
-    def _by_column(self) -> list[tuple[Array, dict[Key, float]]]:
-        items = [(name, self._frame.series(name)) for name in self._expected.columns]
-        length = len(self._frame.data) / max(len(self._grouping.keys), 1)
-        return in_threads(self._of_column, items, length)
-
     def rows(self) -> Data:
-        data, names = self._frame.data, list(self._expected.columns)
-        table = np.array([rows for rows, _ in self._by_column()])
+        data = self._frame.data
+        names = list(self._expected.columns)
+        table = np.empty((len(names), len(data)))
+        by_name = dict(zip(names, table, strict=True))
+
+        def fill(name: Hashable, groups: Iterator[_Group]) -> None:
+            for group in groups:
+                by_name[name][group.rows] = group.surprise / self._unit
+
+        self._for_each_column(fill)
         if self._one_column:
             name = data.name if isinstance(data, pd.Series) else names[0]
-            return pd.Series(table[0], index=data.index, name=name)
-        return pd.DataFrame(table.T, index=data.index, columns=column_index(names))
+            return pd.Series(table[0], index=data.index, name=name, copy=False)
+        return pd.DataFrame(table.T, index=data.index, columns=column_index(names), copy=False)
 
     def mean(self, name: str) -> "float | pd.Series[float] | pd.DataFrame":
         layout = Layout(self._expected, self._over, self._counts, Observed())
-        scores = [means.get(key, np.nan) for _, means in self._by_column() for key in layout.keys]
-        return layout.shape(np.array(scores), one_column=self._one_column, name=name)
+
+        def average(_: Hashable, groups: Iterator[_Group]) -> list[float]:
+            means = {each.key: np.average(each.surprise, weights=each.weights) for each in groups}
+            return [means.get(key, np.nan) for key in layout.keys]
+
+        scores = np.ravel(self._for_each_column(average)) / self._unit
+        return layout.shape(scores, one_column=self._one_column, name=name)
+
+    def _for_each_column(
+        self, use: Callable[[Hashable, Iterator[_Group]], _Outcome]
+    ) -> list[_Outcome]:
+        """Only what `use` makes of a column's groups is kept, so memory doesn't grow with width."""
+        arrays = {name: self._frame.values(name) for name in self._expected.columns}
+
+        def work(name: Hashable) -> _Outcome:
+            with errors.naming(name):
+                column = self._frame.read(name, arrays[name], per_row=True)
+                return use(name, self._groups(name, column))
+
+        group_rows = len(self._frame.data) / max(len(self._grouping.keys), 1)
+        return in_threads(work, list(arrays), group_rows)
+
+    def _groups(self, name: Hashable, column: Column) -> Iterator[_Group]:
+        model = self._reference
+        if isinstance(model, Mapping):
+            model = model.get(name)
+        predictions.refuse_bare(column, model)
+        predicted = None
+        if isinstance(model, Predictions):
+            predicted = predictions.surprise(*predictions.align(model, self._frame, column), column)
+        if not len(column):
+            return
+
+        expected = self._expected.columns[name]
+        for key, rows, part in self._grouping.split(column):
+            if predicted is not None:
+                surprise = predicted[rows]
+            elif self._reference is not None:
+                surprise = surprise_under(expected, part, key)
+            elif expected.nulls_only and scalars.is_date(column.kind):
+                surprise = density.surprise(part, Presence(), Presence().count(part), None, 0)
+            else:
+                surprise = empirical_surprise(part, expected.spec)
+            yield _Group(key, rows, surprise, part.weights)
 
 
-def weighed(frame: Frame, counts: Any, weights: Any) -> Frame:
+def _weighed(frame: Frame, counts: Any, weights: Any) -> Frame:
     """The caller with its counts or weights, in a call that has no other side to hold them."""
     source, weighing = weigh(frame, counts, weights)
     if weighing and not source.weighing:
@@ -147,23 +158,14 @@ def weighed(frame: Frame, counts: Any, weights: Any) -> Frame:
 
 
 def _unfitted(
-    frame: Frame,
-    cols: Any,
-    over: Slicing | None,
-    *,
-    bins: Any,
-    by: Any,
-    counts: Any = None,
-    weights: Any = None,
-) -> tuple[Frame, Expected]:
+    frame: Frame, cols: Any, bins: Any, by: tuple[Hashable, ...], over: Slicing | None
+) -> Expected:
     """The columns of a call without a reference. Dates among those not named count only nulls."""
-    keys, frame = read_by(by), weighed(frame, counts, weights)
-    others = [x.name for x in (over, frame.weighing) if x]
-    names, named = choose(Other.of(frame), frame, cols, [*keys, *others])
-    chosen = names if named else bins if isinstance(bins, Mapping) else ()
-    nothing = Histogram(WHOLE, Presence(), np.zeros((1, 2)))
-    columns = {
-        name: ExpectedColumn(nothing, spec, nulls_only=name not in chosen)
-        for name, spec in read_specs(bins, names, frame.names).items()
-    }
-    return frame, Expected(columns, keys)
+    other_keys = [key.name for key in (over, frame.weighing) if key]
+    names, are_named = choose(Other.of(frame), frame, cols, [*by, *other_keys])
+    no_counts = Histogram(WHOLE, Presence(), np.zeros((1, 2)))
+    columns = {}
+    for name, spec in read_specs(bins, names, frame.names).items():
+        is_named = are_named or (isinstance(bins, Mapping) and name in bins)
+        columns[name] = ExpectedColumn(no_counts, spec, nulls_only=not is_named)
+    return Expected(columns, by)
