@@ -6,7 +6,7 @@ They follow from the order of its values and the gaps between them, so no unit c
 import math
 import sys
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -96,17 +96,21 @@ class DataCells:
             return at_points if model.discrete else at_points - log_step
 
         codes, values = self._factorized
-        at_points = model.surprise(values)
         if model.discrete:
-            return at_points.take(codes)
-        with np.errstate(all="ignore"):
-            log_gap = np.log(self.gap)
-            mass = model.mass(values - self.gap / 2, values + self.gap / 2)
-            has_digits = (mass > _LEAST_MASS) | np.isinf(at_points)
-            rounded = np.where(has_digits, -np.log(mass), at_points - log_gap)
+            return _in_blocks(model.surprise, values).take(codes)
+        with np.errstate(all="ignore"):  # a gap or a mass may be 0
+            rounded = _in_blocks(partial(_surprise_if_rounded, model, self.gap), values)
             # An atom keeps its probability, and any other value gets that of one step.
-            to_steps = np.where(self._holds_atom, 0, log_gap - log_step)
+            to_steps = np.where(self._holds_atom, 0, np.log(self.gap) - log_step)
             return np.asarray(rounded.take(codes) + to_steps.take(self.index))
+
+
+def _surprise_if_rounded(model: Distribution, gap: float, x: Array) -> Array:
+    """-log of the probability within half a gap of each value."""
+    mass = model.mass(x - gap / 2, x + gap / 2)
+    at_points = model.surprise(x)
+    has_digits = (mass > _LEAST_MASS) | np.isinf(at_points)
+    return np.where(has_digits, -np.log(mass), at_points - np.log(gap))
 
 
 def _in_blocks(function: Callable[[Array], Array], x: Array) -> Array:
