@@ -215,7 +215,7 @@ class _Forecast:
             drift=drift,
             sampling=(variance / np.maximum(noise, 1e-300)).clip(LEAST_NOISE, 1)[series],
             noise=noise[series],
-            stretch=_stretch(ordinary - 1, past.rivals)[series],
+            stretch=_stretch(ordinary - 1, past.segments)[series],
             least=low + np.minimum(least, fall)[series],
             most=high + np.maximum(most, rise)[series],
             mean=(np.nansum(past.values * rows, axis=0) / rows.sum(axis=0))[series],
@@ -324,12 +324,12 @@ def _range(table: Array, chosen: Array) -> tuple[Array, Array]:
     return np.fmin.reduce(known, axis=0), np.fmax.reduce(known, axis=0)
 
 
-def _stretch(freedom: Array, rivals: Array) -> Array:
+def _stretch(freedom: Array, segments: Array) -> Array:
     """By Student's t, so that an alarm is as rare as at 28 slices and without segments."""
     from scipy.special import stdtr, stdtrit
 
     # Few of the series differ in these, and each quantile is slow.
-    width = int(rivals.max()) + 1
-    cases, places = np.unique(np.maximum(freedom, 2) * width + rivals, return_inverse=True)
+    width = int(segments.max()) + 1
+    cases, places = np.unique(np.maximum(freedom, 2) * width + segments, return_inverse=True)
     reach = -stdtrit(cases // width, stdtr(KEPT_SLICES - 1, -DEVIATIONS) / (cases % width))
     return np.asarray(reach[places] / DEVIATIONS)

@@ -21,7 +21,7 @@ class Past(NamedTuple):
     noise: Array
     """The variance that sampling gives each scaled value."""
     rows: Array
-    rivals: Array
+    segments: Array
     """For each series, how many segments are judged beside it."""
 
     @classmethod

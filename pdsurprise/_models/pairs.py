@@ -9,7 +9,6 @@ import numpy as np
 from .._bins.axes import Axis, Categories
 from .._bins.binning import Spec, fit_axis, summarise
 from .._bins.density import Grid, fit_density
-from .._bins.histogram import WHOLE, BySegment, Grouping, index
 from .._bins.relations import Relation, pointwise_information
 from .._constants import KEPT_ROWS
 from .._values import scalars
@@ -69,11 +68,11 @@ class Partner:
         axis = _fit_groups(column.reference)
         self._size = len(axis) + 1
         dtype = np.min_scalar_type(self._size)
-        self._reference_groups = _find_groups(axis, column.reference).astype(dtype)
+        self._reference_groups = axis.index(column.reference).astype(dtype)
         if column.data is column.reference:
             self._groups = self._reference_groups.copy()
         else:
-            self._groups = _find_groups(axis, column.data).astype(dtype)
+            self._groups = axis.index(column.data).astype(dtype)
         # A value that is far out itself can't say what should go with it. Its group stays empty.
         self._groups[far_rows] = len(axis)
 
@@ -128,12 +127,6 @@ def _fit_groups(column: Column) -> Axis:
     if isinstance(axis, Categories):
         return Categories(axis.kind, axis.labels, many=False, own=len(axis.labels))
     return axis
-
-
-def _find_groups(axis: Axis, column: Column) -> Array:
-    """As `axis.index`. On hundreds of edges, the search for segments is five times as fast."""
-    one_segment = Grouping(WHOLE, np.zeros(len(column), np.intp))
-    return index(column, BySegment({(): axis}), one_segment)
 
 
 def _least_gap(values: Array) -> float:

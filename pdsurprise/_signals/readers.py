@@ -29,8 +29,10 @@ def with_past_shares(
     table["noise"] = share_noise(overall[series], table["n"])
     table["remixed"] = readings.comparison.is_remixed
     scaled = np.arcsin(np.sqrt(shares.clip(0, 1)))
-    rivals = np.full(part.shape[1], segments)
-    return readings._replace(past=Past(shares, scaled, share_noise(overall, whole), whole, rivals))
+    segments_judged = np.full(part.shape[1], segments)
+    return readings._replace(
+        past=Past(shares, scaled, share_noise(overall, whole), whole, segments_judged)
+    )
 
 
 def shares(comparison: Comparison, sides: Sides, **fields: float) -> Readings:
@@ -57,8 +59,8 @@ def amounts(comparison: Comparison, sides: Sides, unit: Array, **fields: Any) ->
         sides.rows, observed=observed, noise=noise, unit=own_unit, past=sides.series, **fields
     )
     noises = errors**2 / (past**2 + unit**2)
-    rivals = np.full(len(unit), len(unit))
-    series = Past(past, np.arcsinh(past / unit), noises, np.ones_like(past), rivals)
+    segments_judged = np.full(len(unit), len(unit))
+    series = Past(past, np.arcsinh(past / unit), noises, np.ones_like(past), segments_judged)
     return Readings(comparison, table, series)
 
 
@@ -206,8 +208,8 @@ def psi(comparison: Comparison, roles: Array, limit: float = THRESHOLD) -> Readi
         table["noise"] = PSI_NOISE / n
         noise = PSI_NOISE / rows
     table["past"] = segments
-    rivals = np.full(len(groups), len(groups))
-    return readings._replace(past=Past(scores, np.sqrt(scores), noise, rows, rivals))
+    segments_judged = np.full(len(groups), len(groups))
+    return readings._replace(past=Past(scores, np.sqrt(scores), noise, rows, segments_judged))
 
 
 def psi_among(comparison: Comparison, roles: Array, kept: Array) -> Readings:

@@ -45,7 +45,7 @@ def _read_characters(column: ColumnSubject) -> Iterator[Readings]:
         readings = readers.shares(column.comparison, each)
         readings.table["bin"] = kinds
         assert readings.past
-        yield readings._replace(past=readings.past._replace(rivals=np.ones(len(CHARACTERS))))
+        yield readings._replace(past=readings.past._replace(segments=np.ones(len(CHARACTERS))))
 
 
 CHARACTERS_USED = Signal(

@@ -102,12 +102,22 @@ def count_upto(values: Array, limits: Array) -> Array:
 def digitize(values: Array, limits: Array) -> Array:
     """How many of the ascending limits are below each value. All are below NaN."""
     if not _compares_faster(len(values), len(limits)):
-        return limits.searchsorted(values.astype(limits.dtype, copy=False))
+        return _search(values.astype(limits.dtype, copy=False), limits)
     index = np.full(len(values), len(limits), dtype=np.uint8)
     for at, block in enumerate(_blocks(values)):
         part = index[at * _BLOCK : (at + 1) * _BLOCK]
         for limit in limits:
             part -= (block <= limit).view(np.uint8)
+    return index
+
+
+def _search(values: Array, limits: Array) -> Array:
+    """`searchsorted`, which on many values loses most of its time to mispredicted branches."""
+    if len(values) < _BUCKETS or values.dtype == object:
+        return limits.searchsorted(values)
+    one_row = np.broadcast_to(np.intp(0), len(values))
+    index = digitize_each(values, one_row, limits[np.newaxis]).astype(np.intp)
+    index[~(values <= limits[-1])] = len(limits)  # as NaN is
     return index
 
 

@@ -73,7 +73,7 @@ def _forecast(layout: Layout, table: Array, parts: Sequence[Readings]) -> Usual 
     past = Past.side_by_side([part.past for part in parts if part.past is not None])
 
     # All the series stand side by side, so each part's are numbered after those before it.
-    counts = np.array([0 if part.past is None else len(part.past.rivals) for part in parts])
+    counts = np.array([0 if part.past is None else len(part.past.segments) for part in parts])
     series = (table["past"] + (counts.cumsum() - counts)[table["source"]]) * in_history
     deviations = np.array([signal.scale.deviations.sampling for signal in SIGNALS])[table["signal"]]
     by_series = np.ones(counts.sum())
