@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 
 from .._constants import MOST_CELLS
+from .._values import scalars
 from .._values.kernels import Array
 
 _JSON_NAMES = {bool: "true or false", int: "a whole number", str: "text", list: "a list"}
@@ -26,6 +27,10 @@ def within(place: str) -> Iterator[None]:
         yield
     except (ArithmeticError, TypeError, ValueError) as error:
         raise ValueError(f"in {place}, {str(error).rstrip('.')}") from None
+
+
+def within_column(name: Hashable) -> AbstractContextManager[None]:
+    return within("the Series" if name is None else f"column {scalars.quote(name)}")
 
 
 def field(data: object, name: str, kind: type | None = None) -> Any:

@@ -31,7 +31,7 @@ from .._sources.weights import Weighing
 from .._values import scalars
 from .axes import read_axis, read_density
 from .codec import decode, read_zone
-from .fields import field, read_counts, read_lines, read_table, require, within
+from .fields import field, read_counts, read_lines, read_table, require, within, within_column
 
 
 def read(data: Any, *, for_check: bool, has_rolled: bool = False) -> Expected:
@@ -48,7 +48,7 @@ def read(data: Any, *, for_check: bool, has_rolled: bool = False) -> Expected:
     columns: dict[Hashable, ExpectedColumn] = {}
     for item in field(data, "columns", list):
         name = decode(field(item, "name"))
-        with within(f"column {scalars.quote(name)}"):
+        with within_column(name):
             require(name not in columns, "it appears twice")
             columns[name] = _column(item, _Context(sizes, for_check, weighted, has_rolled))
     series = field(data, "series", bool)

@@ -13,10 +13,9 @@ from .._reference.derive import derive
 from .._reference.expected import COMMONEST, GIVEN, Expected
 from .._reference.learn import fixed_axes
 from .._summaries.batch import BatchSummary
-from .._values import scalars
 from . import plain, version2
 from .codec import decode
-from .fields import field, require, within
+from .fields import field, require, within, within_column
 from .summaries import read_batch
 from .writer import FORMAT, VERSION
 
@@ -131,13 +130,13 @@ def _derived(history: History, settings: Expected) -> Expected:
     require(not old or set(old.columns) <= set(history.columns), "its old bins have other columns")
     axes = fixed_axes(history, old)
     for name in history.columns:
-        with within(f"column {scalars.quote(name)}"):
+        with within_column(name):
             widths = {binning: len(axis) for binning, axis in axes.get(name, {}).items()}
             for batch in history.batches:
                 _require_bins(batch, name, widths)
     expected = derive(history.within_limits(), settings)
     for name in history.columns:
-        with within(f"column {scalars.quote(name)}"):
+        with within_column(name):
             require(expected.columns[name].histogram.counts.any(), "it has no rows")
     return expected
 

@@ -21,7 +21,7 @@ from .._summaries.pairs import NO_PAIRS, Pairs
 from .._values import scalars
 from .._values.kernels import Array
 from .codec import decode, read_zone
-from .fields import field, read_lines, require, within
+from .fields import field, read_lines, require, within_column
 from .plain import read_over
 
 
@@ -94,7 +94,7 @@ def _slices(data: Any, old: Expected, rows: Array) -> dict[Hashable, Mapping[str
     found: dict[Hashable, Mapping[str, Array]] = {}
     for item, (name, column) in zip(data["columns"], old.columns.items(), strict=True):
         binnings = {}
-        with within(f"column {scalars.quote(name)}"):
+        with within_column(name):
             for binning, histogram in {VALUES: column.histogram, **column.binnings}.items():
                 counts = read_lines(
                     field(item, "slices"), binning, len(rows), *histogram.counts.shape

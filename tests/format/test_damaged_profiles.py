@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, fixture_days, fixture_rows, reloaded, zoo
@@ -115,3 +116,11 @@ def test_a_mutated_profile_is_usable_or_clearly_refused(draw):
         return
     assert not np.isinf(frame.surprise.rows(profile)).any(axis=None)
     assert len(frame.surprise.outliers(profile, n=1)) == 1
+
+
+@pytest.mark.parametrize(("name", "place"), [(None, "the Series"), ("price", "column 'price'")])
+def test_the_damage_is_placed_in_a_series_with_or_without_a_name(name, place):
+    data = pd.Series([1.5, 2.5, 4.0], name=name).surprise.profile().to_dict()
+    data["columns"][0]["references"][0]["counts"].append(1)
+    with pytest.raises(ValueError, match=f"in {place}, there is not one count for each bin"):
+        Profile.from_dict(data)
