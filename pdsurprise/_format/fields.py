@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -11,9 +11,14 @@ import numpy as np
 from .._constants import MOST_CELLS
 from .._values import scalars
 from .._values.kernels import Array
+from .codec import decode
+
+MOST_COUNTED = 2**53
+"""Beyond this, a float can't tell one count from the next."""
 
 _JSON_NAMES = {bool: "true or false", int: "a whole number", str: "text", list: "a list"}
-_PACKED = re.compile(r"(0x)?\d{1,15}( (0x)?\d{1,15})*", re.ASCII)
+_LINE = re.compile(r"(0x)?\d{1,15}( (0x)?\d{1,15})*", re.ASCII)
+_RUN_OF_ZEROS = re.compile(r"\b0( 0){2,}\b")
 
 
 def require(condition: object, cause: str) -> None:
@@ -23,6 +28,7 @@ def require(condition: object, cause: str) -> None:
 
 @contextmanager
 def within(place: str) -> Iterator[None]:
+    """Put the place at the head of any error. Places nest, from the outermost in."""
     try:
         yield
     except (ArithmeticError, TypeError, ValueError) as error:
@@ -41,37 +47,56 @@ def field(data: object, name: str, kind: type | None = None) -> Any:
     return data[name]
 
 
-def read_counts(data: object, name: str, exact: bool = False) -> list[Any]:
+def read_names(data: object, name: str) -> list[Hashable]:
+    return [decode(item) for item in field(data, name, list)]
+
+
+def write_counts(counts: Iterable[float]) -> list[float]:
+    """Those that are whole are written without a decimal point."""
+    return [int(count) if count == int(count) else count for count in counts]
+
+
+def read_counts(data: object, name: str, fractions: bool = False) -> list[Any]:
     counts: list[Any] = field(data, name, list)
     for count in counts:
-        require(type(count) is int or (exact and type(count) is float), "a count is not whole")
-        require(0 <= count <= 2**53, "a count is negative, or too large")
+        require(type(count) is int or (fractions and type(count) is float), "a count is not whole")
+        require(0 <= count <= MOST_COUNTED, "a count is negative, or too large")
     return list(counts)
 
 
 def read_table(data: object, name: str, width: int, *, fractions: bool) -> Array:
     rows = [read_counts({name: row}, name, fractions) for row in field(data, name, list)]
     require(all(len(row) == width for row in rows), "there is not one count for each bin")
-    require(sum(map(sum, rows)) <= 2**53, "the counts hold too many rows")
+    require(sum(map(sum, rows)) <= MOST_COUNTED, "the counts hold too many rows")
     return np.array(rows, dtype=float if fractions else np.int64).reshape(-1, width)
 
 
+def write_line(counts: Array) -> str:
+    """Counts of any shape as one line of text, in which 0x12 stands for twelve zeros."""
+    line = " ".join(map(str, counts.ravel().tolist()))
+    return _RUN_OF_ZEROS.sub(lambda run: f"0x{run[0].count('0')}", line)
+
+
 def read_lines(data: object, name: str, slices: int, *shape: int) -> Array:
-    """Counts of this shape for each slice, from lines in which 0x12 is twelve zeros."""
-    lines, size = field(data, name, list), math.prod(shape)
-    require(
-        len(lines) == slices and slices * size <= 2 * MOST_CELLS,
-        f'"{name}" has not one line for each slice',
-    )
-    rows = []
-    for line in lines:
-        require(
-            isinstance(line, str) and _PACKED.fullmatch(line), f'"{name}" holds more than counts'
-        )
-        words = [word.partition("x") for word in line.split()]
-        lengths = [int(run) if x else 1 for _, x, run in words]
-        require(sum(lengths) == size, f'"{name}" has not one count for each bin')
-        rows.append(np.repeat([int(count) for count, _, _ in words], lengths))
+    """Counts of this shape for each slice, from a list of what `write_line` gives."""
+    lines = field(data, name, list)
+    size = math.prod(shape)
+    fits = len(lines) == slices and slices * size <= 2 * MOST_CELLS
+    require(fits, f'"{name}" has not one line for each slice')
+    rows = [_read_line(line, name, size) for line in lines]
     counts = np.array(rows, dtype=np.int64).reshape(slices, *shape)
-    require(counts.sum(dtype=float) <= 2**53, "the counts hold too many rows")
+    require(counts.sum(dtype=float) <= MOST_COUNTED, "the counts hold too many rows")
     return counts
+
+
+def _read_line(line: Any, name: str, size: int) -> Array:
+    require(isinstance(line, str) and _LINE.fullmatch(line), f'"{name}" holds more than counts')
+    counts = []
+    repeats = []
+    for word in line.split():
+        count, _, run = word.partition("x")
+        counts.append(int(count))
+        repeats.append(int(run or 1))
+    # Checked before the runs are unpacked, since a damaged one could fill the memory.
+    require(sum(repeats) == size, f'"{name}" has not one count for each bin')
+    return np.repeat(counts, repeats)
