@@ -33,79 +33,100 @@ Weights: TypeAlias = "Hashable | pd.Series[Any]"
 Muted = Cols | Mapping[Any, str | Iterable[str]]
 Watch = Iterable[Literal["rows", "repeats", "relations"]] | None
 
+_INFINITIES = (math.inf, -math.inf)
+
 
 def is_real(value: object) -> bool:
     """Whether this is a number that a float can hold."""
     if isinstance(value, Decimal):
         return not value.is_nan()
-    too_large = isinstance(value, int | Fraction) and not -(10**308) < value < 10**308
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and not too_large
+    if isinstance(value, bool):
+        return False
+    if isinstance(value, int | Fraction):
+        return -(10**308) < value < 10**308
+    return isinstance(value, numbers.Real)
 
 
 def read_spec(bins: Any) -> Spec:
     """One column's `bins`."""
-    if bins is None or (isinstance(bins, str) and bins == "values"):
-        return None if bins is None else "values"
+    if bins is None:
+        return None
+    if isinstance(bins, str) and bins == "values":
+        return "values"
     if is_real(bins) and isinstance(bins, numbers.Integral) and 1 <= int(bins) <= MOST_BINS:
         return int(bins)
     if not pd.api.types.is_list_like(bins, allow_sets=False) or isinstance(bins, Mapping):
         allowed = f"a whole number from 1 to {MOST_BINS:,}, a list of edges, 'values' or a dict"
         raise refusal("bins", f"{allowed} of these by column", bins)
 
+    # Enough to tell that there are too many, even with both infinite ends. It may be endless.
     items = list(islice(bins, MOST_BINS + 3))
     if any(isinstance(item, pd.Interval | Set) for item in items):
         return read_listing(items)
+    return _read_edges(items, bins)
+
+
+def _read_edges(items: Sequence[Any], given: Any) -> tuple[Any, ...]:
     edges = [scalars.canonical(edge) for edge in items]
     kind = scalars.common_kind(map(scalars.kind_of, edges))
     if not scalars.has_order(kind) or any(low >= high for low, high in pairwise(edges)):
-        raise refusal("bins", "edges of one kind in rising order, without nulls or repeats", bins)
-    finite = tuple(edge for edge in edges if edge not in (math.inf, -math.inf))  # ends are open
+        raise refusal("bins", "edges of one kind in rising order, without nulls or repeats", given)
+    finite = tuple(edge for edge in edges if edge not in _INFINITIES)  # the ends are open anyway
     if not 0 < len(finite) <= MOST_BINS:
-        raise refusal("bins", f"a list of 1 to {MOST_BINS:,} finite edges", bins)
+        raise refusal("bins", f"a list of 1 to {MOST_BINS:,} finite edges", given)
     return finite
 
 
 def read_listing(items: Sequence[Any]) -> Listing:
-    listed = [
-        item
-        if isinstance(item, pd.Interval)
-        else tuple(
-            x
-            for (x,) in in_order(
-                (scalars.canonical(x),) for x in (item if isinstance(item, Set) else [item])
-            )
-        )
-        for item in items
-    ]
-    values = [value for item in listed if isinstance(item, tuple) for value in item]
-    plain = all(
-        x is not None and x not in (math.inf, -math.inf) and not isinstance(x, pd.Interval)
-        for x in values
-    )
-    if not plain or () in listed or not 0 < len(listed) <= MOST_BINS:
+    """Bins that are given one by one: each is an interval, a value or a set of values."""
+    listed = tuple(map(_read_listed_bin, items))
+    if not 0 < len(listed) <= MOST_BINS or not all(map(_is_sound_bin, listed)):
         allowed = f"up to {MOST_BINS:,} intervals, finite values and sets of them, without nulls"
         raise refusal("bins", allowed, items)
-    listing = Listing(tuple(listed))
+    listing = Listing(listed)
     Listed(listing)  # refuses overlaps
     return listing
 
 
+def _read_listed_bin(item: Any) -> Any:
+    """An interval, or else a tuple of values in order."""
+    if isinstance(item, pd.Interval):
+        return item
+    values = item if isinstance(item, Set) else [item]
+    keys = in_order((scalars.canonical(value),) for value in values)
+    return tuple(value for (value,) in keys)
+
+
+def _is_sound_bin(item: Any) -> bool:
+    if isinstance(item, pd.Interval):
+        return True
+    return len(item) > 0 and not any(
+        value is None or value in _INFINITIES or isinstance(value, pd.Interval) for value in item
+    )
+
+
 def read_weighing(counts: Any, weights: Any) -> Weighing | None:
-    if counts is not None and weights is not None:
-        raise ValueError(
-            "Give counts= or weights=, not both. To use both, multiply them as weights."
-        )
-    given = weights if counts is None else counts
+    if counts is None and weights is None:
+        return None
+    if weights is None:
+        return Weighing(_read_amounts_name("counts", counts), counts=True)
+    if counts is None:
+        return Weighing(_read_amounts_name("weights", weights), counts=False)
+    raise ValueError("Give counts= or weights=, not both. To use both, multiply them as weights.")
+
+
+def _read_amounts_name(parameter: str, given: Any) -> Hashable:
     name = given.name if isinstance(given, pd.Series) else given
     if not isinstance(name, Hashable):
         allowed = "the name of a column or, on a Series, a Series with the same index"
-        raise refusal("weights" if counts is None else "counts", allowed, given)
-    return None if given is None else Weighing(name, counts is not None)
+        raise refusal(parameter, allowed, given)
+    return name
 
 
 def read_specs(
     bins: Any, names: Collection[Hashable], known: Collection[Hashable]
 ) -> dict[Hashable, Spec]:
+    """The `bins` of each of `names`. A dict may also hold `known` columns that weren't chosen."""
     if not isinstance(bins, Mapping):
         return dict.fromkeys(names, read_spec(bins))
     require_known("bins", bins, [*names, *known])
@@ -152,19 +173,21 @@ def read_key(parameter: str, key: Any) -> Hashable:
 
 
 def read_by(by: Any) -> tuple[Hashable, ...]:
-    keys = [] if by is None else by if isinstance(by, list) else [by]
+    if by is None:
+        return ()
+    keys = by if isinstance(by, list) else [by]
     return tuple(dict.fromkeys(read_key("by", key) for key in keys))
 
 
 def read_over(over: Any) -> Slicing | None:
-    if isinstance(over, Slicing):
+    if over is None or isinstance(over, Slicing):
         return over
     if isinstance(over, pd.Grouper) and (freq := getattr(over, "freq", None)) is not None:
         if freq.n < 1:
             raise refusal("over", "a Grouper whose frequency is above zero", freq)
         calendar = Calendar(over)
         return Slicing(calendar.name, calendar)
-    return None if over is None else Slicing(read_key("over", over))
+    return Slicing(read_key("over", over))
 
 
 def read_batch_key(key: Any, expected: Expected, over: Slicing | None) -> Any:
@@ -187,16 +210,19 @@ def read_watch(watch: Any, *, history: bool) -> tuple[str, ...] | None:
     names = [watch] if isinstance(watch, str) or not isinstance(watch, Iterable) else list(watch)
     if not all(isinstance(name, str) and name in WATCHES for name in names):
         raise refusal("watch", "a list out of 'rows', 'repeats' and 'relations', or None", watch)
-    if not history and (needy := [name for name in names if name != RELATIONS]):
+    needs_history = [name for name in names if name != RELATIONS]
+    if needs_history and not history:
         raise ValueError(
-            f"watch={needy[0]!r} needs a history, to know what is usual. Make the reference with "
-            ".surprise.profile(over=...)."
+            f"watch={needs_history[0]!r} needs a history, to know what is usual. Make the "
+            "reference with .surprise.profile(over=...)."
         )
     return tuple(name for name in WATCHES if name in names)
 
 
 def read_base(base: Any) -> float:
     """The nats in one unit of this base."""
-    if base is not None and not (is_real(base) and 1 < float(base) < math.inf):
+    if base is None:
+        return 1.0
+    if not (is_real(base) and 1 < float(base) < math.inf):
         raise refusal("base", "a number above 1, such as 2 for bits, or None for nats", base)
-    return 1.0 if base is None else math.log(base)
+    return math.log(base)
