@@ -1,0 +1,89 @@
+"""A column's two sides group by group, and the keys of groups that are taken together."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+from .._bins.axes import Axis, Key
+from .._bins.histogram import (
+    BySegment,
+    Keys,
+    Top,
+    axis_of,
+)
+from .._bins.measures import Pair, Scores
+from .._values.kernels import Array
+
+
+class Total(Enum):
+    ALL = "(all)"
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+ALL = Total.ALL
+"""In a key, every segment or slice together."""
+
+
+@dataclass(frozen=True, slots=True)
+class Margin:
+    """A change of keys that takes all segments together, and all slices unless it keeps them."""
+
+    levels: int
+    keeps_slices: bool
+
+    def __call__(self, key: Key) -> Key:
+        if self.keeps_slices:
+            return (ALL,) * (self.levels - 1) + key[-1:]
+        return (ALL,) * self.levels
+
+
+@dataclass
+class Comparison:
+    """One column's two sides, group by group."""
+
+    column: Hashable
+    keys: Keys
+    axis: Axis | BySegment
+    pair: Pair
+    top: Top = field(default_factory=dict)
+    tested: Pair | None = None
+    """The counts on which chance is tested, if they are not those that are scored."""
+    whole: Array | None = None
+    """The reference's counts as they are, where `pair` has them in the observed mix of segments."""
+    past: Array | None = None
+    """With a history that tells what is usual, its counts by slice, segment and bin."""
+    segments: Array | None = None
+    """Each group's segment there, or -1. By default there is only one."""
+    partner: Hashable = None
+    """For a relation, the other column."""
+    is_remixed: bool = False
+    """Whether the reference's segments are weighted as the observed ones."""
+    is_weighted: bool = False
+    """Whether the observed counts are weights, which don't tell how many rows hold a label."""
+    is_for_storage: bool = False
+    """Whether its message will be stored, and so may tell no more than a summary does."""
+
+    def axis_at(self, row: int) -> Axis:
+        axis = axis_of(self.axis, self.keys[row])
+        assert axis is not None
+        return axis
+
+    def names(self, row: int) -> list[str]:
+        """The names of a group's bins. Groups with one axis share them."""
+        axis = self.axis_at(row)
+        if axis not in self._names:
+            self._names[axis] = axis.names()
+        return self._names[axis]
+
+    @cached_property
+    def _names(self) -> dict[Axis, list[str]]:
+        return {}
+
+    @cached_property
+    def shares(self) -> list[Array]:
+        """The observed and reference shares that PSI used, and its terms."""
+        scores = Scores([self.pair])
+        return [x.reshape(self.pair.observed.shape) for x in (*scores.filled, scores.psi_terms())]
