@@ -1,1 +1,1 @@
-"""Where the drift is: the values of a key that hold it."""
+"""A closer look at a failure. `clues` gathers all of it, and `search` finds a segment to blame."""
