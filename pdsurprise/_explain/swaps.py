@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -15,41 +16,53 @@ from .._values.column import Column
 from .._verdict.findings import Shift
 
 _FITS = 0.6  # the PSI up to which a batch's values are the other column's
-_NEAR, _LEAST_APART = 0.3, 0.7  # as logarithms: within a third, and a factor of two
+# As logarithms of a level:
+_NEAR = 0.3  # within a third
+_LEAST_APART = 0.7  # a factor of two
+
+Swap = tuple[Hashable, Hashable]
 
 
 def find_swaps(
     columns: Mapping[Hashable, Column],
     references: Mapping[Hashable, ExpectedColumn],
     levels: Mapping[Hashable, Shift],
-) -> list[tuple[Hashable, Hashable]]:
+) -> list[Swap]:
     """By their bins or, for a column that has left those with a trend, by a history's `levels`."""
 
-    def misfit(name: Hashable, other: Hashable) -> float:
-        return _psi(columns[name], references[other])
+    @cache
+    def psi(name: Hashable, in_place_of: Hashable) -> float:
+        return _psi(columns[name], references[in_place_of])
 
-    own = {name: misfit(name, name) for name in columns}
-    found = []
+    def fits_better(name: Hashable, other: Hashable) -> bool:
+        return psi(name, other) <= _FITS and psi(name, other) <= SWAP_FIT * psi(name, name)
+
+    misfits: dict[Swap, float] = {}
     for first, second in combinations(columns, 2):
-        there = misfit(first, second)
         if first in levels and second in levels and _have_crossed(levels[first], levels[second]):
-            found.append((there, (first, second)))
-        elif there <= min(SWAP_FIT * own[first], _FITS):
-            back = misfit(second, first)
-            if back <= min(SWAP_FIT * own[second], _FITS):
-                found.append((there + back, (first, second)))
-    pairs: list[tuple[Hashable, Hashable]] = []
-    for _, pair in sorted(found, key=lambda item: item[0]):
-        if not any(name in taken for name in pair for taken in pairs):
-            pairs.append(pair)
-    return pairs
+            misfits[first, second] = psi(first, second)
+        elif fits_better(first, second) and fits_better(second, first):
+            misfits[first, second] = psi(first, second) + psi(second, first)
+    return _best_disjoint(misfits)
+
+
+def _best_disjoint(misfits: Mapping[Swap, float]) -> list[Swap]:
+    """A column can have swapped with only one other: the one that fits best."""
+    swaps = []
+    taken: set[Hashable] = set()
+    for swap in sorted(misfits, key=lambda swap: misfits[swap]):
+        if taken.isdisjoint(swap):
+            swaps.append(swap)
+            taken.update(swap)
+    return swaps
 
 
 def _have_crossed(first: Shift, second: Shift) -> bool:
     """Whether each lies near the other's usual level, on a scale of factors."""
-    ours, theirs = np.arcsinh([[first.observed, second.observed], [second.usual, first.usual]])
-    apart = abs(theirs[0] - theirs[1])
-    return bool(apart > _LEAST_APART and (abs(ours - theirs) <= min(apart / 4, _NEAR)).all())
+    observed = np.arcsinh([first.observed, second.observed])  # a logarithm that takes any sign
+    crossed = np.arcsinh([second.usual, first.usual])
+    apart = abs(crossed[0] - crossed[1])
+    return bool(apart > _LEAST_APART and (abs(observed - crossed) <= min(apart / 4, _NEAR)).all())
 
 
 def _psi(column: Column, reference: ExpectedColumn) -> float:
