@@ -11,17 +11,12 @@ from .._values import errors
 
 def refuse_converted(data: Any, names: set[Hashable]) -> None:
     """Refuse those of these columns that are text only because Dask made them so."""
-    texts = {name for name, _ in _columns(data._meta, pd.StringDtype)} & names
-    for step in data.expr.walk() if texts else ():
-        kind = type(step).__name__
-        if kind == "FromPandas" and step.pyarrow_strings_enabled:
-            before = step.operand("frame")._data
-        elif kind == "ArrowStringConversion" and texts & dict(_columns(step.frame._meta)).keys():
-            before = new_collection(step.frame).partitions[0].compute()
-        else:
-            continue
-        for name, column in _columns(before):
-            found = pd.api.types.infer_dtype(column) if name in texts else "string"
+    texts = {name for name, column in _columns(data._meta) if _is_text(column)} & names
+    if not texts:
+        return
+    for step in data.expr.walk():
+        for name, column in _objects_before(step, texts):
+            found = pd.api.types.infer_dtype(column)
             if found not in ("string", "empty") and column.notna().any():
                 with errors.naming(name):
                     raise TypeError(
@@ -31,9 +26,28 @@ def refuse_converted(data: Any, names: set[Hashable]) -> None:
                     )
 
 
-def _columns(data: Any, kind: type | None = None) -> Iterator[tuple[Hashable, Any]]:
-    """The columns and the index whose dtype is of this kind, by default those of objects."""
-    columns = data.items() if isinstance(data, pd.DataFrame) else [(data.name, data)]
-    for name, column in [*columns, (data.index.name, data.index)]:
-        if isinstance(column.dtype, kind) if kind else column.dtype == object:
-            yield name, column
+def _objects_before(step: Any, names: set[Hashable]) -> list[tuple[Hashable, Any]]:
+    """Those of these columns that one step of an expression converts, as they were before it."""
+    kind = type(step).__name__
+    if kind == "FromPandas" and step.pyarrow_strings_enabled:
+        return _objects(step.operand("frame")._data, names)
+    if kind == "ArrowStringConversion" and _objects(step.frame._meta, names):
+        return _objects(new_collection(step.frame).partitions[0].compute(), names)
+    return []
+
+
+def _objects(data: Any, names: set[Hashable]) -> list[tuple[Hashable, Any]]:
+    return [(name, x) for name, x in _columns(data) if name in names and x.dtype == object]
+
+
+def _is_text(column: Any) -> bool:
+    return isinstance(column.dtype, pd.StringDtype)
+
+
+def _columns(data: Any) -> Iterator[tuple[Hashable, Any]]:
+    """With the index, which may be a key."""
+    if isinstance(data, pd.DataFrame):
+        yield from data.items()
+    else:
+        yield data.name, data
+    yield data.index.name, data.index

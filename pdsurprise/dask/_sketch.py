@@ -36,6 +36,7 @@ class RankSketch(NamedTuple):
         marks = np.linspace(0, upto[-1], points + 1)
         kept = np.unique(np.append(upto.searchsorted(marks[:-1]), len(upto) - 1))
         weights = np.diff(upto[kept], prepend=0)
+        # A number just below a kept value may have all the dropped rows before that below it too.
         lumped = int((weights - self.weights[kept]).max())
         return RankSketch(self.values[kept], weights, self.error + lumped)
 
@@ -58,6 +59,10 @@ class Window(NamedTuple):
     inside: RankSketch
     at_high: int
 
+    def weights(self) -> Array:
+        """The rows at the low end, at each point of the sketch, and at the high end."""
+        return np.array([self.at_low, *self.inside.weights, self.at_high])
+
     @staticmethod
     def merge(windows: Sequence["Window"], points: int) -> "Window":
         below, at_low, inside, at_high = zip(*windows, strict=True)
@@ -66,36 +71,50 @@ class Window(NamedTuple):
 
 def look(numbers: Numbers, ranges: Sequence[Range], points: int) -> list[Window]:
     """One partition's window on each range."""
-    present = without_nulls(numbers)
-    if present.weights is None:
-        values, counts = np.unique(present.array, return_counts=True)
-    else:
-        values, where = np.unique(present.array, return_inverse=True)
-        counts = bincount(where, present.weights, len(values))
+    values, counts = _distinct(numbers)
     upto = np.append(0, counts.cumsum())
-    ends: list[list[Cut]] = [[(a, True), (a, False), (b, a != b), (b, False)] for a, b in ranges]
-    cuts = sorted({cut for four in ends for cut in four}, key=lambda cut: (cut[0], -cut[1]))
-    distinct = Numbers(numbers.kind, values, scale=numbers.scale)
-    places = locate(distinct, cuts).searchsorted(np.arange(len(cuts)), "right")
-    place = dict(zip(cuts, places.tolist(), strict=True))
+
+    # For every cut of every range, the number of distinct values below it.
+    cuts = {cut for low, high in ranges for cut in _cuts(low, high)}
+    in_order = sorted(cuts, key=lambda cut: (cut[0], -cut[1]))
+    bins = locate(Numbers(numbers.kind, values, scale=numbers.scale), in_order)
+    places = bins.searchsorted(np.arange(len(in_order)), "right")
+    place_of = dict(zip(in_order, places.tolist(), strict=True))
 
     windows = []
-    for four in ends:
-        start, first, last, stop = (place[cut] for cut in four)
+    for low, high in ranges:
+        start, first, last, stop = (place_of[cut] for cut in _cuts(low, high))
         inside = RankSketch(values[first:last], counts[first:last]).shrink(points)
-        # A copy, so that a sketch doesn't keep its whole partition alive.
-        kept = inside.values.copy()
-        kept = kept if numbers.scale == 1 else kept.astype(object) * numbers.scale
-        inside = RankSketch(kept, inside.weights.copy(), inside.error)
-        windows.append(
-            Window(
-                int(upto[start]),
-                int(upto[first] - upto[start]),
-                inside,
-                int(upto[stop] - upto[last]),
-            )
+        window = Window(
+            below=int(upto[start]),
+            at_low=int(upto[first] - upto[start]),
+            inside=_detached(inside, numbers.scale),
+            at_high=int(upto[stop] - upto[last]),
         )
+        windows.append(window)
     return windows
+
+
+def _distinct(numbers: Numbers) -> tuple[Array, Array]:
+    """The values in ascending order, and the rows of each."""
+    present = without_nulls(numbers)
+    if present.weights is None:
+        return np.unique(present.array, return_counts=True)
+    values, where = np.unique(present.array, return_inverse=True)
+    return values, bincount(where, present.weights, len(values))
+
+
+def _cuts(low: Number, high: Number) -> list[Cut]:
+    """Just below and just above each end. In a range of one value, only `low` gets its rows."""
+    return [(low, True), (low, False), (high, low != high), (high, False)]
+
+
+def _detached(sketch: RankSketch, scale: int) -> RankSketch:
+    """A copy, which doesn't keep its whole partition alive, with any times in nanoseconds."""
+    values = sketch.values.copy()
+    if scale != 1:
+        values = values.astype(object) * scale  # Python's integers can't overflow
+    return RankSketch(values, sketch.weights.copy(), sketch.error)
 
 
 class RankSearch:
@@ -103,57 +122,66 @@ class RankSearch:
 
     def __init__(self, ranks: Ranks, window: Window) -> None:
         """`window` is the first pass's, on the range of all finite values."""
-        self._offset, self._window = window.below, window
-        self._size = window.at_low + int(window.inside.weights.sum()) + window.at_high
+        self._first_window = window
+        self._negative_infinities = window.below
+        weights = window.weights()
+        self._size = int(weights.sum())
         self._found: dict[Number, tuple[int, int]] = {}
+        """For each value, the rows below it and those up to it."""
         self.open: dict[Range, list[int]] = {}
         """The ranges to look at next, with the ranks that each holds."""
         self._complete = not window.inside.error and len(window.inside.values) <= FEW
-        if self._complete:
-            steps = np.array([window.at_low, *window.inside.weights, window.at_high])
-            wanted = steps.cumsum()[steps > 0]
+        self._more_ranks = None
+        if self._complete:  # there are so few values that all are listed
+            self._start(weights.cumsum()[weights > 0])
         else:
-            wanted = ranks.first(self._size)
-        self._more = None if self._complete else ranks.more
-        self._start(wanted)
+            self._more_ranks = ranks.more
+            self._start(ranks.first(self._size))
 
     def _start(self, ranks: Array) -> None:
-        self.open = {FINITE: (ranks + self._offset).tolist()}
-        self.advance([self._window])
+        self.open = {FINITE: (ranks + self._negative_infinities).tolist()}
+        self.advance([self._first_window])
 
     def advance(self, windows: Sequence[Window]) -> None:
         """Take in a window on each open range."""
-        narrower: dict[Range, list[int]] = {}
-        for ((low, high), ranks), window in zip(self.open.items(), windows, strict=True):
-            error = window.inside.error
-            values: list[Any] = [low, *window.inside.values.tolist(), high]
-            weights = np.array([window.at_low, *window.inside.weights, window.at_high])
-            upto = weights.cumsum() + window.below
-            if ranks and not window.below < ranks[0] <= ranks[-1] <= upto[-1]:
-                raise changed()
-            for rank in ranks:
-                step = int(upto.searchsorted(rank))
-                if not error or step in (0, len(values) - 1):
-                    self._found[values[step]] = int(upto[step] - weights[step]), int(upto[step])
-                else:
-                    least = int(upto.searchsorted(rank - error))
-                    narrower.setdefault((values[least], values[step]), []).append(rank)
-        self.open = narrower
-        if not narrower and self._more:
-            more, self._more = self._more(self.result(self._size + self._offset)), None
+        looked_at = self.open
+        self.open = {}
+        for (ends, ranks), window in zip(looked_at.items(), windows, strict=True):
+            self._find_or_narrow(ends, ranks, window)
+        if not self.open and self._more_ranks:
+            # Ties among the first values may call for more ranks, once.
+            more = self._more_ranks(self.result(self._size + self._negative_infinities))
+            self._more_ranks = None
             if more is not None:
                 self._start(more)
+
+    def _find_or_narrow(self, ends: Range, ranks: list[int], window: Window) -> None:
+        low, high = ends
+        values: list[Any] = [low, *window.inside.values.tolist(), high]
+        weights = window.weights()
+        upto = weights.cumsum() + window.below
+        if ranks and not window.below < ranks[0] <= ranks[-1] <= upto[-1]:
+            raise changed()
+        error = window.inside.error
+        for rank in ranks:
+            at = int(upto.searchsorted(rank))
+            if not error or at in (0, len(values) - 1):  # the counts at the ends are exact
+                self._found[values[at]] = int(upto[at] - weights[at]), int(upto[at])
+            else:
+                least = int(upto.searchsorted(rank - error))
+                self.open.setdefault((values[least], values[at]), []).append(rank)
 
     def result(self, rows: int) -> OrderStatistics:
         """The result, once nothing is open, given the rows that are not null."""
         values = sorted(self._found)
-        below, upto = ([self._found[v][end] - self._offset for v in values] for end in (0, 1))
+        places = [self._found[value] for value in values]
+        skipped = self._negative_infinities
         return OrderStatistics(
             self._size,
             values,
-            below,
-            upto,
-            self._complete,
-            self._offset,
-            rows - self._size - self._offset,
+            below=[below - skipped for below, _ in places],
+            upto=[upto - skipped for _, upto in places],
+            complete=self._complete,
+            negative_infinities=skipped,
+            positive_infinities=rows - self._size - skipped,
         )

@@ -18,12 +18,14 @@ from .._sources.plan import Counts, Plan
 from .._sources.source import Rows, Summaries
 from .._sources.weights import UNSCALED, Weighing, WeightUnits
 from .._values import errors, scalars
-from . import _survey
+from .._values.kernels import OrderStatistics
+from . import _labels, _survey
 from ._objects import refuse_converted
+from ._parts import Part, ReadOptions, columns_of
 from ._sketch import RankSearch
-from ._survey import ReadOptions, Survey, Unit
+from ._survey import Survey
 
-_FAN_IN = 8
+_FAN_IN = 8  # results that one task merges
 
 
 class _Task:
@@ -42,7 +44,8 @@ def _run(task: _Task, data: Any) -> Any:
 
 def _reduce(collection: Any, each: _Task, merge: _Task) -> Any:
     """`each` on every partition, merged in a tree. Each task object is in the graph once."""
-    step, merger = delayed(each, pure=False), delayed(merge, pure=False)
+    step = delayed(each, pure=False)
+    merger = delayed(merge, pure=False)
     results = [delayed(_run)(step, part) for part in collection.to_delayed()]
     while True:
         groups = (results[at : at + _FAN_IN] for at in range(0, len(results), _FAN_IN))
@@ -64,36 +67,44 @@ def _add(parts: Sequence[Counts], plan: Plan) -> Counts:
 
 class Partitions(Rows):
     def __init__(self, data: Any, side: str) -> None:
-        self._data = data = data.to_series() if isinstance(data, dd.Index) else data
-        self._meta = Frame(data._meta, side)  # an empty pandas object with the same columns
-        self.names, self.is_series = self._meta.names, self._meta.is_series
+        self._data = data.to_series() if isinstance(data, dd.Index) else data
+        self._meta = Frame(self._data._meta, side)  # an empty pandas object with the same columns
+        self.names = self._meta.names
+        self.is_series = self._meta.is_series
         self._checked: set[Hashable] = set()
 
     def _only(self, names: Sequence[Hashable], keys: Sequence[Hashable]) -> Any:
         """Just these columns, so that Parquet reads no others."""
+        self._require(names, keys)
+        if self.is_series:
+            return self._data
+        wanted = {*names, *keys}
+        if self.weighing:
+            wanted.add(self.weighing.name)
+        return self._data[[label for label in self._data.columns if tidy_name(label) in wanted]]
+
+    def _require(self, names: Sequence[Hashable], keys: Sequence[Hashable]) -> None:
+        """Refuse a column that is missing, or that Dask has altered, before any worker starts."""
         for name in names:
             self._meta.series(name)
         for key in keys:
             self._meta.key(key)
-        if unchecked := {*(self.names if self.is_series else names), *keys} - self._checked:
+        columns = self.names if self.is_series else names  # a Series answers to any name
+        if unchecked := {*columns, *keys} - self._checked:
             refuse_converted(self._data, unchecked)
             self._checked |= unchecked
-        if self.is_series:
-            return self._data
-        wanted = {*names, *keys, *(self.weighing[:1] if self.weighing else ())}
-        return self._data[[label for label in self._data.columns if tidy_name(label) in wanted]]
 
     def order(self, name: Hashable) -> list[Any] | None:
         return self._meta.order(name)
 
     def count(self, plan: Plan) -> Counts:
-        others = [*([plan.over.name] if plan.over else []), *plan.useful]
-        # To a history, a lost column is a finding.
-        lost = [
-            x for x in plan.required if plan.summary and not self.is_series and x not in self.names
-        ]
+        lost = []
+        if plan.summary and not self.is_series:  # to a history, a lost column is a finding
+            lost = [name for name in plan.required if name not in self.names]
         names = [name for name in plan.required if name not in lost]
-        data = self._only(names, [*plan.by, *(x for x in others if x in self._meta)])
+        optional = [plan.over.name, *plan.useful] if plan.over else plan.useful
+        data = self._only(names, [*plan.by, *(name for name in optional if name in self._meta)])
+
         each = _Task(_count, plan=plan, weighing=self.weighing)
         counts = join(_reduce(data, each, _Task(_add, plan=plan)), plan)
         counts.errors |= {name: errors.missing_column(name, self.names, "data") for name in lost}
@@ -107,76 +118,83 @@ class Partitions(Rows):
         grids: bool,
         scale: WeightUnits = UNSCALED,
     ) -> Summaries:
+        """One pass surveys every part. More follow where quantiles or many labels need them."""
         reading = ReadOptions(specs, by, self.weighing, scale)
-        surveys: dict[Unit, Survey] = _reduce(
+        surveys: dict[Part, Survey] = _reduce(
             self._only(list(specs), by),
             _Task(_survey.survey, reading=reading),
             _Task(_survey.merge_surveys, by=by),
         )
-        searches, labelled = {}, {}
-        for unit, survey in surveys.items():
-            spec = specs[unit[0]]
-            with errors.naming(unit[0]):
-                if (
-                    survey.present
-                    and not isinstance(spec, Listing)
-                    and not wants_numbers(survey.kind, spec, numeric=survey.numeric)
-                ):
-                    labelled[unit] = survey
-                elif survey.window and isinstance(spec, int | None):
-                    searches[unit] = RankSearch(
-                        ranks_for(spec, grid=grids, row=scale.row), survey.window
-                    )
-        self._narrow(searches, surveys, reading)
-        labels = self._label_counts(labelled, reading)
+        of_labels = {}
+        of_numbers = {}
+        for part, survey in surveys.items():
+            if _is_binned_by_label(part.column, survey, specs[part.column]):
+                of_labels[part] = survey
+            else:
+                of_numbers[part] = survey
+        quantiles = self._order_statistics(of_numbers, reading, grids=grids)
+        labels = self._label_counts(of_labels, reading)
 
         summaries: Summaries = {name: {} for name in specs}
-        for unit, survey in surveys.items():
-            values = (
-                searches[unit].result(survey.present)._replace(row=scale.row)
-                if unit in searches
-                else labels.get(unit)
-            )
-            flags = survey.kind == scalars.BOOLEAN and unit not in labelled
-            kind = scalars.NUMBER if flags else survey.kind
-            summaries[unit[0]][unit[1]] = Summary(
-                kind, survey.rows, values, survey.zone, survey.whole
-            )
+        for part, survey in surveys.items():
+            kind = survey.kind
+            if kind == scalars.BOOLEAN and part in of_numbers:  # its bins are given
+                kind = scalars.NUMBER
+            values = labels.get(part) if part in of_labels else quantiles.get(part)
+            summary = Summary(kind, survey.rows, values, survey.zone, survey.whole)
+            summaries[part.column][part.segment] = summary
         return summaries
 
-    def _narrow(
-        self,
-        searches: Mapping[Unit, RankSearch],
-        surveys: Mapping[Unit, Survey],
-        reading: ReadOptions,
-    ) -> None:
-        while ranges := {unit: list(each.open) for unit, each in searches.items() if each.open}:
-            data = self._only([name for name, _ in ranges], reading.by)
-            look = _Task(_survey.windows, ranges=ranges, reading=reading)
-            found = _reduce(data, look, _Task(_survey.merge_windows))
-            for unit in ranges:
-                rows, windows = found.get(unit, (0, []))
-                if rows != surveys[unit].rows:
+    def _order_statistics(
+        self, surveys: Mapping[Part, Survey], reading: ReadOptions, *, grids: bool
+    ) -> dict[Part, OrderStatistics]:
+        """For the parts that have values, and whose edges aren't given."""
+        row = reading.scale.row
+        searches = {}
+        for part, survey in surveys.items():
+            spec = reading.specs[part.column]
+            if survey.window and isinstance(spec, int | None):
+                with errors.naming(part.column):
+                    searches[part] = RankSearch(ranks_for(spec, grid=grids, row=row), survey.window)
+
+        while ranges := {part: list(x.open) for part, x in searches.items() if x.open}:
+            closeups = _reduce(
+                self._only(columns_of(ranges), reading.by),
+                _Task(_survey.look_closer, ranges=ranges, reading=reading),
+                _Task(_survey.merge_closeups),
+            )
+            for part in ranges:
+                if part not in closeups or closeups[part].rows != surveys[part].rows:
                     raise errors.changed()
-                searches[unit].advance(windows)
+                searches[part].advance(closeups[part].windows)
+        return {
+            part: search.result(surveys[part].present)._replace(row=row)
+            for part, search in searches.items()
+        }
 
     def _label_counts(
-        self, surveys: Mapping[Unit, Survey], reading: ReadOptions
-    ) -> dict[Unit, LabelCounts]:
+        self, surveys: Mapping[Part, Survey], reading: ReadOptions
+    ) -> dict[Part, LabelCounts]:
         found = {
-            unit: _survey.of_counts(list(survey.labels), np.array(list(survey.labels.values())))
-            for unit, survey in surveys.items()
+            part: _labels.label_counts(list(survey.labels), np.array(list(survey.labels.values())))
+            for part, survey in surveys.items()
             if survey.labels
         }
-        if many := [unit for unit in surveys if unit not in found]:
-            # Each label's counts meet on one worker, which sends back only the commonest.
-            counts = self._only([name for name, _ in many], reading.by).map_partitions(
-                _Task(_survey.label_counts, units=many, reading=reading),
-                meta=_survey.label_frame(0, [], [], False),
+        if with_many := [part for part in surveys if part not in found]:
+            tables = self._only(columns_of(with_many), reading.by).map_partitions(
+                _Task(_labels.to_table, parts=with_many, reading=reading),
+                meta=_labels.empty_table(),
             )
             found |= _reduce(
-                counts.shuffle("label", ignore_index=True),
-                _Task(_survey.count_shuffled, units=many),
-                _Task(_survey.merge_label_counts),
+                tables.shuffle("label", ignore_index=True),
+                _Task(_labels.from_table, parts=with_many),
+                _Task(_labels.merge),
             )
         return found
+
+
+def _is_binned_by_label(name: Hashable, survey: Survey, spec: Spec) -> bool:
+    if not survey.present or isinstance(spec, Listing):  # there is nothing to fit
+        return False
+    with errors.naming(name):
+        return not wants_numbers(survey.kind, spec, numeric=survey.numeric)
