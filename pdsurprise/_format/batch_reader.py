@@ -11,11 +11,10 @@ from .._constants import MOST_SEGMENTS
 from .._summaries.batch import BatchSummary, Times
 from .._summaries.columns import ColumnSummary
 from .._summaries.pairs import NO_PAIRS, STRONGEST, Pairs
-from .._values import scalars
 from .._values.kernels import Array
 from .codec import decode
 from .column_reader import StoredColumn, read_columns
-from .fields import field, read_counts, require, within
+from .fields import field, place_of_column, read_counts, require, within
 from .packing import unpack_cells, unpack_counts, unpack_hours
 from .parts import (
     read_count,
@@ -80,7 +79,7 @@ def _read_in_blocks(columns: Sequence[StoredColumn]) -> Iterator[ColumnSummary]:
 
 
 def _place_of(column: Any) -> str:
-    return f"column {scalars.quote(decode(column['name']))}"
+    return place_of_column(decode(column["name"]))
 
 
 def _read_batch(
