@@ -61,6 +61,7 @@ def what_is_gone(comparison: Comparison, group: int) -> str:
             (_tail(len(observed), *cut), *cut) for cut in cuts if 0 <= cut[0] < len(edges.cuts)
         ]
         tails = [x for x in tails if reference[x[0]].sum() >= max(2 * _GONE, KEPT_ROWS / rows)]
+        tails = [x for x in tails if _always_come(comparison, group, x[0])]
         if not tails:
             return ""
         _, cut, is_upper = max(tails, key=lambda tail: reference[tail[0]].sum())
@@ -71,6 +72,7 @@ def what_is_gone(comparison: Comparison, group: int) -> str:
         if row.role == Role.VALUE
         and not row.after
         and row.before >= max(_GONE, REPEATED_ROWS / rows)
+        and _always_come(comparison, group, _mask(comparison, row))
     ]
     if not gone:
         return ""
@@ -132,14 +134,28 @@ def _tail(width: int, cut: int, is_upper: bool) -> Array:
     return np.asarray((np.arange(width) > cut) == is_upper)
 
 
+def _usual_range(
+    comparison: Comparison, group: int, bins: Array, among: Array
+) -> tuple[float, float] | None:
+    """Of these bins' share in a history's ordinary batches; None without any."""
+    segment = 0 if comparison.segments is None else comparison.segments[group]
+    if comparison.past is None or segment < 0:
+        return None
+    past = comparison.past[:, segment] * among
+    past = past[past.any(axis=1)]
+    return ordinary_range(past @ bins, past.sum(axis=1)) if len(past) else None
+
+
+def _always_come(comparison: Comparison, group: int, bins: Array) -> bool:
+    """That values are gone is no news if ordinary batches lack them too."""
+    usual = _usual_range(comparison, group, bins, _is_value(comparison, group))
+    return usual is None or usual[0] > 0
+
+
 def _usual(comparison: Comparison, group: int, bins: Array, *, with_nulls: bool = False) -> str:
     among = _is_value(comparison, group) | with_nulls
-    segment = 0 if comparison.segments is None else comparison.segments[group]
-    if comparison.past is not None and segment >= 0:
-        past = comparison.past[:, segment] * among
-        past = past[past.any(axis=1)]
-        if len(past):
-            return words.usual_share(*ordinary_range(past @ bins, past.sum(axis=1)))
+    if usual := _usual_range(comparison, group, bins, among):
+        return words.usual_share(*usual)
     reference = comparison.pair.reference[group] * among
     return words.their_share(reference[bins].sum() / (reference.sum() or 1))
 

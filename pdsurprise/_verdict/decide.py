@@ -114,8 +114,11 @@ def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
     if (has_moved := alarm | amber).any():
         table["p_value"][has_moved] = scale.p_values(table[has_moved])
 
-    # After three odd days a forecast may reach where no slice has been. What they had is plainer.
-    if isinstance(scale, Share) and (is_new := has_moved & ~was_seen & ~np.isnan(seen[0])).any():
+    # After three odd days a forecast may reach where no slice has been, or leave out most of them.
+    # What they had is plainer.
+    is_outside = (table["observed"] < table["least"]) | (table["observed"] > table["most"])
+    is_new = np.where(has_moved, ~was_seen, is_outside & was_seen) & ~np.isnan(seen[0])
+    if isinstance(scale, Share) and is_new.any():
         limits = table["low"][is_new], table["high"][is_new]
         table["least"][is_new], table["most"][is_new] = seen[:, is_new].clip(*limits)
 

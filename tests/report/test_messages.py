@@ -348,3 +348,21 @@ def test_weight_makes_no_label_common(rng):
 def test_a_retyped_column_quotes_no_rare_text(usual, today, private):
     said = message(today.assign(kilos=[*map(private.format, range(1000))]), usual)
     assert not re.search("Jane|1985|555|😀", said)
+
+
+def test_a_label_that_ordinary_batches_lack_too_is_not_said_to_be_gone(rng):
+    def week(day, surfaces=None):
+        surfaces = surfaces or (["clay"] if day % 3 else ["clay", "hard"])
+        return pd.DataFrame({"week": day, "surface": rng.choice(surfaces, 300)})
+
+    told = message(week(28, ["clay", "grass"]), learned(week, over="week"))
+    assert "'grass'" in told
+    assert "gone" not in told
+
+
+def test_after_a_few_bad_days_an_ordinary_share_still_lies_in_its_usual_range(flights):
+    """January ends in storms."""
+    usual = flights.query("month == 1").surprise.profile(["air_time"], over="date")
+    signals = flights.query("month == 2 and day == 5").surprise.compare(usual).signals
+    nulls = signals.set_index("signal").loc["nulls"]
+    assert nulls["least"] <= nulls["observed"] <= nulls["most"]

@@ -101,3 +101,19 @@ def test_codes_are_watched_in_each_segment(rng, over):
     even_in_a = (today["g"] == "a") & (today["x"] % 2 == 0)
     report = today.assign(x=today["x"] - even_in_a).surprise.compare(usual)
     assert list(report.table.query("not passed").index) == [("a", "x")]
+
+
+def test_batches_that_each_hold_a_few_of_the_codes_may_bring_any(rng):
+    """Each month's survey takes two days, and the rows say which."""
+    firsts = rng.integers(1, 60, 70) // 2 + 1
+    months = [pd.DataFrame({"day": [day, day + 1] * 60, "n": at}) for at, day in enumerate(firsts)]
+    for at in range(28, 70):
+        usual = pd.concat(months[at - 28 : at]).surprise.profile(over="n")
+        assert "value" not in failed(months[at].surprise.compare(usual))
+
+
+def test_one_batch_with_a_code_of_its_own_does_not_excuse_the_next_new_one(rng, today):
+    rows = pd.DataFrame({"status": rng.choice(STATUSES, 28_000), "day": np.arange(28).repeat(1000)})
+    rows.loc[:9, "status"] = 418
+    today.loc[:39, "status"] = 402
+    assert "value" in failed(today[["status"]].surprise.compare(rows.surprise.profile(over="day")))
