@@ -18,64 +18,90 @@ from .._values import scalars, spelling
 from .._values.column import Labels
 from .._verdict.findings import Cause, Finding, Judged, Shift
 from .._verdict.marks import marks_of
-from . import factors, summary
+from . import factors, hints, summary
+
+_LOOKS_OF_LABELS = (LABEL_SHAPES, LABEL_FORMATS, CHARACTERS_USED)
+# The relative change from which a median is worth telling. Rounding alone moves it a good way.
+_MEDIAN_CHANGE = 0.02
+_MEDIAN_CHANGE_IF_ROUNDED = 0.5
+_NEARLY_ALL = 0.8
 
 
 def with_details(finding: Finding, lead: Judged, shift: Shift | None, gone: str) -> str:
-    """`gone` tells of any values that have no rows."""
-    comparison, group, signal = finding.comparison, finding.row, lead.signal
-    assert comparison
-
-    def sentence_of(*signals: Signal) -> str:
-        return next((x.sentence for x in finding.failures if x.signal in signals), "")
-
-    more = summary.twin(comparison, group)
-    if signal is UNSEEN:
-        more = summary.hint(comparison, group) or gone or sentence_of(CHARACTERS_USED, LENGTH)
-    elif signal in (LABEL_SHAPES, LABEL_FORMATS, CHARACTERS_USED) and not more:
-        return _with_example(finding, lead)
-    elif signal is UNIQUE_VALUES:
-        more = sentence_of(LAG, STILL_DATES)
-    elif signal is COMMONEST_VALUE and sentence_of(CAP):
-        more = "none is greater"
-    elif signal in (COMMONEST_VALUE, CAP) and lead.reading.observed < 1:
-        more = more or gone
-    elif shift and signal is FAR:
-        more = _far_values(finding, shift)
-    elif shift and (signal is ROUNDING or (signal is PSI and comparison.past is None)):
-        more = _median(finding, shift, least_change=0.5 if signal is ROUNDING else 0.02)
-    elif changes.edges_of(comparison.axis_at(group)) is None and not summary.has_history(finding):
-        more = summary.hint(comparison, group)
-    return "; ".join(filter(None, (lead.sentence, more)))
-
-
-def _example(finding: Finding, alarm: Judged) -> tuple[Any, float]:
-    """The commonest of the labels that look different, or None, and its rows."""
+    """The sentence of the leading signal, and one detail. `gone` tells of values with no rows."""
     assert finding.comparison
-    top = words.top_labels(finding.comparison, finding.row)
-    texts = [scalars.text(label) for label, _ in top]
-    marks = marks_of(alarm, Labels(scalars.TEXT, texts, np.arange(len(top))))
-    return top[int(marks.rows.argmax())] if marks and marks.rows.any() else (None, 0)
+    respelling = hints.respelling(finding.comparison, finding.row)
+    if lead.signal in _LOOKS_OF_LABELS and not respelling:
+        return _with_example(finding, lead)
+    detail = _detail(finding, lead, shift, gone, respelling)
+    return summary.clauses(lead.sentence, detail)
 
 
-def _with_example(finding: Finding, alarm: Judged) -> str:
-    comparison, (label, rows) = finding.comparison, _example(finding, alarm)
+def _detail(finding: Finding, lead: Judged, shift: Shift | None, gone: str, respelling: str) -> str:
+    """What best explains the leading signal, or ""."""
+    comparison = finding.comparison
     assert comparison
-    if label is None:
-        return alarm.sentence
-    if not words.may_quote_unnamed(comparison, rows):
-        shape = spelling.shape(scalars.text(label))
-        return alarm.sentence + f"; one is shaped like {scalars.quote(shape)}" * (len(shape) > 1)
-    if alarm.signal is LABEL_SHAPES and 2 * rows >= _rows_that_moved(alarm):
-        missing = comparison.axis_at(finding.row).missing
-        share = rows / comparison.pair.observed[finding.row, :missing].sum()
-        return f"{words.values_are(share, scalars.quote(label))}, which is like no usual label"
-    return f"{alarm.sentence}; such as {scalars.quote(label)}"
+    signal = lead.signal
+    if signal is UNSEEN:
+        hint = hints.for_new_labels(comparison, finding.row)
+        return hint or gone or _sentence_if_failed(finding, CHARACTERS_USED, LENGTH)
+    if signal is UNIQUE_VALUES:
+        return _sentence_if_failed(finding, LAG, STILL_DATES)
+    if signal is COMMONEST_VALUE and _sentence_if_failed(finding, CAP):
+        return "none is greater"
+    # If one value has all the rows, it goes without saying that the others are gone.
+    if signal in (COMMONEST_VALUE, CAP) and lead.reading.observed < 1:
+        return respelling or gone
+    if shift and (location := _location(finding, signal, shift)) is not None:
+        return location
+    has_labels = changes.edges_of(comparison.axis_at(finding.row)) is None
+    if has_labels and not summary.has_history(finding):
+        return hints.for_new_labels(comparison, finding.row)
+    return respelling
 
 
-def _rows_that_moved(alarm: Judged) -> float:
-    observed, reference, n, m = (side[alarm.reading.row] for side in alarm.reading.comparison.pair)
-    return float((observed - reference * n / m).clip(0).sum())
+def _sentence_if_failed(finding: Finding, *signals: Signal) -> str:
+    return next((alarm.sentence for alarm in finding.failures if alarm.signal in signals), "")
+
+
+def _location(finding: Finding, signal: Signal, shift: Shift) -> str | None:
+    """Where the numbers lie, or None if the signal doesn't call for that."""
+    assert finding.comparison
+    if signal is FAR:
+        return _far_values(finding, shift)
+    if signal is ROUNDING:
+        return _median(finding, shift, _MEDIAN_CHANGE_IF_ROUNDED)
+    if signal is PSI and finding.comparison.past is None:
+        return _median(finding, shift, _MEDIAN_CHANGE)
+    return None
+
+
+def _median(finding: Finding, shift: Shift, least_change: float) -> str:
+    if math.isclose(shift.observed, shift.usual, rel_tol=least_change):
+        return ""
+    return _beside_usual(finding, shift, "against")
+
+
+def _far_values(finding: Finding, shift: Shift) -> str:
+    if not math.isfinite(shift.far):
+        return ""
+    if shift.far_factor > 1:
+        far = shift._replace(what="their median", observed=shift.far, factor=shift.far_factor)
+        return with_factor(finding, far, digits=1)
+    return f"their median is {_amount(finding, shift.far)}"
+
+
+def with_factor(finding: Finding, shift: Shift, digits: int = 2) -> str:
+    """Such as "the median is 310, about 100 times the usual 3.1"."""
+    if not math.isfinite(shift.factor):
+        return _beside_usual(finding, shift, "against")
+    return _beside_usual(finding, shift, factors.in_words(shift.factor, digits))
+
+
+def _beside_usual(finding: Finding, shift: Shift, relation: str) -> str:
+    observed = _amount(finding, shift.observed)
+    usual = _amount(finding, shift.usual)
+    return f"{shift.what} is {observed}, {relation} {whose(finding)} {usual}"
 
 
 def whose(finding: Finding) -> str:
@@ -87,33 +113,52 @@ def _amount(finding: Finding, number: float) -> str:
     return words.in_units_of(finding.comparison, finding.row, number)
 
 
-def with_factor(finding: Finding, shift: Shift, factor: float, *, is_rough: bool = False) -> str:
-    """Such as "the median is 310, about 100 times the usual 3.1"."""
-    relation = factors.in_words(factor, is_rough=is_rough) if math.isfinite(factor) else "against"
-    ours, theirs = _amount(finding, shift.observed), _amount(finding, shift.usual)
-    return f"{shift.what} is {ours}, {relation} {whose(finding)} {theirs}"
+def _with_example(finding: Finding, alarm: Judged) -> str:
+    """With a label that looks different or, if that is too rare to be quoted, its shape."""
+    comparison = finding.comparison
+    assert comparison
+    label, rows = _example(finding, alarm)
+    if label is None:
+        return alarm.sentence
+    if not words.may_quote_unnamed(comparison, rows):
+        shape = spelling.shape(scalars.text(label))
+        if len(shape) <= 1:
+            return alarm.sentence
+        return f"{alarm.sentence}; one is shaped like {scalars.quote(shape)}"
+    # One label that makes half of the change, such as "n/a", is the whole story.
+    if alarm.signal is LABEL_SHAPES and 2 * rows >= _rows_that_moved(alarm):
+        missing = comparison.axis_at(finding.row).missing
+        share = rows / comparison.pair.observed[finding.row, :missing].sum()
+        return f"{words.values_are(share, scalars.quote(label))}, which is like no usual label"
+    return f"{alarm.sentence}; such as {scalars.quote(label)}"
 
 
-def _median(finding: Finding, shift: Shift, least_change: float) -> str:
-    is_same = math.isclose(shift.observed, shift.usual, rel_tol=least_change)
-    return "" if is_same else with_factor(finding, shift, math.nan)
+def _example(finding: Finding, alarm: Judged) -> tuple[Any, float]:
+    """The commonest of the labels that look different, or None, and its rows."""
+    assert finding.comparison
+    top = words.top_labels(finding.comparison, finding.row)
+    texts = [scalars.text(label) for label, _ in top]
+    marks = marks_of(alarm, Labels(scalars.TEXT, texts, np.arange(len(top))))
+    if not marks or not marks.rows.any():
+        return None, 0
+    return top[int(marks.rows.argmax())]
 
 
-def _far_values(finding: Finding, shift: Shift) -> str:
-    if not math.isfinite(shift.far):
-        return ""
-    if not shift.far_factor > 1:
-        return f"their median is {_amount(finding, shift.far)}"
-    far = shift._replace(what="their median", observed=shift.far)
-    return with_factor(finding, far, shift.far_factor, is_rough=True)
+def _rows_that_moved(alarm: Judged) -> float:
+    """The rows that the bins hold beyond what the reference's shares would give them."""
+    observed, reference, n, m = (side[alarm.reading.row] for side in alarm.reading.comparison.pair)
+    excess = observed - reference * n / m
+    return float(excess.clip(0).sum())
 
 
 def where_it_is(causes: Sequence[Cause]) -> str:
     """Such as "nearly all in store_id 364 and 401 (11% of rows)"."""
-    first, rows = causes[0], words.brief_percent(sum(cause.share for cause in causes))
-    values = scalars.some([scalars.quote(cause.value) for cause in causes])
-    if isinstance(span := first.value, pd.Interval) and isinstance(span.left, pd.Timestamp):
-        values = f"from {scalars.show(span.left)} to {scalars.show(span.right)}"
-    amount = "nearly all" if sum(cause.part for cause in causes) >= 0.8 else "mostly"
+    first = causes[0]
+    amount = "nearly all" if sum(cause.part for cause in causes) >= _NEARLY_ALL else "mostly"
     how = "from the share of" if first.kind == "mix" else "in"
+    if isinstance(first.value, pd.Interval) and isinstance(first.value.left, pd.Timestamp):
+        values = f"from {scalars.show(first.value.left)} to {scalars.show(first.value.right)}"
+    else:
+        values = scalars.some([scalars.quote(cause.value) for cause in causes])
+    rows = words.brief_percent(sum(cause.share for cause in causes))
     return f"{amount} {how} {scalars.show(first.key)} {values} ({rows} of rows)"

@@ -106,7 +106,7 @@ def _of_values(finding: Finding, alarms: Sequence[Judged], clues: Clues) -> Stat
         return said
     shift = clues.shifts.get((finding.key, finding.column))
     if shift and _is_another_unit(shift, lead):
-        text = details.with_factor(finding, shift, shift.factor)
+        text = details.with_factor(finding, shift)
         return said._replace(text=text, factor=shift.factor, is_vague=False)
     if (gap := clues.gaps.get(finding.key)) and any(x.signal is TIME_OF_DAY for x in alarms):
         hours = gap.removeprefix(f"with {scalars.show(finding.column)} ")

@@ -1,20 +1,17 @@
 """The facts about a finding that text, JSON, pages and plots all show."""
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 from .._align import ALL, Comparison
-from .._bins.axes import Categories, Digest
 from .._history.usual import ordinary_range
-from .._signals.words import BinRow, is_private, may_quote, may_quote_unnamed, top_labels
-from .._values import errors, scalars, spelling
+from .._signals.words import BinRow
+from .._values import scalars
 from .._verdict.findings import BATCH, Finding, Findings
 
 RED, AMBER, GREEN = "red", "amber", "green"
-_CROWD = 20
 
 
 def usual_shares(
@@ -52,57 +49,9 @@ def has_history(finding: Finding) -> bool:
     )
 
 
-def _new_labels(comparison: Comparison, row: int, axis: Categories) -> dict[Any, float]:
-    """With their rows."""
-    top = top_labels(comparison, row)
-    places = axis.places([label for label, _ in top])
-    return {label: rows for (label, rows), at in zip(top, places, strict=True) if at < 0}
-
-
-def twin(comparison: Comparison, row: int) -> str:
-    """A new label that differs from a known one only in case, spaces or encoding, in words."""
-    if not isinstance(axis := comparison.axis_at(row), Categories):
-        return ""
-    new = _new_labels(comparison, row, axis)
-    kept = [label for label in axis.labels if not isinstance(label, Digest)]
-    # The batch shows what a digest hides.
-    kept += [label for label, _ in top_labels(comparison, row) if label not in new]
-    known = {errors.folded(label): label for label in reversed(kept)}
-    for label, rows in new.items():
-        if (other := known.get(errors.folded(label))) is not None:
-            if comparison.is_for_storage or not _may_quote_both(comparison, row, rows, other):
-                return "a new label differs from a known one only in case or spaces"
-            names = [scalars.quote(label), scalars.quote(other)]
-            if len({unicodedata.normalize("NFC", name) for name in names}) == 1:  # they print alike
-                names = [ascii(name)[1:-1] for name in names]
-            return "the new label {} resembles {}".format(*names)
-    return ""
-
-
-def hint(comparison: Comparison, row: int) -> str:
-    """The likely accident behind new labels, if there is one."""
-    if not isinstance(axis := comparison.axis_at(row), Categories):
-        return ""
-    if found := twin(comparison, row):
-        return found
-    new = _new_labels(comparison, row, axis)
-    if new and all(map(spelling.looks_like_date, new)):
-        return "these look like dates left as text: use pd.to_datetime, or leave them out of cols="
-    sides = (side[row, : axis.missing] for side in comparison.pair[:2])
-    after, before = (counts[axis.rest :].sum() / (counts.sum() or 1) for counts in sides)
-    if axis.many and len(new) >= _CROWD and after - before > 0.25:
-        return "if these are IDs, leave them out of cols="
-    return ""
-
-
-def _may_quote_both(comparison: Comparison, group: int, rows: float, known: Any) -> bool:
-    axis = comparison.axis_at(group)
-    assert isinstance(axis, Categories)
-    if not may_quote_unnamed(comparison, rows) and comparison.pair.n[group] < math.inf:
-        return False
-    (place,) = axis.places([known])
-    is_shown = may_quote(comparison, dict(top_labels(comparison, group)).get(known, 0))
-    return is_shown or not is_private(comparison, group, place)
+def clauses(*parts: str) -> str:
+    """Those that aren't empty, joined by semicolons."""
+    return "; ".join(part for part in parts if part)
 
 
 def level_name(level: Hashable) -> str:
