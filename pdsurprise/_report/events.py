@@ -15,7 +15,7 @@ from .._values import scalars
 from .._verdict.findings import BATCH, Finding, Findings
 from . import details, factors, summary
 from .consequences import causes_only
-from .statements import FLOODS, RELATIONS, Statement, statements_of
+from .statements import ONE_VALUE_SIGNALS, RELATIONS, Statement, statements_of
 
 Item = TypeVar("Item")
 _LEAST_RUN = 3  # slices, under which their names say more than "since"
@@ -172,7 +172,9 @@ def _runs(every: Sequence[Statement], place: Callable[[Statement], int]) -> list
 
 def _tells_its_cause(said: Statement) -> bool:
     """Other signals come and go with the chance of the day."""
-    return said.is_of_unit or (said.alarm is not None and said.alarm.signal in (*FLOODS, UNSEEN))
+    return said.is_of_unit or (
+        said.alarm is not None and said.alarm.signal in (*ONE_VALUE_SIGNALS, UNSEEN)
+    )
 
 
 def _may_be_one_event(first: Statement, second: Statement) -> bool:
