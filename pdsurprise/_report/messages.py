@@ -10,6 +10,7 @@ from .statements import statements_of
 
 _MOST_LINES = 12  # so that a failure fits on a screen
 _LINES_A_COLUMN = 5
+_NAMED_CONSEQUENCES = 8
 
 
 def message(findings: Findings) -> str:
@@ -18,15 +19,21 @@ def message(findings: Findings) -> str:
 
 
 def all_lines(findings: Findings) -> list[str]:
-    warned = _failure_lines(findings.warnings) if findings.warnings else []
-    advice = [findings.advice] if findings.advice else []
-    return [*_failure_lines(findings), *(f"Warning: {each}" for each in warned), *advice]
+    lines = _failure_lines(findings)
+    if findings.warnings:
+        lines += [f"Warning: {warning}" for warning in _failure_lines(findings.warnings)]
+    if findings.advice:
+        lines.append(findings.advice)
+    return lines
 
 
 def _failure_lines(findings: Findings) -> list[str]:
-    lines, others = events.lines(findings, findings.failures)
-    also = [f"Also failing, perhaps as a result: {scalars.some(others, 8)}"] if others else []
-    return _cut_short(lines, _MOST_LINES) + also
+    account = events.account_of(findings, findings.failures)
+    lines = _cut_short(account.lines, _MOST_LINES)
+    if account.consequences:
+        names = scalars.some(account.consequences, _NAMED_CONSEQUENCES)
+        lines.append(f"Also failing, perhaps as a result: {names}")
+    return lines
 
 
 def _cut_short(lines: list[str], most: int) -> list[str]:
@@ -41,7 +48,7 @@ def by_column(findings: Findings) -> dict[Hashable, str]:
     for finding in findings.failures:
         failures.setdefault(finding.column, []).append(finding)
     return {
-        name: " | ".join(_cut_short(events.lines(findings, found)[0], _LINES_A_COLUMN))
+        name: " | ".join(_cut_short(events.account_of(findings, found).lines, _LINES_A_COLUMN))
         for name, found in failures.items()
     }
 
@@ -49,34 +56,39 @@ def by_column(findings: Findings) -> dict[Hashable, str]:
 def line(findings: Findings, finding: Finding) -> str:
     """What one row of the table has to say, after its name."""
     if not finding.passed:
-        return " | ".join(events.lines(findings, [finding])[0])
-    score = scores.in_full(finding) if finding.comparison else ""
-    said = "; ".join(dict.fromkeys(filter(None, (score, note(findings, finding)))))
+        return " | ".join(events.account_of(findings, [finding]).lines)
+    said = note(findings, finding)
+    if finding.comparison:
+        said = summary.clauses(scores.in_full(finding), said)
     return f"{summary.title(findings, finding)}: {said}"
 
 
 def note(findings: Findings, finding: Finding) -> str:
     """What a row of the table doesn't tell by its numbers."""
-    if not finding.passed:
-        has_only_psi = finding.has_threshold and {x.signal for x in finding.failures} == {PSI}
-        return finding.note if has_only_psi else _stated(findings, finding)
+    if finding.passed:
+        return _note_on_a_pass(findings, finding)
+    if finding.has_threshold and {alarm.signal for alarm in finding.failures} == {PSI}:
+        return finding.note  # the row shows both the PSI and the threshold
+    return _stated(findings, finding)
+
+
+def _note_on_a_pass(findings: Findings, finding: Finding) -> str:
     if finding.warning:
         return f"a warning: {_stated(findings.warnings or findings, finding.warning)}"
-    amber = [alarm for alarm in finding.alarms if alarm.is_amber]
-    waived = [alarm for alarm in finding.alarms if not alarm.is_amber]
-    remarks = [finding.note]
-    if waived:
-        remarks.append(f"passes by your threshold, though {plainest(waived).sentence}")
-    elif amber and not finding.has_threshold:
-        lead = plainest(amber)
-        name = f"{lead.signal.name}: " if finding.column is BATCH else ""
-        remarks.insert(0, name + lead.sentence)
-    return "; ".join(filter(None, remarks))
+    if waived := [alarm for alarm in finding.alarms if not alarm.is_amber]:
+        remark = f"passes by your threshold, though {plainest(waived).sentence}"
+        return summary.clauses(finding.note, remark)
+    if finding.alarms and not finding.has_threshold:
+        amber = plainest(finding.alarms)
+        name = f"{amber.signal.name}: " if finding.column is BATCH else ""
+        return summary.clauses(name + amber.sentence, finding.note)
+    return finding.note
 
 
 def _stated(findings: Findings, finding: Finding) -> str:
     # Without a history the clues need the rows, and the table is the same on every engine.
-    statements = statements_of(finding, findings.clues if findings.has_history else Clues())
+    clues = findings.clues if findings.has_history else Clues()
+    statements = statements_of(finding, clues)
     if finding.column is BATCH:
         return "; ".join(f"{said.topic}: {said.text}" for said in statements)
     return "; ".join(said.text for said in statements)
