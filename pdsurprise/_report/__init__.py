@@ -1,1 +1,1 @@
-"""Verdicts on pairs of counts, and their text, page and plots."""
+"""What the verdict found, shown as messages, text, tables, a page and plots."""

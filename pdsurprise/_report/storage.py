@@ -23,6 +23,7 @@ def for_storage(findings: Findings, rows: int) -> Findings:
 
 
 def _common_causes(findings: Findings, rows: int) -> dict[Hashable, Sequence[Cause]]:
+    """A segment is named only if enough rows hold its label for a summary to keep that."""
     return {
         column: causes
         for column, causes in findings.clues.causes.items()

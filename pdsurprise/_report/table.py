@@ -17,40 +17,53 @@ def heads(findings: Findings) -> tuple[str, ...]:
 
 
 def cells(findings: Findings, finding: Finding) -> tuple[str, ...]:
-    psi, rows = summary.decimal(finding.psi), summary.count(finding.rows)
+    psi = summary.decimal(finding.psi)
+    rows = summary.count(finding.rows)
     if findings.has_history:
-        return *_signal(finding), psi, rows
+        return *_signal_cells(finding.warning or finding), psi, rows
     threshold = f"{finding.threshold:.4g}" if math.isfinite(finding.threshold) else "-"
     return psi, threshold, _p_value(finding), rows
 
 
 def _p_value(finding: Finding) -> str:
-    """A small change in many rows is far beyond chance, and no reason to fail."""
-    p, least = finding.p_value, 0.001 if finding.passed else 1e-99
-    return "-" if math.isnan(p) else f"<{least:g}" if p < least else f"{p:.2g}"
+    if math.isnan(finding.p_value):
+        return "-"
+    # A small change in many rows is far beyond chance, and no reason to fail.
+    least_shown = 0.001 if finding.passed else 1e-99
+    if finding.p_value < least_shown:
+        return f"<{least_shown:g}"
+    return f"{finding.p_value:.2g}"
 
 
-def _signal(finding: Finding) -> tuple[str, str, str]:
-    """The one that failed or moved, with its value and its usual range."""
-    shown = finding.warning or finding
-    if shown.fault and not shown.passed:
-        return shown.fault, "", ""
-    alarms = shown.failures or [alarm for alarm in shown.alarms if alarm.is_amber]
+def _signal_cells(finding: Finding) -> tuple[str, str, str]:
+    """The signal that failed or moved, with its value and its usual range."""
+    if finding.fault and not finding.passed:
+        return finding.fault, "", ""
+    alarms = finding.failures or [alarm for alarm in finding.alarms if alarm.is_amber]
     if not alarms:
         return "", "", ""
     lead = plainest(alarms)
-    reading = lead.reading
-    if isinstance(lead.signal.scale, Fact) and math.isnan(reading.most):
+    if not _has_a_telling_number(lead):
         return lead.signal.name, "", ""
-    if lead.signal is PSI and shown.has_threshold:
-        usual = f"up to {shown.threshold:g}"
-    elif math.isnan(reading.most):
-        usual = _number(lead, reading.expected)
-    else:
-        usual = words.between(_number(lead, reading.least), _number(lead, reading.most))
-    if lead.signal.name == "date" and isinstance(lead.signal.scale, Amount):
-        return "date", "", ""  # a lag counts from the usual, so only its sentence makes sense
-    return lead.signal.name, _number(lead, reading.observed), usual
+    return lead.signal.name, _number(lead, lead.reading.observed), _usual(finding, lead)
+
+
+def _has_a_telling_number(alarm: Judged) -> bool:
+    scale = alarm.signal.scale
+    if isinstance(scale, Fact):
+        return not math.isnan(alarm.reading.most)
+    # A lag counts from the usual, so only its sentence makes sense.
+    is_lag = alarm.signal.name == "date" and isinstance(scale, Amount)
+    return not is_lag
+
+
+def _usual(finding: Finding, alarm: Judged) -> str:
+    reading = alarm.reading
+    if alarm.signal is PSI and finding.has_threshold:
+        return f"up to {finding.threshold:g}"
+    if math.isnan(reading.most):
+        return _number(alarm, reading.expected)
+    return words.between(_number(alarm, reading.least), _number(alarm, reading.most))
 
 
 def _number(alarm: Judged, number: float) -> str:
@@ -61,4 +74,6 @@ def _number(alarm: Judged, number: float) -> str:
         return summary.count(number)
     if isinstance(scale, Amount | Bound):
         return words.in_units(alarm.reading, number)
-    return f"{number:.3f}" if isinstance(scale, Divergence) else f"{number:.2f}"
+    if isinstance(scale, Divergence):
+        return f"{number:.3f}"
+    return f"{number:.2f}"
