@@ -8,7 +8,7 @@ from .._signals import words
 from .._signals.words import BinRow
 from .._values import scalars
 from .._verdict.findings import Finding, Findings
-from . import bars, charts, intervals, markup, messages, scores, summary, table, text
+from . import bars, charts, intervals, markup, messages, scores, summary, table
 from .intervals import Interval, intervals_of
 from .markup import BARS, OBSERVED, REFERENCE
 from .summary import AMBER, GREEN, RED
@@ -49,7 +49,8 @@ def fragment(
         title
         and f'<div class="pds-title" role="heading" aria-level="1">{markup.text(title)}</div>',
         f'<p class="pds-aside">{ours} against {theirs}</p>' if names else "",
-        f'<p class="pds-aside">{markup.text(text.weighted(findings))}</p>' * bool(findings.weights),
+        f'<p class="pds-aside">{markup.text(summary.weights_note(findings))}</p>'
+        * bool(findings.weights),
         f'<div class="pds-verdict{"" if findings.passed else " pds-bad"}">'
         f"{markup.text(summary.headline(findings))}{f'; {amber:,} amber' if amber else ''}</div>",
         *(f"<p>{markup.text(line)}</p>" for line in messages.all_lines(findings)),
@@ -141,7 +142,7 @@ def _detail(findings: Findings, finding: Finding, sides: tuple[str, str], *, is_
     assert finding.comparison
     shown, left_out = bars.to_draw(finding.comparison, finding.row)
     moved = [] if summary.band(finding) == GREEN else words.movers(shown)
-    usual = summary.usual_shares(finding.comparison, finding.row, shown)
+    usual = bars.usual_shares(finding.comparison, finding.row, shown)
     shares = [x for row in shown for x in (row.before, row.after)] + [high for _, high in usual]
     theirs, ours = sides
     head = (

@@ -326,7 +326,7 @@ def bins(
     moved = movers(shown)
     ax = _axes(ax, 1.5 + 0.32 * len(shown))
     places = np.arange(len(shown))
-    usual = np.array(summary.usual_shares(finding.comparison, finding.row, shown)).reshape(-1, 2)
+    usual = np.array(bars.usual_shares(finding.comparison, finding.row, shown)).reshape(-1, 2)
     ends = np.maximum(
         [x.after for x in shown], usual[:, 1] if len(usual) else [x.before for x in shown]
     )

@@ -3,50 +3,60 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from enum import StrEnum
 from typing import Any
 
-from .._align import ALL, Comparison
-from .._history.usual import ordinary_range
-from .._signals.words import BinRow
+from .._align import ALL
 from .._values import scalars
 from .._verdict.findings import BATCH, Finding, Findings
 
-RED, AMBER, GREEN = "red", "amber", "green"
+
+class Band(StrEnum):
+    """A failure, a pass that is worth a look, or a plain pass."""
+
+    RED = "red"
+    AMBER = "amber"
+    GREEN = "green"
+
+    @classmethod
+    def of(cls, *, passed: bool, has_moved: bool) -> "Band":
+        if not passed:
+            return cls.RED
+        return cls.AMBER if has_moved else cls.GREEN
 
 
-def usual_shares(
-    comparison: Comparison, group: int, rows: list[BinRow]
-) -> list[tuple[float, float]]:
-    """With a history, the least and the greatest share of these bins in its ordinary slices."""
-    segment = 0 if comparison.segments is None else comparison.segments[group]
-    if comparison.past is None or segment < 0:
-        return []
-    past = comparison.past[:, segment]
-    past = past[past.any(axis=1)]
-    parts = (past[:, row.place : row.place + row.width].sum(axis=1) for row in rows)
-    return [ordinary_range(part, past.sum(axis=1)) for part in parts] if len(past) else []
+RED, AMBER, GREEN = Band.RED, Band.AMBER, Band.GREEN
+_VERDICTS = {Band.RED: "FAIL", Band.AMBER: "pass (amber)", Band.GREEN: "pass"}
 
 
-def band(finding: Finding) -> str:
-    return RED if not finding.passed else AMBER if finding.has_moved else GREEN
+def band(finding: Finding) -> Band:
+    return Band.of(passed=finding.passed, has_moved=finding.has_moved)
 
 
 def verdict(finding: Finding) -> str:
-    return {RED: "FAIL", AMBER: "pass (amber)", GREEN: "pass"}[band(finding)]
+    return _VERDICTS[band(finding)]
+
+
+def has_history(finding: Finding) -> bool:
+    """Whether a history tells what is usual for this finding."""
+    if finding.comparison and finding.comparison.past is not None:
+        return True
+    return any(not math.isnan(alarm.reading.most) for alarm in finding.alarms)
 
 
 def clipped(names: list[str], longest: int) -> list[str]:
     """Names cut in the middle, except those that would then look alike."""
-    end = (longest - 3) // 2
-    cut = [x if len(x) <= longest else f"{x[: longest - 3 - end]}...{x[-end:]}" for x in names]
-    uses = Counter(dict(zip(names, cut, strict=True)).values())
-    return [short if uses[short] == 1 else name for name, short in zip(names, cut, strict=True)]
+    short = {name: _cut_in_the_middle(name, longest) for name in names}
+    uses = Counter(short.values())
+    return [short[name] if uses[short[name]] == 1 else name for name in names]
 
 
-def has_history(finding: Finding) -> bool:
-    return any(not math.isnan(alarm.reading.most) for alarm in finding.alarms) or (
-        finding.comparison is not None and finding.comparison.past is not None
-    )
+def _cut_in_the_middle(name: str, longest: int) -> str:
+    if len(name) <= longest:
+        return name
+    room = longest - len("...")
+    tail = room // 2
+    return f"{name[: room - tail]}...{name[-tail:]}"
 
 
 def clauses(*parts: str) -> str:
@@ -68,12 +78,18 @@ def group_name(levels: Sequence[Hashable], key: tuple[Any, ...]) -> str:
 
 
 def title(findings: Findings, finding: Finding) -> str:
-    group, name = group_name(findings.levels, finding.key), scalars.show_name(finding.column)
+    """Such as "dep_delay [origin=JFK]"."""
+    name = scalars.show_name(finding.column)
+    group = group_name(findings.levels, finding.key)
     return f"{name} [{group}]" if group else name
 
 
 def decimal(number: float, digits: int = 3) -> str:
     return "-" if math.isnan(number) else f"{number:.{digits}f}"
+
+
+def count(number: float) -> str:
+    return "-" if math.isnan(number) else f"{number:,.0f}"
 
 
 def in_a_cell(finding: Finding, digits: int = 3) -> str:
@@ -85,21 +101,28 @@ def in_a_cell(finding: Finding, digits: int = 3) -> str:
     return "new" if finding.rows else "absent"
 
 
-def count(number: float) -> str:
-    return "-" if math.isnan(number) else f"{number:,.0f}"
-
-
 def headline(findings: Findings) -> str:
+    """Such as "Drift in 2 of 3 columns"."""
+    # A pooled finding takes together groups that are already counted one by one.
     compared = [x for x in findings.worst_first if x.column is not BATCH and not x.is_pooled]
-    things = scalars.counted(len(compared), "comparison" if findings.levels else "column")
+    total = scalars.counted(len(compared), "comparison" if findings.levels else "column")
     if findings.passed:
-        return f"No drift in {things}"
+        return f"No drift in {total}"
     if findings.title:
         return f"Drift in {findings.title}"
+
     failures = findings.failures
-    places = ["the batch as a whole"] * any(finding.column is BATCH for finding in failures)
+    places = []
+    if any(finding.column is BATCH for finding in failures):
+        places.append("the batch as a whole")
     if failed := sum(not finding.passed for finding in compared):
-        places.append(f"{failed:,} of {things}")
-    elif pooled := len({finding.column for finding in failures if finding.is_pooled}):
-        places.append(f"{scalars.counted(pooled, 'column')}, over all the rows")
+        places.append(f"{failed:,} of {total}")
+    elif pooled := {finding.column for finding in failures if finding.is_pooled}:
+        places.append(f"{scalars.counted(len(pooled), 'column')}, over all the rows")
     return f"Drift in {' and in '.join(places)}"
+
+
+def weights_note(findings: Findings) -> str:
+    if not findings.weights:
+        return ""
+    return f"Weighted by {findings.weights}, so rows are effective rows."

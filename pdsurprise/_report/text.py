@@ -14,10 +14,6 @@ _MOST_SCORES = 10
 _NAME_WIDTH = 46
 
 
-def weighted(findings: Findings) -> str:
-    return findings.weights and f"Weighted by {findings.weights}, so rows are effective rows."
-
-
 def report(findings: Findings) -> str:
     shown = findings.worst_first[:_MOST_ROWS]
     parts = [
@@ -25,7 +21,7 @@ def report(findings: Findings) -> str:
         "\n".join(map(_wrap, messages.all_lines(findings))),
         _table(findings, shown),
         "\n".join(map(_wrap, _scores(findings) + _notes(findings, shown))),
-        weighted(findings),
+        summary.weights_note(findings),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -37,15 +33,21 @@ def _table(findings: Findings, shown: list[Finding]) -> str:
         (name, *table.cells(findings, finding), summary.verdict(finding))
         for name, finding in zip(names, shown, strict=True)
     ]
-    columns = [cells for cells in zip(*rows, strict=True) if any(cells[1:])]
-    widths = [max(map(len, cells)) for cells in columns]
-    lines = [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
-        for name, *rest in zip(*columns, strict=True)
-    ]
+    lines = _aligned(rows)
     if len(findings.worst_first) > len(shown):
         lines.append(f"and {len(findings.worst_first) - len(shown):,} more in .table")
     return "\n".join(lines)
+
+
+def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
+    """Names to the left and the rest to the right, without columns that have only a head."""
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    padded = []
+    for position, column in enumerate(columns):
+        width = max(map(len, column))
+        pad = str.ljust if position == 0 else str.rjust
+        padded.append([pad(cell, width) for cell in column])
+    return ["  ".join(row) for row in zip(*padded, strict=True)]
 
 
 def _scores(findings: Findings) -> list[str]:
@@ -59,11 +61,15 @@ def _scores(findings: Findings) -> list[str]:
 
 
 def _notes(findings: Findings, shown: list[Finding]) -> list[str]:
-    noted: dict[str, list[str]] = {}
+    """Of the rows that the message doesn't tell of. Those with the same note share a line."""
+    names_by_note: dict[str, list[str]] = {}
     for finding in shown:
-        if finding.passed and not finding.warning and (note := messages.note(findings, finding)):
-            noted.setdefault(note, []).append(summary.title(findings, finding))
-    return [f"{scalars.some(names)}: {note}" for note, names in noted.items()][:_MOST_NOTES]
+        if not finding.passed or finding.warning:
+            continue
+        if note := messages.note(findings, finding):
+            names_by_note.setdefault(note, []).append(summary.title(findings, finding))
+    lines = [f"{scalars.some(names)}: {note}" for note, names in names_by_note.items()]
+    return lines[:_MOST_NOTES]
 
 
 def _wrap(remark: str) -> str:
@@ -71,7 +77,7 @@ def _wrap(remark: str) -> str:
     first, *clauses = remark.split("; ")
     rows = [first]
     for clause in clauses:
-        if len(rows[-1]) + len(clause) + 3 <= _WIDTH:
+        if len(f"{rows[-1]}; {clause};") <= _WIDTH:
             rows[-1] += f"; {clause}"
         else:
             rows[-1] += ";"

@@ -1,0 +1,173 @@
+"""A report's tables, as records and as DataFrames."""
+
+import math
+from collections.abc import Container, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from .._align import ALL, make_index
+from .._bins.axes import Key
+from .._signals import words
+from .._verdict.findings import BATCH, Finding, Findings, Judged
+from . import messages, summary
+from .intervals import intervals_of
+from .summary import Band
+
+BIN_FIELDS = ("reference_count", "observed_count", "reference_share", "observed_share", "psi")
+
+
+class TableRow(NamedTuple):
+    psi: float
+    psi_low: float
+    psi_high: float
+    threshold: float
+    p_value: float
+    passed: bool
+    band: str
+    kl: float
+    js: float
+    rows: float
+    reference_rows: float
+    note: str
+
+
+class SignalRow(NamedTuple):
+    column: Hashable
+    signal: str
+    value: str
+    observed: float
+    expected: float
+    least: float
+    most: float
+    passed: bool
+    band: str
+    low: float
+    high: float
+    message: str
+
+
+def table(findings: Findings) -> pd.DataFrame:
+    index = make_index(table_keys(findings), [*findings.levels, "column"])
+    return pd.DataFrame(table_rows(findings), index, list(TableRow._fields))
+
+
+def table_keys(findings: Findings) -> list[Key]:
+    """The group and then the column of each finding, worst first."""
+    return labelled(findings, [(*x.key, x.column) for x in findings.worst_first])
+
+
+def table_rows(findings: Findings) -> list[TableRow]:
+    """Worst first."""
+    intervals = intervals_of(findings.worst_first)
+    return [
+        TableRow(
+            psi=finding.psi,
+            psi_low=interval.low,
+            psi_high=interval.high,
+            threshold=finding.threshold,
+            p_value=finding.p_value,
+            passed=finding.passed,
+            band=summary.band(finding).value,
+            kl=finding.kl,
+            js=finding.js,
+            rows=finding.rows,
+            reference_rows=finding.reference_rows,
+            note=messages.note(findings, finding),
+        )
+        for finding, interval in zip(findings.worst_first, intervals, strict=True)
+    ]
+
+
+def signals(findings: Findings) -> pd.DataFrame:
+    keys, rows = signal_rows(findings, only_moved=False)
+    index = make_index(keys, findings.levels) if findings.levels else None
+    return pd.DataFrame(rows, index, list(SignalRow._fields))
+
+
+def signal_rows(findings: Findings, *, only_moved: bool) -> tuple[list[Key], list[SignalRow]]:
+    """The group of each signal and its row, failures first."""
+    found = [
+        (finding.key, _row_of_fault(finding))
+        for finding in findings.worst_first
+        if finding.fault and (finding.warning or not finding.passed)
+    ]
+    for judged in findings.evidence.worst_first(only_moved=only_moved):
+        found.append((judged.reading.key, _row_of_reading(judged)))
+    found.sort(key=lambda pair: pair[1].passed)
+    return labelled(findings, [key for key, _ in found]), [row for _, row in found]
+
+
+def _row_of_fault(finding: Finding) -> SignalRow:
+    """A column that couldn't be measured has no reading, so its rows stand for one."""
+    return SignalRow(
+        column=finding.column,
+        signal=finding.fault,
+        value="",
+        observed=finding.rows,
+        expected=finding.reference_rows,
+        least=math.nan,
+        most=math.nan,
+        passed=finding.passed,
+        band=summary.band(finding).value,
+        low=math.nan,
+        high=math.nan,
+        message=finding.note,
+    )
+
+
+def _row_of_reading(judged: Judged) -> SignalRow:
+    reading = judged.reading
+    band = Band.of(passed=judged.passed, has_moved=judged.is_amber)
+    return SignalRow(
+        column=reading.column,
+        signal=judged.signal.name,
+        value=judged.signal.value(reading, judged.passed),
+        observed=reading.observed,
+        expected=reading.expected,
+        least=reading.least,
+        most=reading.most,
+        passed=judged.passed,
+        band=band.value,
+        low=reading.low,
+        high=reading.high,
+        message="" if band is Band.GREEN else judged.sentence,
+    )
+
+
+def bins(findings: Findings, chosen: Sequence[Finding]) -> pd.DataFrame:
+    """The bins of these findings: column by column, and each one's groups in their order."""
+    by_column: dict[Hashable, dict[Key, Finding]] = {}
+    for finding in chosen:
+        by_column.setdefault(finding.column, {})[finding.key] = finding
+
+    keys = []
+    rows = []
+    for column, by_group in by_column.items():
+        for finding in [by_group[key] for key in findings.keys if key in by_group]:
+            for row in words.bin_rows(finding.comparison, finding.row):
+                keys.append((*finding.key, column, row.name))
+                rows.append([getattr(row, field) for field in BIN_FIELDS])
+
+    levels = [*findings.levels, "column", "bin"]
+    if len(by_column) <= 1:  # a lone column needs no level
+        levels = [*findings.levels, "bin"]
+        keys = [(*group, name) for *group, _, name in keys]
+    return pd.DataFrame(rows, make_index(labelled(findings, keys), levels), list(BIN_FIELDS))
+
+
+def labelled(findings: Findings, keys: Sequence[Key]) -> list[Key]:
+    """Keys in which the total and the batch have labels that nothing real has."""
+    group_labels = {part for key in findings.keys for part in key}
+    labels = {ALL: _unused(str(ALL), group_labels), BATCH: batch_label(findings)}
+    return [tuple(labels.get(part, part) for part in key) for key in keys]
+
+
+def batch_label(findings: Findings) -> str:
+    return _unused(str(BATCH), findings.columns)
+
+
+def _unused(label: str, taken: Container[Any]) -> str:
+    while label in taken:
+        label = f"({label})"
+    return label
