@@ -1,16 +1,25 @@
-"""The pieces of HTML that a page's parts share. All of a user's text goes through `text`."""
+"""The pieces of HTML that a page's parts share.
 
+All of a user's text goes through `text`. An argument named `html` must have done so already.
+"""
+
+from collections.abc import Iterable, Sequence
 from html import escape
 
+from .._verdict.findings import Finding
 from . import summary
+from .summary import Band
 
-REFERENCE, OBSERVED = "#949494", "#2b8cce"
-BARS = {summary.RED: "#d3342a", summary.AMBER: "#f2b632", summary.GREEN: OBSERVED}
-SIGNS = {summary.RED: "&#10007;", summary.AMBER: "!", summary.GREEN: "&#10003;"}
+REFERENCE = "#949494"
+OBSERVED = "#2b8cce"
+BAR_COLOURS = {Band.RED: "#d3342a", Band.AMBER: "#f2b632", Band.GREEN: OBSERVED}
+
+Points = dict[int, tuple[float, float]]
+"""The x and y of a line, in order, at each step at which it has a value."""
 
 # Every rule is under .pdsurprise, so none reaches a notebook's own elements. Text inherits its
 # colour, and the other colours show on light and dark alike, whichever theme the host has.
-STYLE = """
+_STYLE = """
 .pdsurprise{font:14px/1.45 system-ui,sans-serif;max-width:62em;overflow-wrap:anywhere}
 .pdsurprise .pds-verdict{font-size:1.35em;font-weight:600;margin:0 0 .8em;padding:.45em .7em;
 border-left:5px solid #2b8cce;background:#2b8cce22}
@@ -68,21 +77,85 @@ def text(words: str) -> str:
     return f"<bdi>{safe}</bdi>"
 
 
-def heading(words: str) -> str:
-    return f'<div class="pds-heading" role="heading" aria-level="2">{words}</div>'
+def whole_page(title: str, body: str) -> str:
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width,initial-scale=1">'
+        '<meta name="color-scheme" content="light dark">'
+        f"<title>{escape(title)}</title></head>\n"
+        '<body style="margin:1.5em auto;padding:0 1em;max-width:56em">'
+        f"{body}</body></html>\n"
+    )
+
+
+def styled(parts: Iterable[str]) -> str:
+    """The parts of a page, in the element that has its style."""
+    return "\n".join([f'<div class="pdsurprise"><style>{_STYLE}</style>', *parts, "</div>"])
+
+
+def title(words: str) -> str:
+    return f'<div class="pds-title" role="heading" aria-level="1">{text(words)}</div>'
+
+
+def heading(html: str) -> str:
+    return f'<div class="pds-heading" role="heading" aria-level="2">{html}</div>'
+
+
+def banner(html: str, *, passed: bool) -> str:
+    classes = "pds-verdict" if passed else "pds-verdict pds-bad"
+    return f'<div class="{classes}">{html}</div>'
+
+
+def aside(html: str) -> str:
+    return f'<p class="pds-aside">{html}</p>'
 
 
 def more(rest: int, what: str) -> str:
     return f"<p>and {rest:,} {what}</p>" if rest > 0 else ""
 
 
-def tag(band: str, words: str) -> str:
-    return f'<span class="pds-tag pds-{band}">{words}</span>'
+def tag(band: Band, html: str) -> str:
+    return f'<span class="pds-tag pds-{band}">{html}</span>'
 
 
-def table(head: str, rows: list[str], kind: str = "") -> str:
+def verdict_tag(finding: Finding) -> str:
+    return tag(summary.band(finding), summary.verdict(finding))
+
+
+def table(head: str, rows: list[str], classes: Sequence[str] = ()) -> str:
+    all_classes = " ".join(["pds-scroll", *classes])
     body = "\n".join(rows)
     return (
-        f'<div class="pds-scroll{kind}"><table><thead><tr>{head}</tr></thead>\n'
+        f'<div class="{all_classes}"><table><thead><tr>{head}</tr></thead>\n'
         f"<tbody>{body}</tbody></table></div>"
     )
+
+
+def legend(entries: Iterable[str]) -> str:
+    spans = "".join(f'<span class="pds-legend">{entry}</span>' for entry in entries)
+    return f"<p>{spans}</p>"
+
+
+def swatch(colour: str) -> str:
+    return f'<span class="pds-key" style="background:{colour}"></span>'
+
+
+def chart(width: int, height: int, label: str, marks: str) -> str:
+    return (
+        f'<svg class="pds-time" viewBox="0 0 {width} {height}" role="img" '
+        f'aria-label="{escape(label)}">{marks}</svg>'
+    )
+
+
+def bar(share: float, colour: str, *, top: int, height: int) -> str:
+    """One that takes this share of its cell's width."""
+    return f'<rect y="{top}" width="{min(share, 1):.1%}" height="{height}" fill="{colour}"/>'
+
+
+def polyline(points: Points) -> str:
+    """An SVG path through the points, which breaks where a step has none."""
+    commands = []
+    for step, (x, y) in points.items():
+        command = "L" if step - 1 in points else "M"
+        commands.append(f"{command}{x} {y}")
+    return "".join(commands)

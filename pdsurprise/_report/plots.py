@@ -19,9 +19,8 @@ from .._values import scalars
 from .._values.kernels import Array
 from .._verdict.findings import Finding, Findings, plainest
 from . import bars, intervals, messages, summary
-from .charts import COLOURS
 from .intervals import intervals_of
-from .timeline import ScoreLines
+from .timeline import LINE_COLOURS, Timeline
 
 # From Okabe and Ito's palette for colour-blind readers.
 _BLUE, _VERMILION, _GREY = "#0072B2", "#D55E00", "#B0B0B0"
@@ -170,22 +169,22 @@ def _draw_whiskers(
 
 
 def _through_time(findings: Findings, ax: Axes | None) -> Axes:
-    timeline = ScoreLines(findings)
+    timeline = Timeline(findings)
     dated = [at for at, (part,) in enumerate(timeline.steps) if part is not None]
     slices, shown = (
         [timeline.steps[at][0] for at in dated],
-        timeline.lines(len(COLOURS), with_scores=True),
+        timeline.lines_to_chart(),
     )
     ax = _axes(ax, 4, 9)
     x = _time_axis(ax, slices)
-    drawn = [finding for line in shown for finding in line.found if finding]
+    drawn = [finding for line in shown for finding in line.points if finding]
     top, one_limit = timeline.ceiling(shown), len(set(map(timeline.limit, drawn))) == 1
 
     handles: list[Line2D] = []
     labels, ink = _labels(line.name for line in shown), ax.xaxis.label.get_color()
     scale = 1 if len(slices) <= 60 else 0.35
-    for line, colour, marker in zip(shown, COLOURS, _MARKERS, strict=False):
-        found = [line.found[at] for at in dated]
+    for line, colour, marker in zip(shown, LINE_COLOURS, _MARKERS, strict=False):
+        found = [line.points[at] for at in dated]
         y = np.minimum([timeline.height(finding) for finding in found], top)
         style: Any = {"color": colour, "zorder": 2.4 - len(handles) / 100}  # the worst on top
         handles += ax.plot(x, y, marker=marker, ms=3.5 * scale, lw=1.3 * scale**0.5, **style)
@@ -196,13 +195,13 @@ def _through_time(findings: Findings, ax: Axes | None) -> Axes:
         ax.plot(x[failed], y[failed], "o", **ring, **style)
         absent = x[failed & np.isnan(y)]
         ax.plot(absent, np.zeros(len(absent)), "X", **ring, **style)
-        if (limit := timeline.limit(next(filter(None, line.found)))) < math.inf:
+        if (limit := timeline.limit(next(filter(None, line.points)))) < math.inf:
             ax.axhline(limit, color=ink if one_limit else colour, ls="--", lw=0.9)
     key = _key(drawn, ink)
-    key[intervals.NAME] = Patch(color=COLOURS[0], alpha=0.15, lw=0)
-    if timeline.is_learned:
+    key[intervals.NAME] = Patch(color=LINE_COLOURS[0], alpha=0.15, lw=0)
+    if timeline.has_learned_limits:
         key["usual"] = ax.axhspan(0, 1, color=_GREY, alpha=0.25, lw=0)
-    if odd := [at for at, part in enumerate(slices) if (part,) in timeline.odd_batches]:
+    if odd := [at for at, part in enumerate(slices) if (part,) in timeline.failed_batches]:
         (key["the slice fails\nas a whole"],) = ax.plot(
             x[odd], np.full(len(odd), top), "v", color=ink
         )

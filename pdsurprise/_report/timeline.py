@@ -1,87 +1,124 @@
 """A report's findings by slice or by segment, in their natural order, for charts and grids."""
 
 import math
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 from .._align import ALL
 from .._bins.axes import Key
 from .._verdict.findings import Finding, Findings
 from . import summary
 
+LINE_COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+"""From Okabe and Ito's palette for colour-blind readers. A chart has no more lines than these."""
+_HEADROOM = 1.15
+
+
+def ceiling(values: Iterable[float]) -> float:
+    """Where an infinite score is drawn: a little past every finite value."""
+    return _HEADROOM * (max(filter(math.isfinite, values), default=0) or 1)
+
 
 class Line(NamedTuple):
     name: str
-    found: list[Finding | None]
+    points: list[Finding | None]
+    """One for each step."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for finding in self.points if finding]
 
 
-def _is_scored(finding: Finding) -> bool:
-    return finding.comparison is not None or not any(x.is_of_batch for x in finding.alarms)
+class Timeline:
+    """A line for each column across the steps, with the most failures first.
 
-
-def _failures(line: dict[Key, Finding]) -> int:
-    return sum(not finding.passed for finding in line.values())
-
-
-class ScoreLines:
-    """A line for each column across the slices, or else the segments. Most failures come first."""
+    The steps are the slices or, if there are none, the segments. With both, a column has a line in
+    each segment.
+    """
 
     def __init__(self, findings: Findings) -> None:
-        depth = len(findings.levels) - 1 if findings.sliced else 0
-        self.steps: list[Key] = [key for key in findings.keys if ALL not in key]
-        if findings.slices is not None:
-            self.steps = [(part,) for part in findings.slices]
-        by_line: dict[Hashable, dict[Key, Finding]] = {}
-        for finding in findings.worst_first:
-            if ALL not in finding.key[depth:]:
-                line = by_line.setdefault((finding.key[:depth], finding.column), {})
-                line[finding.key[depth:]] = finding
-        self._lines = sorted(by_line.values(), key=_failures, reverse=True)
         self._findings = findings
-        self._depth = depth
-        self._keys = {*findings.levels, tuple(findings.levels[:depth])}
-        self.is_learned = any(
-            x.comparison and x.comparison.past is not None for x in findings.worst_first
+        # A finding's key is that of its line's segment, if any, and then that of its step.
+        self._segment_levels = len(findings.levels) - 1 if findings.sliced else 0
+        self._lines = self._group_into_lines()
+        self.steps = _steps(findings)
+        self.has_learned_limits = any(
+            finding.comparison and finding.comparison.past is not None
+            for finding in findings.worst_first
         )
-        self.odd_batches = {
-            x.key[depth:] for x in findings.failures if any(y.is_of_batch for y in x.failures)
+        self.failed_batches = {
+            self._step(finding)
+            for finding in findings.failures
+            if any(alarm.is_of_batch for alarm in finding.failures)
         }
         """The steps that failed as a whole."""
 
     def __len__(self) -> int:
         return len(self._lines)
 
-    def lines(self, most: int, *, with_scores: bool = False) -> list[Line]:
-        """`with_scores` leaves out those that only signals of the whole batch made."""
-        lines = [x for x in self._lines if not with_scores or any(map(_is_scored, x.values()))]
-        return [
-            Line(self._name(next(iter(line.values()))), [line.get(step) for step in self.steps])
-            for line in lines[:most]
-        ]
+    def _segment(self, finding: Finding) -> Key:
+        return finding.key[: self._segment_levels]
+
+    def _step(self, finding: Finding) -> Key:
+        return finding.key[self._segment_levels :]
+
+    def _group_into_lines(self) -> list[dict[Key, Finding]]:
+        lines: dict[Hashable, dict[Key, Finding]] = {}
+        for finding in self._findings.worst_first:
+            step = self._step(finding)
+            if ALL not in step:
+                line = lines.setdefault((self._segment(finding), finding.column), {})
+                line[step] = finding
+        return sorted(lines.values(), key=_count_failures, reverse=True)
+
+    def worst_lines(self, most: int) -> list[Line]:
+        return [self._as_line(by_step) for by_step in self._lines[:most]]
+
+    def lines_to_chart(self) -> list[Line]:
+        """The worst few, without those that only signals of the whole batch made."""
+        scored = [line for line in self._lines if any(map(_is_of_a_column, line.values()))]
+        return [self._as_line(by_step) for by_step in scored[: len(LINE_COLOURS)]]
+
+    def _as_line(self, by_step: dict[Key, Finding]) -> Line:
+        any_finding = next(iter(by_step.values()))
+        return Line(self._name(any_finding), [by_step.get(step) for step in self.steps])
 
     def _name(self, finding: Finding) -> str:
-        segment: Any = finding.key[: self._depth]
-        whole = (*segment, *[ALL] * (len(finding.key) - self._depth))
-        name = summary.title(self._findings, finding._replace(key=whole))
-        return f"mix of {name}" if ALL in segment and finding.column in self._keys else name
+        segment = self._segment(finding)
+        name = summary.title(self._findings, finding._replace(key=segment))
+        levels = self._findings.levels
+        is_of_keys = finding.column in (*levels, tuple(levels[: self._segment_levels]))
+        return f"mix of {name}" if is_of_keys and ALL in segment else name
 
     def height(self, finding: Finding | None) -> float:
         """The PSI or, where each column and slice has learned its own limit, its share of that."""
         if finding is None:
             return math.nan
-        if not self.is_learned or not 0 < finding.psi < math.inf:
+        if not self.has_learned_limits or not 0 < finding.psi < math.inf:
             return finding.psi
         return finding.psi / finding.threshold if finding.threshold else math.inf
 
     def limit(self, finding: Finding) -> float:
-        return 1 if self.is_learned else finding.threshold
+        return 1 if self.has_learned_limits else finding.threshold
 
     def ceiling(self, lines: list[Line]) -> float:
-        """Where an infinite score is drawn: a little past every finite score and limit."""
-        drawn = [finding for line in lines for finding in line.found if finding]
-        heights = [*map(self.height, drawn), *map(self.limit, drawn)]
-        return 1.15 * (max(filter(math.isfinite, heights), default=0) or 1)
+        drawn = [finding for line in lines for finding in line.findings]
+        return ceiling([*map(self.height, drawn), *map(self.limit, drawn)])
 
     @property
     def measure(self) -> str:
-        return "PSI as a multiple of its usual limit" if self.is_learned else "PSI"
+        return "PSI as a multiple of its usual limit" if self.has_learned_limits else "PSI"
+
+
+def _steps(findings: Findings) -> list[Key]:
+    if findings.slices is not None:
+        return [(key,) for key in findings.slices]
+    return [key for key in findings.keys if ALL not in key]
+
+
+def _count_failures(line: dict[Key, Finding]) -> int:
+    return sum(not finding.passed for finding in line.values())
+
+
+def _is_of_a_column(finding: Finding) -> bool:
+    return finding.comparison is not None or not any(x.is_of_batch for x in finding.alarms)
