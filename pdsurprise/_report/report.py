@@ -167,7 +167,7 @@ class Report:
             found = arguments.of_group(found, key)
         # The worst that has bins to draw, if any has.
         worst = next((finding for finding in found if finding.comparison), found[0])
-        return plots.bins(self._findings, worst, ax, sides)
+        return plots.bin_shares(self._findings, worst, ax, sides)
 
     def to_html(
         self,

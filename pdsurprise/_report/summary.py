@@ -25,7 +25,6 @@ class Band(StrEnum):
         return cls.AMBER if has_moved else cls.GREEN
 
 
-RED, AMBER, GREEN = Band.RED, Band.AMBER, Band.GREEN
 _VERDICTS = {Band.RED: "FAIL", Band.AMBER: "pass (amber)", Band.GREEN: "pass"}
 
 
