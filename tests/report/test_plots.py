@@ -180,3 +180,31 @@ def test_every_plot_keeps_a_constrained_layout(january, blizzard):
             assert figure.get_constrained_layout()
             box = figure.get_tightbbox()
             assert -0.05 <= box.x0 < box.x1 <= figure.get_figwidth() + 0.1
+
+
+def test_every_plot_keeps_to_its_cell_of_a_grid(flights, january, blizzard):
+    usual = january.surprise.profile(COLUMNS, over="date")
+    plain = blizzard.surprise.compare(january, COLUMNS)
+    long_note = blizzard.assign(dep_delay="late").surprise.compare(usual)
+    sliced = flights.query("month == 2").surprise.compare(usual, over="date")
+    segmented = blizzard.surprise.compare(january, COLUMNS, by="carrier")
+    plots = [
+        (plain, ()),
+        (sliced, ()),
+        (long_note, ()),
+        (long_note, ("dep_delay",)),
+        (sliced, ("dep_delay",)),
+        (segmented, ()),
+    ]
+    figure = Figure(figsize=(15, 9), layout="constrained")
+    grid = figure.subplots(2, 3)
+    for ax, (report, column) in zip(grid.flat, plots, strict=True):
+        report.plot(*column, ax=ax)
+    drawn(ax)
+    for ax in grid.flat:
+        assert ax.get_position().width > 0.12
+        for label in ax.texts:
+            assert label.get_window_extent().x1 <= ax.bbox.x1
+    for row in grid:
+        for left, right in pairwise(row):
+            assert left.get_tightbbox().x1 <= right.get_tightbbox().x0

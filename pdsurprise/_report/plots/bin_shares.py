@@ -14,6 +14,7 @@ from ..arguments import Names
 from ..intervals import intervals_of
 from ..summary import Band
 from . import canvas
+from .bar_label import BarLabel
 from .canvas import BAND_COLOURS, BLUE, GREY, LegendEntry
 
 _LONGEST_TITLE_NAME = 56
@@ -85,12 +86,11 @@ def _mark_what_moved(
     ax: Axes, shown: Sequence[BinRow], moved: Sequence[BinRow], ends: Array
 ) -> None:
     """With a name in bold, and the bin's term of the PSI."""
-    gap = ends.max() / 60
     ticks = ax.get_yticklabels()
     for place, row in enumerate(shown):
         if row in moved:
             ticks[place].set_fontweight("bold")
-            ax.text(ends[place] + gap, place, f"PSI {_score(row.psi)}", va="center", size="small")
+            ax.add_artist(BarLabel(ax, f"PSI {_score(row.psi)}", end=ends[place], row=place))
 
 
 def _share_tick(share: float, _position: float) -> str:

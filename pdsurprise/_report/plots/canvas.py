@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from matplotlib import font_manager
+from matplotlib import font_manager, rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
@@ -19,6 +19,8 @@ BAND_COLOURS = {Band.RED: "#D55E00", Band.AMBER: "#E69F00", Band.GREEN: BLUE}
 
 LONGEST_LINE = 70
 _LONGEST_NAME = 44
+_SHORTEST_TITLE_LINE = 20
+_CHARACTER_WIDTH = 0.6  # of the font's size, on average
 
 LegendEntry = tuple[str, Artist]
 
@@ -39,7 +41,19 @@ def ink(ax: Axes) -> Any:
 
 
 def set_title(ax: Axes, words: str) -> None:
+    # matplotlib wraps only at the figure's edge, and would write across the Axes to the right.
+    place = ax.get_subplotspec()
+    if place and not place.is_last_col():
+        width = _title_characters(ax)
+        words = "\n".join(textwrap.fill(line, width) for line in words.splitlines())
     ax.set_title(words, loc="left", wrap=True)
+
+
+def _title_characters(ax: Axes) -> int:
+    """About how many fit across the Axes."""
+    font = font_manager.FontProperties(size=rcParams["axes.titlesize"])
+    points = 72 * ax.bbox.width / ax.figure.dpi
+    return max(int(points / (_CHARACTER_WIDTH * font.get_size_in_points())), _SHORTEST_TITLE_LINE)
 
 
 def set_legend(ax: Axes, entries: Sequence[LegendEntry]) -> None:

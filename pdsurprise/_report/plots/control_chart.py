@@ -91,7 +91,10 @@ class _Chart:
     def _mark(self, chosen: Array, y: Array, marker: str, style: dict[str, Any]) -> None:
         size = self.size**0.7
         ring: dict[str, Any] = {"ms": 7 * size, "mec": canvas.ink(self.ax), "mew": size}
-        self.ax.plot(self.x[chosen], y[chosen], marker, clip_on=False, **ring, **style)
+        # Unclipped, so that a mark on the axis is whole. A layout would make room for such a line,
+        # and it takes one without points to lie at the figure's corner.
+        unclipped: dict[str, Any] = {"clip_on": False, "in_layout": False}
+        self.ax.plot(self.x[chosen], y[chosen], marker, **unclipped, **ring, **style)
 
     def draw_limit(self, line: Line, colour: Any) -> None:
         limit = self.timeline.limit(line.findings[0])

@@ -14,9 +14,11 @@ from ..intervals import Interval, intervals_of
 from ..summary import Band
 from ..timeline import ceiling
 from . import canvas
+from .bar_label import BarLabel
 from .canvas import BAND_COLOURS, LegendEntry
 
 _MOST_BARS = 30
+_ROOM_FOR_LABELS = 1.25  # the axis, as a multiple of the longest bar
 _VERDICTS = {Band.RED: ", fails", Band.AMBER: ", amber", Band.GREEN: ""}
 
 
@@ -36,12 +38,11 @@ def psi_bars(findings: Findings, ax: Axes | None) -> Axes:
             end = whisker.high
         if 0 <= finding.threshold - end < longest / 10:
             end = finding.threshold
-        label = _bar_label(findings, finding)
-        ax.text(end + longest / 100, row, label, va="center", fontsize="small")
+        ax.add_artist(BarLabel(ax, _bar_words(findings, finding), end=end, row=row))
 
     names = canvas.labels(summary.title(findings, finding) for finding in shown)
     ax.set_yticks(range(len(shown)), names)
-    ax.set(xlim=(0, 1.15 * longest), ylim=(len(shown) - 0.5, -0.5), xlabel="PSI")
+    ax.set(xlim=(0, _ROOM_FOR_LABELS * longest), ylim=(len(shown) - 0.5, -0.5), xlabel="PSI")
     canvas.set_legend(ax, _legend(ax, shown, whiskers))
     title = canvas.headline(findings)
     if len(shown) < len(findings.worst_first):
@@ -79,7 +80,7 @@ def _draw_thresholds(ax: Axes, shown: Sequence[Finding], longest: float) -> None
     ax.vlines(thresholds, rows - 0.5, rows + 0.5, canvas.ink(ax))
 
 
-def _bar_label(findings: Findings, finding: Finding) -> str:
+def _bar_words(findings: Findings, finding: Finding) -> str:
     """Such as "0.43, fails", or "0.02, fails by nulls" if the PSI isn't why."""
     if finding.comparison is None:
         label = canvas.brief_note(findings, finding)
