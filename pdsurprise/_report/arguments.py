@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from .._sources.columns import tidy_name
 from .._values import errors, scalars
 from .._verdict.findings import BATCH, Finding, Findings
+from . import frames
 
 
 class _Unset:
@@ -42,6 +43,9 @@ def of_all_columns(findings: Findings) -> list[Finding]:
 
 def of_column(findings: Findings, column: Hashable) -> list[Finding]:
     """Its findings, worst first. A report's only column needn't be named."""
+    of_batch = [finding for finding in findings.worst_first if finding.column is BATCH]
+    if of_batch and column in (BATCH, frames.batch_label(findings)):
+        return of_batch
     found = of_all_columns(findings)
     names = list(dict.fromkeys(finding.column for finding in found))
     column = tidy_name(column)

@@ -138,6 +138,7 @@ class Report:
         ----------
         column
             The column whose bins to draw. With a history, they stand against their usual range.
+            A row of the table that has no bins, such as "(batch)", is told in words.
         key
             The segment or slice of that column to draw; by default, the worst.
         names

@@ -208,3 +208,25 @@ def test_every_plot_keeps_to_its_cell_of_a_grid(flights, january, blizzard):
     for row in grid:
         for left, right in pairwise(row):
             assert left.get_tightbbox().x1 <= right.get_tightbbox().x0
+
+
+def test_the_row_of_the_batch_is_told_in_words(flights, january):
+    usual = january.surprise.profile(COLUMNS, over="date")
+    days = flights.query("month == 2 and day <= 5 and (day < 5 or hour < 12)")
+    report = days.query("day == 5").surprise.compare(usual)
+    assert drawn(report.plot("(batch)")).get_title("left").startswith("(batch): rows: ")
+    assert report.bins("(batch)").empty
+    sliced = days.surprise.compare(usual, over="date")
+    for day, column in sliced.table.index:
+        assert sliced.plot(column, key=day, ax=Figure().subplots()).get_title("left")
+    assert "2013-02-05" in sliced.plot("(batch)").get_title("left")
+    with pytest.raises(KeyError, match="no column"):
+        days.surprise.compare(january, COLUMNS).plot("(batch)")
+
+
+def test_a_column_that_is_named_like_the_batch_keeps_its_name(january):
+    january = january.rename(columns={"dep_delay": "(batch)"})
+    usual = january.surprise.profile("(batch)", over="date")
+    report = january.query("day == 30").head(300).surprise.compare(usual)
+    assert report.plot("(batch)").patches
+    assert "rows: 300" in report.plot("((batch))").get_title("left")

@@ -19,13 +19,14 @@ from .canvas import BAND_COLOURS, BLUE, GREY, LegendEntry
 
 _LONGEST_TITLE_NAME = 56
 _LONGEST_LEGEND_NAME = 24
+_LONGEST_NOTE = 200
 
 
 def bin_shares(findings: Findings, finding: Finding, ax: Axes | None, names: Names | None) -> Axes:
     name = canvas.label(summary.title(findings, finding), _LONGEST_TITLE_NAME)
     comparison = finding.comparison
     if comparison is None:
-        return _only_words(ax, f"{name}: {canvas.brief_note(findings, finding)}")
+        return _only_words(ax, f"{name}: {canvas.brief_note(findings, finding, _LONGEST_NOTE)}")
 
     shown, left_out = bars.to_draw(comparison, finding.row)
     ax = canvas.prepare(ax, height=1.5 + 0.32 * len(shown))
@@ -51,6 +52,7 @@ def bin_shares(findings: Findings, finding: Finding, ax: Axes | None, names: Nam
 
 
 def _only_words(ax: Axes | None, words: str) -> Axes:
+    """For what has no bins: the batch as a whole, or a column that couldn't be measured."""
     ax = canvas.prepare(ax, height=1)
     ax.set_axis_off()
     canvas.set_title(ax, words)

@@ -66,10 +66,10 @@ def headline(findings: Findings) -> str:
     return label(summary.headline(findings), LONGEST_LINE)
 
 
-def brief_note(findings: Findings, finding: Finding) -> str:
+def brief_note(findings: Findings, finding: Finding, longest: int = LONGEST_LINE) -> str:
     """A long one would push the chart out of its figure."""
-    note = textwrap.shorten(messages.note(findings, finding), LONGEST_LINE, placeholder="...")
-    return label(note, LONGEST_LINE)
+    note = textwrap.shorten(messages.note(findings, finding), longest, placeholder="...")
+    return label(note, longest)
 
 
 def passes_as_chance(finding: Finding) -> bool:
