@@ -230,3 +230,17 @@ def test_a_column_that_is_named_like_the_batch_keeps_its_name(january):
     report = january.query("day == 30").head(300).surprise.compare(usual)
     assert report.plot("(batch)").patches
     assert "rows: 300" in report.plot("((batch))").get_title("left")
+
+
+@pytest.mark.parametrize("inches", [5, 8, 14])
+def test_the_threshold_strikes_through_no_label(inches):
+    moved = {f"x{ones}": np.arange(10_000) < ones for ones in range(5000, 8600, 150)}
+    reference = pd.DataFrame(dict.fromkeys(moved, moved["x5000"]))
+    report = pd.DataFrame(moved).surprise.compare(reference)
+    ax = drawn(report.plot(ax=Figure((inches, 7), dpi=50, layout="constrained").subplots()))
+    line, _ = ax.transData.transform((0.25, 0))
+    assert len(ax.texts) == len(moved)
+    for label, bar in zip(ax.texts, ax.patches, strict=True):
+        box = label.get_window_extent()
+        assert not box.x0 <= line <= box.x1
+        assert box.x0 > bar.get_window_extent().x1 or box.x1 > 0.97 * ax.bbox.x1

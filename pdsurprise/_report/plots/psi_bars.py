@@ -28,17 +28,18 @@ def psi_bars(findings: Findings, ax: Axes | None) -> Axes:
     whiskers = intervals_of([finding if _has_a_bar(finding) else None for finding in shown])
     longest = _longest_bar(shown, whiskers)
     lengths = [min(finding.psi, longest) if _has_a_bar(finding) else 0 for finding in shown]
+    # A row without a bar has nothing to hold against a threshold, and needs its width for words.
+    thresholds = [finding.threshold if _has_a_bar(finding) else math.nan for finding in shown]
 
     _draw_bars(ax, shown, lengths)
-    _draw_thresholds(ax, shown, longest)
+    _draw_thresholds(ax, thresholds)
     for row, (finding, whisker) in enumerate(zip(shown, whiskers, strict=True)):
         end = lengths[row]
         if whisker.has_length():
             ax.plot(list(whisker), [row, row], color=canvas.ink(ax), lw=1)
             end = whisker.high
-        if 0 <= finding.threshold - end < longest / 10:
-            end = finding.threshold
-        ax.add_artist(BarLabel(ax, _bar_words(findings, finding), end=end, row=row))
+        words = _bar_words(findings, finding)
+        ax.add_artist(BarLabel(ax, words, end=end, row=row, threshold=thresholds[row]))
 
     names = canvas.labels(summary.title(findings, finding) for finding in shown)
     ax.set_yticks(range(len(shown)), names)
@@ -73,11 +74,10 @@ def _draw_bars(ax: Axes, shown: Sequence[Finding], lengths: Sequence[float]) -> 
             bar.set(hatch="//", edgecolor="white")
 
 
-def _draw_thresholds(ax: Axes, shown: Sequence[Finding], longest: float) -> None:
-    """A stroke in each row, since each column may have its own. An infinite one is out of view."""
-    rows = np.arange(len(shown))
-    thresholds = np.minimum([finding.threshold for finding in shown], 2 * longest)
-    ax.vlines(thresholds, rows - 0.5, rows + 0.5, canvas.ink(ax))
+def _draw_thresholds(ax: Axes, thresholds: Sequence[float]) -> None:
+    """A stroke in each row, since each column may have its own."""
+    rows = np.flatnonzero(np.isfinite(thresholds))
+    ax.vlines(np.take(thresholds, rows), rows - 0.5, rows + 0.5, canvas.ink(ax))
 
 
 def _bar_words(findings: Findings, finding: Finding) -> str:
