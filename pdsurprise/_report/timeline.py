@@ -8,6 +8,7 @@ from .._align import ALL
 from .._bins.axes import Key
 from .._verdict.findings import Finding, Findings
 from . import summary
+from .intervals import Interval
 
 LINE_COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 """From Okabe and Ito's palette for colour-blind readers. A chart has no more lines than these."""
@@ -97,6 +98,16 @@ class Timeline:
         if not self.has_learned_limits or not 0 < finding.psi < math.inf:
             return finding.psi
         return finding.psi / finding.threshold if finding.threshold else math.inf
+
+    def on_scale(self, finding: Finding | None, interval: Interval) -> Interval:
+        """A finding's interval in the units of its height."""
+        if finding is None or not interval.has_length():
+            return Interval()
+        if not self.has_learned_limits:
+            return interval
+        if not finding.threshold:  # its height is infinite
+            return Interval()
+        return Interval(interval.low / finding.threshold, interval.high / finding.threshold)
 
     def limit(self, finding: Finding) -> float:
         return 1 if self.has_learned_limits else finding.threshold

@@ -11,6 +11,7 @@ import pdsurprise
 
 matplotlib = pytest.importorskip("matplotlib")
 from matplotlib import pyplot  # noqa: E402
+from matplotlib.collections import LineCollection  # noqa: E402
 from matplotlib.figure import Figure  # noqa: E402
 
 COLUMNS = ["origin", "dep_delay", "arr_delay"]
@@ -244,3 +245,42 @@ def test_the_threshold_strikes_through_no_label(inches):
         box = label.get_window_extent()
         assert not box.x0 <= line <= box.x1
         assert box.x0 > bar.get_window_extent().x1 or box.x1 > 0.97 * ax.bbox.x1
+
+
+def whiskers(ax):
+    """The x, the low end and the high end of each."""
+    strokes = [each for each in ax.collections if isinstance(each, LineCollection)]
+    return [(x, low, high) for each in strokes for (x, low), (_, high) in each.get_segments()]
+
+
+@pytest.mark.parametrize("days", [1, 2, 3])
+def test_few_slices_have_whiskers_side_by_side(flights, january, days):
+    observed = flights.query("month == 2 and day <= @days")
+    report = observed.surprise.compare(january, COLUMNS, over="day")
+    ax = drawn(report.plot())
+    places, _, highs = zip(*whiskers(ax), strict=True)
+    assert len(set(places)) == days * len(COLUMNS)
+    assert sorted(highs) == pytest.approx(sorted(report.table["psi_high"]))
+    assert names(ax.get_xticklabels()) == ["1", "2", "3"][:days]
+
+
+def test_a_band_is_whole_and_a_lone_point_has_a_whisker(rng):
+    days = np.repeat([*range(300), 302], 30)
+    observed = pd.DataFrame({"x": rng.normal(size=len(days)), "day": days.astype("datetime64[D]")})
+    reference = pd.DataFrame({"x": rng.normal(size=5000)})
+    report = observed.surprise.compare(reference, over=pd.Grouper(key="day", freq="D"))
+    ax = drawn(report.plot())
+    assert ax.get_ylim()[1] > report.table["psi_high"].max()
+    ((_, _, high),) = whiskers(ax)
+    assert high == pytest.approx(report.table.loc[("1970-10-30", "x"), "psi_high"])
+
+
+def test_the_legend_names_no_interval_where_there_is_none():
+    observed = pd.DataFrame({"x": ["ok", "bad"] * 40, "day": np.arange(80) // 8})
+    ax = drawn(observed.surprise.compare({"ok": 1.0}, "x", over="day").plot())
+    assert "95% interval" not in names(ax.get_legend().get_texts())
+
+
+def test_a_title_names_the_interval_and_tells_its_ends_apart():
+    report = pdsurprise.compare({"a": 3 * 10**6, "b": 7 * 10**6}, {"a": 0.5, "b": 0.5})
+    assert report.plot(None).get_title("left").endswith("\n95% interval (0.169 to 0.170)")

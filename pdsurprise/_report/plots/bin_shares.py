@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 from ..._signals.words import BinRow, bin_label, movers
 from ..._values.kernels import Array
 from ..._verdict.findings import Finding, Findings
-from .. import bars, summary
+from .. import bars, intervals, summary
 from ..arguments import Names
 from ..intervals import intervals_of
 from ..summary import Band
@@ -20,6 +20,7 @@ from .canvas import BAND_COLOURS, BLUE, GREY, LegendEntry
 _LONGEST_TITLE_NAME = 56
 _LONGEST_LEGEND_NAME = 24
 _LONGEST_NOTE = 200
+_MOST_DIGITS = 5
 
 
 def bin_shares(findings: Findings, finding: Finding, ax: Axes | None, names: Names | None) -> Axes:
@@ -29,7 +30,7 @@ def bin_shares(findings: Findings, finding: Finding, ax: Axes | None, names: Nam
         return _only_words(ax, f"{name}: {canvas.brief_note(findings, finding, _LONGEST_NOTE)}")
 
     shown, left_out = bars.to_draw(comparison, finding.row)
-    ax = canvas.prepare(ax, height=1.5 + 0.32 * len(shown))
+    ax = canvas.prepare(ax, height=1.7 + 0.32 * len(shown))
     moved = movers(shown)
     colours = [BAND_COLOURS[summary.band(finding)] if row in moved else BLUE for row in shown]
     usual = bars.usual_shares(comparison, finding.row, shown)
@@ -44,9 +45,10 @@ def bin_shares(findings: Findings, finding: Finding, ax: Axes | None, names: Nam
     ax.set(xlim=(0, 1.2 * ends.max()), ylim=(len(shown) - 0.4, -0.6), xlabel="share of rows")
     ax.xaxis.set_major_formatter(_share_tick)
     canvas.set_legend(ax, _legend(colours, names, has_usual_ranges=bool(usual)))
-    title = f"{name}: {_score_and_verdict(finding)}"
-    if left_out:
-        title += f" (worst {len(shown)} of {len(shown) + left_out} bins)"
+    title = f"{name}: PSI {_score(finding.psi)}, {_verdict(finding)}"
+    worst = f"worst {len(shown)} of {len(shown) + left_out} bins" if left_out else ""
+    if second_line := summary.clauses(_interval(finding), worst):
+        title += f"\n{second_line}"
     canvas.set_title(ax, title)
     return ax
 
@@ -114,20 +116,25 @@ def _legend(
     return entries
 
 
-def _score_and_verdict(finding: Finding) -> str:
-    """Such as "PSI 0.43 (0.26 to 0.56), fails"."""
-    score = f"PSI {_score(finding.psi)}"
-    (interval,) = intervals_of([finding])
-    if interval.has_length():
-        score += f" ({_score(interval.low)} to {_score(interval.high)})"
+def _verdict(finding: Finding) -> str:
     if not finding.passed:
-        return f"{score}, fails"
+        return "fails"
     if canvas.passes_as_chance(finding):
-        return f"{score}, passes as chance"
-    if summary.band(finding) is Band.AMBER:
-        return f"{score}, passes, amber"
-    return f"{score}, passes"
+        return "passes as chance"
+    return "passes, amber" if summary.band(finding) is Band.AMBER else "passes"
 
 
-def _score(psi: float) -> str:
-    return f"{psi:.2g}" if psi < 0.1 else f"{psi:.2f}"
+def _interval(finding: Finding) -> str:
+    """Such as "95% interval (0.26 to 0.56)", or ""."""
+    (interval,) = intervals_of([finding])
+    if not interval.has_length():
+        return ""
+    for digits in range(2, _MOST_DIGITS + 1):  # as many as tell its ends apart
+        low, high = (_score(end, digits) for end in interval)
+        if low != high:
+            break
+    return f"{intervals.NAME} ({low} to {high})"
+
+
+def _score(psi: float, digits: int = 2) -> str:
+    return f"{psi:.{digits}g}" if psi < 0.1 else f"{psi:.{digits}f}"

@@ -10,17 +10,21 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from ..._values import scalars
 from ..._values.kernels import Array
 from ..._verdict.findings import Finding, Findings
 from .. import intervals
-from ..intervals import intervals_of
+from ..intervals import Interval, intervals_of
 from ..timeline import LINE_COLOURS, Line, Timeline
 from . import canvas
 from .canvas import LegendEntry
 
 _MARKERS = "osD^vP"
+_FEW_SLICES = 6
+"""Up to so many, each slice is named, and its points stand side by side, each with a whisker."""
+_SIDE_STEP = 0.06  # between those points, where slices are 1 apart
 _MOST_SLICES_IN_FULL_SIZE = 60
 _SMALL_MARKS = 0.35  # of the full size
 _MOST_TICKS = 15
@@ -33,15 +37,16 @@ def control_chart(findings: Findings, ax: Axes | None) -> Axes:
     timeline = Timeline(findings)
     lines = timeline.lines_to_chart()
     drawn = [finding for line in lines for finding in line.findings]
-    chart = _Chart(ax, timeline, top=timeline.ceiling(lines))
+    chart = _Chart(ax, timeline, lines)
 
     legend: list[LegendEntry] = []
     names = canvas.labels(line.name for line in lines)
     share_a_limit = len(set(map(timeline.limit, drawn))) == 1
     for rank, line in enumerate(lines):
-        legend.append((names[rank], chart.draw_line(line, rank)))
+        legend.append((names[rank], chart.draw_line(rank)))
         chart.draw_limit(line, canvas.ink(ax) if share_a_limit else LINE_COLOURS[rank])
     legend += _meanings_of_marks(drawn, canvas.ink(ax))
+    legend += chart.meaning_of_intervals()
     if timeline.has_learned_limits:
         legend.append(("usual", ax.axhspan(0, 1, color=canvas.GREY, alpha=0.25, lw=0)))
     legend += chart.mark_failed_batches()
@@ -61,40 +66,71 @@ def control_chart(findings: Findings, ax: Axes | None) -> Axes:
 class _Chart:
     """Axes with a place for each slice. An infinite score is drawn at the height `top`."""
 
-    def __init__(self, ax: Axes, timeline: Timeline, top: float) -> None:
+    def __init__(self, ax: Axes, timeline: Timeline, lines: list[Line]) -> None:
         self.ax = ax
         self.timeline = timeline
-        self.top = top
         # The slice of rows without a key has no place in time.
-        self.steps = [step for step, (key,) in enumerate(timeline.steps) if key is not None]
-        self.slices = [timeline.steps[step][0] for step in self.steps]
+        steps = [step for step, (key,) in enumerate(timeline.steps) if key is not None]
+        self.slices = [timeline.steps[step][0] for step in steps]
         self.x = _time_axis(ax, self.slices)
-        self.size = 1 if len(self.slices) <= _MOST_SLICES_IN_FULL_SIZE else _SMALL_MARKS
+        self.has_few_slices = len(steps) <= _FEW_SLICES
+        self.size = 1 if len(steps) <= _MOST_SLICES_IN_FULL_SIZE else _SMALL_MARKS
 
-    def draw_line(self, line: Line, rank: int) -> Line2D:
-        """With its interval and its failures. The worst, of rank 0, lies on top."""
-        points = [line.points[step] for step in self.steps]
+        # By line and slice.
+        self.points = [[line.points[step] for step in steps] for line in lines]
+        self.intervals = [self._intervals_of(points) for points in self.points]
+        self.interval_tops = [x.high for line in self.intervals for x in line if x.has_length()]
+        self.top = max([timeline.ceiling(lines), *self.interval_tops])
+
+    def _intervals_of(self, points: Sequence[Finding | None]) -> list[Interval]:
+        return list(map(self.timeline.on_scale, points, intervals_of(points)))
+
+    def draw_line(self, rank: int) -> Line2D:
+        """With its intervals and its failures. The worst, of rank 0, lies on top."""
+        points = self.points[rank]
+        x = self.x
+        if self.has_few_slices:
+            middle = (len(self.points) - 1) / 2
+            x = x + _SIDE_STEP * (rank - middle)
         y = np.minimum([self.timeline.height(finding) for finding in points], self.top)
         style: dict[str, Any] = {"color": LINE_COLOURS[rank], "zorder": 2.4 - rank / 100}
         (curve,) = self.ax.plot(
-            self.x, y, marker=_MARKERS[rank], ms=3.5 * self.size, lw=1.3 * self.size**0.5, **style
+            x, y, marker=_MARKERS[rank], ms=3.5 * self.size, lw=1.3 * self.size**0.5, **style
         )
-        low, high = _band_around(points, y)
-        self.ax.fill_between(self.x, low, high, color=style["color"], alpha=_BAND_OPACITY, lw=0)
+        self._draw_intervals(x, self.intervals[rank], LINE_COLOURS[rank])
 
         failed = np.array([bool(finding and not finding.passed) for finding in points], dtype=bool)
-        self._mark(failed, y, "o", style)
+        self._mark(x[failed], y[failed], "o", style)
         # A failure without a score, as of a segment that is absent, lies on the axis.
-        self._mark(failed & np.isnan(y), np.zeros(len(y)), "X", style)
+        unscored = x[failed & np.isnan(y)]
+        self._mark(unscored, np.zeros(len(unscored)), "X", style)
         return curve
 
-    def _mark(self, chosen: Array, y: Array, marker: str, style: dict[str, Any]) -> None:
+    def _draw_intervals(self, x: Array, line: Sequence[Interval], colour: str) -> None:
+        low, high = np.array(line).reshape(-1, 2).T
+        has_whisker = ~np.isnan(low)
+        if not self.has_few_slices:
+            self.ax.fill_between(x, low, high, color=colour, alpha=_BAND_OPACITY, lw=0)
+            # A band has no width at a point without neighbours.
+            is_gap = np.pad(np.isnan(low), 1, constant_values=True)
+            has_whisker &= is_gap[:-2] & is_gap[2:]
+        self.ax.vlines(x[has_whisker], low[has_whisker], high[has_whisker], colour, lw=self.size)
+
+    def meaning_of_intervals(self) -> list[LegendEntry]:
+        if not self.interval_tops:
+            return []
+        colour = LINE_COLOURS[0]
+        if self.has_few_slices:
+            return [(intervals.NAME, Line2D([], [], color=colour, marker="|", ms=12, ls=""))]
+        return [(intervals.NAME, Patch(color=colour, alpha=_BAND_OPACITY, lw=0))]
+
+    def _mark(self, x: Array, y: Array, marker: str, style: dict[str, Any]) -> None:
         size = self.size**0.7
         ring: dict[str, Any] = {"ms": 7 * size, "mec": canvas.ink(self.ax), "mew": size}
         # Unclipped, so that a mark on the axis is whole. A layout would make room for such a line,
         # and it takes one without points to lie at the figure's corner.
         unclipped: dict[str, Any] = {"clip_on": False, "in_layout": False}
-        self.ax.plot(self.x[chosen], y[chosen], marker, **unclipped, **ring, **style)
+        self.ax.plot(x, y, marker, **unclipped, **ring, **style)
 
     def draw_limit(self, line: Line, colour: Any) -> None:
         limit = self.timeline.limit(line.findings[0])
@@ -115,15 +151,6 @@ class _Chart:
         self.ax.set_yticks([*ticks, self.top], [*names, "inf"])
 
 
-def _band_around(points: Sequence[Finding | None], heights: Array) -> tuple[Array, Array]:
-    """The intervals of a line's points, on the scale of its heights."""
-    psi = np.array([finding.psi if finding else math.nan for finding in points])
-    low, high = np.array(intervals_of(points)).reshape(-1, 2).T
-    with np.errstate(invalid="ignore"):  # a PSI of 0 or infinity tells no scale
-        scale = np.where(psi > 0, heights / psi, math.nan)
-        return low * scale, high * scale
-
-
 def _meanings_of_marks(drawn: Sequence[Finding], ink: Any) -> list[LegendEntry]:
     threshold = "threshold"
     if any(map(canvas.passes_as_chance, drawn)):
@@ -135,22 +162,35 @@ def _meanings_of_marks(drawn: Sequence[Finding], ink: Any) -> list[LegendEntry]:
     ]
     if any(not finding.passed and not finding.comparison for finding in drawn):
         entries.append(("fails: on one side only", Line2D([], [], marker="X", **ring)))
-    entries.append((intervals.NAME, Patch(color=LINE_COLOURS[0], alpha=_BAND_OPACITY, lw=0)))
     return entries
 
 
 def _time_axis(ax: Axes, slices: list[Any]) -> Array:
     """The slices' places on the axis, which is given suitable ticks."""
+    if len(slices) <= _FEW_SLICES:
+        ax.set_xlim(-0.5, max(len(slices), 1) - 0.5)
+        return _named_axis(ax, slices)
     kind = scalars.common_kind(map(scalars.kind_of, slices))
-    # Between only a few dates, matplotlib would put ticks at hours that mean nothing.
-    if kind in (scalars.TIMESTAMP, scalars.INSTANT) and len(slices) > 3:
-        locator = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
-        formatter = dates.ConciseDateFormatter(locator, show_offset=False)  # type: ignore[no-untyped-call]
-        ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(formatter)
-        return pd.DatetimeIndex([stamp.tz_localize(None) for stamp in slices]).to_numpy()
+    if kind in (scalars.TIMESTAMP, scalars.INSTANT):
+        return _date_axis(ax, slices)
     if kind == scalars.NUMBER and max(map(abs, slices)) < 2**53:  # a float tells them apart
-        return np.array(slices, dtype=np.float64)
+        places = np.array(slices, dtype=np.float64)
+        if (places % 1 == 0).all():  # there is no month 2.5
+            ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+        return places
+    return _named_axis(ax, slices)
+
+
+def _date_axis(ax: Axes, slices: list[pd.Timestamp]) -> Array:
+    locator = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
+    formatter = dates.ConciseDateFormatter(locator, show_offset=False)  # type: ignore[no-untyped-call]
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(formatter)
+    return pd.DatetimeIndex([stamp.tz_localize(None) for stamp in slices]).to_numpy()
+
+
+def _named_axis(ax: Axes, slices: list[Any]) -> Array:
+    """The slices stand 1 apart."""
     places = np.arange(len(slices))
     every = len(slices) // _MOST_TICKS + 1
     names = canvas.labels(map(scalars.show, slices[::every]), longest=24)
