@@ -19,7 +19,7 @@ from .canvas import BAND_COLOURS, BLUE, GREY, LegendEntry
 
 _LONGEST_TITLE_NAME = 56
 _LONGEST_LEGEND_NAME = 24
-_LONGEST_NOTE = 200
+_LONGEST_NOTE = 110  # a taller title would squeeze the other plots in its row of a grid
 _MOST_DIGITS = 5
 
 

@@ -28,6 +28,7 @@ _SIDE_STEP = 0.06  # between those points, where slices are 1 apart
 _MOST_SLICES_IN_FULL_SIZE = 60
 _SMALL_MARKS = 0.35  # of the full size
 _MOST_TICKS = 15
+_MOST_UPRIGHT_CHARACTERS = 30  # in all the names on the axis, beyond which they slant
 _BAND_OPACITY = 0.15
 _LIMIT_STYLE: dict[str, Any] = {"ls": "--", "lw": 0.9}
 
@@ -194,7 +195,10 @@ def _named_axis(ax: Axes, slices: list[Any]) -> Array:
     places = np.arange(len(slices))
     every = len(slices) // _MOST_TICKS + 1
     names = canvas.labels(map(scalars.show, slices[::every]), longest=24)
-    ax.set_xticks(places[::every], names, rotation=30, ha="right")
+    if sum(map(len, names)) <= _MOST_UPRIGHT_CHARACTERS:
+        ax.set_xticks(places[::every], names)
+    else:
+        ax.set_xticks(places[::every], names, rotation=30, ha="right")
     return places
 
 
