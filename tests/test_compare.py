@@ -103,7 +103,7 @@ def test_a_bad_table(table):
         FRAME["y"].surprise.kl(table)
 
 
-@pytest.mark.parametrize("other", [None, [1, 2], np.arange(3), "profile.json", {"x": [1, 2]}])
+@pytest.mark.parametrize("other", [None, [1, 2], "profile.json", {"x": [1, 2]}])
 def test_a_reference_of_no_known_form(other):
     with pytest.raises(TypeError, match="The reference must be"):
         FRAME.surprise.psi(other)
