@@ -10,6 +10,7 @@ import importlib.util
 import os
 import platform
 import sys
+import tempfile
 import time
 import tracemalloc
 import warnings
@@ -18,12 +19,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pandera.pandas as pa
+from feeds import new_york
 
 import pdsurprise
 
 MILLION = 1_000_000
 DAILY = pd.Grouper(key="day", freq="D")
 rng = np.random.default_rng(0)
+SCRATCH = tempfile.TemporaryDirectory()
 
 
 def snippet(observed, reference, bins=10):
@@ -111,7 +114,7 @@ def guarding(call):
 
 
 def with_days(rows):
-    return rows.assign(day=np.arange(len(rows)) * 28 // len(rows))
+    return rows.assign(batch=np.arange(len(rows)) * 28 // len(rows))
 
 
 def checking(observed, reference):
@@ -120,20 +123,37 @@ def checking(observed, reference):
 
 def checking_a_history(observed, reference):
     """The batch has 28 days' rows, so it would fail; `compare` does the same work."""
-    return partial(observed.surprise.compare, with_days(reference).surprise.profile(over="day"))
+    return partial(observed.surprise.compare, with_days(reference).surprise.profile(over="batch"))
+
+
+def with_a_guard(observed, reference):
+    """Every signal is read and the batch is recorded. It has 28 days' rows, which is no fault."""
+    folder = tempfile.mkdtemp(dir=SCRATCH.name)
+    pdsurprise.Guard(folder, over="batch").learn(with_days(reference))
+    guard = pdsurprise.Guard(folder, over="batch", ignore={"*": ["rows", "repeats"]})
+
+    def check():
+        guard.check(observed, key=28)
+        guard.forget(28)
+
+    return check
 
 
 def learning(_, reference):
-    return partial(with_days(reference).surprise.profile, over="day")
+    return partial(with_days(reference).surprise.profile, over="batch")
 
 
 def updating(observed, reference):
-    return partial(with_days(reference).surprise.profile(over="day").update, observed)
+    return partial(with_days(reference).surprise.profile(over="batch").update, observed)
 
 
 def explaining(observed, reference):
     spoiled = observed.assign(c0=observed["c0"].mask(observed["c4"] == "label_7", 0))
     return partial(spoiled.surprise.explain, reference)
+
+
+def ranking(observed, reference):
+    return partial(observed.surprise.rank_models, {"model": reference})
 
 
 def informing(observed, _):
@@ -222,6 +242,41 @@ def over_many_slices():
     }
 
 
+def on_the_flights(call):
+    """The flights, drawn again and again: whole numbers, nulls and labels of many kinds."""
+
+    def build():
+        flights = new_york("flights.csv.zip")
+        observed, reference = (
+            flights.sample(MILLION, replace=True, random_state=rng) for _ in "ab"
+        )
+        undated = [side.drop(columns="date") for side in (observed, reference)]
+        return observed, {"ours": call(*undated), "snippet": lambda: snippet(*undated)}
+
+    return build
+
+
+def a_day_of_flights():
+    """As a nightly job runs it, which has nothing in memory from the night before."""
+    flights = new_york("flights.csv.zip")
+    old = flights[flights["date"].between("2013-04-09", "2013-05-06")]
+    today = flights[flights["date"] == "2013-05-07"]
+    folder = tempfile.mkdtemp(dir=SCRATCH.name)
+    old.surprise.profile(over="date").save(f"{folder}/old.json")
+
+    def by_hand():
+        usual = pdsurprise.Profile.load(f"{folder}/old.json")
+        usual.update(today.surprise.check(usual)).save(f"{folder}/new.json")
+
+    def guarded():
+        guard = pdsurprise.Guard(f"{folder}/guard", over="date")
+        guard.check(today)
+        guard.forget("2013-05-07")
+
+    pdsurprise.Guard(f"{folder}/guard", over="date").learn(old)
+    return today, {"ours": guarded, "load, check, update and save": by_hand}
+
+
 def ten_million():
     observed, reference = mixed(10 * MILLION), mixed(10 * MILLION)
     small = mixed(MILLION), mixed(MILLION)
@@ -261,9 +316,13 @@ CASES = {
     "1M x 20, against a Profile": against_profile,
     "1M x 20, check against a Profile": guarding(checking),
     "1M x 20, compare with a history": guarding(checking_a_history),
+    "1M x 20, Guard.check": guarding(with_a_guard),
     "1M x 20, learn a history": guarding(learning),
     "1M x 20, update a history": guarding(updating),
     "1M x 20, explain": guarding(explaining),
+    "1M x 20, outliers": guarding(lambda observed, _: observed.surprise.outliers),
+    "1M x 20, rows": guarding(lambda observed, other: partial(observed.surprise.rows, other)),
+    "1M x 20, rank_models": guarding(ranking),
     "1M x 20, information": guarding(informing),
     "1M x 20, compare a polars frame": on_polars,
     "1,000 x 20": plain(lambda: mixed(1000), peer=True),
@@ -273,6 +332,14 @@ CASES = {
     "1M x 5, over 365 days": over_days,
     "1M x 1, over 10,000 slices": over_many_slices,
     "10M x 20": ten_million,
+    "1M flights, psi": on_the_flights(lambda new, old: partial(new.surprise.psi, old)),
+    "1M flights, check against a Profile": on_the_flights(checking),
+    "1M flights, Guard.check": on_the_flights(with_a_guard),
+    "1M flights, learn a history": on_the_flights(learning),
+    "1M flights, outliers": on_the_flights(lambda new, _: new.surprise.outliers),
+    "1M flights, rows": on_the_flights(lambda new, old: partial(new.surprise.rows, old)),
+    "1M flights, rank_models": on_the_flights(ranking),
+    "a day of 900 flights, through a new Guard": a_day_of_flights,
     "30% nulls": four(lambda: holed(normal())),
     "mostly zeros": four(lambda: normal().where(rng.random(MILLION) < 0.05, 0)),
     "heavy tails": four(lambda: np.exp(4 * normal())),

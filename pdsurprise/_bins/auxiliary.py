@@ -214,14 +214,15 @@ class Hashed:
         if axis.labels:
             column = axis.labels.as_labels(column)
         index, keys, codes = axis.index(column), grouping.keys, grouping.codes
+        are_all_hashed = not index.any()
         if codes is None and column.weights is None:
-            counts = np.array([[len(index), 0, *(np.count_nonzero(index == k) for k in (2, 3))]])
-            counts[0, 0] -= counts[0, 2:].sum()
+            others = [0 if are_all_hashed else np.count_nonzero(index == k) for k in (2, 3)]
+            counts = np.array([[len(index) - sum(others), 0, *others]])
         else:
             cells = index if codes is None else codes * len(axis) + index
             counts = bincount(cells, column.weights, len(keys) * len(axis)).reshape(-1, len(axis))
         totals = Histogram(keys, axis, counts)
-        if index.any():
+        if not are_all_hashed:
             column, codes = column.take(index == 0), None if codes is None else codes[index == 0]
         if not len(column):
             return cls(totals, np.zeros(0, np.intp), counts[:0, 0])

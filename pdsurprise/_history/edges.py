@@ -34,12 +34,20 @@ def on_common_buckets(sketch: Sketch, shift: int) -> Sketch:
     fine = sketch.take(sketch.shifts <= shift)
     tops = bucket_tops(fine.tops, shift)
     # A value stays exact unless some batch has rows in its bucket that it doesn't tell apart.
-    is_mixed = np.isin(tops, tops[fine.shifts > 0]) & (abs(fine.tops) != INFINITY)
+    is_mixed = fine.shifts > 0
+    exact = (~is_mixed & (abs(fine.tops) != INFINITY)).nonzero()[0]
+    is_mixed[exact] = _are_among(tops[exact], tops[is_mixed])
     shifts = np.where(is_mixed, shift, 0).astype(np.int8)
     fine = Sketch(fine.segments, np.where(is_mixed, tops, fine.tops), shifts, fine.counts)
     if len(fine) == len(sketch):
         return fine
     return Sketch.join([fine, *_spread(sketch.take(sketch.shifts > shift), fine.pooled())])
+
+
+def _are_among(keys: Array, others: Array) -> Array:
+    """As `np.isin`, which takes several times as long on a few thousand."""
+    others = np.sort(others)
+    return np.asarray(others.searchsorted(keys, "right") > others.searchsorted(keys, "left"))
 
 
 def _spread(wide: Sketch, known: Sketch) -> list[Sketch]:

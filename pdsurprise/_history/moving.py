@@ -93,6 +93,7 @@ class BatchDays:
         self.is_dated = np.array([batch.date is not None for batch in batches])
         self.is_accepted = np.array([batch.is_accepted for batch in batches])
         days = [(at, day) for at, batch in enumerate(batches) for day in _days(batch)]
+        self.sizes = np.bincount([at for at, _ in days], minlength=len(batches))
         self.cells = {
             part: np.unique([at * _BEYOND_PARTS + getattr(day, part) for at, day in days])
             for part in CALENDAR_PARTS
@@ -105,17 +106,18 @@ def of_calendar(days: BatchDays, sketch: Sketch, is_whole: Array) -> DatePart | 
 
     `sketch` has the batches for segments, and `is_whole` says which hold only whole numbers.
     """
-    is_judged = days.is_dated & (sketch.rows(len(is_whole)) > 0)
+    buckets = np.bincount(sketch.segments, minlength=len(is_whole))
+    is_judged = days.is_dated & (buckets > 0)
     exceptions = int(is_judged.sum() * INCIDENT_SHARE)
-    lows, highs = sketch.lows, sketch.highs
-    is_plausible = is_whole.copy()
-    is_plausible[sketch.segments[(highs < 1) | (lows >= _BEYOND_PARTS)]] = False
+    is_plausible = is_whole & (buckets <= days.sizes)  # which rules out most columns at once
     if is_judged.sum() < TREND_LEVELS or (is_judged & ~is_plausible).sum() > exceptions:
         return None
 
     # The parts are whole, so a bucket holds one if one lies between the floors of its ends.
     starts = sketch.segments * _BEYOND_PARTS
-    lows, highs = (starts + np.floor(ends.clip(0, _BEYOND_PARTS - 1)) for ends in (lows, highs))
+    lows, highs = (
+        starts + np.floor(ends.clip(0, _BEYOND_PARTS - 1)) for ends in (sketch.lows, sketch.highs)
+    )
     parts, seen = [], set()
     for part, cells in days.cells.items():
         is_outside = cells.searchsorted(highs, "right") == cells.searchsorted(lows, "right")

@@ -1,10 +1,12 @@
 """Plain statistics of a column's numbers in each batch or segment, read off their sketches."""
 
+import math
+
 import numpy as np
 
 from .._constants import BAND_EDGES, BAND_ROWS, DEVIATIONS, LEAST_SLICES
 from .._summaries.sketch import Sketch
-from .._values.kernels import Array
+from .._values.kernels import Array, side_by_side
 from .usual import median
 
 LOW, LOWER, MIDDLE, UPPER, HIGH = range(len(BAND_EDGES) - 1)
@@ -24,6 +26,8 @@ FIELDS = np.dtype(
         ("resolution", float),  # the width of the widest bucket that holds an edge
     ]
 )
+_BLANK = np.full(1, np.nan, FIELDS)
+_BLANK[["rows", "zeros", "negatives"]] = 0
 
 
 def spread(statistics: Array) -> Array:
@@ -36,7 +40,7 @@ def band(statistics: Array, which: int) -> Array:
     means = statistics["bands"][..., which]
     if which != MIDDLE:
         means = np.where(statistics["rows"] - statistics["zeros"] >= BAND_ROWS, means, np.nan)
-    return np.stack([means, statistics["errors"][..., which]], axis=-1)
+    return side_by_side(means, statistics["errors"][..., which])
 
 
 def lately(table: Array) -> Array:
@@ -66,9 +70,7 @@ def wanders_near_zero(statistics: Array) -> bool:
 
 def blank(shape: tuple[int, ...]) -> Array:
     """Records of no rows."""
-    records = np.full(shape, np.nan, FIELDS)
-    records[["rows", "zeros", "negatives"]] = 0
-    return records
+    return _BLANK.repeat(math.prod(shape)).reshape(shape)
 
 
 def statistics_of(sketch: Sketch, segments: int, *, are_dates: bool) -> Array:

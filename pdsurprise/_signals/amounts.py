@@ -8,7 +8,7 @@ import numpy as np
 from .._constants import KEPT_ROWS, LEVEL_CHANGE, SPREAD_CHANGE
 from .._history.statistics import HIGH, LOW, LOWER, MIDDLE, UPPER, band, lately, spread
 from .._history.usual import median
-from .._values.kernels import Array
+from .._values.kernels import Array, side_by_side
 from . import readers
 from .readings import Readings
 from .scales import Amount
@@ -67,7 +67,7 @@ LEVEL = Signal(
 def _spread_and_error(statistics: Array) -> Array:
     errors = np.hypot(statistics["errors"][..., UPPER], statistics["errors"][..., LOWER])
     has_rows = statistics["rows"] - statistics["zeros"] >= KEPT_ROWS
-    return np.stack([np.where(has_rows, spread(statistics), np.nan), errors], axis=-1)
+    return side_by_side(np.where(has_rows, spread(statistics), np.nan), errors)
 
 
 def _outer_bands_agree(sides: Sides, has_risen: Array) -> Array:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from .._constants import (
     ID_SIZE,
@@ -108,9 +107,10 @@ def _read_total(column: ColumnSubject) -> Iterator[Readings]:
     history = column.history
     if not history or not column.measurements or (sides := column.in_batches(_sums)) is None:
         return
-    sums = pd.Series(sides.theirs[:, 0]).ffill().to_numpy()
+    is_known = ~np.isnan(sides.theirs[:, 0])
+    sums = sides.theirs[np.maximum.accumulate(np.arange(len(is_known)) * is_known), 0]  # filled
     past = sides.theirs[:, 0] - np.append(np.nan, sums[:-1])
-    falls, rises = np.mean(past < 0), np.mean(past > 0)
+    falls, rises = (past < 0).sum() / len(past), (past > 0).sum() / len(past)
     if falls > TOTAL_FALLS or rises < 0.5 or is_id(column):
         return
     # Slices of one call that follow the same slice of the history follow one another.

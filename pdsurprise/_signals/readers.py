@@ -12,7 +12,7 @@ from .._bins.histogram import Keys
 from .._bins.measures import Pair, score
 from .._constants import LEAST_SLICES, PSI_NOISE, REPEATED_ROWS, THRESHOLD
 from .._history.usual import Past, share_noise
-from .._values.kernels import Array
+from .._values.kernels import Array, side_by_side
 from .readings import Readings, new_table
 from .subjects import Sides, segments_in_history
 
@@ -21,23 +21,22 @@ def with_past_shares(
     readings: Readings, series: Array, part: Array, whole: Array, segments: int = 1
 ) -> Readings:
     """Shares with their history: `part` of `whole` rows, by slice and series."""
-    with np.errstate(invalid="ignore"):
-        shares = part / whole
-        overall = part.sum(axis=0) / whole.sum(axis=0)
+    shares = part / whole
+    overall = part.sum(axis=0) / whole.sum(axis=0)
     table = readings.table
     table["past"] = series
     table["noise"] = share_noise(overall[series], table["n"])
     table["remixed"] = readings.comparison.is_remixed
     scaled = np.arcsin(np.sqrt(shares.clip(0, 1)))
-    segments_judged = np.full(part.shape[1], segments)
-    return readings._replace(
-        past=Past(shares, scaled, share_noise(overall, whole), whole, segments_judged)
-    )
+    noise = share_noise(overall, whole)
+    past = Past(shares, scaled, noise, whole, np.full(part.shape[1], segments))
+    return readings._replace(past=past)
 
 
 def shares(comparison: Comparison, sides: Sides, **fields: float) -> Readings:
     """From sides that hold a share and the rows behind it, in their last axis."""
-    (observed, n), (past, m) = sides.ours.T, np.moveaxis(sides.theirs, -1, 0)
+    observed, n = sides.ours.T
+    past, m = sides.theirs[..., 0], sides.theirs[..., 1]
     table = new_table(sides.rows, observed=observed, n=n, m=m.sum(axis=0)[sides.series], **fields)
     part = np.where(m > 0, past, 0) * m
     readings = with_past_shares(Readings(comparison, table), sides.series, part, m, m.shape[1])
@@ -47,12 +46,13 @@ def shares(comparison: Comparison, sides: Sides, **fields: float) -> Readings:
 
 def share_and_rows(part: Array, whole: Array, most_rows: Array | float = np.inf) -> Array:
     """What `shares` takes. Rows that come in clusters tell no more than `most_rows` would."""
-    return np.stack([part / whole, np.minimum(whole, most_rows)], axis=-1)
+    return side_by_side(part / whole, np.minimum(whole, most_rows))
 
 
 def amounts(comparison: Comparison, sides: Sides, unit: Array, **fields: Any) -> Readings:
     """From sides that hold an amount and its standard error. Each series has its `unit`."""
-    (observed, error), (past, errors) = sides.ours.T, np.moveaxis(sides.theirs, -1, 0)
+    observed, error = sides.ours.T
+    past, errors = sides.theirs[..., 0], sides.theirs[..., 1]
     own_unit = unit[sides.series]
     noise = error**2 / (observed**2 + own_unit**2)
     table = new_table(
@@ -66,7 +66,7 @@ def amounts(comparison: Comparison, sides: Sides, unit: Array, **fields: Any) ->
 
 def without_error(amounts: Array) -> Array:
     """What `amounts` takes, for a sum or an extreme, which is known exactly."""
-    return np.stack([amounts, 0 * amounts], axis=-1)
+    return side_by_side(amounts, 0 * amounts)
 
 
 def named_bins(keys: Keys, column: Hashable, names: Sequence[str]) -> Comparison:

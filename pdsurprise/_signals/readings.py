@@ -1,6 +1,6 @@
 """Readings: the values of a signal, as one table for the verdict and one by one for a message."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,6 +64,11 @@ def new_table(rows: Array, **fields: Any) -> Array:
     for name, values in fields.items():
         table[name] = values
     return table
+
+
+def join_tables(tables: Sequence[Array]) -> Array:
+    """As bytes, since `np.concatenate` would compare each table's fields one by one."""
+    return np.frombuffer(bytearray().join(table.tobytes() for table in tables), FIELDS)
 
 
 class Readings(NamedTuple):

@@ -29,6 +29,7 @@ PandasValues: TypeAlias = "pd.Series[Any] | pd.api.extensions.ExtensionArray | A
 Values: TypeAlias = "Array | pd.Index[Any] | pd.api.extensions.ExtensionArray"
 """Rows without an index or a frame around them."""
 
+_ARRAYS = (np.ndarray, pd.Index, pd.api.extensions.ExtensionArray)
 _PLAIN = (np.dtype, pd.SparseDtype)
 _NAT = np.iinfo(np.int64).min
 _MEASURED = ("floating", "decimal", "mixed-integer-float")  # numbers, even as categories
@@ -270,7 +271,7 @@ def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
 
 def as_series(data: Any) -> Any:
     """An array of rows as a Series that shares its memory, and anything else as it is."""
-    if not isinstance(data, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
+    if not isinstance(data, _ARRAYS):
         return data
     if isinstance(data, pd.MultiIndex):
         data = data.to_flat_index()

@@ -22,9 +22,10 @@ _GIVE_ARROW = (
 @singledispatch
 def as_rows(data: object, side: str) -> Rows | None:
     """The data as rows, if it is a table, or a frame or Series of a registered engine."""
-    data = as_series(data)
     if isinstance(data, pd.DataFrame | pd.Series):
         return Frame(data, side)
+    if (series := as_series(data)) is not data:
+        return Frame(series, side)
     if hasattr(type(data), "to_native"):  # narwhals
         return as_rows(cast(Any, data).to_native(), side)
     if hasattr(type(data), "__dask_graph__"):

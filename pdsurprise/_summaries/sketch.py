@@ -27,7 +27,7 @@ def to_keys(values: Array) -> Array:
 
 
 def to_values(keys: Array) -> Array:
-    return np.where(keys < 0, _SIGN - keys, keys).view(np.float64)
+    return np.copysign(abs(keys).view(np.float64), keys)
 
 
 def bucket_tops(keys: Array, shifts: Array | int) -> Array:
@@ -58,8 +58,18 @@ class Sketch:
     @classmethod
     def of(cls, segments: Array, tops: Array, shifts: Array, counts: Array) -> "Sketch":
         """From buckets in any order, some of which may be the same."""
-        order = np.lexsort((shifts, tops, segments))
-        return cls(segments, tops, shifts, counts).take(order).merged()
+        sketch = cls(segments, tops, shifts, counts)
+        if not sketch._is_in_order():
+            sketch = sketch.take(np.lexsort((shifts, tops, segments)))
+        return sketch.merged()
+
+    def _is_in_order(self) -> bool:
+        """It mostly is, and looking costs a tenth of sorting."""
+        in_order = self.shifts[1:] >= self.shifts[:-1]
+        for column in (self.tops, self.segments):
+            in_order &= column[1:] == column[:-1]
+            in_order |= column[1:] > column[:-1]
+        return bool(in_order.all())
 
     @classmethod
     def join(cls, parts: Sequence["Sketch"]) -> "Sketch":
@@ -70,6 +80,8 @@ class Sketch:
         return len(self.tops)
 
     def take(self, chosen: Array | slice) -> "Sketch":
+        if not isinstance(chosen, slice) and chosen.dtype == bool:
+            chosen = chosen.nonzero()[0]  # once, and not for each field
         return Sketch(
             self.segments[chosen], self.tops[chosen], self.shifts[chosen], self.counts[chosen]
         )

@@ -74,8 +74,11 @@ class Numbers:
     def as_labels(self) -> "Labels":
         codes, distinct = pd.factorize(self.countable(), size_hint=FEW)  # a small table is faster
         labels = distinct.tolist()
-        if self.kind != NUMBER or distinct.dtype.kind == "f":  # integers are canonical already
+        if self.kind != NUMBER:
             labels = [scalars.from_number(x * self.scale, self.kind, self.zone) for x in labels]
+        elif distinct.dtype.kind == "f":  # integers and fractions are canonical already
+            for at in (np.floor(distinct) == distinct).nonzero()[0].tolist():
+                labels[at] = scalars.canonical(labels[at])
         if self.valid is not None:
             codes = spread(codes, self.valid, -1)
         return Labels(self.kind if labels else None, labels, codes, self.weights)

@@ -13,7 +13,7 @@ from .._history.usual import Past
 from .._signals.batch import NO_ROWS
 from .._signals.catalogue import SIGNALS
 from .._signals.columns import NULLS, PSI
-from .._signals.readings import FIELDS, Readings
+from .._signals.readings import FIELDS, Readings, join_tables
 from .._signals.scales import Scale, Share
 from .._signals.signal import Signal
 from .._signals.subjects import Subject
@@ -31,7 +31,7 @@ def read(layout: Layout, subjects: Sequence[Subject]) -> Evidence:
     # A group with nothing to tell has NaN, which is never large.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         tables = [_read_signal(signal, subjects, parts) for signal in SIGNALS]
-        table = np.concatenate(tables, dtype=FIELDS, casting="no")
+        table = join_tables(tables)
         stops = np.cumsum([len(each) for each in tables]).tolist()
         usual = _forecast(layout, table, parts)
         for signal, start, stop in zip(SIGNALS, [0, *stops], stops, strict=False):
@@ -52,7 +52,7 @@ def _read_signal(signal: Signal, subjects: Sequence[Subject], earlier: list[Read
     if not found:
         return np.zeros(0, FIELDS)
     numbers, parts = zip(*found, strict=True)
-    table = np.concatenate([part.table for part in parts], dtype=FIELDS, casting="no")
+    table = join_tables([part.table for part in parts])
     sizes = [len(part.table) for part in parts]
     table["signal"] = SIGNALS.index(signal)
     table["subject"] = np.repeat(numbers, sizes)

@@ -1,6 +1,6 @@
 """The rows that show a failed signal: the nulls, the zeros, the new labels and so on."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from .._signals.shares import NEGATIVE, ROUNDING, ZERO
 from .._signals.text import CHARACTERS_USED
 from .._summaries.labels import format_of
 from .._values import scalars
-from .._values.column import Column, Labels, floats_or_nan
+from .._values.column import Column, Labels, Numbers, floats_or_nan
 from .._values.kernels import Array
 from .findings import Judged
 
@@ -70,9 +70,19 @@ def _rows_of_share(alarm: Judged, axis: Axis, column: Column) -> Array | None:
         roles = [Role.FAR] if signal is FAR else [Role.UNSEEN, Role.RARE]
         return np.isin(axis.roles(), roles)[axis.index(column)]
     if signal is COMMONEST_VALUE and (top := words.top_labels(reading.comparison, reading.row)):
-        labels = column.as_labels()
-        return labels.spread(np.array([x == top[0][0] for x in labels.labels], bool), 0) > 0
+        return _holds(column, top[0][0])
     return None
+
+
+def _holds(column: Column, value: Any) -> Array:
+    """Which rows hold this canonical value."""
+    holds = np.ones(len(column), dtype=bool)
+    if isinstance(column, Numbers) and scalars.has_order(scalars.kind_of(value)):
+        # Only those that are close need a second look. A million floats are slow to make labels.
+        holds = np.isclose(floats_or_nan(column), float(scalars.to_number(value)), 1e-12, 0)
+    labels = column.take(holds).as_labels()
+    holds[holds] = labels.spread(np.array([x == value for x in labels.labels], bool), 0) > 0
+    return holds
 
 
 def _usual(alarm: Judged) -> float:
