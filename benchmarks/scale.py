@@ -24,15 +24,15 @@ import pdsurprise.dask
 FILE_ROWS = 1_000_000
 
 
-def part(seed):
+def part(seed, rows=FILE_ROWS):
     rng = np.random.default_rng(seed)
     shops = pd.Series([f"shop_{k}" for k in range(50)])
     return pd.DataFrame(
         {
-            "normal": rng.normal(size=FILE_ROWS),
-            "skewed": rng.lognormal(size=FILE_ROWS),
-            "whole": rng.integers(0, 100_000, FILE_ROWS),
-            "shop": shops.take(rng.integers(0, 50, FILE_ROWS)).array,
+            "normal": rng.normal(size=rows),
+            "skewed": rng.lognormal(size=rows),
+            "whole": rng.integers(0, 100_000, rows),
+            "shop": shops.take(rng.integers(0, 50, rows)).array,
         }
     )
 
@@ -45,6 +45,7 @@ def measure(work, files, profile):
     calls = {
         "psi against a Profile": lambda rows: rows.surprise.psi(profile),
         "profile": lambda rows: rows.surprise.profile(),
+        "Guard.check": check_with_a_guard,
         "only reading": lambda rows: rows.map_partitions(touch, meta=(None, int)).sum().compute(),
     }
     cluster = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB"}
@@ -54,6 +55,15 @@ def measure(work, files, profile):
         calls[work](dd.read_parquet(files))
         seconds = time.perf_counter() - start
         return seconds, max(client.run(peak_megabytes).values()), peak_megabytes()
+
+
+def check_with_a_guard(rows):
+    """Against a week of small batches, so its number of rows is no fault."""
+    with tempfile.TemporaryDirectory() as folder:
+        guard = pdsurprise.Guard(folder, ignore={"*": ["rows", "unique"]})
+        for day in range(7):
+            guard.check(part(1000 + day, rows=100_000), key=day)
+        guard.check(rows, key=7)
 
 
 def stream(work, files, profile):
@@ -77,7 +87,9 @@ def main(millions):
         for seed, path in enumerate(files):
             part(seed).to_parquet(path)
         profile = part(millions).surprise.profile()
-        works = dict.fromkeys(["only reading", "psi against a Profile", "profile"], measure)
+        works = dict.fromkeys(
+            ["only reading", "psi against a Profile", "profile", "Guard.check"], measure
+        )
         works |= dict.fromkeys(["compare, polars' scan_parquet", "compare, DuckDB"], stream)
         for work, run in works.items():
             for some in (files[: millions // 10], files):

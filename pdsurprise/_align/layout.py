@@ -111,7 +111,7 @@ class Layout:
             rounding = None
             if ROUNDING in binnings:
                 rounding = self._in_effective_rows(binnings[ROUNDING], margin)
-            axis, pair, tested = axis.meet(observed, rounding, keys, exact=self.counts.exact)
+            axis, pair, tested = axis.compare(observed, rounding, keys, exact=self.counts.exact)
             return Comparison(name, keys, axis, pair, tested=tested)
 
         reference = column.histogram
@@ -272,7 +272,7 @@ class Layout:
             return float(scores.item())
         columns = column_index(list(self.expected.columns))
         if not self.levels:
-            return pd.Series(scores, index=columns, name=name)
+            return pd.Series(scores, index=columns, name=name, copy=False)
         table = scores.reshape(len(columns), len(self.keys)).T
         index = make_index(self.keys, self.levels)
         if one_column:

@@ -123,22 +123,22 @@ class Edges(Axis):
         self,
         kind: str,
         edges: Sequence[Number],
-        own: Collection[Number] = (),
+        atoms: Collection[Number] = (),
         far: tuple[Number, Number] | None = None,
         zone: str | None = None,
         tolerances: Mapping[Number, float] | None = None,
         sentinels: Collection[Number] = (),
         whole: bool = False,
     ) -> None:
-        """Edges in `own` have a bin to themselves. A value within an edge's tolerance equals it."""
-        self.kind, self.edges, self.own, self.far, self.zone = kind, edges, own, far, zone
+        """Edges in `atoms` have their own bin. A value within an edge's tolerance equals it."""
+        self.kind, self.edges, self.atoms, self.far, self.zone = kind, edges, atoms, far, zone
         self.tolerances, self.sentinels, self.whole = tolerances or {}, sentinels, whole
         # A cut is a point, and whether a value on it lies above. Making pairs of those for each of
         # thousands of segments would keep Python's garbage collector busy.
         self.points: Sequence[Number] = (far[0], *edges, far[1]) if far else edges
         self.above: Sequence[bool] = (True,) * bool(far) + (False,) * (len(edges) + bool(far))
-        if own or (far and edges and not far[0] < edges[0] <= edges[-1] < far[1]):
-            cuts = {*self.cuts, *((value, True) for value in own)}
+        if atoms or (far and edges and not far[0] < edges[0] <= edges[-1] < far[1]):
+            cuts = {*self.cuts, *((value, True) for value in atoms)}
             self.points, self.above = zip(*sorted(cuts, key=lambda c: (c[0], -c[1])), strict=True)
         self._placed = _widen(self.cuts, tolerances) if tolerances else self.points
 
@@ -192,7 +192,7 @@ class Edges(Axis):
             cuts = self.cuts
             roles[: cuts.index((self.far[0], True)) + 1] = Role.FAR
             roles[cuts.index((self.far[1], False)) + 1 : self.missing] = Role.FAR
-        for at in self.own_bins() if self.own else ():
+        for at in self.own_bins() if self.atoms else ():
             roles[at] = Role.SENTINEL if self.points[at] in self.sentinels else Role.VALUE
         return roles
 
@@ -225,7 +225,7 @@ class Edges(Axis):
         edges = list(dict.fromkeys(edge for edge, _ in self.cuts))
         if self.kind != NUMBER:
             return {edge: scalars.show_time(edge, self.kind, self.zone) for edge in edges}
-        exact = self.own if self.far else set(edges)  # values that users know by heart
+        exact = self.atoms if self.far else set(edges)  # values that users know by heart
         for digits in range(4, 18):
             names = {
                 x: scalars.show_number(x, max(digits, 7) if x in exact else digits) for x in edges
@@ -311,20 +311,23 @@ class Categories(Axis):
 
     kind: str
 
-    def __init__(self, kind: str, labels: Sequence[Any], *, many: bool, own: int = FEW) -> None:
+    def __init__(
+        self, kind: str, labels: Sequence[Any], *, many: bool, most_named: int = FEW
+    ) -> None:
         self.kind, self.labels, self.many = kind, labels, many
-        self.own = min(len(labels), own)
-        self.rest = self.own + (POOL_BINS if len(labels) > self.own else 0)
+        self.named = min(len(labels), most_named)
+        """The number of labels that have a bin to themselves."""
+        self.rest = self.named + (POOL_BINS if len(labels) > self.named else 0)
         """The first bin of labels that aren't kept."""
         self._places = dict(zip(labels, range(len(labels)), strict=True))
         self._bin_of = np.arange(len(labels) + 1)
-        if len(labels) > self.own:
-            pooled = Labels(kind, list(labels[self.own :]), np.zeros(0, np.intp))
-            self._bin_of[self.own : -1] = self.own + self._checksums(pooled) % POOL_BINS
+        if len(labels) > self.named:
+            pooled = Labels(kind, list(labels[self.named :]), np.zeros(0, np.intp))
+            self._bin_of[self.named : -1] = self.named + self._checksums(pooled) % POOL_BINS
         self._bin_of[-1] = self.rest
         self.unnamed: Array = np.zeros(len(self), dtype=bool)
-        self.unnamed[self.own : -1] = True
-        self.unnamed[: self.own] = [isinstance(label, Digest) for label in labels[: self.own]]
+        self.unnamed[self.named : -1] = True
+        self.unnamed[: self.named] = [isinstance(label, Digest) for label in labels[: self.named]]
 
     def __len__(self) -> int:
         return self.rest + (POOL_BINS if self.many else 1) + 1
@@ -364,7 +367,7 @@ class Categories(Axis):
 
     def roles(self) -> Array:
         roles = super().roles()
-        roles[: self.own], roles[self.own : self.rest] = Role.VALUE, Role.POOL
+        roles[: self.named], roles[self.named : self.rest] = Role.VALUE, Role.POOL
         roles[self.rest : self.missing] = Role.RARE if self.many else Role.UNSEEN
         return roles
 
@@ -373,10 +376,10 @@ class Categories(Axis):
             return [f"{name} labels {n + 1}/{size}" for n in range(size)]
 
         rest = pool("rare", POOL_BINS) if self.many else ["unseen labels"]
-        shared = [*pool("other", self.rest - self.own), *rest, MISSING]
+        shared = [*pool("other", self.rest - self.named), *rest, MISSING]
         own = [
             f"rare label {x.hex[:6]}" if isinstance(x, Digest) else scalars.show(x, short=False)
-            for x in self.labels[: self.own]
+            for x in self.labels[: self.named]
         ]
         uses = Counter(own + shared)
         clear = (

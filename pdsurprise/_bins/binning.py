@@ -227,8 +227,8 @@ def _fit_labels(
     axis = Categories(kind, kept, many=many)
 
     # Only counting tells how the labels without a bin spread. Until then, the last bin has them.
-    in_own_bins = [common[label] for label in kept[: axis.own]]
-    empty = [0] * (axis.missing - axis.own - 1)
+    in_own_bins = [common[label] for label in kept[: axis.named]]
+    empty = [0] * (axis.missing - axis.named - 1)
     others = labels.present - sum(in_own_bins)
     nulls = rows - labels.present
     return Fitted(axis, np.array([*in_own_bins, *empty, others, nulls]), not (exact or many))

@@ -18,7 +18,7 @@ _LONGEST = 2**128  # a UUID's. Any float beyond it is whole, and rounding it up 
 
 def may_hold_ids(order: OrderStatistics) -> bool:
     """Whether its long numbers are mostly whole, by its ends, its tails and its median."""
-    if not order.size:
+    if not order.size or max(-order.values[0], order.values[-1]) < ID_SIZE:
         return False
     values = [order.values[0], *map(order.at, landmark_ranks(order.size)), order.values[-1]]
     fractions = [bool(value % 1) for value in values if abs(value) >= ID_SIZE]
@@ -80,7 +80,7 @@ def blurred_edges(axis: Edges, order: OrderStatistics) -> Edges:
     return Edges(
         axis.kind,
         sorted({*moved, *kept.intersection(axis.edges)}),
-        kept.intersection(axis.own),
+        kept.intersection(axis.atoms),
         (low, high),
         tolerances={edge: size for edge, size in axis.tolerances.items() if edge in kept},
         sentinels=kept.intersection(axis.sentinels),

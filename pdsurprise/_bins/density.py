@@ -50,10 +50,10 @@ Density = Grid | Pools | None
 def fit_density(summary: Summary, axis: Axis, spec: Spec, *, grid: bool) -> Density:
     values = summary.values
     if isinstance(values, LabelCounts) and isinstance(axis, Categories):
-        pooled = list(values.common.values())[axis.own : len(axis.labels)]
+        pooled = list(values.common.values())[axis.named : len(axis.labels)]
         return Pools(pooled, values.distinct - len(axis.labels))
     if grid and isinstance(values, OrderStatistics) and isinstance(axis, Edges):
-        atoms = values.values if spec is None and is_few(values) else axis.own
+        atoms = values.values if spec is None and is_few(values) else axis.atoms
         if summary.may_hold_ids:
             return _grid_without_ids(values, atoms, whole=summary.whole)
         return _fit_grid(values, atoms, whole=summary.whole)
@@ -139,11 +139,11 @@ def _log(rows: Any) -> Array:
 def label_rows(axis: Categories, counts: Array, pools: Pools, unseen_rows: float) -> Array:
     """The rows of each kept label, and last those of any other."""
     # Under weights, or after an update, the pool's rows are no longer those that were fitted.
-    scale = (counts[axis.own : axis.rest].sum() or unseen_rows) / (sum(pools.counts) or 1)
+    scale = (counts[axis.named : axis.rest].sum() or unseen_rows) / (sum(pools.counts) or 1)
     rare = 0  # the labels that weren't kept share their rows equally
     if pools.rare_labels:
         rare = counts[axis.rest : axis.missing].sum() / pools.rare_labels
-    rows = np.array([*counts[: axis.own], *np.multiply(pools.counts, scale), rare])
+    rows = np.array([*counts[: axis.named], *np.multiply(pools.counts, scale), rare])
     return np.where(rows > 0, rows, unseen_rows)
 
 

@@ -65,7 +65,7 @@ class Digested(Categories):
 
     def revealed(self, names: Mapping[int, Any]) -> "Digested":
         """The same bins, named by those labels that a batch shows for their digests."""
-        if not any(self.unnamed[: self.own]):
+        if not any(self.unnamed[: self.named]):
             return self
         labels = [
             names.get(digest, label) if type(label) is ShortDigest else label

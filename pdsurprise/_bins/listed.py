@@ -77,7 +77,7 @@ def _cut_labels(kind: str, values: _Placed) -> tuple[Categories, list[_Run]]:
     """An axis with a bin for each label."""
     labels = [label for _, label in values]
     distinct = list(dict.fromkeys(labels))
-    fine = Categories(kind, distinct, many=False, own=len(distinct))
+    fine = Categories(kind, distinct, many=False, most_named=len(distinct))
     places = fine.places(labels).tolist()
     return fine, [_Run(item, place, place) for (item, _), place in zip(values, places, strict=True)]
 

@@ -26,7 +26,7 @@ class Coarse(Axis):
         """The commonest labels and the others, or runs of bins with equal shares."""
         present = counts[: axis.missing]
         if isinstance(axis, Categories):
-            bin_of = np.minimum(np.arange(len(present)), min(axis.own, RELATION_BINS - 1))
+            bin_of = np.minimum(np.arange(len(present)), min(axis.named, RELATION_BINS - 1))
         elif np.count_nonzero(present) <= RELATION_BINS:
             bin_of = np.maximum((present > 0).cumsum(), 1)
         else:

@@ -113,7 +113,7 @@ class Support(Axis):
         """That get a bin each. As in a sample, dozens do only if each has rows enough."""
         return FEW if self._each_value else min(FEW, max(CODES, rows / ROWS_A_VALUE))
 
-    def meet(
+    def compare(
         self, observed: Histogram, rounding: Histogram | None, keys: Keys, *, exact: bool
     ) -> tuple[Axis | BySegment, Pair, Pair]:
         """The bins in which these groups meet it, the pair to score, and the pair to test."""

@@ -114,7 +114,7 @@ def _read_key(frame: Columns, reference: Columns | None, name: Hashable) -> Cand
 def _with_reference(key: Candidate, reference: Labels) -> Candidate:
     """The values that only the reference has come after the observed ones."""
     # An axis matches labels as counting does: 9.99 is still 9.99 as a float32.
-    axis = Categories(scalars.MIXED, key.values[1:], many=False, own=MOST_SEGMENTS)
+    axis = Categories(scalars.MIXED, key.values[1:], many=False, most_named=MOST_SEGMENTS)
     places = axis.places(reference.labels)
     gone = (places < 0).nonzero()[0]
     places += 1  # past the null

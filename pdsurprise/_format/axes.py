@@ -38,7 +38,7 @@ def _write_categories(axis: Categories) -> dict[str, Any]:
         "kind": axis.kind,
         "many": axis.many,
         "labels": [encode(label) for label in axis.labels],
-        "own": axis.own,
+        "own": axis.named,
     }
 
 
@@ -50,7 +50,7 @@ def _write_edges(axis: Edges) -> dict[str, Any]:
         "zone": axis.zone,
         "whole": axis.whole,
         "edges": _write_points(axis.edges, axis.kind),
-        "own": _write_points(sorted(axis.own), axis.kind),
+        "own": _write_points(sorted(axis.atoms), axis.kind),
         "sentinels": _write_points(sorted(axis.sentinels), axis.kind),
         "loose": _write_points(loose, axis.kind),
         "tolerances": [axis.tolerances[edge] for edge in loose],
@@ -106,7 +106,7 @@ def _read_categories(data: object) -> Categories:
             require(agrees, f"the label {scalars.quote(label)} is not of the column's kind")
     labels_with_a_bin = field(data, "own", int)
     require(0 <= labels_with_a_bin <= 2 * FEW, "too many labels have a bin")
-    return Categories(kind, labels, many=many, own=labels_with_a_bin)
+    return Categories(kind, labels, many=many, most_named=labels_with_a_bin)
 
 
 def _read_label(data: object) -> Any:
@@ -168,7 +168,7 @@ def read_density(
 def _read_pools(
     data: Any, axis: Categories, counts: list[Any], *, fractions: bool, adds_up: bool
 ) -> Pools | None:
-    pooled_labels = len(axis.labels) - axis.own
+    pooled_labels = len(axis.labels) - axis.named
     require(axis.many or fractions or not pooled_labels, "there are too many labels")
     if not adds_up and "rare_labels" not in data:
         return None
@@ -184,9 +184,9 @@ def _read_pools(
 
 
 def _pools_add_up(pools: Pools, axis: Categories, counts: list[Any]) -> bool:
-    if not all(counts[: axis.own]):
+    if not all(counts[: axis.named]):
         return False
-    if not math.isclose(sum(pools.counts), sum(counts[axis.own : axis.rest])):
+    if not math.isclose(sum(pools.counts), sum(counts[axis.named : axis.rest])):
         return False
     rare_rows = sum(counts[axis.rest : -1])
     if not rare_rows:

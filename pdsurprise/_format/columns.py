@@ -255,5 +255,5 @@ def _read_movement(saved: str, column: ExpectedColumn) -> Movement | None:
     parts = saved.split(" ")
     axis = column.whole.axis
     if isinstance(axis, Edges) and axis.kind == scalars.NUMBER and {*parts} <= {*CALENDAR_PARTS}:
-        return DatePart(parts, axis.own)
+        return DatePart(parts, axis.atoms)
     raise ValueError("it can't move on in that way")

@@ -56,7 +56,7 @@ class LabelFitter:
         axis = Digested(str(self._stack.kind), names, many=many, takes_numbers=self._takes_numbers)
         # How many labels the pools hold isn't known. Most of them are seen once.
         rare_labels = len(labels) - len(kept) + pooled_rows
-        return axis, Pools(rows[kept][axis.own :].tolist(), rare_labels)
+        return axis, Pools(rows[kept][axis.named :].tolist(), rare_labels)
 
     def shapes(self, *, by_length: bool) -> Shapes:
         _, shapes, rows = self._stack.shapes

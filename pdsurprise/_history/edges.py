@@ -107,8 +107,8 @@ def _with_ranges(
     axis: Edges, lows: Mapping[Number, Number], least: Number, greatest: Number
 ) -> Edges:
     """`lows` has the start of each bucket by its end, which the axis took for its one value."""
-    edges = {*axis.edges, *(lows[edge] for edge in axis.own if edge in lows)}
-    own = {edge for edge in axis.own if edge not in lows}
+    edges = {*axis.edges, *(lows[edge] for edge in axis.atoms if edge in lows)}
+    own = {edge for edge in axis.atoms if edge not in lows}
 
     # The tolerance of a value must not reach into the next bucket.
     ends = list(lows)

@@ -125,7 +125,7 @@ def _fit_groups(column: Column) -> Axis:
         spec = min(_GROUPS, max(len(column) // _GROUP_ROWS, 2))
     axis = fit_axis(summarise(column, spec), spec).axis
     if isinstance(axis, Categories):
-        return Categories(axis.kind, axis.labels, many=False, own=len(axis.labels))
+        return Categories(axis.kind, axis.labels, many=False, most_named=len(axis.labels))
     return axis
 
 

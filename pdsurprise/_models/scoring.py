@@ -133,7 +133,7 @@ class ColumnScorer:
         column = self._column
         classes, proba = model
         shares = np.zeros(len(classes))
-        shares[: classes.own] = np.average(proba, 0, column.weights)
+        shares[: classes.named] = np.average(proba, 0, column.weights)
         psi = BinnedModel(self._in_rows(classes.count(column)), shares, math.inf).psi()
         excess = predictions.surprise(classes, proba, column) - self._empirical
         return Result(self._mean(excess), excess, psi)
@@ -204,4 +204,4 @@ def _widened(axis: Edges, gap: float) -> Edges:
     """A density gives a single value no probability, so each edge reaches half a gap."""
     half = gap * scalars.unit(axis.kind) / 2
     reach = {edge: max(axis.tolerances.get(edge, 0), half) for edge, _ in axis.cuts}
-    return Edges(axis.kind, axis.edges, axis.own, axis.far, tolerances=reach)
+    return Edges(axis.kind, axis.edges, axis.atoms, axis.far, tolerances=reach)

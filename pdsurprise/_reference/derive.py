@@ -221,7 +221,7 @@ def _movement(history: History, stack: Stack, whole: _Bins) -> moving.Movement |
     axis = whole.axes[()]
     counts = history.by_batch_and_segment(whole.counts).sum(axis=1)[:, : axis.missing]
     if isinstance(axis, Categories):
-        new_labels = moving.of_labels(counts[counts.any(axis=1), : axis.own])
+        new_labels = moving.of_labels(counts[counts.any(axis=1), : axis.named])
         return new_labels or moving.of_one_value(counts, stack.distinct)
     if not isinstance(axis, Edges):
         return None

@@ -111,7 +111,7 @@ def align(predictions: Predictions, frame: Columns, column: Column) -> tuple[Cat
                 f"it has {len(classes):,} classes, and the Predictions {proba.shape[1]:,}. Name "
                 "theirs, as in Predictions(proba, model.classes_)."
             )
-    axis = Categories(scalars.MIXED, classes, many=False, own=len(classes))
+    axis = Categories(scalars.MIXED, classes, many=False, most_named=len(classes))
     if (unknown := axis.places(labels) < 0).any():
         raise ValueError(
             f"it holds {scalars.quote(labels[unknown.argmax()])}, which is none of the "
@@ -124,7 +124,7 @@ def align(predictions: Predictions, frame: Columns, column: Column) -> tuple[Cat
 def surprise(axis: Categories, proba: Array, column: Column) -> Array:
     """Each row's surprise under its own probabilities. A null is impossible."""
     index = axis.index(column)
-    known = index < axis.own
+    known = index < axis.named
     with np.errstate(divide="ignore"):
         return np.where(known, -np.log(proba[np.arange(len(index)), index * known]), np.inf)
 
@@ -136,7 +136,7 @@ def means(
     counts = np.zeros((len(grouping.keys), len(axis)))
     codes = np.zeros(len(proba), np.intp) if grouping.codes is None else grouping.codes
     np.add.at(
-        counts[:, : axis.own], codes, proba if weights is None else proba * weights[:, np.newaxis]
+        counts[:, : axis.named], codes, proba if weights is None else proba * weights[:, np.newaxis]
     )
     return ExpectedColumn(Histogram(grouping.keys, axis, counts), exact=True)
 

@@ -48,7 +48,7 @@ def _is_ordered(comparison: Comparison, group: int) -> bool:
     axis = comparison.axis_at(group)
     if not isinstance(axis, Categories):
         return True
-    if axis.own < len(axis.labels):  # some labels share a bin
+    if axis.named < len(axis.labels):  # some labels share a bin
         return False
     if axis.kind != scalars.TEXT:
         return True

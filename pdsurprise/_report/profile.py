@@ -96,7 +96,7 @@ def _facts(column: ExpectedColumn, history: History | None) -> str:
     facts = [scalars.in_words(column.kind) if column.kind else "no values"]
     axis = column.histogram.axis
     if isinstance(axis, Categories):
-        facts.append("many labels" if axis.many else scalars.counted(axis.own, "label"))
+        facts.append("many labels" if axis.many else scalars.counted(axis.named, "label"))
     facts.append(_missing(column, history))
     if column.moves:
         facts.append("moves on")

@@ -102,7 +102,7 @@ def name_of(comparison: Comparison, group: int, row: BinRow) -> str:
         return _SIGNS.get(sign, "") + name.removeprefix(sign)
     if row.role in (Role.UNSEEN, Role.RARE):
         return new_labels(comparison, group, row)
-    if row.place >= axis.own or words.is_private(comparison, group, row.place):
+    if row.place >= axis.named or words.is_private(comparison, group, row.place):
         return words.bin_label(comparison, group, row)
     return scalars.quote(axis.labels[row.place])
 

@@ -112,7 +112,7 @@ def may_quote_unnamed(comparison: Comparison, rows: float) -> bool:
 def is_private(comparison: Comparison, group: int, place: int) -> bool:
     """Whether a bin is that of a label which a message must not name."""
     axis = comparison.axis_at(group)
-    if not isinstance(axis, Categories) or place >= axis.own:
+    if not isinstance(axis, Categories) or place >= axis.named:
         return False
     observed, reference, n, m = (side[group] for side in comparison.pair)
     if math.inf in (n, m) and (observed if n == math.inf else reference)[place]:

@@ -151,8 +151,8 @@ def float_bits(values: Array) -> Array:
 
 def hash_buckets(values: Array, bits: int) -> Iterator[Array]:
     """Each number's bucket, block by block."""
-    for start in range(0, len(values), _BLOCK // 4):
-        mixed = scramble(float_bits(values[start : start + _BLOCK // 4]))
+    for start in range(0, len(values), _BLOCK // 2):
+        mixed = scramble(float_bits(values[start : start + _BLOCK // 2]))
         mixed >>= np.uint64(64 - bits)
         yield mixed.view(np.int64)
 
