@@ -38,11 +38,12 @@ def _as_categorical(level: "pd.Index[Any]") -> Any:
 
 
 def _index(labels: Sequence[Any], name: Hashable = None) -> "pd.Index[Any]":
-    dtype = object if _needs_objects(labels) else None
+    dtype = object if needs_objects(labels) else None
     return pd.Index(labels, name=name, dtype=dtype, tupleize_cols=False)
 
 
-def _needs_objects(labels: Sequence[Any]) -> bool:
+def needs_objects(labels: Sequence[Any]) -> bool:
+    """Whether the dtype that pandas would infer can't hold them as they are."""
     types = set(map(type, labels))
     if {int, float} <= types:  # beside floats or NaN, large integers would be rounded
         return True

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._align import ALL, make_index
+from .._align.indexes import needs_objects
 from .._bins.axes import Key
 from .._signals import words
 from .._verdict.findings import BATCH, Finding, Findings, Judged
@@ -82,7 +83,12 @@ def table_rows(findings: Findings) -> list[TableRow]:
 def signals(findings: Findings) -> pd.DataFrame:
     keys, rows = signal_rows(findings, only_moved=False)
     index = make_index(keys, findings.levels) if findings.levels else None
-    return pd.DataFrame(rows, index, list(SignalRow._fields))
+    table = pd.DataFrame([row[1:] for row in rows], index, list(SignalRow._fields[1:]))
+    names = [row.column for row in rows]
+    table.insert(
+        0, "column", pd.Series(names, table.index, object if needs_objects(names) else None)
+    )
+    return table
 
 
 def signal_rows(findings: Findings, *, only_moved: bool) -> tuple[list[Key], list[SignalRow]]:

@@ -130,3 +130,8 @@ def test_a_page_that_fails_half_way_leaves_the_earlier_one(tmp_path, monkeypatch
     with pytest.raises(OSError, match="No space"):
         pdsurprise.compare({"a": 2}, {"a": 2}).to_html(tmp_path / "page.html")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_the_signals_hold_any_name_of_a_column():
+    rows = pd.DataFrame({"x": ["a", "b"]}).set_axis(pd.Index(["\ud800"], dtype=object), axis=1)
+    assert set(rows.surprise.compare(rows).signals["column"]) == {"\ud800"}
