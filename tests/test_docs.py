@@ -126,3 +126,9 @@ def test_an_example_prints_what_the_manual_shows(path):
     done = subprocess.run([sys.executable, path], capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stderr
     assert lines(done.stdout) == lines(expected)
+
+
+def test_the_contributors_example_is_the_code_itself():
+    guide = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```py\n(.*?)```", guide, re.S)
+    assert example in (ROOT / "pdsurprise/_signals/shares.py").read_text(encoding="utf-8")

@@ -65,7 +65,7 @@ def amounts(comparison: Comparison, sides: Sides, unit: Array, **fields: Any) ->
 
 
 def without_error(amounts: Array) -> Array:
-    """What `amounts` takes, for a sum or an extreme, which is known exactly."""
+    """What `amounts` takes, for a sum or an extreme. A mean needs its standard error."""
     return side_by_side(amounts, 0 * amounts)
 
 
