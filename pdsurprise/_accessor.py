@@ -17,7 +17,7 @@ from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights, 
 from ._profile import Profile
 from ._report.report import Report
 from ._resolve import AnyReference, Data, ScipyDistribution
-from ._sources.read import Values, read, refuse_tables
+from ._sources.read import BareValues, read, refuse_tables
 from ._values import errors
 
 Caller = TypeVar("Caller")
@@ -299,7 +299,7 @@ class Explaining(DriftMethods[Caller]):
     )
     def information(
         self,
-        target: "Hashable | pd.Series[Any] | Values | list[Any]",
+        target: "Hashable | pd.Series[Any] | BareValues | list[Any]",
         cols: Cols = None,
         *,
         bins: Bins = None,

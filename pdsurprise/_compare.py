@@ -35,7 +35,7 @@ from ._report.report import Report
 from ._resolve import Data, OtherFrame, resolve
 from ._sources.frames import Frame, Table
 from ._sources.plan import Slicing
-from ._sources.read import Values, as_series, refuse_tables
+from ._sources.read import BareValues, as_series, refuse_tables
 from ._sources.recognise import as_rows, as_source
 from ._sources.renamed import refuse_renamed
 from ._sources.source import Source
@@ -199,7 +199,9 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
     rows = theirs.in_memory() if theirs else None
     search = Search(frame, layout, verdict.evidence, rows, read_cols(keys))
     causes = []
-    for finding in findings if len(frame.data) else ():
+    if not len(frame.data):
+        findings = []
+    for finding in findings:
         causes += search.blame(finding) if keys is None else search.all_causes(finding.column)
     table = pd.DataFrame(causes, columns=list(Cause._fields), dtype=object)
     table = table.astype({"kind": str, "share": float, "part": float})
@@ -228,7 +230,7 @@ def measure(
 
 @explains(data="Rows, of pandas, Dask, polars, Arrow or DuckDB.", over=HISTORY, ignore=LEFT_OUT)
 def profile(
-    data: "Data | Values | OtherFrame",
+    data: "Data | BareValues | OtherFrame",
     cols: Cols = None,
     *,
     bins: Bins = None,

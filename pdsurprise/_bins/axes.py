@@ -8,10 +8,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import partial
 from itertools import accumulate, chain, pairwise, repeat
 from operator import sub
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -182,7 +181,7 @@ class Edges(Axis):
         """The greatest float of each bin but the last two."""
         return self.limits(Numbers(self.kind, np.empty(0)))[1][:-1]
 
-    def own_bins(self) -> list[int]:
+    def atom_bins(self) -> list[int]:
         """The bins that hold a single value, in the order of their values."""
         return [at + 1 for at, (a, b) in enumerate(pairwise(self.points)) if a == b]
 
@@ -192,8 +191,9 @@ class Edges(Axis):
             cuts = self.cuts
             roles[: cuts.index((self.far[0], True)) + 1] = Role.FAR
             roles[cuts.index((self.far[1], False)) + 1 : self.missing] = Role.FAR
-        for at in self.own_bins() if self.atoms else ():
-            roles[at] = Role.SENTINEL if self.points[at] in self.sentinels else Role.VALUE
+        if self.atoms:
+            for at in self.atom_bins():
+                roles[at] = Role.SENTINEL if self.points[at] in self.sentinels else Role.VALUE
         return roles
 
     def names(self) -> list[str]:
@@ -202,16 +202,7 @@ class Edges(Axis):
         shown = self.edge_names()
         under = [f"{'<' if above else '<='} {shown[edge]}" for edge, above in self.cuts]
         over = [f"{'>=' if above else '>'} {shown[edge]}" for edge, above in self.cuts]
-        inner = [
-            f"= {shown[a]}" if a == b else f"{'(['[a_above]}{shown[a]}, {shown[b]}{'])'[b_above]}"
-            for (a, a_above), (b, b_above) in pairwise(self.cuts)
-        ]
-        for at, ((a, a_above), (b, b_above)) in (
-            enumerate(pairwise(self.cuts)) if self.whole else ()
-        ):
-            first, last = int(a) + (not a_above), int(b) - b_above
-            if a != b and first <= last and max(-a, b) < 1e21:
-                inner[at] = str(first) if first == last else f"{first} to {last}"
+        inner = [self._name_between(start, end, shown) for start, end in pairwise(self.cuts)]
         # No data need lie near a far edge, so "<= 48" says more than "[-67, 48]".
         if self.far and self.edges and self.far[0] < self.edges[0]:
             inner[0] = under[1]
@@ -219,6 +210,22 @@ class Edges(Axis):
             inner[-1] = over[-2]
         names = zip([under[0], *inner, over[-1], MISSING], self.roles().tolist(), strict=True)
         return [f"{name} (far)" if role == Role.FAR else name for name, role in names]
+
+    def _name_between(self, start: Cut, end: Cut, shown: Mapping[Number, str]) -> str:
+        low, holds_low = start
+        high, lacks_high = end
+        if low == high:
+            return f"= {shown[low]}"
+        if self.whole and max(-low, high) < 1e21:
+            first = int(low) if holds_low else int(low) + 1
+            last = int(high) - 1 if lacks_high else int(high)
+            if first == last:
+                return str(first)
+            if first < last:
+                return f"{first} to {last}"
+        opening = "[" if holds_low else "("
+        closing = ")" if lacks_high else "]"
+        return f"{opening}{shown[low]}, {shown[high]}{closing}"
 
     def edge_names(self) -> dict[Number, str]:
         """Each edge in as few digits as tell it from the others."""
@@ -349,12 +356,15 @@ class Categories(Axis):
         # A hidden label is known by its digest, and 9.99 is still 9.99 as a float32.
         digests = {x: place for x, place in self._places.items() if isinstance(x, Digest)}
         digits = max((len(digest.hex) for digest in digests), default=0)
-        floats = {
+        floats: dict[float | None, int] = {
             y: place for x, place in self._places.items() if (y := _as_float32(x)) is not None
         }
-        for alias, known in ((partial(Digest.of, digits=digits), digests), (_as_float32, floats)):
-            for at in (places < 0).nonzero()[0].tolist() if known else ():
-                places[at] = cast(dict[Any, int], known).get(alias(labels[at]), -1)
+        if digests:
+            for at in (places < 0).nonzero()[0].tolist():
+                places[at] = digests.get(Digest.of(labels[at], digits), -1)
+        if floats:
+            for at in (places < 0).nonzero()[0].tolist():
+                places[at] = floats.get(_as_float32(labels[at]), -1)
         return places
 
     def index(self, column: Column) -> Array:

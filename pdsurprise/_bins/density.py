@@ -163,7 +163,7 @@ def _log_rows_of_atoms(numbers: Numbers, grid: Grid) -> Array:
     values = list(atoms)
     axis = Edges(numbers.kind, values, values, tolerances=float32_tolerances(values, numbers.kind))
     by_bin = np.zeros(len(axis))
-    by_bin[axis.own_bins()] = list(atoms.values())
+    by_bin[axis.atom_bins()] = list(atoms.values())
     logs: Array = _log(by_bin).take(axis.index(numbers))
     for value, rows in zip(grid.atoms, grid.atom_counts, strict=True):
         if math.isinf(value):

@@ -58,7 +58,7 @@ def _cut_numbers(kind: str, intervals: _Placed, values: _Placed) -> tuple[Edges,
     points = sorted({*singles, *(end for end in ends if abs(end) < math.inf)})
     fine = Edges(kind, points, set(points), tolerances=float32_tolerances(singles, kind))
 
-    bin_of = dict(zip(points, fine.own_bins(), strict=True))
+    bin_of = dict(zip(points, fine.atom_bins(), strict=True))
     bin_of |= {-math.inf: -1, math.inf: fine.missing}  # just outside the bins for numbers
     runs = [
         _Run(item, bin_of[number], bin_of[number])

@@ -123,7 +123,8 @@ class Support(Axis):
             shares = self._rounded_shares(rounding.at(keys))
         # A lone outlier proves nothing, and without far rows the score is the textbook one.
         top = self.impossible - 1
-        for far, near in ((0, 1), (top, top - 1)) if self.far else ():
+        far_bins_and_neighbours = [(0, 1), (top, top - 1)] if self.far else []
+        for far, near in far_bins_and_neighbours:
             lone = counts[:, far] <= (0 if exact else 1)
             for side in (counts, shares):
                 side[lone, near] += side[lone, far]

@@ -13,7 +13,7 @@ from .._sources.weights import in_effective_rows
 from .._values import errors, scalars
 from .._values.column import Column, Numbers, exact_array, total, without_nulls
 from .._values.scalars import Number
-from .causes import BinnedRows, ColumnDrift
+from .causes import ColumnDrift, WeightedBins
 
 _SAMPLE = 10_000  # rows in which a spike is looked for
 
@@ -46,13 +46,13 @@ def column_drift(
     return ColumnDrift(name, observed, in_reference, counts, bin_of, exact=expected.exact)
 
 
-def _bin_rows(frame: Columns, column: Column, axis: Axis, spike: Number | None) -> BinnedRows:
+def _bin_rows(frame: Columns, column: Column, axis: Axis, spike: Number | None) -> WeightedBins:
     """Rows that hold the `spike` get one more bin."""
     bins = axis.index(column)
     if spike is not None:
         numbers = column.as_numbers()
         bins = np.where(numbers.is_present() & (numbers.array == spike), np.intp(len(axis)), bins)
-    return BinnedRows(bins, in_effective_rows(frame.weights))
+    return WeightedBins(bins, in_effective_rows(frame.weights))
 
 
 def _spike(column: Column, expected: ExpectedColumn) -> Number | None:

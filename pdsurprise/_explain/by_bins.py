@@ -20,14 +20,14 @@ from .._constants import (
 )
 from .._values.kernels import Array
 from .causes import ColumnDrift, Split
-from .keys import NULL, Candidate
+from .keys import NULL, CandidateKey
 from .suspects import MIX, WITHIN, Suspects, ValueSets, best_first, cost_of_naming
 
 _LARGE_IN_MIX = 1 / 4  # of the largest part that one value has in it
 _COST_OF_DETAIL = 0.02  # of the PSI, for each nat that it takes to name one value of a key
 
 
-def suspects_by_bins(drift: ColumnDrift, keys: Iterable[Candidate]) -> list[Suspects]:
+def suspects_by_bins(drift: ColumnDrift, keys: Iterable[CandidateKey]) -> list[Suspects]:
     """The likeliest values of each key, best first."""
     if not drift.psi > 0:
         return []
@@ -146,7 +146,9 @@ def _half_g_by_bin(
     return np.where(inside.observed > even, half_g, 0)
 
 
-def _stands_apart(drift: ColumnDrift, key: Candidate, inside: _Counts, outside: _Counts) -> Array:
+def _stands_apart(
+    drift: ColumnDrift, key: CandidateKey, inside: _Counts, outside: _Counts
+) -> Array:
     """Whether each set is far from both the reference and the rest, though those drift too."""
     rows = inside.observed.sum(axis=1)
     by_set = rows[:, np.newaxis]

@@ -9,7 +9,7 @@ import numpy as np
 from .._constants import ALPHA, GUILTY_PART, GUILTY_ROWS, MOST_GUILTY, NEARLY_ALL, PURITY
 from .._values.kernels import Array
 from .._verdict.marks import Marks
-from .keys import NULL, Candidate
+from .keys import NULL, CandidateKey
 from .suspects import WITHIN, Suspects, ValueSets, best_first, causes_of, cost_of_naming
 
 
@@ -26,7 +26,7 @@ def suspects_by_rows(
     column: Hashable,
     marks: Marks,
     weights: Array | None,
-    keys: Sequence[Candidate],
+    keys: Sequence[CandidateKey],
     *,
     of_nulls: bool,
 ) -> list[Suspects]:
@@ -53,7 +53,7 @@ def suspects_by_rows(
     return best_first(found)
 
 
-def _tally(key: Candidate, marked_rows: Array, weights: Array | None, usual: float) -> _Tally:
+def _tally(key: CandidateKey, marked_rows: Array, weights: Array | None, usual: float) -> _Tally:
     size = len(key.values)
     if weights is None:
         rows = key.sizes
@@ -74,7 +74,7 @@ def _holds_the_fault(tally: _Tally, places: Array, purity: float) -> bool:
     return bool(is_pure and tally.excess[places].sum() >= GUILTY_PART * tally.excess.sum())
 
 
-def _best_set(key: Candidate, tally: _Tally, is_possible: Array) -> Array:
+def _best_set(key: CandidateKey, tally: _Tally, is_possible: Array) -> Array:
     """A span of times, or the values with the highest rates."""
     rates = tally.marked / (tally.rows + 2)  # shrunk, so that a value of few rows doesn't lead
     ranked = np.argsort(-rates, kind="stable")
@@ -90,7 +90,7 @@ def _best_set(key: Candidate, tally: _Tally, is_possible: Array) -> Array:
     return np.asarray(places[is_needed])
 
 
-def _net_evidence(key: Candidate, tally: _Tally, places: Array, *, keys_tried: int) -> float:
+def _net_evidence(key: CandidateKey, tally: _Tally, places: Array, *, keys_tried: int) -> float:
     """In nats, beyond what the best of so many sets and keys would have by chance."""
     evidence = _evidence(tally.rows[places].sum(), tally.marked[places].sum(), tally)
     named = 2 if key.timed else len(places)

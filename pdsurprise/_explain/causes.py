@@ -14,11 +14,11 @@ from .._bins.histogram import limit_cells
 from .._bins.measures import Pair, Scores
 from .._values.kernels import Array, bincount
 from .._verdict.findings import Cause
-from .keys import Candidate
+from .keys import CandidateKey
 from .suspects import MIX, WITHIN, Suspects, causes_of
 
 
-class BinnedRows(NamedTuple):
+class WeightedBins(NamedTuple):
     """Each row's bin, and its weight in rows."""
 
     bins: Array
@@ -28,7 +28,7 @@ class BinnedRows(NamedTuple):
 class Split(NamedTuple):
     """A column's rows by the values of one key."""
 
-    key: Candidate
+    key: CandidateKey
     observed: Array
     """By value and bin."""
     reference: Array
@@ -47,8 +47,8 @@ class ColumnDrift:
     def __init__(
         self,
         column: Hashable,
-        observed: BinnedRows,
-        reference: BinnedRows | None,
+        observed: WeightedBins,
+        reference: WeightedBins | None,
         counts: Array,
         bin_of: Array,
         *,
@@ -84,7 +84,7 @@ class ColumnDrift:
         p, q = Scores([Pair.of(observed[np.newaxis], shares[np.newaxis] * self.m)]).filled
         return np.asarray(np.log(np.where(p > 0, p, 1) / np.where(q > 0, q, 1)))
 
-    def split(self, key: Candidate) -> Split:
+    def split(self, key: CandidateKey) -> Split:
         observed = self._crosstab(key, key.codes, self._observed_rows)
         if self._reference_rows is None or key.reference_codes is None:
             reference = np.zeros_like(observed)
@@ -104,7 +104,7 @@ class ColumnDrift:
         mix = growth * ((shares - self._reference_shares) @ self._w) / self.psi
         return Split(key, observed, reference, expected, within, mix)
 
-    def _crosstab(self, key: Candidate, codes: Array, rows: BinnedRows) -> Array:
+    def _crosstab(self, key: CandidateKey, codes: Array, rows: WeightedBins) -> Array:
         values = len(key.values)
         bins = len(self.observed)
         limit_cells(values, bins)
@@ -117,7 +117,7 @@ class ColumnDrift:
         parts = split.within if kind == WITHIN else split.mix
         return causes_of(self.column, split.key, places, kind, shares, parts)
 
-    def all_causes(self, key: Candidate) -> list[Cause]:
+    def all_causes(self, key: CandidateKey) -> list[Cause]:
         """The part of every value. That in the mix can be told only from the reference's rows."""
         if self.psi <= 0:
             return []

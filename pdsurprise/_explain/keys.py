@@ -30,7 +30,7 @@ _STEPS = (1, 10, 60, 300, 900, 3600, 6 * 3600, *(86_400 * days for days in (1, 7
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class CandidateKey:
     name: Hashable
     values: list[Any]
     """None stands for the nulls, and comes first. Times are Intervals, in order."""
@@ -48,12 +48,12 @@ class Candidate:
 
 def candidates(
     frame: Columns, reference: Columns | None, names: Sequence[Hashable] | None
-) -> list[Candidate]:
+) -> list[CandidateKey]:
     """The named keys, or else all that hold labels, whole numbers or times and don't name rows."""
     if names is not None:
         return [_read_key(frame, reference, name) for name in names]
     counts = frame.weights if frame.weighing and frame.weighing.counts else None
-    found: list[Candidate] = []
+    found: list[CandidateKey] = []
     for name in _possible_names(frame):
         if len(found) == MOST_KEYS:
             break
@@ -88,13 +88,13 @@ def _could_be_a_key(series: "pd.Series[Any]", *, has_counts: bool) -> bool:
     return len(sample.as_labels().labels) < _DISTINCT_IN_IDS * len(sample)
 
 
-def _identifies_rows(key: Candidate, counts: Array | None) -> bool:
+def _identifies_rows(key: CandidateKey, counts: Array | None) -> bool:
     """Whether most rows have a value that no other has."""
     rows = key.sizes if counts is None else np.bincount(key.codes, counts)
     return bool(np.sum(rows == 1) > rows.sum() / 2)
 
 
-def _read_key(frame: Columns, reference: Columns | None, name: Hashable) -> Candidate:
+def _read_key(frame: Columns, reference: Columns | None, name: Hashable) -> CandidateKey:
     series = frame.key(name)
     with errors.naming(name):
         column = read(series, per_row=True)
@@ -102,7 +102,7 @@ def _read_key(frame: Columns, reference: Columns | None, name: Hashable) -> Cand
             return _in_ranges(name, column)
         labels = column.as_labels()
     limit_segments(len(labels.labels), [name], "keys")
-    key = Candidate(name, [None, *labels.labels], np.add(labels.codes, 1, dtype=np.intp))
+    key = CandidateKey(name, [None, *labels.labels], np.add(labels.codes, 1, dtype=np.intp))
     if reference is None or not (name in reference or name in reference.data.index.names):
         return key
     with errors.naming(name):
@@ -111,7 +111,7 @@ def _read_key(frame: Columns, reference: Columns | None, name: Hashable) -> Cand
     return _with_reference(key, in_reference.as_labels())
 
 
-def _with_reference(key: Candidate, reference: Labels) -> Candidate:
+def _with_reference(key: CandidateKey, reference: Labels) -> CandidateKey:
     """The values that only the reference has come after the observed ones."""
     # An axis matches labels as counting does: 9.99 is still 9.99 as a float32.
     axis = Categories(scalars.MIXED, key.values[1:], many=False, most_named=MOST_SEGMENTS)
@@ -123,7 +123,7 @@ def _with_reference(key: Candidate, reference: Labels) -> Candidate:
     return replace(key, values=values, reference_codes=reference.spread(places, NULL))
 
 
-def _in_ranges(name: Hashable, column: Column) -> Candidate:
+def _in_ranges(name: Hashable, column: Column) -> CandidateKey:
     """Times by the second, the hour, the day or so, on the clocks of their zone."""
     numbers = without_nulls(column.as_numbers())
     seconds = (numbers.array // (10**9 // numbers.scale)).astype(np.int64)
@@ -143,4 +143,4 @@ def _in_ranges(name: Hashable, column: Column) -> Candidate:
     starts = ((used + first) * step - offset).tolist()
     values = [pd.Interval(stamp(start), stamp(start + step), "left") for start in starts]
     codes = spread(codes + 1, column.is_present(), NULL)
-    return Candidate(name, [None, *values], codes, timed=True)
+    return CandidateKey(name, [None, *values], codes, timed=True)

@@ -21,7 +21,7 @@ from .by_bins import suspects_by_bins
 from .by_rows import suspects_by_rows
 from .causes import ColumnDrift
 from .cure import Trial
-from .keys import NULL, Candidate, candidates
+from .keys import NULL, CandidateKey, candidates
 from .suspects import Suspects
 
 _MOST_TRIED = 4  # sets of suspects, each of which costs a check of the column
@@ -46,7 +46,7 @@ class Search:
         self._key_names = keys
 
     @cached_property
-    def _keys(self) -> list[Candidate]:
+    def _keys(self) -> list[CandidateKey]:
         return candidates(self._frame, self._reference, self._key_names)
 
     def _drift(self, name: Hashable) -> ColumnDrift:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._values.kernels import Array
 from .._verdict.findings import Cause
-from .keys import NULL, Candidate
+from .keys import NULL, CandidateKey
 
 # The kinds of cause, as `explain` shows them.
 WITHIN = "within"
@@ -21,7 +21,7 @@ MIX = "mix"
 class Suspects(NamedTuple):
     evidence: float
     """Only for ranking those that were found in the same way."""
-    key: Candidate
+    key: CandidateKey
     places: Array
     """Among the key's values."""
     causes: list[Cause]
@@ -51,7 +51,7 @@ class ValueSets(NamedTuple):
     """How many values it takes to name each: a span of times takes its two ends."""
 
     @classmethod
-    def of(cls, key: Candidate, ranked: Array) -> "ValueSets":
+    def of(cls, key: CandidateKey, ranked: Array) -> "ValueSets":
         """Each span of times; or else the first of the `ranked` values, the first two and so on."""
         if not key.timed:
             sizes = np.arange(1, len(ranked) + 1)
@@ -71,13 +71,13 @@ class ValueSets(NamedTuple):
         return np.asarray(running[self.stops] - running[self.starts])
 
 
-def cost_of_naming(named: Array | int, key: Candidate) -> Array:
+def cost_of_naming(named: Array | int, key: CandidateKey) -> Array:
     """The nats that it takes to name so many of a key's values."""
     return np.asarray(named * math.log(len(key.values) * math.e))
 
 
 def causes_of(
-    column: Hashable, key: Candidate, places: Array, kind: str, shares: Array, parts: Array
+    column: Hashable, key: CandidateKey, places: Array, kind: str, shares: Array, parts: Array
 ) -> list[Cause]:
     """One for each value, or one for a span of times."""
     if key.timed and kind == WITHIN and places[0] != NULL:

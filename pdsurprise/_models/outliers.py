@@ -23,7 +23,7 @@ from .._sources.frames import Frame
 from .._values import errors
 from .._values.column import Column, is_numeric
 from .._values.kernels import Array, in_threads
-from .pairs import Conditional, Partner, Sides, score_cells
+from .pairs import ColumnSides, Conditional, Partner, score_cells
 from .reasons import ColumnEvidence, PairNames, Reasons
 from .scores import OutlierScores, Scored, score_column
 
@@ -148,21 +148,23 @@ def _read_sides(
     columns: Mapping[Hashable, _ColumnSearch],
     frame: Frame,
     reference: Frame,
-) -> dict[Hashable, Sides]:
+) -> dict[Hashable, ColumnSides]:
     sides = {}
     for name in {name for relation in relations for name in relation.names}:
         values = columns[name].values
         if reference.data is frame.data:
-            sides[name] = Sides(values, values)
+            sides[name] = ColumnSides(values, values)
         else:
-            sides[name] = Sides(values, reference.read(name, reference.values(name), per_row=True))
+            sides[name] = ColumnSides(
+                values, reference.read(name, reference.values(name), per_row=True)
+            )
     return sides
 
 
 def _search_residuals(
     relations: Sequence[Relation],
     columns: Mapping[Hashable, _ColumnSearch],
-    sides: Mapping[Hashable, Sides],
+    sides: Mapping[Hashable, ColumnSides],
     n: int,
 ) -> list[_PairSearch]:
     """Judge each column of numbers given each of its partners, whose groups are made only once."""

@@ -30,7 +30,7 @@ def score_cells(relation: Relation, bins: Mapping[Hashable, Array]) -> OutlierSc
     return CodedScores(cells, np.maximum(-pointwise_information(relation.table), 0).ravel())
 
 
-class Sides(NamedTuple):
+class ColumnSides(NamedTuple):
     """One column in the data and in the reference. Both may be one object."""
 
     data: Column
@@ -64,7 +64,7 @@ class Conditional(NamedTuple):
 class Partner:
     """A column whose values put the rows into groups, in which other columns are judged."""
 
-    def __init__(self, column: Sides, far_rows: Array) -> None:
+    def __init__(self, column: ColumnSides, far_rows: Array) -> None:
         axis = _fit_groups(column.reference)
         self._size = len(axis) + 1
         dtype = np.min_scalar_type(self._size)
@@ -80,7 +80,7 @@ class Partner:
         sizes = np.bincount(self._reference_groups, minlength=self._size)
         self._bounds = np.append(0, sizes.cumsum())
 
-    def condition(self, column: Sides) -> Conditional | None:
+    def condition(self, column: ColumnSides) -> Conditional | None:
         """None if no group has rows enough, or the column doesn't vary."""
         known = floats_or_nan(column.reference)
         known[np.isinf(known)] = np.nan

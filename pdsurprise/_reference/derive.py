@@ -21,7 +21,7 @@ from .._history.categories import LabelFitter
 from .._history.history import History
 from .._history.stack import Entries, Stack
 from .._sources.plan import POOLED, VALUES
-from .._summaries.columns import ValueSummary
+from .._summaries.columns import ColumnSummary, ValueSummary
 from .._summaries.labels import LabelSummary
 from .._summaries.sketch import Sketch
 from .._values import scalars
@@ -118,20 +118,29 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
         is_code = are_codes and values.kind == scalars.NUMBER and values.is_whole
         return is_code or family(values) == wanted
 
-    chosen = [values if values and fits(values) else None for values in every]
-    # Before its first values a column didn't exist, which tells nothing of its nulls.
-    first = next((at for at, values in enumerate(chosen) if values), 0)
-    known = [
-        at >= first and chosen[at] is every[at] and not batch.is_old
-        for at, batch in enumerate(history.batches)
-    ]
-    kinds = (values.kind for values in alike if isinstance(values, LabelSummary))
-    label_kind = scalars.common_kind(kinds) if as_labels else None
     columns = [
-        batch.columns[name] if values else None
-        for batch, values in zip(history.batches, chosen, strict=True)
+        batch.columns[name] if values and fits(values) else None
+        for batch, values in zip(history.batches, every, strict=True)
     ]
-    return Stack(history.groups, columns, np.array(known), label_kind), are_codes
+    label_kind = None
+    if as_labels:
+        label_kind = scalars.common_kind(x.kind for x in alike if isinstance(x, LabelSummary))
+    known = _tell_of_nulls(history, every, columns)
+    return Stack(history.groups, columns, known, label_kind), are_codes
+
+
+def _tell_of_nulls(
+    history: History,
+    every: Sequence[ValueSummary | None],
+    chosen: Sequence[ColumnSummary | None],
+) -> Array:
+    """The batches in which the rows without a chosen value are known to be nulls."""
+    is_chosen = np.array([column is not None for column in chosen])
+    is_all_null = np.array([values is None for values in every])
+    is_old = np.array([batch.is_old for batch in history.batches])
+    known: Array = (is_chosen | is_all_null) & ~is_old
+    known[: is_chosen.argmax()] = False  # before its first values, the column didn't exist
+    return known
 
 
 class _Bins(NamedTuple):

@@ -76,16 +76,30 @@ def fit(
     expected = Expected(columns, by, sizes if by else {}, weighed=bool(rows.weighing))
     if not uncounted:
         return expected
+    return _with_counts(expected, rows, uncounted, sizes, relations=fit_options.relations)
 
-    sampled = {
-        name: _whole_axis(x)
-        for name, x in uncounted.items()
-        if fit_options.relations and COMMONEST in x
-    }
-    found = rows.count(Plan(uncounted, by, keys if by else (), joint=JointPlan(sampled, None)))
+
+def _with_counts(
+    expected: Expected,
+    rows: Rows,
+    axes: Mapping[Hashable, Axes],
+    sizes: Mapping[Key, float],
+    *,
+    relations: bool,
+) -> Expected:
+    """A second pass over the rows, for the counts on these axes and for a sample of pairs."""
+    sampled = {}
+    if relations:
+        sampled = {name: _whole_axis(each) for name, each in axes.items() if COMMONEST in each}
+    found = rows.count(
+        Plan(axes, expected.by, list(expected.sizes), joint=JointPlan(sampled, None))
+    )
     found.require_all()
-    counted = {name: _counted(columns[name], binnings) for name, binnings in found.columns.items()}
-    expected = replace(expected, columns=columns | counted)
+
+    columns = dict(expected.columns)
+    for name, binnings in found.columns.items():
+        columns[name] = _counted(columns[name], binnings)
+    expected = replace(expected, columns=columns)
     if _has_weights(rows):
         expected = _in_effective_rows(expected, found.joint[WEIGHTS])
     elif found.rows != Counter(sizes):
@@ -224,13 +238,13 @@ def _fit(
     axes: Axes = {} if is_counted else {VALUES: reference.histogram.axis}
     if whole and pooled and fit_options.for_verdict and not exact:
         pooled = pooled._replace(axis=_hide(pooled.axis, public))
-        axes |= _views(whole, pooled, spec)
+        axes |= _other_binnings(whole, pooled, spec)
         if not reference.shared:
             axes[POOLED] = pooled.axis
     return reference, axes
 
 
-def _views(whole: Summary, pooled: Fitted, spec: Spec) -> Axes:
+def _other_binnings(whole: Summary, pooled: Fitted, spec: Spec) -> Axes:
     if whole.kind is None:
         return {}
     axis, values = pooled.axis, whole.values

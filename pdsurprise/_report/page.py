@@ -8,7 +8,7 @@ from . import intervals, markup, messages, page_bins, page_chart, page_grid, sum
 from .arguments import Names
 from .intervals import Interval, intervals_of
 from .summary import Band
-from .timeline import Timeline
+from .timeline import ScoreLines
 
 _MOST_COLUMNS = 500
 _MOST_COMPARISONS = 40  # with segments or slices, all of which the grid shows
@@ -59,7 +59,7 @@ def _by_group(findings: Findings) -> list[str]:
     """The chart and the grid of a report with slices or segments."""
     if not findings.levels:
         return []
-    timeline = Timeline(findings)
+    timeline = ScoreLines(findings)
     if len(timeline) == 0:
         return []
     return [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._values import scalars
 from . import markup, summary
-from .timeline import LINE_COLOURS, Line, Timeline
+from .timeline import LINE_COLOURS, Line, ScoreLines
 
 _DASHES = ("none", "7 3", "2 3", "9 3 2 3", "12 5", "4 4")
 # The edges of the plotting area, in a picture of 860 by 260.
@@ -33,7 +33,7 @@ class _Scale(NamedTuple):
         return round(_BOTTOM - (_BOTTOM - _TOP) * min(height / self.top, 1), 1)
 
 
-def through_time(timeline: Timeline) -> str:
+def through_time(timeline: ScoreLines) -> str:
     lines = timeline.lines_to_chart()
     scale = _Scale(len(timeline.steps), timeline.ceiling(lines))
     marks = [_grid_lines(scale), _step_names(timeline, scale), _limit(timeline, lines, scale)]
@@ -77,7 +77,7 @@ def _grid_lines(scale: _Scale) -> str:
     return "".join(parts)
 
 
-def _step_names(timeline: Timeline, scale: _Scale) -> str:
+def _step_names(timeline: ScoreLines, scale: _Scale) -> str:
     names = summary.clipped([scalars.show(step) for step in timeline.steps], _LONGEST_STEP_NAME)
     every = math.ceil(len(names) / _MOST_STEP_NAMES)
     return "".join(
@@ -87,7 +87,7 @@ def _step_names(timeline: Timeline, scale: _Scale) -> str:
     )
 
 
-def _limit(timeline: Timeline, lines: list[Line], scale: _Scale) -> str:
+def _limit(timeline: ScoreLines, lines: list[Line], scale: _Scale) -> str:
     """It is drawn only if all the lines share one."""
     scored = [finding for line in lines for finding in line.findings if finding.comparison]
     limits = set(map(timeline.limit, scored))
@@ -97,7 +97,7 @@ def _limit(timeline: Timeline, lines: list[Line], scale: _Scale) -> str:
     return _horizontal_line(y, "currentColor") + f'<text x="{_RIGHT + 6}" y="{y + 4}">limit</text>'
 
 
-def _points(timeline: Timeline, line: Line, scale: _Scale) -> markup.Points:
+def _points(timeline: ScoreLines, line: Line, scale: _Scale) -> markup.Points:
     return {
         step: (scale.x(step), scale.y(timeline.height(finding)))
         for step, finding in enumerate(line.points)
@@ -119,7 +119,7 @@ def _dots(line: Line, points: markup.Points, colour: str) -> str:
     return "".join(dots)
 
 
-def _failed_batches(timeline: Timeline, scale: _Scale) -> str:
+def _failed_batches(timeline: ScoreLines, scale: _Scale) -> str:
     """A triangle above each slice that failed as a whole."""
     return "".join(
         f'<path d="M{scale.x(step) - 5} {_TOP - 10}h10l-5 9z"/>'

@@ -8,7 +8,7 @@ from .._values import scalars
 from .._verdict.findings import Finding, Findings
 from . import markup, summary
 from .summary import Band
-from .timeline import Timeline
+from .timeline import ScoreLines
 
 _MOST_CELLS = 12_000
 _MOST_LINES = 100
@@ -19,7 +19,7 @@ _SIGNS = {Band.RED: "&#10007;", Band.AMBER: "!", Band.GREEN: "&#10003;"}
 _MEANINGS = {Band.RED: "fails", Band.AMBER: "passes, but has moved", Band.GREEN: "passes"}
 
 
-def grid(findings: Findings, timeline: Timeline) -> str:
+def grid(findings: Findings, timeline: ScoreLines) -> str:
     steps = len(timeline.steps)
     lines = timeline.worst_lines(min(_MOST_LINES, _MOST_CELLS // steps))
     classes = ["pds-grid"]
@@ -51,7 +51,7 @@ def legend(findings: Findings) -> str:
     )
 
 
-def _step_heads(timeline: Timeline) -> str:
+def _step_heads(timeline: ScoreLines) -> str:
     names = [markup.text(scalars.show(step, short=False)) for step in timeline.steps]
     if len(names) <= _MOST_STEPS_IN_FULL_SIZE:
         return "".join(f"<th>{name}" for name in names)

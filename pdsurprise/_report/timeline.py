@@ -30,7 +30,7 @@ class Line(NamedTuple):
         return [finding for finding in self.points if finding]
 
 
-class Timeline:
+class ScoreLines:
     """A line for each column across the steps, with the most failures first.
 
     The steps are the slices or, if there are none, the segments. With both, a column has a line in

@@ -11,7 +11,7 @@ from .._format.writer import FORMAT
 from .._profile import KeepsProfile, Profile, contents
 from .._reference.expected import Expected
 from .._reference.predictions import Predictions
-from .._sources.read import Values, refuse_tables
+from .._sources.read import BareValues, refuse_tables
 from .._sources.recognise import as_rows
 from .._sources.source import Rows
 from .._sources.weights import Weighing
@@ -36,9 +36,11 @@ class LazyFrame(Protocol):
 
 OtherFrame: TypeAlias = DaskCollection | ArrowStream | LazyFrame
 Data: TypeAlias = "pd.DataFrame | pd.Series[Any]"
-Observed: TypeAlias = "Data | Values | OtherFrame | Iterable[pd.DataFrame] | Mapping[Any, float]"
+Observed: TypeAlias = (
+    "Data | BareValues | OtherFrame | Iterable[pd.DataFrame] | Mapping[Any, float]"
+)
 OneReference: TypeAlias = (
-    "Data | Values | OtherFrame | Profile | KeepsProfile | Predictions | Mapping[Any, float]"
+    "Data | BareValues | OtherFrame | Profile | KeepsProfile | Predictions | Mapping[Any, float]"
     " | ScipyDistribution"
 )
 AnyReference: TypeAlias = "OneReference | Mapping[Any, Any]"

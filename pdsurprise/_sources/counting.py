@@ -101,7 +101,7 @@ def _count_columns(
             )
             if piece and (known := _text_labels(axes)) is not None:
                 column = _as_text(column, name, known, counts)
-            binnings = count_views(column, axes, grouping, len(plan.by))
+            binnings = count_binnings(column, axes, grouping, len(plan.by))
             if is_collected:
                 collector.add(name, column)
             return binnings
@@ -120,7 +120,7 @@ def _count_columns(
         counts.joint |= collector.count(slices, repeats)
 
 
-def count_views(
+def count_binnings(
     column: Column,
     axes: Mapping[str, Axis | BySegment],
     grouping: Grouping,

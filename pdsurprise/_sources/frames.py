@@ -14,7 +14,7 @@ from .._values import errors
 from .._values.column import Column, Labels, total
 from .._values.kernels import in_threads
 from .columns import Columns
-from .counting import count, count_views, join, segments
+from .counting import count, count_binnings, join, segments
 from .plan import Counts, Plan
 from .read import effort
 from .source import Rows, Source, Summaries
@@ -99,7 +99,9 @@ class Table(Rows):
             counts.weigh(self.column.weights, UNGROUPED)
         for name, axes in plan.axes.items():
             with errors.naming(name):
-                counts.columns[name] = count_views(self.column, axes, UNGROUPED, exact=self.exact)
+                counts.columns[name] = count_binnings(
+                    self.column, axes, UNGROUPED, exact=self.exact
+                )
         return counts
 
     def summarise(

@@ -26,7 +26,7 @@ from .._values.scalars import (
 
 PandasValues: TypeAlias = "pd.Series[Any] | pd.api.extensions.ExtensionArray | Array"
 
-Values: TypeAlias = "Array | pd.Index[Any] | pd.api.extensions.ExtensionArray"
+BareValues: TypeAlias = "Array | pd.Index[Any] | pd.api.extensions.ExtensionArray"
 """Rows without an index or a frame around them."""
 
 _ARRAYS = (np.ndarray, pd.Index, pd.api.extensions.ExtensionArray)

@@ -42,8 +42,10 @@ class Stream(Rows):
         """At least one column, which tells the number of rows."""
         wanted = {*names, self.weighing and self.weighing.name}
         found = [name for name in self._engine.names if name in wanted] or self._engine.names[:1]
-        for name in found if len(set(found)) < len(found) else ():
-            Frame(pd.DataFrame(columns=found), self._side).series(name)  # says that it repeats
+        if len(set(found)) < len(found):
+            empty = Frame(pd.DataFrame(columns=found), self._side)
+            for name in found:
+                empty.series(name)  # which refuses the name that repeats
         return found
 
     def _frame(self, table: Any, names: list[str], *, all_of_them: bool = True) -> Frame:

@@ -67,8 +67,8 @@ def _what_is_left_out(reference: ExpectedColumn, layout: Layout) -> str:
     expected = layout.expected
     notes = [_on_moving(reference)]
     # Format 1 lacked these binnings. Labels that are dates have none once they lose their bins.
-    has_views = reference.nulls_only or {COMMONEST, ERA} & set(reference.binnings)
-    if reference.kind and not (has_views or reference.exact or expected.history):
+    has_binnings = reference.nulls_only or {COMMONEST, ERA} & set(reference.binnings)
+    if reference.kind and not (has_binnings or reference.exact or expected.history):
         notes.append("the reference was saved by 0.1, so some signals are skipped: make it again")
     if expected.weighing and layout.weighed != expected.weighed:
         side = "data" if layout.weighed else "reference"

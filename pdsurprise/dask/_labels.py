@@ -16,7 +16,7 @@ from .._bins.binning import LabelCounts
 from .._format.codec import decode, encode
 from .._values import scalars
 from .._values.column import Labels
-from ._parts import Part, ReadOptions, columns_of, gather, read_parts
+from ._parts import DaskPart, ReadOptions, columns_of, gather, read_parts
 
 
 def label_counts(labels: list[Any], counts: Any) -> LabelCounts:
@@ -27,7 +27,7 @@ def empty_table() -> pd.DataFrame:
     return _table(0, [], [], is_encoded=False)
 
 
-def to_table(data: Any, parts: Sequence[Part], reading: ReadOptions) -> pd.DataFrame:
+def to_table(data: Any, parts: Sequence[DaskPart], reading: ReadOptions) -> pd.DataFrame:
     """The counts of one partition's labels as a frame, for Dask to shuffle by label."""
     places = {part: place for place, part in enumerate(parts)}
     tables = [empty_table()]
@@ -67,7 +67,7 @@ def _table(
     )
 
 
-def from_table(table: pd.DataFrame, parts: Sequence[Part]) -> dict[Part, LabelCounts]:
+def from_table(table: pd.DataFrame, parts: Sequence[DaskPart]) -> dict[DaskPart, LabelCounts]:
     """The summary of a shuffled partition, which holds all the counts of its labels."""
     totals = table.groupby(["part", "encoded", "label"], sort=False, as_index=False)["rows"].sum()
     found = {}
@@ -79,5 +79,5 @@ def from_table(table: pd.DataFrame, parts: Sequence[Part]) -> dict[Part, LabelCo
     return found
 
 
-def merge(results: Sequence[dict[Part, LabelCounts]]) -> dict[Part, LabelCounts]:
+def merge(results: Sequence[dict[DaskPart, LabelCounts]]) -> dict[DaskPart, LabelCounts]:
     return {part: reduce(LabelCounts.merge, found) for part, found in gather(results).items()}

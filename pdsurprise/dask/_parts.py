@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class DaskPart:
     """Not a NamedTuple: as the key of a dict, that comes back from a cluster as a plain tuple."""
 
     column: Hashable
@@ -32,13 +32,13 @@ class ReadOptions(NamedTuple):
     scale: WeightUnits
 
 
-def columns_of(parts: Iterable[Part]) -> list[Hashable]:
+def columns_of(parts: Iterable[DaskPart]) -> list[Hashable]:
     return list(dict.fromkeys(part.column for part in parts))
 
 
 def read_parts(
     data: Any, names: Iterable[Hashable], reading: ReadOptions
-) -> Iterator[tuple[Part, Column]]:
+) -> Iterator[tuple[DaskPart, Column]]:
     """The values of each part of these columns that has rows in one partition."""
     frame = Frame(data, "reference")
     if reading.weighing:
@@ -51,12 +51,12 @@ def read_parts(
             column = reading.scale.apply(column, reading.specs[name])
         for segment, _, values in grouping.split(column):
             if total(values):
-                yield Part(name, segment), values
+                yield DaskPart(name, segment), values
 
 
-def gather(results: Iterable[Mapping[Part, T]]) -> dict[Part, list[T]]:
+def gather(results: Iterable[Mapping[DaskPart, T]]) -> dict[DaskPart, list[T]]:
     """What several tasks found, listed by part."""
-    gathered: dict[Part, list[T]] = {}
+    gathered: dict[DaskPart, list[T]] = {}
     for result in results:
         for part, found in result.items():
             gathered.setdefault(part, []).append(found)

@@ -21,7 +21,7 @@ from .._values import errors, scalars
 from .._values.kernels import OrderStatistics
 from . import _labels, _survey
 from ._objects import refuse_converted
-from ._parts import Part, ReadOptions, columns_of
+from ._parts import DaskPart, ReadOptions, columns_of
 from ._sketch import RankSearch
 from ._survey import Survey
 
@@ -120,7 +120,7 @@ class Partitions(Rows):
     ) -> Summaries:
         """One pass surveys every part. More follow where quantiles or many labels need them."""
         reading = ReadOptions(specs, by, self.weighing, scale)
-        surveys: dict[Part, Survey] = _reduce(
+        surveys: dict[DaskPart, Survey] = _reduce(
             self._only(list(specs), by),
             _Task(_survey.survey, reading=reading),
             _Task(_survey.merge_surveys, by=by),
@@ -146,8 +146,8 @@ class Partitions(Rows):
         return summaries
 
     def _order_statistics(
-        self, surveys: Mapping[Part, Survey], reading: ReadOptions, *, grids: bool
-    ) -> dict[Part, OrderStatistics]:
+        self, surveys: Mapping[DaskPart, Survey], reading: ReadOptions, *, grids: bool
+    ) -> dict[DaskPart, OrderStatistics]:
         """For the parts that have values, and whose edges aren't given."""
         row = reading.scale.row
         searches = {}
@@ -173,8 +173,8 @@ class Partitions(Rows):
         }
 
     def _label_counts(
-        self, surveys: Mapping[Part, Survey], reading: ReadOptions
-    ) -> dict[Part, LabelCounts]:
+        self, surveys: Mapping[DaskPart, Survey], reading: ReadOptions
+    ) -> dict[DaskPart, LabelCounts]:
         found = {
             part: _labels.label_counts(list(survey.labels), np.array(list(survey.labels.values())))
             for part, survey in surveys.items()

@@ -9,7 +9,7 @@ from .._constants import FEW
 from .._sources import groups
 from .._values import errors, scalars
 from .._values.column import Column, is_numeric, total, without_nulls
-from ._parts import Part, ReadOptions, columns_of, gather, read_parts
+from ._parts import DaskPart, ReadOptions, columns_of, gather, read_parts
 from ._sketch import FINITE, Range, Window, look
 
 _POINTS = 1 << 18  # in all the sketches of one column that a task returns
@@ -36,7 +36,7 @@ class Survey(NamedTuple):
     """The count of every label, unless there are many or the values were taken as numbers."""
 
 
-def survey(data: Any, reading: ReadOptions) -> dict[Part, Survey]:
+def survey(data: Any, reading: ReadOptions) -> dict[DaskPart, Survey]:
     """The first pass over one partition."""
     columns = dict(read_parts(data, reading.specs, reading))
     points = _points(len(columns) // len(reading.specs))
@@ -69,8 +69,8 @@ def _survey_part(name: Hashable, values: Column, spec: Spec, points: int) -> Sur
 
 
 def merge_surveys(
-    results: Sequence[dict[Part, Survey]], by: Sequence[Hashable]
-) -> dict[Part, Survey]:
+    results: Sequence[dict[DaskPart, Survey]], by: Sequence[Hashable]
+) -> dict[DaskPart, Survey]:
     gathered = gather(results)
     segments = len({part.segment for part in gathered})
     groups.limit_segments(segments, by)
@@ -134,8 +134,8 @@ class Closeup(NamedTuple):
 
 
 def look_closer(
-    data: Any, ranges: Mapping[Part, list[Range]], reading: ReadOptions
-) -> dict[Part, Closeup]:
+    data: Any, ranges: Mapping[DaskPart, list[Range]], reading: ReadOptions
+) -> dict[DaskPart, Closeup]:
     """A later pass over one partition."""
     points = _points(sum(map(len, ranges.values())))
     return {
@@ -145,7 +145,7 @@ def look_closer(
     }
 
 
-def merge_closeups(results: Sequence[dict[Part, Closeup]]) -> dict[Part, Closeup]:
+def merge_closeups(results: Sequence[dict[DaskPart, Closeup]]) -> dict[DaskPart, Closeup]:
     gathered = gather(results)
     points = _points(sum(len(closeups[0].windows) for closeups in gathered.values()))
     merged = {}

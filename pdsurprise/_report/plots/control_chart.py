@@ -17,7 +17,7 @@ from ..._values.kernels import Array
 from ..._verdict.findings import Finding, Findings
 from .. import intervals
 from ..intervals import Interval, intervals_of
-from ..timeline import LINE_COLOURS, Line, Timeline
+from ..timeline import LINE_COLOURS, Line, ScoreLines
 from . import canvas
 from .canvas import LegendEntry
 
@@ -35,7 +35,7 @@ _LIMIT_STYLE: dict[str, Any] = {"ls": "--", "lw": 0.9}
 
 def control_chart(findings: Findings, ax: Axes | None) -> Axes:
     ax = canvas.prepare(ax, height=4, width=9)
-    timeline = Timeline(findings)
+    timeline = ScoreLines(findings)
     lines = timeline.lines_to_chart()
     drawn = [finding for line in lines for finding in line.findings]
     chart = _Chart(ax, timeline, lines)
@@ -67,7 +67,7 @@ def control_chart(findings: Findings, ax: Axes | None) -> Axes:
 class _Chart:
     """Axes with a place for each slice. An infinite score is drawn at the height `top`."""
 
-    def __init__(self, ax: Axes, timeline: Timeline, lines: list[Line]) -> None:
+    def __init__(self, ax: Axes, timeline: ScoreLines, lines: list[Line]) -> None:
         self.ax = ax
         self.timeline = timeline
         # The slice of rows without a key has no place in time.
