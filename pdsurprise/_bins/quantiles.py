@@ -202,7 +202,10 @@ def _fit_with_ties(
     repeated = {values[step] for step in (0, *steps, -1) if order.rows(step) > 1}
     tolerances = float32_tolerances(repeated & {*edges, *far}, kind)
     if kind == NUMBER:
-        _widen_tolerances(tolerances, order, common, sentinels, whole_codes=are_codes and all_whole)
+        # Dozens of whole numbers may be prices in cents, unless some follow one another.
+        are_dense = each_value and any(high - low == 1 for low, high in pairwise(values))
+        whole_codes = all_whole and (are_codes or are_dense)
+        _widen_tolerances(tolerances, order, common, sentinels, whole_codes=whole_codes)
 
     sentinel_values = {values[step] for step in sentinels}
     axis = Edges(kind, edges, alone, far, zone, tolerances, sentinel_values, whole)

@@ -8,7 +8,7 @@ from .._align import Layout
 from .._signals.amounts import LEVEL
 from .._signals.auxiliary import COMMONEST_VALUE
 from .._signals.bounds import EXTREME
-from .._signals.changes import largest_gone, what_is_gone
+from .._signals.changes import largest_gone
 from .._signals.columns import FAR, NULLS, UNSEEN, VALUE
 from .._signals.relations import LONE_NULLS
 from .._signals.shares import CAP
@@ -103,9 +103,8 @@ def _bins_may_tell(finding: Finding, marks: Marks | None) -> bool:
     if marks is not None:
         # The far values may be only the largest of a segment whose whole level has moved.
         return marks.follows_size and any(alarm.signal is LEVEL for alarm in finding.failures)
-    assert finding.comparison
     # Leaving rows out can't bring values back.
-    return not what_is_gone(finding.comparison, finding.row)
+    return not finding.what_is_gone()
 
 
 def _picks_by_value(finding: Finding, lead: Judged) -> bool:

@@ -66,7 +66,7 @@ def _read_kind(data: object) -> str:
 
 def _read_numbers(columns: Sequence[StoredColumn]) -> list[NumberSummary]:
     # One sketch holds them all, with each column's segments after those of the one before.
-    records = [{"values": [], "counts": "", "buckets": ""} | column.data for column in columns]
+    records = [_with_every_field(column.data) for column in columns]
     rows = _rows_of(columns)
     whole = Sketch.join([_read_exact(records, rows), _read_buckets(records, rows)])
     _require_within_rows(whole.rows(len(rows.values)), rows)
@@ -84,6 +84,15 @@ def _read_numbers(columns: Sequence[StoredColumn]) -> list[NumberSummary]:
         require(summary.fractions or not has_a_fraction, "a whole number has a fraction")
         summaries.append(summary)
     return summaries
+
+
+def _with_every_field(data: Any) -> Any:
+    """A column may have no exact values, or no buckets, and then leaves their fields out."""
+    require(data.get("buckets") != "", '"buckets" is empty')
+    defaults: dict[str, Any] = {"buckets": ""}
+    if "values" not in data:
+        defaults |= {"values": [], "counts": ""}
+    return defaults | data
 
 
 def _number_summary(column: StoredColumn, sketch: Sketch) -> NumberSummary:

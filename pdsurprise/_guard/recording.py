@@ -59,15 +59,17 @@ def _advice(checked: Checked) -> str:
     batch, key = checked.batch, checked.batch.identity.key
     if key is None or batch.is_further_batch:
         return ""
+    shown = key if isinstance(key, str | int) else scalars.show(key, short=False)
     if not (earlier := _failed_before(checked)):
-        shown = key if isinstance(key, str | int) else scalars.show(key, short=False)
         return f"If this is meant to stay, call the Guard's accept({shown!r})."
     first = checked.folder.verdicts(earlier[-1:]).values()
     since = "".join(f", since {scalars.show(verdict.key)}" for verdict in first)
     is_last = all(later.has_failed for later in checked.folder.after(batch.entry))
+    # They may have failed for different reasons, and one of them for a true fault.
     return (
         f"This makes {len(earlier) + 1:,} batches in a row that failed{since}. If the change is "
-        f"meant to stay, call the Guard's accept(){'' if is_last else ' with each key'}."
+        f"meant to stay, call the Guard's accept(){'' if is_last else ' with each key'} for all of "
+        f"them, or accept({shown!r}) for this one."
     )
 
 

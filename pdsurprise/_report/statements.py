@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._signals import changes
 from .._signals.amounts import LEVEL
 from .._signals.auxiliary import COMMONEST_VALUE, TIME_OF_DAY
 from .._signals.batch import KEY_TIME_OF_DAY, ROW_COUNT
@@ -157,12 +156,11 @@ def _of_values(finding: Finding, alarms: Sequence[Judged], clues: Clues) -> Stat
 
 def _what_is_gone(finding: Finding) -> str:
     """The values that have no rows, in words, unless there is a plainer reason for that."""
-    assert finding.comparison
     if any(alarm.signal is NULLS for alarm in finding.failures):
         return ""  # they may be what turned null
     if not math.isfinite(finding.threshold):
         return ""  # a column that moves on, such as a month, leaves values behind
-    return changes.what_is_gone(finding.comparison, finding.row)
+    return finding.what_is_gone()
 
 
 def _is_vague(alarm: Judged, kept: float) -> bool:

@@ -1,5 +1,7 @@
 """What changed in a column's bins, in the words of its values and without a score."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from .._align import Comparison
@@ -48,8 +50,17 @@ def edges_of(axis: Axis) -> Edges | None:
     return edges if isinstance(edges, Edges) else None
 
 
-def what_is_gone(comparison: Comparison, group: int) -> str:
-    """A common label, or an end of the numbers, that has no rows at all; else ""."""
+def what_is_gone(comparison: Comparison, group: int, missed: Sequence[int]) -> str:
+    """A common label, or an end of the numbers, that has no rows at all; else "".
+
+    `missed` are the bins that failed for being empty.
+    """
+
+    def is_news(bins: Array) -> bool:
+        """It isn't if ordinary batches lack them too, unless they were due in this one."""
+        usual = _usual_range(comparison, group, bins, _is_value(comparison, group))
+        return usual is None or usual[0] > 0 or bool(bins[list(missed)].any())
+
     observed, reference = _shares(comparison, group)
     axis, rows = comparison.axis_at(group), comparison.pair.n[group]
     if edges := edges_of(axis):
@@ -61,7 +72,7 @@ def what_is_gone(comparison: Comparison, group: int) -> str:
             (_tail(len(observed), *cut), *cut) for cut in cuts if 0 <= cut[0] < len(edges.cuts)
         ]
         tails = [x for x in tails if reference[x[0]].sum() >= max(2 * _GONE, KEPT_ROWS / rows)]
-        tails = [x for x in tails if _always_come(comparison, group, x[0])]
+        tails = [x for x in tails if is_news(x[0])]
         if not tails:
             return ""
         _, cut, is_upper = max(tails, key=lambda tail: reference[tail[0]].sum())
@@ -72,7 +83,7 @@ def what_is_gone(comparison: Comparison, group: int) -> str:
         if row.role == Role.VALUE
         and not row.after
         and row.before >= max(_GONE, REPEATED_ROWS / rows)
-        and _always_come(comparison, group, _mask(comparison, row))
+        and is_news(_mask(comparison, row))
     ]
     if not gone:
         return ""
@@ -144,12 +155,6 @@ def _usual_range(
     past = comparison.past[:, segment] * among
     past = past[past.any(axis=1)]
     return ordinary_range(past @ bins, past.sum(axis=1)) if len(past) else None
-
-
-def _always_come(comparison: Comparison, group: int, bins: Array) -> bool:
-    """That values are gone is no news if ordinary batches lack them too."""
-    usual = _usual_range(comparison, group, bins, _is_value(comparison, group))
-    return usual is None or usual[0] > 0
 
 
 def _usual(comparison: Comparison, group: int, bins: Array, *, with_nulls: bool = False) -> str:

@@ -9,14 +9,8 @@ import numpy as np
 from .._align import Comparison
 from .._bins.axes import Role, watched
 from .._bins.support import Support
-from .._constants import (
-    FAR_POINT,
-    GROSS_SHARE,
-    INCIDENT_SHARE,
-    LEAST_SLICES,
-    LUMPY_DEVIATIONS,
-    THRESHOLD,
-)
+from .._constants import FAR_POINT, GROSS_SHARE, LEAST_SLICES, LUMPY_DEVIATIONS, THRESHOLD
+from .._history.usual import median
 from .._reference.expected import ERA
 from .._values.kernels import Array
 from . import changes, readers, words
@@ -163,32 +157,28 @@ def _read_codes_new_or_gone(codes: Comparison) -> Iterator[Readings]:
         return
     is_held = codes.pair.observed > 0
     was_held = codes.pair.reference > 0
-    is_due, is_complete = _codes_to_expect(codes)
-    chosen = (is_due & ~is_held) | (is_held & ~was_held & is_complete)
+    # A value that was seen once shows that more are to come.
+    counts = codes.pair.reference if codes.whole is None else codes.whole[np.newaxis]
+    is_complete = ~(counts == 1).any(axis=1, keepdims=True)
+    chosen = (was_held & ~is_held) | (is_held & ~was_held & is_complete)
+    chosen &= _holds_most_codes(codes)[:, np.newaxis]
     chosen[:, : own[0] + 1] = chosen[:, own[-1] :] = False
     for readings in readers.share_of_each_bin(codes, chosen, among=roles != Role.MISSING):
         readings.table["tries"] = len(own)
         yield readings
 
 
-def _codes_to_expect(codes: Comparison) -> tuple[Array, Array]:
-    """By group, the codes that a batch should hold, and whether it should hold no others."""
-    is_due = codes.pair.reference > 0
-    # A code that was seen once shows that more are to come.
-    rows = codes.pair.reference if codes.whole is None else codes.whole[np.newaxis]
-    is_complete = ~(rows == 1).any(axis=1, keepdims=True)
-    if codes.past is None:
-        return is_due, is_complete
+def _holds_most_codes(codes: Comparison) -> Array:
+    """By group, whether a usual batch has the codes of most of the history's rows.
 
-    # Each batch may hold only a few of the codes, as a monthly survey does of the month's days.
-    is_held = codes.past[:, segments_in_history(codes)[0]] > 0
-    batches = is_held.any(axis=2, keepdims=True).sum(axis=0)
-    batches_with_code = is_held.sum(axis=0)
-    in_one_batch = (batches_with_code == 1).sum(axis=1, keepdims=True)
-    return (
-        is_due & (2 * batches_with_code > batches),
-        is_complete & (in_one_batch <= INCIDENT_SHARE * batches),
-    )
+    A monthly survey has only two of the month's days, so there any code may come or go.
+    """
+    if codes.past is None:
+        return np.ones(len(codes.keys), dtype=bool)
+    rows = codes.past.sum(axis=0)
+    covered = ((codes.past > 0) * rows).sum(axis=2) / rows.sum(axis=1)
+    usual = median(np.where(covered > 0, covered, np.nan))
+    return np.asarray(usual[segments_in_history(codes)[0]] > 0.5)
 
 
 def _say_value(reading: Reading) -> str:

@@ -80,10 +80,23 @@ def _at_greatest(stack: Stack) -> Array:
     return share_and_rows(more * varies, statistics["rows"] * varies)
 
 
+def _read_cap(column: ColumnSubject) -> Iterator[Readings]:
+    """A common price is the greatest on a day that sold nothing dearer, and that is no cap."""
+    for readings in _of_measurements(column, _at_greatest):
+        assert column.stacks
+        history = column.stacks[1].sketch
+        exact = history.take(history.shifts == 0)
+        greatest = {row: numbers.greatest for row, _, numbers in column.numbers()}
+        table = readings.table
+        usual_rows = [exact.counts[exact.highs == greatest.get(row)].sum() for row in table["row"]]
+        table["excused"] = table["observed"] <= 2 * np.divide(usual_rows, history.counts.sum())
+        yield readings
+
+
 CAP = Signal(
     "cap",
     of=ColumnSubject,
-    read=lambda column: _of_measurements(column, _at_greatest),
+    read=_read_cap,
     scale=Share(least_rows=REPEATED_ROWS),
     says=lambda x: words.share_of_values(x, "equal to the greatest, as under a cap"),
 )

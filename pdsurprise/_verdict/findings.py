@@ -12,6 +12,8 @@ from .._align import Comparison
 from .._bins.axes import Key
 from .._history.usual import Past
 from .._signals.catalogue import SIGNALS
+from .._signals.changes import what_is_gone
+from .._signals.columns import VALUE
 from .._signals.readings import Reading
 from .._signals.scales import Share
 from .._signals.signal import Signal
@@ -159,6 +161,18 @@ class Finding(NamedTuple):
     @property
     def failures(self) -> list[Judged]:
         return [alarm for alarm in self.alarms if not alarm.passed]
+
+    def what_is_gone(self) -> str:
+        """In words, the values that should have rows and have none; else ""."""
+        assert self.comparison
+        missed = [
+            alarm.reading.bin
+            for alarm in self.failures
+            if alarm.signal is VALUE
+            and alarm.reading.observed == 0
+            and alarm.reading.comparison.axis is self.comparison.axis  # and not that of each code
+        ]
+        return what_is_gone(self.comparison, self.row, missed)
 
 
 class Cause(NamedTuple):

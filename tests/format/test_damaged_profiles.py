@@ -124,3 +124,13 @@ def test_the_damage_is_placed_in_a_series_with_or_without_a_name(name, place):
     data["columns"][0]["references"][0]["counts"].append(1)
     with pytest.raises(ValueError, match=f"in {place}, there is not one count for each bin"):
         Profile.from_dict(data)
+
+
+@pytest.mark.parametrize("damage", [{"counts": None}, {"values": None}, {"buckets": ""}])
+def test_a_slice_that_lost_some_of_its_values_is_refused(damage):
+    rows = pd.DataFrame({"x": [0, 0.1] * 500, "day": [1] * 1000})
+    data = rows.assign(x=rows["x"] * rows.index).surprise.profile(over="day").to_dict()
+    columns = data["history"]["slices"][0]["columns"]
+    columns[0] = {key: x for key, x in (columns[0] | damage).items() if x is not None}
+    with pytest.raises(ValueError, match="in slice 1, in column 'x'"):
+        Profile.from_dict(data)

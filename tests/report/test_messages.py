@@ -366,3 +366,12 @@ def test_after_a_few_bad_days_an_ordinary_share_still_lies_in_its_usual_range(fl
     signals = flights.query("month == 2 and day == 5").surprise.compare(usual).signals
     nulls = signals.set_index("signal").loc["nulls"]
     assert nulls["least"] <= nulls["observed"] <= nulls["most"]
+
+
+def test_a_source_that_rests_on_weekends_is_gone_on_a_weekday(rng):
+    def sales(day):
+        sources = ["web", "app"] if day % 7 > 4 else ["web", "app", "branch"]
+        return orders(rng, day)[["date"]].assign(source=rng.choice(sources, 1000))
+
+    told = message(sales(30).query("source != 'branch'"), learned(sales))
+    assert "source: 'branch' is gone" in told

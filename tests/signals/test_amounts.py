@@ -219,3 +219,15 @@ def test_a_tied_segment_may_move_as_the_others_do(rng):
     usual, batch = learned(lambda day: cities(rng, day), by="city"), cities(rng, 28)
     assert failed(batch.assign(x=[4, *batch["x"][1:]]), usual) == set()
     assert ("x", "level") in failed(batch.assign(x=[600, *batch["x"][1:]]), usual)
+
+
+def test_a_day_without_the_dearest_item_has_no_cap(rng):
+    prices = [*np.arange(9, 20.0), 20.75, 35.95]
+    shares = np.array([*[0.07] * 11, 0.2, 0.03])
+
+    def sales(day):
+        return pd.DataFrame({"day": day, "price": rng.choice(prices, 400, p=shares)})
+
+    usual = learned(sales, over="day")
+    assert ("price", "cap") not in failed(sales(28).query("price < 30"), usual)
+    assert ("price", "cap") in failed(sales(28).clip(upper=15).assign(day=28), usual)

@@ -112,8 +112,22 @@ def test_batches_that_each_hold_a_few_of_the_codes_may_bring_any(rng):
         assert "value" not in failed(months[at].surprise.compare(usual))
 
 
-def test_one_batch_with_a_code_of_its_own_does_not_excuse_the_next_new_one(rng, today):
+def test_one_batch_with_codes_of_its_own_does_not_excuse_the_next_new_one(rng, today):
     rows = pd.DataFrame({"status": rng.choice(STATUSES, 28_000), "day": np.arange(28).repeat(1000)})
-    rows.loc[:9, "status"] = 418
+    rows.loc[:24, "status"] = [413, 414, 415, 417, 418] * 5
     today.loc[:39, "status"] = 402
     assert "value" in failed(today[["status"]].surprise.compare(rows.surprise.profile(over="day")))
+
+
+def test_a_code_that_becomes_the_next_number_fails(usual, today):
+    report = today.replace({"status": {404: 405}}).surprise.compare(usual)
+    assert "value" in failed(report)
+
+
+def test_a_code_that_came_only_lately_is_missed_too(rng):
+    def statuses(day):
+        return pd.DataFrame({"status": rng.choice(STATUSES, 4000), "day": day})
+
+    days = [statuses(day) if day >= 18 else statuses(day).replace(401, 400) for day in range(28)]
+    usual = pd.concat(days).surprise.profile(over="day")
+    assert "no values are 401" in str(statuses(28).replace(401, 400).surprise.compare(usual))
