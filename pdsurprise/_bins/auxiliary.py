@@ -187,10 +187,10 @@ class Commonest(Axis):
 
     def index(self, column: Column) -> Array:
         """0 for a value that is hashed, since the commonest is known only when all are counted."""
-        bin_of = np.zeros(len(self.values), dtype=np.uint8)
-        bin_of[self.skipped], bin_of[self.values.missing] = 2, self.missing
         if not self.skipped:
             return (~column.is_present()).view(np.uint8) * np.uint8(self.missing)
+        bin_of = np.zeros(len(self.values), dtype=np.uint8)
+        bin_of[self.skipped], bin_of[self.values.missing] = 2, self.missing
         return bin_of.take(self.values.index(column))
 
     def names(self) -> list[str]:

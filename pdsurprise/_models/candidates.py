@@ -142,7 +142,7 @@ class CandidateColumn:
             )
 
         sample = self._sample(content, found.by)
-        if sample.values.example() is None:
+        if not len(sample.values):
             return None
         if not sample.segments:
             return Table(sample.values, content.exact)

@@ -27,17 +27,17 @@ _MEDIAN_CHANGE_IF_ROUNDED = 0.5
 _NEARLY_ALL = 0.8
 
 
-def with_details(finding: Finding, lead: Judged, shift: Shift | None, gone: str) -> str:
-    """The sentence of the leading signal, and one detail. `gone` tells of values with no rows."""
+def with_details(
+    finding: Finding, lead: Judged, sentence: str, shift: Shift | None, gone: str
+) -> str:
+    """The `sentence` of the leading signal, and one detail. `gone` tells of values with no rows."""
     assert finding.comparison
-    respelling = hints.respelling(finding.comparison, finding.row)
-    if lead.signal in _LOOKS_OF_LABELS and not respelling:
+    if lead.signal in _LOOKS_OF_LABELS and not hints.respelling(finding.comparison, finding.row):
         return _with_example(finding, lead)
-    detail = _detail(finding, lead, shift, gone, respelling)
-    return summary.clauses(lead.sentence, detail)
+    return summary.clauses(sentence, _detail(finding, lead, shift, gone))
 
 
-def _detail(finding: Finding, lead: Judged, shift: Shift | None, gone: str, respelling: str) -> str:
+def _detail(finding: Finding, lead: Judged, shift: Shift | None, gone: str) -> str:
     """What best explains the leading signal, or ""."""
     comparison = finding.comparison
     assert comparison
@@ -51,13 +51,13 @@ def _detail(finding: Finding, lead: Judged, shift: Shift | None, gone: str, resp
         return "none is greater"
     # If one value has all the rows, it goes without saying that the others are gone.
     if signal in (COMMONEST_VALUE, CAP) and lead.reading.observed < 1:
-        return respelling or gone
+        return hints.respelling(comparison, finding.row) or gone
     if shift and (location := _location(finding, signal, shift)) is not None:
         return location
     has_labels = changes.edges_of(comparison.axis_at(finding.row)) is None
     if has_labels and not summary.has_history(finding):
         return hints.for_new_labels(comparison, finding.row)
-    return respelling
+    return hints.respelling(comparison, finding.row)
 
 
 def _sentence_if_failed(finding: Finding, *signals: Signal) -> str:

@@ -146,12 +146,12 @@ def _of_values(finding: Finding, alarms: Sequence[Judged], clues: Clues) -> Stat
         if not is_vague:
             return said
         hours = gap.removeprefix(f"with {scalars.show(finding.column)} ")
-        return said._replace(text=f"{lead.sentence}; no rows {hours}")
+        return said._replace(text=f"{said.text}; no rows {hours}")
 
     gone = _what_is_gone(finding)
     if gone and is_vague:
         return said._replace(text=gone, is_vague=False, is_of_absence=True)
-    return said._replace(text=details.with_details(finding, lead, shift, gone))
+    return said._replace(text=details.with_details(finding, lead, said.text, shift, gone))
 
 
 def _what_is_gone(finding: Finding) -> str:
