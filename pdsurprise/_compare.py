@@ -62,6 +62,14 @@ def weigh(source: Source, counts: Any, weights: Any) -> tuple[Source, Weighing |
     return source.weighed(weighing, given), weighing
 
 
+def weigh_alone(source: Source, counts: Any, weights: Any) -> tuple[Source, Weighing | None]:
+    """As `weigh`, where no other side can hold the column of counts or weights."""
+    weighed, weighing = weigh(source, counts, weights)
+    if weighing and not weighed.weighing:
+        raise errors.missing_column(weighing.name, source.names, "data")
+    return weighed, weighing
+
+
 def _on_index_of(source: Source, amounts: Any) -> Any:
     """An array has no index, and stands in the order of the caller's rows."""
     if not isinstance(amounts, np.ndarray) or not isinstance(source, Frame):
@@ -255,10 +263,8 @@ def profile(
             f"A Profile is made from a DataFrame or a Series; got {type(data).__name__}."
         )
     if cols is not None and rows.is_series:
-        raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
-    source, weighing = weigh(rows, counts, weights)
-    if weighing and not source.weighing:
-        raise errors.missing_column(weighing.name, rows.names, "data")
+        raise errors.cols_of_series()
+    source, weighing = weigh_alone(rows, counts, weights)
     if isinstance(ignore, Mapping):
         raise TypeError("A profile's ignore= is a list of columns. Give signals to the check.")
     left_out = Selection.of("ignore", ignore)

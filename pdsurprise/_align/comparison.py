@@ -71,6 +71,11 @@ class Comparison:
         assert axis is not None
         return axis
 
+    def past_at(self, row: int) -> Array | None:
+        """A group's counts in the history, by slice and bin, if it has any."""
+        segment = 0 if self.segments is None else self.segments[row]
+        return None if self.past is None or segment < 0 else self.past[:, segment]
+
     def names(self, row: int) -> list[str]:
         """The names of a group's bins. Groups with one axis share them."""
         axis = self.axis_at(row)

@@ -9,7 +9,7 @@ import numpy as np
 from .._constants import CONFIDENCE, HALF_ROW
 from .._values.kernels import Array
 from .chance import hypergeometric_mean, is_sparse
-from .measures import Pair, Scores
+from .measures import Pair, Scores, fill_empty
 
 _COUNTLESS = 1e17  # rows stand for exact probabilities. No table of counts has so many.
 
@@ -75,8 +75,8 @@ def _mean_term(in_bin: Array, smaller: Array, larger: Array) -> Array:
     def term(in_smaller: Array) -> Array:
         p = np.minimum(in_smaller, in_bin) / smaller
         q = np.maximum(in_bin - in_smaller, 0) / larger
-        filled_p = np.where(p > 0, p, np.minimum(HALF_ROW / smaller, q))
-        filled_q = np.where(q > 0, q, np.minimum(HALF_ROW / larger, p))
+        filled_p = fill_empty(p, q, HALF_ROW / smaller)
+        filled_q = fill_empty(q, p, HALF_ROW / larger)
         return np.asarray((filled_p - filled_q) * np.log(filled_p / filled_q))
 
     return hypergeometric_mean(term, in_bin, smaller, smaller + larger)

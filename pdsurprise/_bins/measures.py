@@ -53,6 +53,11 @@ def _terms(p: Array, q: Array) -> Array:
         return np.where(p == 0, 0.0, p * (np.log(p) - np.log(q)))
 
 
+def fill_empty(shares: Array, others: Array, half_row: Array) -> Array:
+    """An empty bin gets half a row, but never a greater share than it has on the other side."""
+    return np.where(shares > 0, shares, np.minimum(half_row, others))
+
+
 class Scores:
     """The measures, in nats, of each group of each pair.
 
@@ -89,11 +94,7 @@ class Scores:
         with np.errstate(divide="ignore"):
             least_p = HALF_ROW / self._n
             least_q = HALF_ROW / self._m
-        # An empty bin gets half a row, but never a greater share than it has on the other side.
-        return (
-            np.where(p > 0, p, np.minimum(least_p[self._group], q)),
-            np.where(q > 0, q, np.minimum(least_q[self._group], p)),
-        )
+        return fill_empty(p, q, least_p[self._group]), fill_empty(q, p, least_q[self._group])
 
     def psi_terms(self) -> Array:
         p, q = self.filled

@@ -17,7 +17,7 @@ from .._constants import FEW
 from .._values import errors, scalars
 from .._values.scalars import Number
 from .codec import decode, encode, read_time, read_zone, write_time
-from .fields import MOST_COUNTED, field, read_counts, require
+from .fields import MOST_COUNTED, field, read_counts, read_kind, require
 
 _TIME_KINDS = (scalars.TIMESTAMP, scalars.INSTANT)
 
@@ -87,14 +87,8 @@ def read_axis(data: object, spec: Spec = None) -> Axis:
     raise ValueError(f"the type {form!r} is unknown")
 
 
-def _read_kind(data: object) -> str:
-    kind: str = field(data, "kind", str)
-    require(scalars.is_kind(kind), f"the kind {kind!r} is unknown")
-    return kind
-
-
 def _read_categories(data: object) -> Categories:
-    kind = _read_kind(data)
+    kind = read_kind(data)
     many = field(data, "many", bool)
     labels = [_read_label(label) for label in field(data, "labels", list)]
     require(None not in labels and len(set(labels)) == len(labels), "a label is null or repeats")
@@ -115,7 +109,7 @@ def _read_label(data: object) -> Any:
 
 
 def _read_edges(data: object) -> Edges:
-    kind = _read_kind(data)
+    kind = read_kind(data)
     require(scalars.has_order(kind) and kind != scalars.BOOLEAN, f"{kind} has no edges")
     edges = _read_points(data, "edges", kind)
     singletons = set(_read_points(data, "own", kind))  # values that have a bin to themselves

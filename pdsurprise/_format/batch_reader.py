@@ -14,7 +14,7 @@ from .._summaries.pairs import NO_PAIRS, STRONGEST, Pairs
 from .._values.kernels import Array
 from .codec import decode
 from .column_reader import StoredColumn, read_columns
-from .fields import field, place_of_column, read_counts, require, within
+from .fields import MOST_COUNTED, field, place_of_column, read_counts, require, within
 from .packing import unpack_cells, unpack_counts, unpack_hours
 from .parts import (
     read_count,
@@ -59,7 +59,8 @@ def read_batches(batches: Sequence[StoredBatch]) -> list[BatchSummary]:
 
 def _read_rows(data: object) -> list[int]:
     rows = read_counts(data, "rows")
-    require(all(rows) and sum(rows) <= 2**53, '"rows" holds a count that is too small or too large')
+    is_sound = all(rows) and sum(rows) <= MOST_COUNTED
+    require(is_sound, '"rows" holds a count that is too small or too large')
     require(len(rows) <= MOST_SEGMENTS, "it has too many segments")
     return rows
 

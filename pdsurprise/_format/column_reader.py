@@ -19,7 +19,7 @@ from .._summaries.sketch import INFINITY, Sketch, bucket_tops, to_keys
 from .._values import errors, scalars
 from .._values.kernels import Array
 from .codec import decode, read_zone
-from .fields import field, read_counts, require
+from .fields import field, read_counts, read_kind, require
 from .packing import require_counts, unpack, unpack_cells, unpack_counts, unpack_hours
 from .parts import read_count, read_fingerprints, read_optional, read_repeats, read_value
 from .ragged import Ragged
@@ -57,13 +57,6 @@ def _require_within_rows(present: Array, rows: Ragged) -> None:
     require(holds_values and fits, "it holds no values, or more than its rows")
 
 
-def _read_kind(data: object) -> str:
-    kind: str = field(data, "kind", str)
-    if not scalars.is_kind(kind):
-        raise ValueError(f"the kind {kind!r} is unknown")
-    return kind
-
-
 def _read_numbers(columns: Sequence[StoredColumn]) -> list[NumberSummary]:
     # One sketch holds them all, with each column's segments after those of the one before.
     records = [_with_every_field(column.data) for column in columns]
@@ -97,7 +90,7 @@ def _with_every_field(data: Any) -> Any:
 
 def _number_summary(column: StoredColumn, sketch: Sketch) -> NumberSummary:
     data, rows = column
-    kind = _read_kind(data)
+    kind = read_kind(data)
     require(scalars.has_order(kind) and kind != scalars.BOOLEAN, f"{kind} has no sums")
     sums = [math.nan if x is None else _number(x) for x in field(data, "sums", list)]
     require(len(sums) == len(rows), "it has not a sum for each segment")
@@ -224,7 +217,7 @@ def _read_listing(records: Sequence[Any]) -> tuple[list[Any], Ragged]:
 
 
 def _read_clear_labels(data: object) -> list[Any]:
-    kind = _read_kind(data)
+    kind = read_kind(data)
     labels = [read_value(label) for label in field(data, "labels", list)]
     require(None not in labels, "a label is null")
     for own_kind, label in {scalars.kind_of(label): label for label in labels}.items():

@@ -55,6 +55,12 @@ def read_names(data: object, name: str) -> list[Hashable]:
     return [decode(item) for item in field(data, name, list)]
 
 
+def read_kind(data: object) -> str:
+    kind: str = field(data, "kind", str)
+    require(scalars.is_kind(kind), f"the kind {kind!r} is unknown")
+    return kind
+
+
 def write_counts(counts: Iterable[float]) -> list[float]:
     """Those that are whole are written without a decimal point."""
     return [int(count) if count == int(count) else count for count in counts]

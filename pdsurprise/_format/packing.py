@@ -8,11 +8,10 @@ import numpy as np
 
 from .._summaries.labels import Cells
 from .._values.kernels import Array
-from .fields import field, require
+from .fields import MOST_COUNTED, field, require
 from .ragged import Ragged
 
 _SEVENS = np.uint64(1) << np.arange(7, 64, 7, dtype=np.uint64)
-_MOST_ROWS = 2**53
 
 
 def pack(*arrays: Array) -> str:
@@ -56,7 +55,7 @@ def unpack(records: Sequence[object], name: str) -> Ragged:
 
 
 def require_counts(counts: Ragged, name: str, least: int = 0) -> Ragged:
-    is_sound = counts.values.min(initial=least) >= least and (counts.sums() <= _MOST_ROWS).all()
+    is_sound = counts.values.min(initial=least) >= least and (counts.sums() <= MOST_COUNTED).all()
     require(is_sound, f'"{name}" holds a count that is too small or too large')
     return counts
 

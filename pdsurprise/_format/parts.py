@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from .._summaries.hashes import Fingerprint, Repeats
 from .._values import scalars
 from .codec import decode
-from .fields import field, read_counts, require, within
+from .fields import MOST_COUNTED, field, read_counts, require, within
 from .packing import unpack_counts
 
 Item = TypeVar("Item")
@@ -39,7 +39,7 @@ def read_value(data: object) -> Any:
     return data if type(data) is str else scalars.canonical(decode(data))
 
 
-def read_count(data: object, name: str, most: float = 2**53) -> int:
+def read_count(data: object, name: str, most: float = MOST_COUNTED) -> int:
     count: int = field(data, name, int)
     if not 0 <= count <= most:
         raise ValueError(f'"{name}" is negative, or too large')

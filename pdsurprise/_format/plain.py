@@ -17,7 +17,6 @@ from .._reference.expected import (
 )
 from .._sources.plan import Slicing
 from .._sources.weights import Weighing
-from .._values import scalars
 from .._values.kernels import Array
 from .codec import decode
 from .columns import Context, read_column
@@ -31,6 +30,7 @@ from .fields import (
     within,
     within_column,
 )
+from .parts import read_value
 
 
 def read(data: Any, *, for_check: bool, of_history: bool = False) -> Expected:
@@ -112,7 +112,7 @@ def _read_size(item: object, levels: int, weighted: bool) -> tuple[Key, float]:
         ):
             with within("a segment's key"):
                 require(weighted or type(rows) is int, "its rows are not whole")
-                return tuple(scalars.canonical(decode(part)) for part in parts), rows
+                return tuple(map(read_value, parts)), rows
     raise ValueError("a segment is not a value for each key and a positive number of rows")
 
 

@@ -49,6 +49,3 @@ class Ragged:
     def slices(self) -> list[slice]:
         """Where each row lies in `values`."""
         return [slice(start, stop) for start, stop in pairwise([0, *self.sizes.cumsum().tolist()])]
-
-    def split(self) -> list[Array]:
-        return [self.values[row] for row in self.slices()]

@@ -18,10 +18,10 @@ from .._summaries.batch import BatchSummary, Times
 from .._summaries.hashes import Repeats
 from .._summaries.labels import NO_CELLS, Cells
 from .._summaries.pairs import NO_PAIRS, Pairs
-from .._values import scalars
 from .._values.kernels import Array
-from .codec import decode, read_zone
+from .codec import read_zone
 from .fields import field, read_lines, read_names, require, within_column
+from .parts import read_value
 from .plain import read_over
 
 
@@ -43,7 +43,7 @@ def read_history(data: Any, old: Expected) -> History:
     """`old` holds the file's columns, with the counts of all the slices together."""
     saved = data["history"]
     over = read_over(field(saved, "over"))
-    keys = [scalars.canonical(decode(key)) for key in field(saved, "keys", list)]
+    keys = [read_value(key) for key in field(saved, "keys", list)]
     keep = field(saved, "keep", int)
     are_sound = 0 < len(set(keys)) == len(keys) <= keep <= MOST_SEGMENTS + 1
     if over is None or not are_sound:

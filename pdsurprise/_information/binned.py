@@ -12,7 +12,7 @@ from .._reference.fit import fit_column
 from .._sources.groups import sorted_labels
 from .._values import scalars
 from .._values.column import Column, Labels
-from .._values.kernels import Array
+from .._values.kernels import Array, rows_at_rank
 
 
 class BinnedRows(NamedTuple):
@@ -43,7 +43,7 @@ def by_label(column: Labels, least_rows: int, most_labels: int) -> BinnedRows:
     """
     rows = _rows_of_labels(column)
     if len(rows) > most_labels:  # labels that tie at the limit all go, whatever the rows' order
-        least_rows = max(least_rows, np.partition(rows, -most_labels - 1)[-most_labels - 1] + 1)
+        least_rows = max(least_rows, rows_at_rank(rows, most_labels) + 1)
     code_of = {column.labels[code]: code for code in (rows >= least_rows).nonzero()[0].tolist()}
     labels = sorted_labels(set(code_of))
 

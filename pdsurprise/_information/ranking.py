@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._align import column_index
 from .._bins.binning import Spec
-from .._compare import weigh
+from .._compare import weigh_alone
 from .._constants import ALPHA, FEW, MOST_CELLS
 from .._options import is_one_name, read_base, read_cols, read_specs
 from .._sources.columns import Columns
@@ -47,9 +47,7 @@ def information(
 
 def _rows(data: Any, counts: Any, weights: Any) -> Columns:
     refuse_tables(data)
-    source, weighing = weigh(as_source(data).collected(), counts, weights)
-    if weighing and not source.weighing:
-        raise errors.missing_column(weighing.name, source.names, "data")
+    source, weighing = weigh_alone(as_source(data).collected(), counts, weights)
     frame = source.in_memory()
     assert frame is not None
     if weighing and len(frame.index) and not len(frame.data):
@@ -64,7 +62,7 @@ def _columns(
     names = read_cols(cols)
     if frame.is_series:
         if names is not None:
-            raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
+            raise errors.cols_of_series()
         return frame.names
     if names is not None:
         return names

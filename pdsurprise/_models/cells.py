@@ -17,13 +17,12 @@ from .._bins.quantiles import grid_ranks
 from .._constants import BINS, CODES, FEW, FLOAT32, REPEATED_ROWS, ROWS_A_VALUE, ULPS
 from .._values import scalars
 from .._values.column import Column, Numbers
-from .._values.kernels import Array, bincount
+from .._values.kernels import Array, bincount, block_slices
 from .._values.scalars import NUMBER
 
 _HALF = 0.500001  # a draw that lies just halfway must not be placed by its rounding error
 _LEAST_MASS = 1e-9  # below which a difference of two CDFs has lost its digits
 _SLACK = 1e-9  # the rounding error of a sum of shares
-_BLOCK = 1 << 15
 _LARGEST = sys.float_info.max
 
 
@@ -116,8 +115,8 @@ def _surprise_if_rounded(model: Distribution, gap: float, x: Array) -> Array:
 def _in_blocks(function: Callable[[Array], Array], x: Array) -> Array:
     """scipy makes a dozen copies of its input, which in blocks stay in the CPU's cache."""
     results = np.empty(len(x))
-    for start in range(0, len(x), _BLOCK):
-        results[start : start + _BLOCK] = function(x[start : start + _BLOCK])
+    for block in block_slices(len(x)):
+        results[block] = function(x[block])
     return results
 
 

@@ -17,7 +17,7 @@ from .._reference.fit import fit_column
 from .._sources.frames import Table
 from .._sources.weights import effective_rows
 from .._values import scalars
-from .._values.column import Column, Labels
+from .._values.column import Column
 from .._values.kernels import Array, bincount
 from .baselines import Indescribable, naive_models
 from .binned import BinnedModel
@@ -186,8 +186,7 @@ class ColumnScorer:
         if isinstance(axis, Listed) and isinstance(axis.fine, Edges):
             return bincount(axis.bin_of[:-1], model.shares(axis.fine), len(axis))
         # Flags and categories of numbers: each label has its value's probability.
-        labels = self._column.as_labels()
-        distinct = Labels(labels.kind, labels.labels, np.arange(len(labels.labels)))
+        distinct = self._column.as_labels().each_once()
         by_label = np.exp(-model.surprise(distinct.as_numbers().array, cells=True))
         shares = bincount(axis.index(distinct), by_label, len(axis))
         shares[axis.missing - 1] += max(1 - math.fsum(shares), 0.0)  # that of all other values

@@ -10,7 +10,7 @@ from .._align import Layout, column_index
 from .._bins import density
 from .._bins.axes import Key, Presence
 from .._bins.histogram import WHOLE, Histogram
-from .._compare import expect, weigh
+from .._compare import expect, weigh_alone
 from .._options import is_one_name, read_base, read_by, read_over, read_specs
 from .._reference import predictions
 from .._reference.expected import Expected, ExpectedColumn
@@ -62,7 +62,9 @@ class Surprise:
         self._over = read_over(over)
         if reference is None:
             keys = read_by(by)
-            frame = _weighed(frame, counts, weights)
+            source, _ = weigh_alone(frame, counts, weights)
+            assert isinstance(source, Frame)
+            frame = source
             self._expected = _unfitted(frame, cols, bins, keys, self._over)
         else:
             source, self._expected, _ = expect(
@@ -146,15 +148,6 @@ class Surprise:
             else:
                 surprise = empirical_surprise(part, expected.spec)
             yield _Group(key, rows, surprise, part.weights)
-
-
-def _weighed(frame: Frame, counts: Any, weights: Any) -> Frame:
-    """The caller with its counts or weights, in a call that has no other side to hold them."""
-    source, weighing = weigh(frame, counts, weights)
-    if weighing and not source.weighing:
-        raise errors.missing_column(weighing.name, frame.names, "data")
-    assert isinstance(source, Frame)
-    return source
 
 
 def _unfitted(

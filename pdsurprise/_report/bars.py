@@ -30,10 +30,9 @@ def usual_shares(
     comparison: Comparison, group: int, rows: list[BinRow]
 ) -> list[tuple[float, float]]:
     """With a history, the least and the greatest share of these bins in its ordinary slices."""
-    segment = 0 if comparison.segments is None else comparison.segments[group]
-    if comparison.past is None or segment < 0:
+    counts = comparison.past_at(group)
+    if counts is None:
         return []
-    counts = comparison.past[:, segment]  # by slice and bin
     counts = counts[counts.any(axis=1)]
     if not len(counts):
         return []

@@ -15,7 +15,7 @@ from .._sources.plan import Slicing
 from .._sources.renamed import refuse_renamed
 from .._sources.source import Rows, Source
 from .._sources.weights import Weighing
-from .._values import scalars
+from .._values import errors, scalars
 from .fitting import Caller, fit_any
 from .other import Other
 
@@ -106,7 +106,7 @@ def choose(
     named = read_cols(cols)
     if observed is not None and observed.names and observed.is_series:
         if named is not None:
-            raise TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
+            raise errors.cols_of_series()
         return _name_of_series(observed.names, other), True
     if named is not None:
         return named, True

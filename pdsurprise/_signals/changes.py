@@ -149,10 +149,10 @@ def _usual_range(
     comparison: Comparison, group: int, bins: Array, among: Array
 ) -> tuple[float, float] | None:
     """Of these bins' share in a history's ordinary batches; None without any."""
-    segment = 0 if comparison.segments is None else comparison.segments[group]
-    if comparison.past is None or segment < 0:
+    past = comparison.past_at(group)
+    if past is None:
         return None
-    past = comparison.past[:, segment] * among
+    past = past * among
     past = past[past.any(axis=1)]
     return ordinary_range(past @ bins, past.sum(axis=1)) if len(past) else None
 

@@ -26,7 +26,7 @@ from .._constants import (
 )
 from .._values import scalars, spelling
 from .._values.column import Labels
-from .._values.kernels import Array, bincount, compact
+from .._values.kernels import Array, bincount, compact, rows_at_rank
 from .hashes import Fingerprint
 from .numbers import NumberSummary
 
@@ -221,7 +221,7 @@ class LabelSummary:
             return self.stored_formats
         totals = self.totals()
         formats: Counter[str] = Counter()
-        for at in (totals > _rows_at_rank(totals, LISTED_LABELS)).nonzero()[0].tolist():
+        for at in (totals > rows_at_rank(totals, LISTED_LABELS)).nonzero()[0].tolist():
             formats[format_of(scalars.text(self.labels[at]))] += int(totals[at])
         return dict(sorted(formats.items(), key=lambda item: (-item[1], item[0]))[:_FORMATS])
 
@@ -233,8 +233,8 @@ class LabelSummary:
     def for_storage(self) -> "LabelSummary":
         """Common labels in clear, a bounded number more by their digest, and the rest pooled."""
         totals = self.totals()
-        beyond_list = _rows_at_rank(totals, LISTED_LABELS)
-        unlisted = max(min(beyond_list, KEPT_ROWS - 1), _rows_at_rank(totals, MOST_KEPT))
+        beyond_list = rows_at_rank(totals, LISTED_LABELS)
+        unlisted = max(min(beyond_list, KEPT_ROWS - 1), rows_at_rank(totals, MOST_KEPT))
         singles = np.count_nonzero(totals == 1)
         if singles >= max(PRIVATE_SINGLES, 0.9 * totals.sum()):  # these are IDs
             unlisted = max(unlisted, 1)
@@ -279,11 +279,6 @@ def _are_measurements(labels: LabelSummary) -> bool:
     except TypeError:
         return True
     return False
-
-
-def _rows_at_rank(totals: Array, rank: int) -> int:
-    """The rows of the label that comes after the `rank` commonest, or 0."""
-    return int(np.partition(totals, -rank - 1)[-rank - 1]) if len(totals) > rank else 0
 
 
 def _shapes(labels: Sequence[Any], kind: str | None) -> Array:

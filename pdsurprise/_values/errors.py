@@ -126,6 +126,10 @@ def suggest(name: Hashable, columns: Collection[Hashable]) -> str:
     return f"The columns are {listed or 'none'}."
 
 
+def cols_of_series() -> TypeError:
+    return TypeError("A Series has no cols. Options such as bins= are passed by keyword.")
+
+
 def missing_column(name: Hashable, columns: Collection[Hashable] | None, side: str) -> KeyError:
     """The error for a column that `side`, the data or the reference, lacks."""
     hint = "" if columns is None else f" {suggest(name, columns)}"

@@ -209,6 +209,11 @@ def count_codes(codes: Array, size: int) -> Array:
     return np.asarray(counts + count_codes(codes[2 * len(even) :], size))
 
 
+def rows_at_rank(totals: Array, rank: int) -> int:
+    """The rows of the label that comes after the `rank` commonest, or 0."""
+    return int(np.partition(totals, -rank - 1)[-rank - 1]) if len(totals) > rank else 0
+
+
 def select(values: Array, ranks: Ranks) -> OrderStatistics:
     """The values of the wanted ranks among the finite ones. NaN is ignored."""
     ordered = None

@@ -15,4 +15,5 @@ def test_numbers_are_packed_as_in_the_dwarf_standards_table_of_leb128():
 @given(st.lists(st.lists(st.integers(-(2**63), 2**63 - 1))))
 def test_any_numbers_come_back(rows):
     records = [{"x": pack(np.array(numbers, np.int64))} for numbers in rows]
-    assert [row.tolist() for row in unpack(records, "x").split()] == rows
+    unpacked = unpack(records, "x")
+    assert [unpacked.values[row].tolist() for row in unpacked.slices()] == rows
