@@ -10,14 +10,15 @@ import pandas as pd
 from .._constants import MOST_SEGMENTS
 from .._summaries.batch import BatchSummary, Times
 from .._summaries.columns import ColumnSummary
+from .._summaries.hashes import Fingerprint
 from .._summaries.pairs import NO_PAIRS, STRONGEST, Pairs
 from .._values.kernels import Array
 from .codec import decode
 from .column_reader import StoredColumn, read_columns
-from .fields import MOST_COUNTED, field, place_of_column, read_counts, require, within
+from .fields import MOST_COUNTED, field, place_of_column, read_counts, read_names, require, within
 from .packing import unpack_cells, unpack_counts, unpack_hours
 from .parts import (
-    read_count,
+    read_count_of_each,
     read_fingerprints,
     read_optional,
     read_repeats,
@@ -26,6 +27,7 @@ from .parts import (
 )
 
 _SEGMENTS_AT_ONCE = 2048  # of all the columns, which bounds the memory that reading takes
+_HOLDS_VALUES = "kind"  # a column without this field is known only by its counts on fixed bins
 
 
 class StoredBatch(NamedTuple):
@@ -36,25 +38,21 @@ class StoredBatch(NamedTuple):
 
 def read_batches(batches: Sequence[StoredBatch]) -> list[BatchSummary]:
     rows = [_read_rows(batch.data) for batch in batches]
-    stored = [
-        StoredColumn(item, own_rows)
-        for batch, own_rows in zip(batches, rows, strict=True)
-        if own_rows
-        for item in field(batch.data, "columns", list)
-        if _holds_values(item)
-    ]
+    stored = []
+    for batch, own_rows in zip(batches, rows, strict=True):
+        if own_rows:
+            items = field(batch.data, "columns", list)
+            require(all(isinstance(x, dict) and "name" in x for x in items), '"name" is missing')
+            stored += [StoredColumn(item, own_rows) for item in items if _HOLDS_VALUES in item]
     columns = _read_in_blocks(stored)
     records = [batch.data for batch in batches]
     fingerprints = read_optional(read_fingerprints, records, "fingerprint")
     pairs = read_optional(_read_pairs, records, "pairs")
 
-    summaries = []
-    for at, batch in enumerate(batches):
-        summary = _read_batch(batch, rows[at], columns)
-        if rows[at]:
-            summary = replace(summary, fingerprint=fingerprints[at], pairs=pairs[at] or NO_PAIRS)
-        summaries.append(summary)
-    return summaries
+    return [
+        _read_batch(batch, rows[at], columns, fingerprints[at], pairs[at])
+        for at, batch in enumerate(batches)
+    ]
 
 
 def _read_rows(data: object) -> list[int]:
@@ -63,12 +61,6 @@ def _read_rows(data: object) -> list[int]:
     require(is_sound, '"rows" holds a count that is too small or too large')
     require(len(rows) <= MOST_SEGMENTS, "it has too many segments")
     return rows
-
-
-def _holds_values(column: Any) -> bool:
-    """One that doesn't is known only by its counts on fixed bins."""
-    field(column, "name")
-    return "kind" in column
 
 
 def _read_in_blocks(columns: Sequence[StoredColumn]) -> Iterator[ColumnSummary]:
@@ -84,7 +76,11 @@ def _place_of(column: Any) -> str:
 
 
 def _read_batch(
-    batch: StoredBatch, rows: list[int], summaries: Iterator[ColumnSummary]
+    batch: StoredBatch,
+    rows: list[int],
+    summaries: Iterator[ColumnSummary],
+    fingerprint: Fingerprint | None,
+    pairs: Pairs | None,
 ) -> BatchSummary:
     """It takes the summaries of its own columns from the front of `summaries`."""
     data, levels = batch
@@ -102,7 +98,7 @@ def _read_batch(
         name = decode(item["name"])
         if name in columns:
             raise ValueError(f"in {_place_of(item)}, it appears twice")
-        columns[name] = next(summaries) if _holds_values(item) else None
+        columns[name] = next(summaries) if _HOLDS_VALUES in item else None
         if "binned" in item:
             with within(_place_of(item)):
                 binned[name] = _read_binned(item["binned"])
@@ -112,9 +108,11 @@ def _read_batch(
         columns,
         key=key,
         date=date,
-        undated=read_count(data, "undated", sum(rows)) if "undated" in data else 0,
+        undated=read_count_of_each([data], "undated", sum(rows))[0] if "undated" in data else 0,
         times=_read_times(data["times"]) if "times" in data else None,
-        repeats=read_repeats(data) if "repeats" in data else None,
+        repeats=read_repeats([data])[0] if "repeats" in data else None,
+        fingerprint=fingerprint,
+        pairs=pairs or NO_PAIRS,
         binned=binned,
         is_old="old" in data and field(data, "old", bool),
         is_accepted=is_accepted,
@@ -145,12 +143,12 @@ def _read_times(data: object) -> Times:
 
 
 def _read_pairs(records: Sequence[object]) -> list[Pairs]:
-    names = [[*map(decode, field(record, "columns", list))] for record in records]
+    names = [read_names(record, "columns") for record in records]
     sizes = np.array([len(each) for each in names])
     strengths = unpack_cells(records, "strengths", sizes, sizes, least=0)
     nulls = unpack_cells(records, "nulls", sizes, sizes)
     require((strengths.counts.values <= STRONGEST).all(), "a relation is too strong")
-    rows = [read_count(record, "rows") for record in records]
+    rows = read_count_of_each(records, "rows")
     are_distinct = all(len(set(each)) == len(each) > 0 for each in names)
     require(are_distinct and all(rows), "its pairs have no rows, or repeat a column")
     return list(map(Pairs, names, rows, strengths.split(), nulls.split()))

@@ -60,6 +60,8 @@ def encode(value: Any) -> Any:
 
 
 def decode(data: Any) -> Any:
+    if type(data) is str:  # as nearly all names and labels are
+        return data
     match data:
         case None | str() | bool() | int():
             return scalars.canonical(data)

@@ -6,6 +6,9 @@ arrays end to end.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,9 +22,16 @@ from .._summaries.sketch import INFINITY, Sketch, bucket_tops, to_keys
 from .._values import errors, scalars
 from .._values.kernels import Array
 from .codec import decode, read_zone
-from .fields import field, read_counts, read_kind, require
+from .fields import checked_counts, field, field_of_each, read_counts, require
 from .packing import require_counts, unpack, unpack_cells, unpack_counts, unpack_hours
-from .parts import read_count, read_fingerprints, read_optional, read_repeats, read_value
+from .parts import (
+    read_count_of_each,
+    read_counts_of_each,
+    read_fingerprints,
+    read_optional,
+    read_repeats,
+    read_value,
+)
 from .ragged import Ragged
 
 _WIDEST_SHIFT = 62
@@ -38,11 +48,12 @@ def read_columns(columns: Sequence[StoredColumn]) -> list[ColumnSummary]:
     of_labels = [column for column in columns if "sums" not in column.data]
     numbers = iter(_read_numbers(of_numbers) if of_numbers else ())
     labels = iter(_read_labels(of_labels) if of_labels else ())
-    summaries = []
-    for data, _ in columns:
-        values: ValueSummary = next(numbers) if "sums" in data else next(labels)
-        summaries.append(ColumnSummary(values, read_count(data, "checksum"), read_repeats(data)))
-    return summaries
+    records = [column.data for column in columns]
+    values: list[ValueSummary] = [
+        next(numbers) if "sums" in data else next(labels) for data in records
+    ]
+    checksums = read_count_of_each(records, "checksum")
+    return [*map(ColumnSummary, values, checksums, read_repeats(records))]
 
 
 def _rows_of(columns: Sequence[StoredColumn]) -> Ragged:
@@ -57,83 +68,99 @@ def _require_within_rows(present: Array, rows: Ragged) -> None:
     require(holds_values and fits, "it holds no values, or more than its rows")
 
 
+def _read_kinds(records: Sequence[Any]) -> list[str]:
+    kinds = field_of_each(records, "kind", str)
+    for kind in set(kinds):
+        require(scalars.is_kind(kind), f"the kind {kind!r} is unknown")
+    return kinds
+
+
+def _read_hidden(records: Sequence[Any], rows: Ragged) -> list[int]:
+    hidden = read_count_of_each(records, "hidden")
+    require((hidden <= rows.sums()).all(), '"hidden" is negative, or too large')
+    return hidden
+
+
 def _read_numbers(columns: Sequence[StoredColumn]) -> list[NumberSummary]:
-    # One sketch holds them all, with each column's segments after those of the one before.
     records = [_with_every_field(column.data) for column in columns]
     rows = _rows_of(columns)
-    whole = Sketch.join([_read_exact(records, rows), _read_buckets(records, rows)])
-    _require_within_rows(whole.rows(len(rows.values)), rows)
+    kinds = _read_kinds(records)
+    for kind in set(kinds):
+        require(scalars.has_order(kind) and kind != scalars.BOOLEAN, f"{kind} has no sums")
+    sums = _read_floats(records, "sums", may_be_null=True)
+    require(np.array_equal(sums.sizes, rows.sizes), "it has not a sum for each segment")
+    fractions, tens = zip(*read_counts_of_each(records, "round", 2), strict=True)
 
-    owners = rows.rows[whole.segments]
-    values = whole.highs
-    is_fraction = (np.floor(values) != values) & (whole.shifts == 0)
-    has_fractions = np.bincount(owners[is_fraction], minlength=len(columns)).tolist()
-    in_own_segments = Sketch(rows.places[whole.segments], whole.tops, whole.shifts, whole.counts)
-    parts = Ragged(owners, np.bincount(owners, minlength=len(columns))).slices()
-
-    summaries = []
-    for column, part, has_a_fraction in zip(columns, parts, has_fractions, strict=True):
-        summary = _number_summary(column, in_own_segments.take(part))
-        require(summary.fractions or not has_a_fraction, "a whole number has a fraction")
-        summaries.append(summary)
-    return summaries
+    summaries = map(
+        partial(NumberSummary, is_detailed=False),
+        kinds,
+        _read_sketches(records, rows, are_whole=np.equal(fractions, 0)),
+        sums.split(),
+        fractions,
+        tens,
+        read_count_of_each(records, "at_greatest"),
+        _read_hidden(records, rows),
+    )
+    return [
+        summary if summary.kind == scalars.NUMBER else _as_times(summary, data)
+        for summary, data in zip(summaries, records, strict=True)
+    ]
 
 
 def _with_every_field(data: Any) -> Any:
     """A column may have no exact values, or no buckets, and then leaves their fields out."""
     require(data.get("buckets") != "", '"buckets" is empty')
-    defaults: dict[str, Any] = {"buckets": ""}
     if "values" not in data:
-        defaults |= {"values": [], "counts": ""}
-    return defaults | data
+        data = {"values": [], "counts": ""} | data
+    return data if "buckets" in data else data | {"buckets": ""}
 
 
-def _number_summary(column: StoredColumn, sketch: Sketch) -> NumberSummary:
-    data, rows = column
-    kind = read_kind(data)
-    require(scalars.has_order(kind) and kind != scalars.BOOLEAN, f"{kind} has no sums")
-    sums = [math.nan if x is None else _number(x) for x in field(data, "sums", list)]
-    require(len(sums) == len(rows), "it has not a sum for each segment")
-    fractions, tens = read_counts(data, "round")
-    if kind != scalars.NUMBER:
-        require((abs(sketch.tops) < INFINITY).all(), "a time is infinite")
-    zone = hours = None
-    if kind in (scalars.TIMESTAMP, scalars.INSTANT):
-        zone = read_zone(field(data, "zone"))
-        hours = unpack_hours(data)
-        require(hours.sum() == sketch.counts.sum(), "its hours and its rows disagree")
-    return NumberSummary(
-        kind,
-        sketch,
-        np.array(sums),
-        fractions,
-        tens,
-        at_greatest=read_count(data, "at_greatest"),
-        commonest_hidden=read_count(data, "hidden", sum(rows)),
-        zone=zone,
-        hours=hours,
-        is_detailed=False,
-    )
+def _as_times(summary: NumberSummary, data: Any) -> NumberSummary:
+    require((abs(summary.sketch.tops) < INFINITY).all(), "a time is infinite")
+    if summary.kind not in (scalars.TIMESTAMP, scalars.INSTANT):
+        return summary
+    zone = read_zone(field(data, "zone"))
+    hours = unpack_hours(data)
+    require(hours.sum() == summary.sketch.counts.sum(), "its hours and its rows disagree")
+    return replace(summary, zone=zone, hours=hours)
 
 
-def _number(data: Any) -> float:
+def _read_floats(records: Sequence[Any], name: str, *, may_be_null: bool = False) -> Ragged:
+    lists = field_of_each(records, name, list)
+    numbers = [
+        x if type(x) is int else _as_float(x, may_be_null) for x in chain.from_iterable(lists)
+    ]
+    return Ragged(np.array(numbers, dtype=float), np.array([*map(len, lists)]))
+
+
+def _as_float(data: Any, may_be_null: bool) -> float:
     """Infinities and very long integers are stored with a tag."""
-    is_plain = type(data) in (int, float) and math.isfinite(data)
-    number = data if is_plain else decode(data)
-    if type(number) not in (int, float):
-        raise ValueError("a value is not a number")
+    if data is None and may_be_null:
+        return math.nan
+    number = decode(data)
+    require(type(number) in (int, float), "a value is not a number")
     return float(number)
+
+
+def _read_sketches(records: Sequence[Any], rows: Ragged, are_whole: Array) -> list[Sketch]:
+    # One sketch holds them all, with each column's segments after those of the one before.
+    exact = _read_exact(records, rows)
+    with_fraction = rows.rows[exact.segments[np.floor(exact.highs) != exact.highs]]
+    require(not are_whole[with_fraction].any(), "a whole number has a fraction")
+    whole = _read_buckets(records, rows).with_exact(exact)
+
+    buckets = Ragged(whole.counts, np.diff(whole.bounds(len(rows.values))))
+    _require_within_rows(buckets.sums(), rows)
+    in_own_segments = replace(whole, segments=rows.places.repeat(buckets.sizes))
+    parts = Ragged(whole.counts, np.add.reduceat(buckets.sizes, rows.starts)).slices()
+    return [in_own_segments.take(part) for part in parts]
 
 
 def _read_exact(records: Sequence[Any], rows: Ragged) -> Sketch:
     """The values that are stored in full."""
-    lists = [field(record, "values", list) for record in records]
-    values = Ragged(
-        np.array([_number(value) for each in lists for value in each]),
-        np.array([len(each) for each in lists]),
-    )
+    values = _read_floats(records, "values")
     segments, places, counts = unpack_cells(records, "counts", rows.sizes, values.sizes)
-    return Sketch(
+    return Sketch.of(
         rows.starts[counts.rows] + segments,
         to_keys(values.values)[values.starts[counts.rows] + places],
         np.zeros(len(places), np.int8),
@@ -153,12 +180,13 @@ def _read_buckets(records: Sequence[Any], rows: Ragged) -> Sketch:
     require((2 * require_counts(sizes, "buckets").sums() == rest.sizes).all(), no_count)
     steps, counts = rest.cut(rest.sizes // 2)
 
+    used = shifts_by_segment.values[sizes.values > 0]
+    require(((used > 0) & (used <= _WIDEST_SHIFT)).all(), "a bucket's shift is amiss")
     shifts = shifts_by_segment.values.repeat(sizes.values)
-    require(((shifts > 0) & (shifts <= _WIDEST_SHIFT)).all(), "a bucket's shift is amiss")
     numbered = steps.running_sums()
     is_finite = (-INFINITY >> shifts <= numbered) & (numbered <= (INFINITY - 2) >> shifts)
     require(is_finite.all(), "a bucket lies beyond the floats")
-    return Sketch(
+    return Sketch.of(
         has_buckets[rows.rows].nonzero()[0].repeat(sizes.values),
         bucket_tops(np.maximum(numbered << shifts, -INFINITY) + 1, shifts),
         shifts.astype(np.int8),
@@ -169,7 +197,8 @@ def _read_buckets(records: Sequence[Any], rows: Ragged) -> Sketch:
 def _read_labels(columns: Sequence[StoredColumn]) -> list[LabelSummary]:
     records = [{"pooled": ""} | column.data for column in columns]
     rows = _rows_of(columns)
-    labels, digests = _read_listing(records)
+    kinds = _read_kinds(records)
+    labels, digests = _read_listing(records, kinds)
     listed = unpack_cells(records, "counts", rows.sizes, digests.sizes)
     pooled = unpack_cells(records, "pooled", rows.sizes, POOL_BINS)
     shapes = unpack_cells(records, "shapes", rows.sizes, SHAPE_CODES)
@@ -178,30 +207,31 @@ def _read_labels(columns: Sequence[StoredColumn]) -> list[LabelSummary]:
     require(np.array_equal(counted, present), "its labels and their shapes disagree")
     _require_within_rows(present, rows)
 
-    parts = digests.slices()
     tables = zip(listed.split(), pooled.split(), shapes.split(), strict=True)
+    hidden = _read_hidden(records, rows)
     fingerprints = read_optional(read_fingerprints, records, "fingerprint")
+    formats = _read_formats(records)
     return [
         LabelSummary(
-            data["kind"],
+            kinds[at],
             labels[part],
             digests.values[part],
             *cells,
-            commonest_hidden=read_count(data, "hidden", sum(own_rows)),
-            stored_formats=_read_formats(data),
+            commonest_hidden=hidden[at],
+            stored_formats=formats[at],
             order=read_counts(data, "order") if "order" in data else (),
             is_measurement="measurements" in data and field(data, "measurements", bool),
-            stored_fingerprint=fingerprint,
+            stored_fingerprint=fingerprints[at],
         )
-        for (data, own_rows), part, cells, fingerprint in zip(
-            columns, parts, tables, fingerprints, strict=True
+        for at, (data, part, cells) in enumerate(
+            zip(records, digests.slices(), tables, strict=True)
         )
     ]
 
 
-def _read_listing(records: Sequence[Any]) -> tuple[list[Any], Ragged]:
+def _read_listing(records: Sequence[Any], kinds: Sequence[str]) -> tuple[list[Any], Ragged]:
     """The labels of each column in the order of their digests, and those digests."""
-    clear = [_read_clear_labels(record) for record in records]
+    clear = [*map(_read_clear_labels, field_of_each(records, "labels", list), kinds)]
     labels = [label for each in clear for label in each]
     hidden = unpack_counts(records, "digests")
     numbered = hidden.running_sums()
@@ -216,9 +246,10 @@ def _read_listing(records: Sequence[Any]) -> tuple[list[Any], Ragged]:
     return [labels[at] for at in order.tolist()], Ragged(digests[order], clear_sizes + hidden.sizes)
 
 
-def _read_clear_labels(data: object) -> list[Any]:
-    kind = read_kind(data)
-    labels = [read_value(label) for label in field(data, "labels", list)]
+def _read_clear_labels(stored: list[Any], kind: str) -> list[Any]:
+    if kind == scalars.TEXT and set(map(type, stored)) <= {str}:
+        return stored
+    labels = [*map(read_value, stored)]
     require(None not in labels, "a label is null")
     for own_kind, label in {scalars.kind_of(label): label for label in labels}.items():
         if not errors.kinds_agree(own_kind, kind, as_labels=True):
@@ -226,8 +257,8 @@ def _read_clear_labels(data: object) -> list[Any]:
     return labels
 
 
-def _read_formats(data: object) -> dict[str, int]:
-    formats = dict(field(data, "formats", list))
-    require({*map(type, formats)} <= {str}, "a format is not text")
-    read_counts({"formats": list(formats.values())}, "formats")
+def _read_formats(records: Sequence[Any]) -> list[dict[str, int]]:
+    formats = [*map(dict, field_of_each(records, "formats", list))]
+    require({type(name) for each in formats for name in each} <= {str}, "a format is not text")
+    checked_counts(rows for each in formats for rows in each.values())
     return formats

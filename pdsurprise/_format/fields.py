@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -51,6 +51,16 @@ def field(data: object, name: str, kind: type | None = None) -> Any:
     return data[name]
 
 
+def field_of_each(records: Sequence[Any], name: str, kind: type) -> list[Any]:
+    """`field` for many records, in a fraction of the time."""
+    try:
+        values = [record[name] for record in records]
+    except (KeyError, TypeError):
+        raise ValueError(f'"{name}" is missing') from None
+    require(set(map(type, values)) <= {kind}, f'"{name}" is not {_JSON_NAMES[kind]}')
+    return values
+
+
 def read_names(data: object, name: str) -> list[Hashable]:
     return [decode(item) for item in field(data, name, list)]
 
@@ -67,11 +77,16 @@ def write_counts(counts: Iterable[float]) -> list[float]:
 
 
 def read_counts(data: object, name: str, fractions: bool = False) -> list[Any]:
-    counts: list[Any] = field(data, name, list)
-    for count in counts:
-        require(type(count) is int or (fractions and type(count) is float), "a count is not whole")
-        require(0 <= count <= MOST_COUNTED, "a count is negative, or too large")
-    return list(counts)
+    return checked_counts(field(data, name, list), fractions)
+
+
+def checked_counts(counts: Iterable[Any], fractions: bool = False) -> list[Any]:
+    counts = list(counts)
+    allowed = {int, float} if fractions else {int}
+    require(set(map(type, counts)) <= allowed, "a count is not whole")
+    are_in_range = all(0 <= count <= MOST_COUNTED for count in counts)
+    require(are_in_range, "a count is negative, or too large")
+    return counts
 
 
 def read_table(data: object, name: str, width: int, *, fractions: bool) -> Array:

@@ -1,6 +1,7 @@
 """Arrays of whole numbers as short text: the base64 of their variable-length bytes (LEB128)."""
 
 import base64
+import binascii
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from .._summaries.labels import Cells
 from .._values.kernels import Array
-from .fields import MOST_COUNTED, field, require
+from .fields import MOST_COUNTED, field_of_each, require
 from .ragged import Ragged
 
 _SEVENS = np.uint64(1) << np.arange(7, 64, 7, dtype=np.uint64)
@@ -36,16 +37,20 @@ def pack_cells(cells: Cells, width: int) -> str:
 
 def unpack(records: Sequence[object], name: str) -> Ragged:
     """A row for this field of each record. Decoding them together is many times as fast."""
-    packed = [base64.b64decode(field(record, name, str), validate=True) for record in records]
+    damaged = f'"{name}" is cut short, or holds no numbers'
+    texts = field_of_each(records, name, str)
+    try:
+        packed = [binascii.a2b_base64(text, strict_mode=True) for text in texts]
+    except ValueError:
+        raise ValueError(damaged) from None
     data = np.frombuffer(b"".join(packed), np.uint8)
-    is_last = data < 128
-    ends = is_last.nonzero()[0] + 1
+    ends = (data < 128).nonzero()[0] + 1
     sizes = np.diff(ends, prepend=0)
     is_whole = all(each[-1] < 128 for each in packed if each)
-    require(is_whole and sizes.max(initial=0) <= 10, f'"{name}" is cut short, or holds no numbers')
+    require(is_whole and sizes.max(initial=0) <= 10, damaged)
 
     # Start from each number's highest byte. Few numbers have a second one, and fewer a third.
-    numbers = data[is_last].astype(np.uint64)
+    numbers = data.take(ends - 1).astype(np.uint64)
     longer = (sizes > 1).nonzero()[0]
     for byte in range(2, sizes.max(initial=0) + 1):
         numbers[longer] = numbers[longer] << np.uint64(7) | data[ends[longer] - byte] & 127

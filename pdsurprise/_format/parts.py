@@ -1,13 +1,15 @@
 """Read the parts that a batch and its columns have in common."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 from .._summaries.hashes import Fingerprint, Repeats
 from .._values import scalars
 from .codec import decode
-from .fields import MOST_COUNTED, field, read_counts, require, within
+from .fields import MOST_COUNTED, checked_counts, field_of_each, require, within
 from .packing import unpack_counts
+from .ragged import Ragged
 
 Item = TypeVar("Item")
 Part = TypeVar("Part")
@@ -39,24 +41,27 @@ def read_value(data: object) -> Any:
     return data if type(data) is str else scalars.canonical(decode(data))
 
 
-def read_count(data: object, name: str, most: float = MOST_COUNTED) -> int:
-    count: int = field(data, name, int)
-    if not 0 <= count <= most:
-        raise ValueError(f'"{name}" is negative, or too large')
-    return count
+def read_count_of_each(records: Sequence[object], name: str, most: int = MOST_COUNTED) -> list[int]:
+    counts = field_of_each(records, name, int)
+    is_in_range = min(counts, default=0) >= 0 and max(counts, default=0) <= most
+    require(is_in_range, f'"{name}" is negative, or too large')
+    return counts
 
 
-def read_repeats(data: object) -> Repeats:
-    counts = read_counts(data, "repeats")
-    require(len(counts) == len(Repeats._fields), '"repeats" has not three counts')
-    return Repeats(*counts)
+def read_counts_of_each(records: Sequence[object], name: str, size: int) -> list[list[int]]:
+    """A field that is a list of so many counts."""
+    lists = field_of_each(records, name, list)
+    checked_counts(chain.from_iterable(lists))
+    require(set(map(len, lists)) <= {size}, f'"{name}" has not {size} counts')
+    return lists
+
+
+def read_repeats(records: Sequence[object]) -> list[Repeats]:
+    return [*map(Repeats._make, read_counts_of_each(records, "repeats", len(Repeats._fields)))]
 
 
 def read_fingerprints(records: Sequence[object]) -> list[Fingerprint]:
     steps = unpack_counts(records, "hashes")
     require(steps.sizes.all(), '"hashes" is empty')
-    hashes = steps.running_sums()
-    return [
-        Fingerprint(read_count(record, "shift", 63), hashes[row])
-        for record, row in zip(records, steps.slices(), strict=True)
-    ]
+    shifts = read_count_of_each(records, "shift", 63)
+    return [*map(Fingerprint, shifts, Ragged(steps.running_sums(), steps.sizes).split())]

@@ -31,7 +31,10 @@ class Ragged:
 
     def sums(self) -> Array:
         """Of each row, as floats, which can't wrap around as integers do."""
-        return np.bincount(self.rows, self.values, len(self.sizes))
+        sums = np.zeros(len(self.sizes))
+        held = self.sizes > 0
+        sums[held] = np.add.reduceat(self.values, self.starts[held], dtype=float)
+        return sums
 
     def running_sums(self) -> Array:
         """Starting afresh in each row."""
@@ -40,11 +43,14 @@ class Ragged:
 
     def cut(self, sizes: Array) -> tuple["Ragged", "Ragged"]:
         """The first so many values of each row, and the rest."""
-        is_first = self.places < sizes.repeat(self.sizes)
-        return (
-            Ragged(self.values[is_first], sizes),
-            Ragged(self.values[~is_first], self.sizes - sizes),
-        )
+        rest = self.sizes - sizes
+        runs = np.column_stack([sizes, rest]).ravel()
+        is_first = (np.arange(len(runs)) % 2 == 0).repeat(runs)
+        return Ragged(self.values[is_first], sizes), Ragged(self.values[~is_first], rest)
+
+    def split(self) -> list[Array]:
+        """Each row as an array."""
+        return [self.values[row] for row in self.slices()]
 
     def slices(self) -> list[slice]:
         """Where each row lies in `values`."""

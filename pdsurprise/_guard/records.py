@@ -137,14 +137,16 @@ def _read_series(data: object, length: int) -> Series:
 
 def read_records(files: Sequence[Any]) -> list[Record]:
     verdicts = read_verdicts(files)
-    batches = [StoredBatch(data["batch"], len(plain.read_by(data))) for data in files]
+    keys = [plain.read_by(data) for data in files]
+    batches = [StoredBatch(data["batch"], len(by)) for data, by in zip(files, keys, strict=True)]
     with within("the batch"):
         summaries = read_batches(batches)
-    return list(map(_read_record, files, verdicts, summaries))
+    return list(map(_read_record, files, keys, verdicts, summaries))
 
 
-def _read_record(data: Any, verdict: Verdict, summary: BatchSummary) -> Record:
-    by = plain.read_by(data)
+def _read_record(
+    data: Any, by: tuple[Hashable, ...], verdict: Verdict, summary: BatchSummary
+) -> Record:
     with within("its settings"):
         bins = {decode(name): plain.read_spec(spec) for name, spec in field(data, "bins", list)}
         weighing = None

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._values.kernels import Array
+from .._values.kernels import Array, side_by_side
 
 INFINITY = 0x7FF0 << 48
 """The key of inf."""
@@ -27,7 +27,8 @@ def to_keys(values: Array) -> Array:
 
 
 def to_values(keys: Array) -> Array:
-    return np.copysign(abs(keys).view(np.float64), keys)
+    bits: Array = np.abs(keys) | (keys & _SIGN)
+    return bits.view(np.float64)
 
 
 def bucket_tops(keys: Array, shifts: Array | int) -> Array:
@@ -72,9 +73,25 @@ class Sketch:
         return bool(in_order.all())
 
     @classmethod
-    def join(cls, parts: Sequence["Sketch"]) -> "Sketch":
+    def end_to_end(cls, parts: Sequence["Sketch"]) -> "Sketch":
+        """Their buckets as they come, which the caller must put in order."""
         fields = zip(*((x.segments, x.tops, x.shifts, x.counts) for x in parts), strict=True)
-        return cls.of(*map(np.concatenate, fields))
+        return cls(*map(np.concatenate, fields))
+
+    @classmethod
+    def join(cls, parts: Sequence["Sketch"]) -> "Sketch":
+        every = cls.end_to_end(parts)
+        return cls.of(every.segments, every.tops, every.shifts, every.counts)
+
+    def with_exact(self, exact: "Sketch") -> "Sketch":
+        """`join` for buckets and a few exact values, which are put in place without sorting."""
+        places = self._as_complex().searchsorted(exact._as_complex())
+        order = np.insert(np.arange(len(self)), places, len(self) + np.arange(len(exact)))
+        return Sketch.end_to_end([self, exact]).take(order)
+
+    def _as_complex(self) -> Array:
+        """numpy orders complex numbers by their real part, and then by their imaginary one."""
+        return side_by_side(self.segments, self.highs).view(complex).ravel()
 
     def __len__(self) -> int:
         return len(self.tops)
@@ -124,6 +141,10 @@ class Sketch:
     def lows(self) -> Array:
         """The value just under each bucket."""
         return to_values(self.bottoms)
+
+    def bounds(self, segments: int) -> Array:
+        """Where each segment's buckets start, and where the last one's stop."""
+        return self.segments.searchsorted(np.arange(segments + 1))
 
     def rows(self, segments: int) -> Array:
         return np.bincount(self.segments, self.counts, segments).astype(np.int64)
