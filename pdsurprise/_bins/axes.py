@@ -7,7 +7,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from itertools import accumulate, chain, pairwise, repeat
 from operator import sub
 from typing import Any
@@ -27,8 +26,8 @@ Cut = tuple[Number, bool]
 """A place on the line, and whether a value that equals it lies above the cut."""
 
 
-class Role(IntEnum):
-    """What a bin holds."""
+class Role:
+    """What a bin holds. It is no enum, since numpy takes several times as long to compare one."""
 
     RANGE = 0
     VALUE = 1

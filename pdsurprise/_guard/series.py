@@ -35,9 +35,8 @@ def series_of(
     found = []
     for place, alarm in zip(places.tolist(), evidence.judged(places), strict=True):
         reading = evidence.table[place : place + 1]
-        past = evidence.pasts[reading["source"][0]]
-        assert past is not None
-        own = Past._make(field[..., reading["past"]] for field in past)
+        assert evidence.past
+        own = Past._make(field[..., reading["past"]] for field in evidence.past)
         lines = (np.append(own.values, reading["observed"]), *_usual(alarm, reading, own, timeline))
         title = _title(findings, judged_for_storage(alarm))
         found.append(Series(title, _unit(alarm), *(_short(x, alarm) for x in lines)))

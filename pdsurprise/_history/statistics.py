@@ -1,10 +1,11 @@
 """Plain statistics of a column's numbers in each batch or segment, read off their sketches."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from .._constants import BAND_EDGES, BAND_ROWS, DEVIATIONS, LEAST_SLICES
+from .._constants import BAND_EDGES, BAND_ROWS, DEVIATIONS, KEPT_ROWS, LEAST_SLICES
 from .._summaries.sketch import Sketch
 from .._values.kernels import Array, side_by_side
 from .usual import median
@@ -43,20 +44,55 @@ def band(statistics: Array, which: int) -> Array:
     return side_by_side(means, statistics["errors"][..., which])
 
 
-def lately(table: Array) -> Array:
-    """The median of each series' last week of slices, so that it follows a change of unit."""
-    is_known = ~np.isnan(table)
-    is_recent = is_known[::-1].cumsum(axis=0)[::-1] <= LEAST_SLICES
-    return median(np.where(is_recent, table, np.nan))
+def known_spread(statistics: Array) -> Array:
+    """The spread, or NaN where too few rows tell it."""
+    has_rows = statistics["rows"] - statistics["zeros"] >= KEPT_ROWS
+    return np.where(has_rows, spread(statistics), np.nan)
 
 
-def unit_of(statistics: Array) -> Array:
-    """How far apart each series' values lie: within a slice, or from one slice to the next."""
-    middle = statistics["bands"][..., MIDDLE]
-    within = lately(spread(statistics)) / 2
-    between = 3 * lately(abs(np.diff(middle, axis=0, prepend=np.nan)))
-    least = np.fmax(lately(abs(middle)) / 1000, 1 / LARGEST)  # for a constant
-    return np.asarray(np.fmax.reduce([within, between, least]))
+def outer_spread(statistics: Array) -> Array:
+    return np.asarray(statistics["bands"][..., HIGH] - statistics["bands"][..., LOW])
+
+
+class Lately(NamedTuple):
+    """Medians over each series' last week of slices, so that they follow a change of unit."""
+
+    middle: Array
+    size: Array
+    """That of the middle, whatever its sign."""
+    step: Array
+    """How far the middle moves from one slice to the next."""
+    middle_error: Array
+    spread: Array
+    known_spread: Array
+    outer_spread: Array
+    range: Array
+    resolution: Array
+
+    @classmethod
+    def of(cls, statistics: Array) -> "Lately":
+        middle = statistics["bands"][..., MIDDLE]
+        steps = np.full(middle.shape, np.nan)
+        steps[1:] = abs(middle[1:] - middle[:-1])
+        by_slice = cls(
+            middle=middle,
+            size=abs(middle),
+            step=steps,
+            middle_error=statistics["errors"][..., MIDDLE],
+            spread=spread(statistics),
+            known_spread=known_spread(statistics),
+            outer_spread=outer_spread(statistics),
+            range=statistics["greatest"] - statistics["least"],
+            resolution=statistics["resolution"],
+        )
+        table = np.concatenate(by_slice, axis=1)
+        is_recent = (table == table)[::-1].cumsum(axis=0)[::-1] <= LEAST_SLICES
+        return cls._make(median(np.where(is_recent, table, np.nan)).reshape(len(by_slice), -1))
+
+    def unit(self) -> Array:
+        """How far apart each series' values lie: within a slice, or from one slice to the next."""
+        least = np.fmax(self.size / 1000, 1 / LARGEST)  # for a constant
+        return np.asarray(np.fmax(np.fmax(self.spread / 2, 3 * self.step), least))
 
 
 def wanders_near_zero(statistics: Array) -> bool:

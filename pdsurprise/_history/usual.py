@@ -79,6 +79,11 @@ def share_noise(share: Array, rows: Array) -> Array:
         return np.asarray(np.minimum(0.25 / rows, np.minimum(share, 1 - share)))
 
 
+def amount_noise(amount: Array, error: Array, unit: Array) -> Array:
+    """The variance of asinh(amount / unit), given the amount's standard error."""
+    return np.asarray(error**2 / (amount**2 + unit**2))
+
+
 def ordinary_range(k: Array, n: Array | None = None) -> tuple[float, float]:
     """The least and the greatest of the slices' rows, or of their shares k / n, incidents aside."""
     values = k if n is None else k / n

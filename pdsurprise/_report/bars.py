@@ -67,7 +67,7 @@ def _with_empty_bins(comparison: Comparison, group: int, rows: list[BinRow]) -> 
         # Between two single values lies a bin that is meant to be empty.
         is_a_gap = roles[place] == Role.RANGE and Role.VALUE in roles[place - 1 : place + 2]
         if not is_a_gap:
-            empty = BinRow(names[place], 0, 0, 0, 0, 0, 0, 0, Role(roles[place]), place)
+            empty = BinRow(names[place], 0, 0, 0, 0, 0, 0, 0, int(roles[place]), place)
             by_place.setdefault(place, empty)
     return [by_place[place] for place in sorted(by_place)]
 

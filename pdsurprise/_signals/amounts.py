@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from .._constants import KEPT_ROWS, LEVEL_CHANGE, SPREAD_CHANGE
-from .._history.statistics import HIGH, LOW, LOWER, MIDDLE, UPPER, band, lately, spread
+from .._constants import LEVEL_CHANGE, SPREAD_CHANGE
+from .._history.statistics import HIGH, LOW, LOWER, MIDDLE, UPPER, band, known_spread, outer_spread
 from .._history.usual import median
 from .._values.kernels import Array, side_by_side
 from . import readers
@@ -25,8 +25,7 @@ def _read_level(column: ColumnSubject) -> Iterator[Readings]:
     if (sides := column.measurements) is None:
         return
     # Where one value holds most rows, its share is watched. Others reach the bands on some days.
-    varies = lately(sides.theirs["greatest"] - sides.theirs["least"]) > 0
-    is_mostly_one_value = varies & (lately(sides.theirs["errors"][..., MIDDLE]) == 0)
+    is_mostly_one_value = (column.lately.range > 0) & (column.lately.middle_error == 0)
     unit = np.where(is_mostly_one_value, np.nan, column.unit)
     for which in BANDS:
         means = sides.read(partial(band, which=which))
@@ -66,14 +65,12 @@ LEVEL = Signal(
 
 def _spread_and_error(statistics: Array) -> Array:
     errors = np.hypot(statistics["errors"][..., UPPER], statistics["errors"][..., LOWER])
-    has_rows = statistics["rows"] - statistics["zeros"] >= KEPT_ROWS
-    return side_by_side(np.where(has_rows, spread(statistics), np.nan), errors)
+    return side_by_side(known_spread(statistics), errors)
 
 
-def _outer_bands_agree(sides: Sides, has_risen: Array) -> Array:
+def _outer_bands_agree(column: ColumnSubject, sides: Sides, has_risen: Array) -> Array:
     """Codes have gaps, which one band may jump. A real change moves the outer bands too."""
-    outer = sides.read(lambda each: each["bands"][..., HIGH] - each["bands"][..., LOW])
-    ratios = outer.ours / lately(outer.theirs)[sides.series]
+    ratios = outer_spread(sides.ours) / column.lately.outer_spread[sides.series]
     return np.asarray(np.where(has_risen, ratios, 1 / ratios) >= 1 + SPREAD_CHANGE / 2)
 
 
@@ -81,12 +78,12 @@ def _read_spread(column: ColumnSubject) -> Iterator[Readings]:
     if (sides := column.measurements) is None or is_id(column):
         return
     spreads = sides.read(_spread_and_error)
-    usual = lately(spreads.theirs[..., 0])
+    usual = column.lately.known_spread
     # A spread that lies within a few of the stored buckets isn't known well enough.
-    is_known = usual > 4 * lately(sides.theirs["resolution"])
+    is_known = usual > 4 * column.lately.resolution
     readings = readers.amounts(column.comparison, spreads, np.where(is_known, usual / 100, np.nan))
     has_risen = spreads.ours[:, 0] > usual[sides.series]
-    readings.table["excused"] = ~_outer_bands_agree(sides, has_risen)
+    readings.table["excused"] = ~_outer_bands_agree(column, sides, has_risen)
     yield readings
 
 

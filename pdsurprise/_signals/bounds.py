@@ -14,7 +14,7 @@ from .._constants import (
     WILD,
 )
 from .._history.stack import Stack
-from .._history.statistics import LARGEST, MIDDLE, lately
+from .._history.statistics import LARGEST
 from .._values import scalars
 from .._values.kernels import Array
 from . import readers
@@ -48,7 +48,7 @@ def _read_extremes(column: ColumnSubject) -> Iterator[Readings]:
     reach = WILD * ((high - low) or abs(high))
     bounds = {BELOW: low - reach, ABOVE: high + reach}
     if not sides.theirs["negatives"].any() and not column.may_cross_zero:
-        well_below_zero = -LEVEL_CHANGE * lately(sides.theirs["bands"][..., MIDDLE]).item()
+        well_below_zero = -LEVEL_CHANGE * column.lately.middle.item()
         bounds[BELOW] = max(bounds[BELOW], well_below_zero)
 
     for side, bound in bounds.items():
@@ -99,7 +99,9 @@ LOST_SIGN = Signal(
 
 
 def _sums(stack: Stack) -> Array:
-    return stack.of_each_batch(lambda numbers: numbers.sums.sum(), np.nan).clip(-LARGEST, LARGEST)
+    return stack.of_each_batch(lambda numbers: sum(numbers.sums.tolist()), np.nan).clip(
+        -LARGEST, LARGEST
+    )
 
 
 def _read_total(column: ColumnSubject) -> Iterator[Readings]:

@@ -9,11 +9,11 @@ import numpy as np
 from .._align import Comparison
 from .._bins.axes import Numbered, Role
 from .._bins.histogram import Keys
-from .._bins.measures import Pair, score
-from .._constants import LEAST_SLICES, PSI_NOISE, REPEATED_ROWS, THRESHOLD
-from .._history.usual import Past, share_noise
+from .._bins.measures import Pair
+from .._constants import LEAST_SLICES, REPEATED_ROWS, THRESHOLD
+from .._history.usual import amount_noise
 from .._values.kernels import Array, side_by_side
-from .readings import Readings, new_table
+from .readings import Earlier, Readings, new_table
 from .subjects import Sides, segments_in_history
 
 
@@ -21,27 +21,18 @@ def with_past_shares(
     readings: Readings, series: Array, part: Array, whole: Array, segments: int = 1
 ) -> Readings:
     """Shares with their history: `part` of `whole` rows, by slice and series."""
-    shares = part / whole
-    overall = part.sum(axis=0) / whole.sum(axis=0)
-    table = readings.table
-    table["past"] = series
-    table["noise"] = share_noise(overall[series], table["n"])
-    table["remixed"] = readings.comparison.is_remixed
-    scaled = np.arcsin(np.sqrt(shares.clip(0, 1)))
-    noise = share_noise(overall, whole)
-    past = Past(shares, scaled, noise, whole, np.full(part.shape[1], segments))
-    return readings._replace(past=past)
+    readings.table["past"] = series
+    readings.table["remixed"] = readings.comparison.is_remixed
+    return Readings(readings.comparison, readings.table, Earlier(part / whole, whole, segments))
 
 
-def shares(comparison: Comparison, sides: Sides, **fields: float) -> Readings:
+def shares(comparison: Comparison, sides: Sides, **fields: Any) -> Readings:
     """From sides that hold a share and the rows behind it, in their last axis."""
-    observed, n = sides.ours.T
+    observed, n = sides.ours[:, 0], sides.ours[:, 1]
     past, m = sides.theirs[..., 0], sides.theirs[..., 1]
-    table = new_table(sides.rows, observed=observed, n=n, m=m.sum(axis=0)[sides.series], **fields)
-    part = np.where(m > 0, past, 0) * m
-    readings = with_past_shares(Readings(comparison, table), sides.series, part, m, m.shape[1])
-    readings.table["remixed"] = False
-    return readings
+    their_rows = m.sum(axis=0)[sides.series]
+    table = new_table(sides.rows, observed=observed, n=n, m=their_rows, past=sides.series, **fields)
+    return Readings(comparison, table, Earlier(past, m, segments=m.shape[1]))
 
 
 def share_and_rows(part: Array, whole: Array, most_rows: Array | float = np.inf) -> Array:
@@ -51,17 +42,14 @@ def share_and_rows(part: Array, whole: Array, most_rows: Array | float = np.inf)
 
 def amounts(comparison: Comparison, sides: Sides, unit: Array, **fields: Any) -> Readings:
     """From sides that hold an amount and its standard error. Each series has its `unit`."""
-    observed, error = sides.ours.T
-    past, errors = sides.theirs[..., 0], sides.theirs[..., 1]
+    observed, error = sides.ours[:, 0], sides.ours[:, 1]
     own_unit = unit[sides.series]
-    noise = error**2 / (observed**2 + own_unit**2)
+    noise = amount_noise(observed, error, own_unit)
     table = new_table(
         sides.rows, observed=observed, noise=noise, unit=own_unit, past=sides.series, **fields
     )
-    noises = errors**2 / (past**2 + unit**2)
-    segments_judged = np.full(len(unit), len(unit))
-    series = Past(past, np.arcsinh(past / unit), noises, np.ones_like(past), segments_judged)
-    return Readings(comparison, table, series)
+    earlier = Earlier(sides.theirs[..., 0], sides.theirs[..., 1], segments=len(unit))
+    return Readings(comparison, table, earlier)
 
 
 def without_error(amounts: Array) -> Array:
@@ -194,22 +182,15 @@ def psi(comparison: Comparison, roles: Array, limit: float = THRESHOLD) -> Readi
         return readings
 
     segments, groups = segments_in_history(comparison)
-    width = past.shape[2]
     total = past.sum(axis=0)
     others = (total - past) * ~new_to_each_slice(past, roles[groups])
-    each_slice = Pair.of(past.reshape(-1, width), others.reshape(-1, width))
-    scores = score([each_slice], "psi")[0].reshape(past.shape[:2])
     rows = past.sum(axis=2)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # Chance alone gives a PSI of about its degrees of freedom over its rows.
-        freedom = (total > 0).sum(axis=1) - 1
-        typical_rows = rows.sum(axis=0) / (rows > 0).sum(axis=0)
-        table["shift"] = freedom[segments] * (1 / n - 1 / typical_rows[segments])
-        table["noise"] = PSI_NOISE / n
-        noise = PSI_NOISE / rows
+    # Chance alone gives a PSI of about its degrees of freedom over its rows.
+    freedom = (total > 0).sum(axis=1) - 1
+    typical_rows = rows.sum(axis=0) / (rows > 0).sum(axis=0)
+    table["shift"] = freedom[segments] * (1 / n - 1 / typical_rows[segments])
     table["past"] = segments
-    segments_judged = np.full(len(groups), len(groups))
-    return readings._replace(past=Past(scores, np.sqrt(scores), noise, rows, segments_judged))
+    return readings._replace(earlier=Earlier(past, others, len(groups)))
 
 
 def psi_among(comparison: Comparison, roles: Array, kept: Array) -> Readings:

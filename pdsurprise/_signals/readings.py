@@ -8,7 +8,6 @@ import numpy as np
 from .._align import Comparison
 from .._bins.axes import Key
 from .._bins.measures import Pair
-from .._history.usual import Past
 from .._values.kernels import Array
 
 FIELDS = np.dtype(
@@ -49,17 +48,19 @@ FIELDS = np.dtype(
         ("waived", bool),  # whether the user's threshold overrules it
         ("ignored", bool),  # whether `ignore` names it
         ("warned", bool),  # whether it is an alarm that `warn` names, and so no longer one
-    ]
+    ],
+    align=True,
 )
 
 _BLANK = np.zeros(1, dtype=FIELDS)
 _BLANK[["tries", "past", "p_value", "low", "high", "least", "most"]] = (1, -1, *[np.nan] * 5)
 _BLANK[["slices", "since"]] = (np.inf, -1)
+_BLANK_BYTES = _BLANK.tobytes()  # bytes are much faster to repeat than records
 
 
 def new_table(rows: Array, **fields: Any) -> Array:
     """A reading for each of these groups of a comparison."""
-    table = _BLANK.repeat(len(rows))
+    table = np.frombuffer(bytearray(_BLANK_BYTES * len(rows)), FIELDS)
     table["row"] = rows
     for name, values in fields.items():
         table[name] = values
@@ -71,12 +72,25 @@ def join_tables(tables: Sequence[Array]) -> Array:
     return np.frombuffer(bytearray().join(table.tobytes() for table in tables), FIELDS)
 
 
+class Earlier(NamedTuple):
+    """A signal in a history, by slice and series. Its scale makes a `Past` of that."""
+
+    values: Array
+    """Shares, amounts or strengths. For a PSI, the counts, with the bins in a last axis."""
+    basis: Array
+    """The rows behind a share or a strength, or the standard error of an amount. For a PSI, the
+    counts that each slice is compared with.
+    """
+    segments: int = 1
+    """How many segments are judged side by side."""
+
+
 class Readings(NamedTuple):
     """What one signal reads off one comparison."""
 
     comparison: Comparison
     table: Array
-    past: Past | None = None
+    earlier: Earlier | None = None
     """The same signal in each slice of a history."""
     tested: Pair | None = None
     """For a PSI, the counts on which chance is tested."""

@@ -15,7 +15,7 @@ from .._reference.expected import RELATIONS
 from .._values import scalars
 from .._values.kernels import Array
 from . import readers, words
-from .readings import Reading, Readings, new_table
+from .readings import Earlier, Reading, Readings, new_table
 from .scales import Share, Strength
 from .signal import Signal
 from .subjects import Batch
@@ -83,8 +83,8 @@ def _read_from_summaries(batch: Batch) -> Iterator[Readings]:
     for at, pair in enumerate(usual.related):
         if _is_compared(batch, pair):
             table = new_table(rows, observed=ours[:, at], noise=noise, n=n[rows], past=0)
-            past = Strength.past(theirs[:, [at]], m)
-            yield Readings(_comparison(batch, pair, n, m.sum()), table, past)
+            earlier = Earlier(theirs[:, at : at + 1], m)
+            yield Readings(_comparison(batch, pair, n, m.sum()), table, earlier)
 
 
 def _read_relations(batch: Batch) -> Iterator[Readings]:

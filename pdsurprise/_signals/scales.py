@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._bins.measures import score, share_p_value
+from .._bins.measures import Pair, score, share_p_value
 from .._constants import (
     AMOUNT_DEVIATIONS,
     EXTREME_DEVIATIONS,
@@ -24,14 +24,15 @@ from .._constants import (
     POINT,
     POINTS,
     PSI_DEVIATIONS,
+    PSI_NOISE,
     RELATION_LEFT,
     STRENGTH_FLOOR,
     Deviations,
 )
 from .._history.forecast import Usual
-from .._history.usual import Past
+from .._history.usual import Past, amount_noise, share_noise
 from .._values.kernels import Array
-from .readings import Readings
+from .readings import Earlier, Readings
 
 BELOW, ABOVE = range(2)
 
@@ -42,6 +43,13 @@ class Scale(ABC):
 
     def measure(self, table: Array, parts: Sequence[Readings]) -> None:  # noqa: B027
         """Fill in what is cheaper to work out for all the comparisons together."""
+
+    def past(self, table: Array, earlier: Sequence[Earlier]) -> Past:
+        """A history's series side by side, on the scale on which their noise is even.
+
+        `table["past"]` numbers them in that order.
+        """
+        raise NotImplementedError(f"{type(self).__name__} learns nothing from a history")
 
     def set_limits(self, table: Array, usual: Usual) -> None:  # noqa: B027
         """Fill in the usual range and its limits, in the signal's own units."""
@@ -57,6 +65,17 @@ class Scale(ABC):
     def p_values(self, table: Array) -> Array:
         """The chance of changes this large. NaN where chance is no excuse."""
         return table["p_value"]
+
+
+def _side_by_side(earlier: Sequence[Earlier]) -> tuple[Array, Array, Array]:
+    """The fields of them all, with `segments` for each series."""
+    values = np.concatenate([each.values for each in earlier], axis=1)
+    basis = np.concatenate([each.basis for each in earlier], axis=1)
+    return values, basis, _segments(earlier)
+
+
+def _segments(earlier: Sequence[Earlier]) -> Array:
+    return np.repeat([x.segments for x in earlier], [x.values.shape[1] for x in earlier])
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +98,15 @@ class Share(Scale):
 
     Half of it is enough if it takes in every row.
     """
+
+    def past(self, table: Array, earlier: Sequence[Earlier]) -> Past:
+        shares, rows, segments = _side_by_side(earlier)
+        shares = np.where(rows > 0, shares, np.nan)
+        overall = np.where(rows > 0, shares * rows, 0).sum(axis=0) / rows.sum(axis=0)
+        noise = share_noise(overall[table["past"]], table["n"])
+        table["noise"] = np.where(table["past"] >= 0, noise, table["noise"])
+        angles = np.arcsin(np.sqrt(shares.clip(0, 1)))
+        return Past(shares, angles, share_noise(overall, rows), rows, segments)
 
     def set_limits(self, table: Array, usual: Usual) -> None:
         def share(angles: Array) -> Array:
@@ -137,6 +165,11 @@ class Majority(Share):
         return np.asarray(table["observed"] > np.maximum(part / 2, table["expected"]))
 
 
+def _by_series(counts: Array) -> Array:
+    """A row for each slice of one series, and then of the next, so that columns can be joined."""
+    return counts.swapaxes(0, 1).reshape(-1, counts.shape[2])
+
+
 @dataclass(frozen=True, slots=True)
 class Divergence(Scale):
     """A PSI, whose `expected` is its limit. Its noise is even on the scale of its root."""
@@ -149,6 +182,13 @@ class Divergence(Scale):
         table["observed"], table["kl"], table["js"] = score(pairs, "psi", "kl", "js")
         tested = [part.tested or part.comparison.pair for part in parts]
         table["p_value"] = score(tested, "p_value")[0]
+
+    def past(self, table: Array, earlier: Sequence[Earlier]) -> Past:
+        table["noise"] = PSI_NOISE / table["n"]
+        pairs = [Pair.of(_by_series(each.values), _by_series(each.basis)) for each in earlier]
+        scores = score(pairs, "psi")[0].reshape(-1, len(earlier[0].values)).T
+        rows = np.concatenate([each.values.sum(axis=2) for each in earlier], axis=1)
+        return Past(scores, np.sqrt(scores), PSI_NOISE / rows, rows, _segments(earlier))
 
     def set_limits(self, table: Array, usual: Usual) -> None:
         for_its_size = np.sqrt(np.maximum(usual.high.clip(0) ** 2 + table["shift"], 0))
@@ -165,12 +205,24 @@ class Divergence(Scale):
         return np.asarray((table["observed"] > part * table["expected"]) & enough_rows)
 
 
-@dataclass(frozen=True, slots=True)
-class Amount(Scale):
+class InUnits(Scale):
     """A size in the column's own units. Its noise is even on the scale of asinh(amount / unit).
 
     That is a logarithm far from zero, and straight near it.
     """
+
+    def past(self, table: Array, earlier: Sequence[Earlier]) -> Past:
+        values, errors, segments = _side_by_side(earlier)
+        unit = np.full(len(segments), np.nan)  # a series that no reading continues needs none
+        in_history = table["past"] >= 0
+        unit[table["past"][in_history]] = table["unit"][in_history]
+        noise = amount_noise(values, errors, unit)
+        return Past(values, np.arcsinh(values / unit), noise, np.ones_like(values), segments)
+
+
+@dataclass(frozen=True, slots=True)
+class Amount(InUnits):
+    """A size that must not move by much."""
 
     change: float
     """The share of itself, or of its unit, by which it must move."""
@@ -216,7 +268,7 @@ def amounts(scaled: Array, table: Array) -> Array:
 
 
 @dataclass(frozen=True, slots=True)
-class Bound(Scale):
+class Bound(InUnits):
     """An amount that must not pass `expected`, which its reader sets. `bin` is BELOW or ABOVE.
 
     The forecast only excuses it, where the series is wild or moves on by nature.
@@ -249,11 +301,11 @@ class Strength(Scale):
 
     deviations: Deviations = LUMPY_DEVIATIONS
 
-    @staticmethod
-    def past(strengths: Array, rows: Array) -> Past:
+    def past(self, table: Array, earlier: Sequence[Earlier]) -> Past:
         """A strength varies in proportion to itself, so it is learned by its logarithm."""
+        strengths, rows, segments = _side_by_side(earlier)
         lifted = strengths + STRENGTH_FLOOR
-        return Past(strengths, np.log(lifted), PAIR_NOISE / rows / lifted**2, rows, np.ones(1))
+        return Past(strengths, np.log(lifted), PAIR_NOISE / rows / lifted**2, rows, segments)
 
     def set_limits(self, table: Array, usual: Usual) -> None:
         def strength(scaled: Array) -> Array:

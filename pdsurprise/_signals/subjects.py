@@ -14,7 +14,7 @@ from .._bins.measures import Pair, score
 from .._history.history import History
 from .._history.moving import DatePart, Trend
 from .._history.stack import Stack
-from .._history.statistics import blank, unit_of, wanders_near_zero
+from .._history.statistics import Lately, blank, wanders_near_zero
 from .._reference.expected import EACH_CODE, ExpectedColumn
 from .._reference.observe import Arrival
 from .._summaries.batch import BatchSummary
@@ -36,7 +36,7 @@ class Sides(NamedTuple):
 
     def read(self, how: Callable[[Array], Array]) -> "Sides":
         """The same part of both sides."""
-        return self._replace(ours=how(self.ours), theirs=how(self.theirs))
+        return Sides(self.rows, how(self.ours), how(self.theirs), self.series)
 
 
 @dataclass
@@ -163,10 +163,16 @@ class ColumnSubject(BinnedSubject):
         history = self.history
         if history is None or self.stacks is None or not self.summaries:
             return None
-        rows = np.array(list(self.summaries))
+        rows, places, series = self._batches
         ours, theirs = map(read, self.stacks)
-        places = self.layout.arrivals_of(self.comparison.keys)[rows]
-        return Sides(rows, ours[places], theirs[history.usable, np.newaxis], np.zeros_like(rows))
+        theirs = theirs.take(history.usable, axis=0)[:, np.newaxis]
+        return Sides(rows, ours.take(places, axis=0), theirs, series)
+
+    @cached_property
+    def _batches(self) -> tuple[Array, Array, Array]:
+        """The groups that are whole batches, their places in the stack, and their one series."""
+        rows = np.array(list(self.summaries))
+        return rows, self.layout.arrivals_of(self.comparison.keys)[rows], np.zeros_like(rows)
 
     @cached_property
     def statistics(self) -> Sides | None:
@@ -206,10 +212,14 @@ class ColumnSubject(BinnedSubject):
         return self.amounts
 
     @cached_property
-    def unit(self) -> Array:
-        """That of each series of its `amounts`."""
+    def lately(self) -> Lately:
+        """For each series of its `amounts`."""
         assert self.amounts
-        return unit_of(self.amounts.theirs)
+        return Lately.of(self.amounts.theirs)
+
+    @cached_property
+    def unit(self) -> Array:
+        return self.lately.unit()
 
     @cached_property
     def may_cross_zero(self) -> bool:

@@ -42,10 +42,9 @@ def _read_characters(column: ColumnSubject) -> Iterator[Readings]:
         kinds = np.tile(np.arange(len(CHARACTERS)), len(sides.rows))
         rows = sides.rows.repeat(len(CHARACTERS))
         each = Sides(rows, sides.ours.reshape(-1, 2), sides.theirs[:, 0], kinds)
-        readings = readers.shares(column.comparison, each)
-        readings.table["bin"] = kinds
-        assert readings.past
-        yield readings._replace(past=readings.past._replace(segments=np.ones(len(CHARACTERS))))
+        readings = readers.shares(column.comparison, each, bin=kinds)
+        assert readings.earlier
+        yield readings._replace(earlier=readings.earlier._replace(segments=1))
 
 
 CHARACTERS_USED = Signal(

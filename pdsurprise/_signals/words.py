@@ -36,7 +36,7 @@ class BinRow(NamedTuple):
     before: float
     """The share that the reference really has."""
     after: float
-    role: Role
+    role: int
     place: int
     width: int = 1
     """The bins, from `place` on, that it stands for."""
@@ -60,7 +60,7 @@ def bin_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
             terms[at],
             reference[at] / totals[0],
             observed[at] / totals[1],
-            Role(role),
+            role,
             at,
         )
         for at, (name, role) in enumerate(

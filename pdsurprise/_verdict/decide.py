@@ -28,21 +28,24 @@ NO_ROWS_RANK = SIGNALS.index(NO_ROWS)
 def read(layout: Layout, subjects: Sequence[Subject]) -> Evidence:
     """Every signal of every subject. `alarm` marks those that are large and beyond the usual."""
     parts: list[Readings] = []
+    pasts: list[Past] = []
     # A group with nothing to tell has NaN, which is never large.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        tables = [_read_signal(signal, subjects, parts) for signal in SIGNALS]
+        tables = [_read_signal(signal, subjects, parts, pasts) for signal in SIGNALS]
         table = join_tables(tables)
         stops = np.cumsum([len(each) for each in tables]).tolist()
-        usual = _forecast(layout, table, parts)
+        past = Past.side_by_side(pasts) if pasts else None
+        usual = _forecast(layout, table, parts, past) if past else None
         for signal, start, stop in zip(SIGNALS, [0, *stops], stops, strict=False):
             if stop > start:
                 _judge(signal.scale, table[start:stop], usual and usual.at(slice(start, stop)))
-    sources, pasts = [part.comparison for part in parts], [part.past for part in parts]
-    return Evidence(table, sources, pasts, _keys_of_slices(layout))
+    return Evidence(table, [part.comparison for part in parts], past, _keys_of_slices(layout))
 
 
-def _read_signal(signal: Signal, subjects: Sequence[Subject], earlier: list[Readings]) -> Array:
-    """One signal's readings as one table. Its parts join the `earlier` ones."""
+def _read_signal(
+    signal: Signal, subjects: Sequence[Subject], all_parts: list[Readings], pasts: list[Past]
+) -> Array:
+    """One signal's readings as one table. Its parts and its past join those of the others."""
     found = [
         (number, readings)
         for number, subject in enumerate(subjects)
@@ -56,27 +59,30 @@ def _read_signal(signal: Signal, subjects: Sequence[Subject], earlier: list[Read
     sizes = [len(part.table) for part in parts]
     table["signal"] = SIGNALS.index(signal)
     table["subject"] = np.repeat(numbers, sizes)
-    table["source"] = np.repeat(len(earlier) + np.arange(len(parts)), sizes)
-    earlier += parts
+    table["source"] = np.repeat(len(all_parts) + np.arange(len(parts)), sizes)
+    all_parts += parts
     if not signal.outranks_threshold:
         waived = [subjects[number].is_waived(part.comparison) for number, part in found]
         table["waived"] = np.repeat(waived, sizes)
     signal.scale.measure(table, parts)
+
+    if (in_history := table["past"] >= 0).any():
+        # All the series stand side by side, so each part's are numbered after those before it.
+        widths = np.array([x.earlier.values.shape[1] if x.earlier else 0 for x in parts])
+        table["past"] += (widths.cumsum() - widths).repeat(sizes) * in_history
+        past = signal.scale.past(table, [part.earlier for part in parts if part.earlier])
+        table["past"] += sum(len(each.segments) for each in pasts) * in_history
+        pasts.append(past)
     return table
 
 
-def _forecast(layout: Layout, table: Array, parts: Sequence[Readings]) -> Usual | None:
-    """What is usual for each reading, if any has a history. It means nothing for the others."""
+def _forecast(layout: Layout, table: Array, parts: Sequence[Readings], past: Past) -> Usual:
+    """What is usual for each reading that has a history. It means nothing for the others."""
     history, in_history = layout.expected.history, table["past"] >= 0
-    if history is None or not in_history.any():
-        return None
-    past = Past.side_by_side([part.past for part in parts if part.past is not None])
-
-    # All the series stand side by side, so each part's are numbered after those before it.
-    counts = np.array([0 if part.past is None else len(part.past.segments) for part in parts])
-    series = (table["past"] + (counts.cumsum() - counts)[table["source"]]) * in_history
+    assert history
+    series = table["past"] * in_history
     deviations = np.array([signal.scale.deviations.sampling for signal in SIGNALS])[table["signal"]]
-    by_series = np.ones(counts.sum())
+    by_series = np.ones(len(past.segments))
     by_series[series[in_history]] = deviations[in_history]
 
     batches = np.concatenate([layout.arrivals_of(x.comparison.keys)[x.table["row"]] for x in parts])

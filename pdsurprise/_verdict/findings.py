@@ -78,8 +78,8 @@ class Evidence:
 
     table: Array
     sources: Sequence[Comparison]
-    pasts: Sequence[Past | None]
-    """For each of those, the signal in the history's slices."""
+    past: Past | None
+    """The series of the history, which the table's field of that name numbers."""
     slices: Sequence[Any]
     """The keys of the history's slices."""
 
