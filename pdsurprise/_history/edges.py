@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._bins.axes import Edges
+from .._bins.axes import Axis, Edges
 from .._bins.binning import Summary
 from .._bins.density import Density, fit_density
 from .._bins.quantiles import fit_codes, fit_edges, float32_tolerances
@@ -81,17 +81,21 @@ class BucketValues(NamedTuple):
         return cls(tabulate(stack.as_values(buckets.highs), buckets.counts), dict(ends))
 
 
-def fit(stack: Stack, values: BucketValues, bins: int | None) -> tuple[Edges, Density]:
+def fit(stack: Stack, values: BucketValues, bins: int | None) -> Edges:
     """The bins that rows would get, but that a bucket is never taken for a single value."""
     order, lows = values
-    kind = str(stack.kind)
-    whole = kind == scalars.NUMBER and stack.is_whole
-    axis = fit_edges(order, bins, kind, stack.zone, whole=whole)[0]
-    if lows:
-        axis = _with_ranges(axis, lows, order.values[0], order.values[-1])
-        order = order._replace(complete=False)
-    summary = Summary(kind, order.size, order, stack.zone, whole)
-    return axis, fit_density(summary, axis, bins, grid=True)
+    axis = fit_edges(order, bins, str(stack.kind), stack.zone, whole=_are_whole(stack))[0]
+    return _with_ranges(axis, lows, order.values[0], order.values[-1]) if lows else axis
+
+
+def density(stack: Stack, values: BucketValues, axis: Axis, bins: int | None) -> Density:
+    order = values.order._replace(complete=not values.lows)
+    summary = Summary(str(stack.kind), order.size, order, stack.zone, _are_whole(stack))
+    return fit_density(summary, axis, bins, grid=True)
+
+
+def _are_whole(stack: Stack) -> bool:
+    return stack.kind == scalars.NUMBER and stack.is_whole
 
 
 def codes(stack: Stack, values: BucketValues) -> Edges | None:

@@ -14,6 +14,7 @@ from .._constants import FAR_YEARS, INCIDENT_SHARE, LEAST_SLICES
 from .._sources import groups
 from .._sources.plan import Slicing
 from .._summaries.batch import BatchSummary
+from .._summaries.columns import ValueSummary
 from .._values.kernels import Array
 from .keys import SHORT_DAY, Keyring, is_same_key, place_among
 from .moving import BatchDays
@@ -47,6 +48,16 @@ class History:
     def batches(self) -> list[BatchSummary]:
         """The slices that have rows."""
         return [batch for batch in self.slices if len(batch.rows)]
+
+    def values(self, name: Hashable) -> list[ValueSummary | None]:
+        """What each of those holds of a column."""
+        columns = [batch.columns.get(name) for batch in self.batches]
+        return [column.values if column else None for column in columns]
+
+    @cached_property
+    def is_old(self) -> Array:
+        """Whether each of them was saved in format 2."""
+        return np.array([batch.is_old for batch in self.batches], dtype=bool)
 
     @cached_property
     def keyring(self) -> Keyring:

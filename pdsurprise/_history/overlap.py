@@ -8,8 +8,8 @@ import numpy as np
 from .._constants import FINGERPRINT_LABELS, FINGERPRINT_ROWS
 from .._summaries.batch import BatchSummary
 from .._summaries.hashes import Fingerprint
-from .._summaries.labels import LabelSummary
-from .._values.kernels import Array
+from .._summaries.labels import Cells, LabelSummary
+from .._values.kernels import Array, side_by_side
 
 
 class Overlap(NamedTuple):
@@ -46,26 +46,31 @@ class KnownLabels:
         # A slice of very few labels is too coarse to be set beside the others.
         self._shift = int(np.quantile([x.shift for x in prints.values()], 0.75, method="higher"))
         prints = {at: each for at, each in prints.items() if each.shift <= self._shift}
-        self._samples = {at: np.unique(each.at(self._shift)) for at, each in prints.items()}
         ends = [
             each.at(self._shift)[-1] if len(each.hashes) == FINGERPRINT_LABELS else np.inf
             for each in prints.values()
         ]
         self._end = np.median(ends)
-        sampled = np.concatenate(list(self._samples.values()))
-        self._known, self._slices = np.unique(sampled, return_counts=True)
+        self._sampled = self._distinct({at: each.at(self._shift) for at, each in prints.items()})
+        self._known, self._slices = np.unique(self._sampled.items, return_counts=True)
+
+    def _distinct(self, samples: Mapping[int, Array]) -> Cells:
+        """Each batch's different digests, as far as the slices' samples reach."""
+        batches = np.array(list(samples), np.intp).repeat([len(x) for x in samples.values()])
+        digests = np.concatenate([np.zeros(0, np.int64), *samples.values()])
+        chosen = digests <= self._end
+        return Cells.of(batches[chosen], digests[chosen], None)
 
     def new_in_slices(self, size: int) -> Array:
         """By slice, its sampled labels that no other has, and all of them."""
-        return self._count(self._samples, self._known[self._slices > 1], size)
+        return _count_new(self._sampled, self._known[self._slices > 1], size)
 
     def new_in(self, batches: Mapping[int, LabelSummary], size: int) -> Array:
-        samples = {at: np.unique(labels.digests >> self._shift) for at, labels in batches.items()}
-        return self._count(samples, self._known, size)
+        samples = {at: labels.digests >> self._shift for at, labels in batches.items()}
+        return _count_new(self._distinct(samples), self._known, size)
 
-    def _count(self, samples: Mapping[int, Array], known: Array, size: int) -> Array:
-        counts = np.zeros((size, 2))
-        for at, sample in samples.items():
-            chosen = sample[sample <= self._end]
-            counts[at] = len(np.setdiff1d(chosen, known, assume_unique=True)), len(chosen)
-        return counts
+
+def _count_new(sampled: Cells, known: Array, size: int) -> Array:
+    batches, digests, _ = sampled
+    new = np.bincount(batches, ~np.isin(digests, known), size)
+    return side_by_side(new, np.bincount(batches, minlength=size))

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .._bins.auxiliary import Clock, Commonest, Formats, Shapes
 from .._bins.axes import Axis, Categories, Key
@@ -17,7 +16,7 @@ from .._summaries.batch import BatchSummary
 from .._summaries.columns import ColumnSummary
 from .._summaries.labels import CLASSES, NO_CELLS, Cells, LabelSummary
 from .._summaries.numbers import NumberSummary
-from .._summaries.sketch import Sketch
+from .._summaries.sketch import Sketch, sums_between
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers, exact_array
 from .._values.kernels import Array, bincount
@@ -38,7 +37,7 @@ class Groups:
             for segment in batch.segments
         )
         self.sizes = [len(batch.segments) for batch in batches]
-        self.starts = np.cumsum([0, *self.sizes])[:-1].tolist()
+        self.starts = np.cumsum([0, *self.sizes])[:-1]
         self.batches = np.arange(len(batches)).repeat(self.sizes)
         self.rows = np.concatenate([batch.rows for batch in batches])
 
@@ -71,6 +70,7 @@ class Stack:
         self.numbers = {at: x for at, x in held.items() if isinstance(x, NumberSummary)}
         self.is_numbers = bool(held) and len(self.numbers) == len(held) and not label_kind
         self._held = held
+        self._places = np.array(list(held), np.intp)
         self.kind = label_kind or scalars.common_kind(each.kind for each in held.values())
 
     @classmethod
@@ -99,13 +99,13 @@ class Stack:
     def stored_sketch(self) -> Sketch:
         """With the groups for segments."""
         parts = [each.sketch for each in self.numbers.values()]
-        starts = [self.groups.starts[at] for at in self.numbers]
-        return Sketch(
-            np.concatenate([x.segments + start for x, start in zip(parts, starts, strict=True)]),
-            np.concatenate([x.tops for x in parts]),
-            np.concatenate([x.shifts for x in parts]),
-            np.concatenate([x.counts for x in parts]),
-        )
+        every = Sketch.end_to_end(parts)
+        groups = self._as_groups(every.segments, [len(part.tops) for part in parts])
+        return Sketch(groups, every.tops, every.shifts, every.counts)
+
+    def _as_groups(self, segments: Array, sizes: Sequence[int]) -> Array:
+        """From each batch's own segments, end to end. The batches that hold values have `sizes`."""
+        return np.asarray(segments + self.groups.starts[self._places].repeat(sizes))
 
     @cached_property
     def sketch(self) -> Sketch:
@@ -120,7 +120,8 @@ class Stack:
     @cached_property
     def repeats(self) -> Array:
         """By batch, the counts of its Repeats."""
-        return np.array([each.repeats if each else (0, 0, 0) for each in self._columns])
+        counts = [x for each in self._columns for x in (each.repeats if each else (0, 0, 0))]
+        return np.array(counts).reshape(-1, 3)
 
     @cached_property
     def distinct(self) -> Array:
@@ -149,14 +150,13 @@ class Stack:
     @cached_property
     def has_few_values(self) -> bool:
         """Whether its numbers are flags or codes, each of which has its own share."""
-        return len(pd.unique(self.sketch.tops)) <= CODES
+        tops = self.sketch.tops
+        return len(set(tops[: 2 * CODES].tolist())) <= CODES and len(np.unique(tops)) <= CODES
 
-    def _stacked(self, cells: dict[int, Cells]) -> Cells:
-        """With the groups for segments."""
-        moved = [
-            x._replace(segments=x.segments + self.groups.starts[at]) for at, x in cells.items()
-        ]
-        return Cells._make(map(np.concatenate, zip(NO_CELLS, *moved, strict=True)))
+    def _stacked(self, cells: Sequence[Cells]) -> Cells:
+        """Those of each batch that holds values, with the groups for segments."""
+        segments, items, counts = map(np.concatenate, zip(NO_CELLS, *cells, strict=True))
+        return Cells(self._as_groups(segments, [len(x.items) for x in cells]), items, counts)
 
     @cached_property
     def listing(self) -> tuple[list[Any], Array, Cells]:
@@ -167,19 +167,20 @@ class Stack:
         is_hidden = np.array([type(label) is ShortDigest for label in every], dtype=bool)
         order = is_hidden.argsort(kind="stable")
         distinct, firsts = np.unique(digests[order], return_index=True)
-        cells = {
-            at: x.listed._replace(items=distinct.searchsorted(x.digests)[x.listed.items])
-            for at, x in self.labels.items()
-        }
-        return [every[at] for at in order[firsts].tolist()], distinct, self._stacked(cells)
+        # A cell's item is a place among its own batch's labels, and becomes one among `distinct`.
+        listed = self._stacked([each.listed for each in parts])
+        lengths = np.array([len(each.labels) for each in parts], np.intp)
+        starts = (lengths.cumsum() - lengths).repeat([len(each.listed.items) for each in parts])
+        items = distinct.searchsorted(digests)[starts + listed.items]
+        return [every[at] for at in order[firsts].tolist()], distinct, listed._replace(items=items)
 
     @cached_property
     def pooled(self) -> Cells:
-        return self._stacked({at: each.pooled for at, each in self.labels.items()})
+        return self._stacked([each.pooled for each in self.labels.values()])
 
     @cached_property
     def shapes(self) -> Cells:
-        return self._stacked({at: each.shapes for at, each in self.labels.items()})
+        return self._stacked([each.shapes for each in self.labels.values()])
 
     @cached_property
     def nulls(self) -> Array:
@@ -194,17 +195,16 @@ class Stack:
 
     def of_sketch(self, sketch: Sketch) -> Entries:
         """Each bucket as its greatest value, and then the nulls."""
-        gaps = self.nulls.nonzero()[0]
-        values = np.append(self.highs(sketch), np.zeros(len(gaps), np.int8))
-        valid = np.arange(len(values)) < len(sketch)
-        if values.dtype.kind == "f":
-            values[~valid] = np.nan
-        weights = np.append(sketch.counts, self.nulls[gaps])
-        is_masked = values.dtype.kind != "f" and len(gaps)
-        numbers = Numbers(
-            str(self.kind), values, valid if is_masked else None, 1, self.zone, weights
-        )
-        return Entries(numbers, np.append(sketch.segments, gaps))
+        values, gaps = self.highs(sketch), self.nulls.nonzero()[0]
+        numbers = Numbers(str(self.kind), values, None, 1, self.zone, sketch.counts)
+        if not len(gaps):
+            return Entries(numbers, sketch.segments)
+        is_float = values.dtype.kind == "f"
+        numbers.array = np.concatenate([values, np.full(len(gaps), np.nan if is_float else 0)])
+        numbers.weights = np.concatenate([sketch.counts, self.nulls[gaps]])
+        if not is_float:
+            numbers.valid = np.arange(len(numbers)) < len(sketch)
+        return Entries(numbers, np.concatenate([sketch.segments, gaps]))
 
     def highs(self, sketch: Sketch) -> Array:
         return self.as_values(sketch.highs)
@@ -275,24 +275,30 @@ class Stack:
         column, batches, is_exact = self._whole_batches()
         rows = column.weights
         assert rows is not None
-        is_watched = np.zeros(len(rows), dtype=bool)
+        bounds = batches.searchsorted(np.arange(len(keys) + 1))
+        counts = np.zeros((len(keys), len(axis)), np.int64)
+        most, others, watched, nulls = counts.T  # views, which fill in the counts
+
+        # No value in a bucket has more rows than the commonest that the batch has hidden.
+        hidden = np.zeros(len(keys), np.int64)
+        hidden[self._places] = [each.commonest_hidden for each in self._held.values()]
+        ties = np.where(is_exact, rows, np.minimum(rows, hidden.take(batches)))
         if axis.skipped:
             is_watched = np.isin(axis.values.index(column), axis.skipped)
-        hidden = np.zeros(len(keys), np.int64)
-        hidden[list(self._held)] = [each.commonest_hidden for each in self._held.values()]
-        ties = np.where(is_exact, rows, np.minimum(rows, hidden[batches])) * ~is_watched
-        most = np.zeros(len(keys), np.int64)
+            watched += sums_between(rows * is_watched, bounds)
+            ties[is_watched] = 0
         np.maximum.at(most, batches, ties)
+        present = sums_between(rows, bounds)
+        others += present - watched - most
+        nulls += self._by_batch(self.nulls)
 
-        watched = bincount(batches, rows * is_watched, len(keys))
-        others = bincount(batches, rows, len(keys)) - watched - most
-        counts = np.column_stack([most, others, watched, self._by_batch(self.nulls)])
         top = {}
-        shares = most / np.maximum(most + others + watched, 1)
-        is_telling = (ties == most[batches]) & (shares[batches] > axis.floor) & is_exact
-        for at in (is_telling & (ties > 1)).nonzero()[0][::-1].tolist():
-            value = column.take(slice(at, at + 1)).example()
-            top[keys[batches[at]]] = Counter({value: int(ties[at])})
+        is_telling = (most / np.maximum(present, 1) > axis.floor) & (most > 1)
+        if is_telling.any():
+            is_top = is_telling[batches] & (ties == most[batches]) & is_exact
+            for at in is_top.nonzero()[0][::-1].tolist():
+                value = column.take(slice(at, at + 1)).example()
+                top[keys[batches[at]]] = Counter({value: int(ties[at])})
         return Histogram(keys, axis, counts, top)
 
     def _shapes(self, axis: Shapes) -> Histogram:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._constants import BAND_EDGES, BAND_ROWS, DEVIATIONS, KEPT_ROWS, LEAST_SLICES
-from .._summaries.sketch import Sketch
+from .._summaries.sketch import Sketch, sums_between
 from .._values.kernels import Array, side_by_side
 from .usual import median
 
 LOW, LOWER, MIDDLE, UPPER, HIGH = range(len(BAND_EDGES) - 1)
+_EDGES = np.array(BAND_EDGES)
+_MIDDLES = (_EDGES[:-1] + _EDGES[1:]) / 2
 LARGEST = 1e100
 """What larger values and infinities count as, so that squares stay finite."""
 
@@ -113,37 +115,51 @@ def statistics_of(sketch: Sketch, segments: int, *, are_dates: bool) -> Array:
     """A record for each segment. A band's mean, unlike a quantile, doesn't jump between ties."""
     found = blank((segments,))
     is_zero = (sketch.tops == 0) & (sketch.shifts == 0) & (not are_dates)  # whose 0 is 1970
-    found["rows"] = sketch.rows(segments)
-    found["zeros"] = np.bincount(sketch.segments, sketch.counts * is_zero, segments)
+    found["zeros"][sketch.segments[is_zero]] = sketch.counts[is_zero]
     sketch = sketch.take(~is_zero)
-    found["negatives"] = np.bincount(sketch.segments, sketch.counts * (sketch.tops <= 0), segments)
+    bounds = sketch.bounds(segments)
+    rows = sums_between(sketch.counts, bounds)
+    found["rows"] = rows + found["zeros"]
+    found["negatives"] = sums_between(sketch.counts * (sketch.tops <= 0), bounds)
     if not len(sketch):
         return found
 
-    highs = sketch.highs.clip(-LARGEST, LARGEST)
-    widths = np.where(sketch.shifts > 0, highs - sketch.lows.clip(-LARGEST, LARGEST), 0)
+    highs = _limited(sketch.highs)
+    widths = (highs - _limited(sketch.lows)) * (sketch.shifts > 0)
     values = highs - widths / 2
-    rows = found["rows"] - found["zeros"]
     held = rows.nonzero()[0]
-    upto = sketch.counts.cumsum()
-    starts = (rows.cumsum() - rows)[:, np.newaxis]
-    ranks = starts + rows[:, np.newaxis] * BAND_EDGES
+    found["least"][held] = np.minimum.reduceat(values, bounds[held])
+    found["greatest"][held] = np.maximum.reduceat(values, bounds[held])
 
-    # Of each bucket, the rows that lie under each edge of its segment. A row for each edge.
-    under = ranks.T.repeat(np.bincount(sketch.segments, minlength=segments), axis=1)
-    under -= upto - sketch.counts
-    np.minimum(np.maximum(under, 0, out=under), sketch.counts, out=under)
-    sums = (under[1:] - under[:-1]) * values
-    sizes = np.diff(ranks[held], axis=1)
-    firsts = upto.searchsorted(starts[held, 0], "right")
-    found["bands"][held] = np.add.reduceat(sums, firsts, axis=1).T / sizes
-    found["least"][held] = np.minimum.reduceat(values, firsts)
-    found["greatest"][held] = np.maximum.reduceat(values, firsts)
+    # The rank of each edge among the rows of all the segments, and the bucket that holds it.
+    own_rows = rows[held, np.newaxis]
+    ranks = (rows.cumsum() - rows)[held, np.newaxis] + own_rows * _EDGES
+    upto = sketch.counts.cumsum()
+    at_edges = upto.searchsorted(ranks)
+    found["bands"][held] = _means_between(ranks, at_edges, values, sketch.counts, upto)
+    found["resolution"][held] = widths[at_edges[:, 1:-1]].max(axis=1)
 
     # A quantile's error is that of its rank, times how fast the values rise with the rank.
-    at_edges = upto.searchsorted(ranks[held])
-    middles = (np.array(BAND_EDGES[:-1]) + BAND_EDGES[1:]) / 2
-    rank_errors = np.sqrt(rows[held, np.newaxis] * middles * (1 - middles))
-    found["errors"][held] = rank_errors * abs(np.diff(values[at_edges], axis=1)) / sizes
-    found["resolution"][held] = widths[at_edges[:, 1:-1]].max(axis=1)
+    rank_errors = np.sqrt(own_rows * _MIDDLES * (1 - _MIDDLES))
+    rises = values[at_edges[:, 1:]] - values[at_edges[:, :-1]]
+    found["errors"][held] = rank_errors * abs(rises) / (ranks[:, 1:] - ranks[:, :-1])
     return found
+
+
+def _limited(values: Array) -> Array:
+    return np.asarray(np.maximum(np.minimum(values, LARGEST), -LARGEST))
+
+
+def _means_between(ranks: Array, places: Array, values: Array, counts: Array, upto: Array) -> Array:
+    """The mean of the rows from each rank to the next. `places` are the buckets of the ranks."""
+    amounts = values * counts
+    amounts[places] = 0  # only a part of these lies on either side of a rank
+    whole_buckets = np.add.reduceat(amounts, places.ravel()).reshape(places.shape)
+
+    at_ranks = values[places]
+    rows_above = upto[places] - ranks
+    above = rows_above * at_ranks
+    below = (counts[places] - rows_above) * at_ranks
+    sums = above[:, :-1] + whole_buckets[:, :-1] + below[:, 1:]
+    means = sums / (ranks[:, 1:] - ranks[:, :-1])
+    return np.where(places[:, :-1] == places[:, 1:], at_ranks[:, 1:], means)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,13 +19,14 @@ from .._bins.quantiles import given_edges
 from .._history import edges, moving
 from .._history.categories import LabelFitter
 from .._history.history import History
-from .._history.stack import Entries, Stack
+from .._history.stack import Stack
 from .._sources.plan import POOLED, VALUES
 from .._summaries.columns import ColumnSummary, ValueSummary
 from .._summaries.labels import LabelSummary
 from .._summaries.sketch import Sketch
 from .._values import scalars
 from .._values.kernels import Array, tabulate
+from .._values.lazy import LazyMapping
 from . import old_bins
 from .expected import (
     CLOCK,
@@ -39,6 +40,8 @@ from .expected import (
     ExpectedColumn,
 )
 
+_SAME_FAMILY = {scalars.BOOLEAN: scalars.NUMBER, scalars.MIXED: scalars.TEXT}
+
 
 def derive(history: History, settings: Expected) -> Expected:
     """`settings` with this history. A column is derived when it is first used."""
@@ -48,7 +51,7 @@ def derive(history: History, settings: Expected) -> Expected:
     sizes = dict(zip(history.segments, history.rows.sum(axis=0).tolist(), strict=True))
     return replace(
         settings,
-        columns=_Columns(history, old),
+        columns=LazyMapping(history.columns, partial(_column, history, old)),
         by=history.by,
         sizes=sizes if history.by else {},
         known=list(history.columns),
@@ -58,38 +61,21 @@ def derive(history: History, settings: Expected) -> Expected:
     )
 
 
-class _Columns(Mapping[Hashable, ExpectedColumn]):
-    def __init__(self, history: History, old: Expected | None) -> None:
-        self._history = history
-        self._old = old.columns if old else {}
-        self._derived: dict[Hashable, ExpectedColumn] = {}
-
-    def __getitem__(self, name: Hashable) -> ExpectedColumn:
-        if name not in self._derived:
-            reference = derive_column(self._history, name)
-            if name in self._old:
-                reference = old_bins.while_they_serve(
-                    self._history, name, self._old[name], reference
-                )
-            self._derived[name] = reference
-        return self._derived[name]
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._history.columns)
-
-    def __len__(self) -> int:
-        return len(self._history.columns)
+def _column(history: History, old: Expected | None, name: Hashable) -> ExpectedColumn:
+    reference = derive_column(history, name)
+    if old and name in old.columns:
+        return old_bins.while_they_serve(history, name, old.columns[name], reference)
+    return reference
 
 
 def family(values: ValueSummary) -> str:
     """Values of one family can be compared with each other."""
-    same = {scalars.BOOLEAN: scalars.NUMBER, scalars.MIXED: scalars.TEXT}
-    return same.get(values.kind, values.kind)
+    return _SAME_FAMILY.get(values.kind, values.kind)
 
 
 def families(history: History, name: Hashable) -> list[str]:
     """What the next batch may hold: what the latest did, or what most do."""
-    held = [values for batch in history.batches if (values := batch.values(name))]
+    held = [values for values in history.values(name) if values]
     if _are_codes(held):
         return [scalars.TEXT]
     found = [*map(family, held)]
@@ -98,7 +84,6 @@ def families(history: History, name: Hashable) -> list[str]:
 
 def _are_codes(held: Sequence[ValueSummary]) -> bool:
     """Whether it is mostly text of digits, which a reader takes for numbers if it can."""
-
     texts = [x for x in held if isinstance(x, LabelSummary) and family(x) == scalars.TEXT]
     codes = sum(x.kind == scalars.MIXED or x.is_mostly_digits for x in texts)
     return bool(held) and 2 * codes >= len(held)
@@ -106,7 +91,7 @@ def _are_codes(held: Sequence[ValueSummary]) -> bool:
 
 def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack, bool]:
     """The batches that hold the wanted family, and whether the column is one of codes."""
-    every = [batch.values(name) for batch in history.batches]
+    every = history.values(name)
     held = [values for values in every if values]
     are_codes = wanted == scalars.TEXT and _are_codes(held)
     alike = [values for values in held if family(values) == wanted]
@@ -137,8 +122,7 @@ def _tell_of_nulls(
     """The batches in which the rows without a chosen value are known to be nulls."""
     is_chosen = np.array([column is not None for column in chosen])
     is_all_null = np.array([values is None for values in every])
-    is_old = np.array([batch.is_old for batch in history.batches])
-    known: Array = (is_chosen | is_all_null) & ~is_old
+    known: Array = (is_chosen | is_all_null) & ~history.is_old
     known[: is_chosen.argmax()] = False  # before its first values, the column didn't exist
     return known
 
@@ -275,26 +259,39 @@ class _NumberBins:
     def _all_values(self) -> edges.BucketValues:
         return edges.BucketValues.of(self._stack, self._all_buckets)
 
+    @cached_property
+    def _places(self) -> dict[Key, tuple[Array, Array]]:
+        """For each segment that has values, its places in the stored sketch and in the sketch."""
+        stored = dict(_split(self._history, self._stack.stored_sketch.segments))
+        split = _split(self._history, self._stack.sketch.segments)
+        return {key: (stored[key], places) for key, places in split if len(places)}
+
+    def _buckets_of(self, segment: Key) -> Sketch:
+        stored, places = self._places[segment]
+        return self._buckets(
+            self._stack.stored_sketch.take(stored), self._stack.sketch.take(places)
+        )
+
+    def _density(self, axes: Mapping[Key, Axis], segment: Key) -> Density:
+        """Only the surprise of rows needs one, so it isn't fitted beforehand."""
+        buckets = self._buckets_of(segment) if segment else self._all_buckets
+        values = edges.BucketValues.of(self._stack, buckets)
+        return edges.density(self._stack, values, axes[segment], self._bins)
+
     def whole(self) -> _Bins:
         stack = self._stack
-        axis, density = edges.fit(stack, self._all_values, self._bins)
-        counts = stack.counts(axis, stack.of_sketch(self._all_buckets))
-        return _Bins({(): axis}, {(): density}, counts)
+        axes: dict[Key, Axis] = {(): edges.fit(stack, self._all_values, self._bins)}
+        counts = stack.counts(axes[()], stack.of_sketch(self._all_buckets))
+        return _Bins(axes, LazyMapping(axes, partial(self._density, axes)), counts)
 
     def by_segment(self) -> _Bins:
-        history, stack = self._history, self._stack
-        axes: dict[Key, Axis] = dict.fromkeys(history.segments, Presence())
-        densities, parts = {}, []
-        stored = dict(_split(history, stack.stored_sketch.segments))
-        for key, places in _split(history, stack.sketch.segments):
-            if len(places):
-                own = stack.stored_sketch.take(stored[key])
-                buckets = self._buckets(own, stack.sketch.take(places))
-                values = edges.BucketValues.of(stack, buckets)
-                axes[key], densities[key] = edges.fit(stack, values, self._bins)
-                parts.append(buckets)
-        entries: Entries = stack.of_sketch(Sketch.join(parts))
-        return _Bins(axes, densities, stack.counts(BySegment(axes), entries))
+        stack = self._stack
+        axes: dict[Key, Axis] = dict.fromkeys(self._history.segments, Presence())
+        buckets = {key: self._buckets_of(key) for key in self._places}
+        for key, own in buckets.items():
+            axes[key] = edges.fit(stack, edges.BucketValues.of(stack, own), self._bins)
+        counts = stack.counts(BySegment(axes), stack.of_sketch(Sketch.join([*buckets.values()])))
+        return _Bins(axes, LazyMapping(self._places, partial(self._density, axes)), counts)
 
     def binnings(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
         stack = self._stack

@@ -144,8 +144,9 @@ class LabelSummary:
 
     @cached_property
     def is_mostly_digits(self) -> bool:
-        _, shapes, rows = self.shapes
-        return bool(2 * rows[shapes % CLASSES == _DIGITS].sum() > rows.sum())
+        shapes, rows = self.shapes.items.tolist(), self.shapes.counts.tolist()
+        of_digits = (n for shape, n in zip(shapes, rows, strict=True) if shape % CLASSES == _DIGITS)
+        return bool(2 * sum(of_digits) > sum(rows))
 
     def totals(self) -> Array:
         """The rows of each listed label."""

@@ -7,7 +7,7 @@ histogram.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +44,14 @@ def starts_of_runs(*columns: Array) -> Array:
     for column in columns:
         starts[1:] |= column[1:] != column[:-1]
     return starts.nonzero()[0]
+
+
+def sums_between(counts: Array, bounds: Array) -> Array:
+    """Of whole numbers, from each bound to the next. This is faster than `np.bincount`."""
+    upto = np.zeros(len(counts) + 1, np.int64)
+    counts.cumsum(out=upto[1:])
+    at_bounds = upto.take(bounds)
+    return np.asarray(at_bounds[1:] - at_bounds[:-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +107,8 @@ class Sketch:
     def take(self, chosen: Array | slice) -> "Sketch":
         if not isinstance(chosen, slice) and chosen.dtype == bool:
             chosen = chosen.nonzero()[0]  # once, and not for each field
+            if len(chosen) == len(self):
+                return self
         return Sketch(
             self.segments[chosen], self.tops[chosen], self.shifts[chosen], self.counts[chosen]
         )
@@ -117,10 +127,13 @@ class Sketch:
 
     def pooled(self) -> "Sketch":
         """All the segments as one."""
-        if not self.segments.any():
+        if not self.segments[-1:].any():
             return self
         order = np.lexsort((self.shifts, self.tops))
-        return replace(self.take(order), segments=np.zeros_like(self.segments)).merged()
+        one_segment = np.zeros(len(self), np.intp)
+        return Sketch(
+            one_segment, self.tops[order], self.shifts[order], self.counts[order]
+        ).merged()
 
     def coarsened(self, shifts: Array | int) -> "Sketch":
         """Each bucket widened to at least its shift."""
@@ -147,7 +160,7 @@ class Sketch:
         return self.segments.searchsorted(np.arange(segments + 1))
 
     def rows(self, segments: int) -> Array:
-        return np.bincount(self.segments, self.counts, segments).astype(np.int64)
+        return sums_between(self.counts, self.bounds(segments))
 
     def least_shifts(self, most: Array) -> Array:
         """For each segment, the least shift that leaves it at most so many buckets."""
