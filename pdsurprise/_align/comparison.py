@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+import numpy as np
+
 from .._bins.axes import Axis, Key
 from .._bins.histogram import (
     BySegment,
@@ -75,6 +77,20 @@ class Comparison:
         """A group's counts in the history, by slice and bin, if it has any."""
         segment = 0 if self.segments is None else self.segments[row]
         return None if self.past is None or segment < 0 else self.past[:, segment]
+
+    @cached_property
+    def in_history(self) -> tuple[Array, Array]:
+        """Each group's segment in the history, and for each of those a group that has it."""
+        assert self.past is not None
+        segments = np.zeros(len(self.keys), np.intp) if self.segments is None else self.segments
+        groups = np.zeros(self.past.shape[1] + 1, np.intp)  # the last is for new segments
+        groups[segments] = np.arange(len(segments))
+        return segments, groups[:-1]
+
+    @cached_property
+    def both_sides(self) -> Array:
+        """The counts by side, group and bin, so that one step serves both."""
+        return np.array([self.pair.observed, self.pair.reference])
 
     def names(self, row: int) -> list[str]:
         """The names of a group's bins. Groups with one axis share them."""

@@ -10,7 +10,7 @@ import numpy as np
 from .._constants import RELATION_SAMPLE
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers
-from .._values.kernels import Array, bincount, block_slices, float_bits, scramble
+from .._values.kernels import Array, bincount, float_bits, scramble, threaded_slices
 
 _BITS = 46  # of a hash
 _ALL = (1 << _BITS) - 1
@@ -26,8 +26,10 @@ def hash_column(name: Hashable, column: Column, *, null_is_zero: bool = False) -
         return np.asarray(by_label.take(column.codes))
     numbers = column.as_numbers()
     words = np.empty(len(numbers), np.uint64)
-    for block in block_slices(len(numbers)):
-        np.subtract(_mixed(_words(numbers.take(block)), salt), offset, out=words[block])
+    for block in threaded_slices(len(numbers)):
+        part = words[block]
+        _write_words(numbers.take(block), part)
+        np.subtract(_mixed(part, salt), offset, out=part)
     return words
 
 
@@ -42,20 +44,21 @@ def _mixed(words: Array, salt: int) -> Array:
     return scramble(scramble(words, salt))
 
 
-def _words(numbers: Numbers) -> Array:
-    """New ones, which are equal for equal values whatever their dtype."""
+def _write_words(numbers: Numbers, words: Array) -> None:
+    """They are equal for equal values, whatever their dtype."""
     array = numbers.array
     if numbers.kind != scalars.NUMBER:
-        ticks = (array % 2**64).astype(np.uint64) if array.dtype == object else array
-        words = ticks.astype(np.uint64) * np.uint64(numbers.scale)
+        words[:] = array % 2**64 if array.dtype == object else array
+        words *= np.uint64(numbers.scale)
     else:
-        words = float_bits(array.astype(np.float64) if array.dtype == object else array)
+        float_bits(array.astype(np.float64) if array.dtype == object else array, words)
         if array.dtype.kind in "iu" and array.itemsize == 8:  # a float drops a long ID's last bits
-            long = abs(words.view(np.float64)) > 2**53
+            long = (abs(words.view(np.float64)) > 2**53).nonzero()[0]
             words[long] ^= array[long].view(np.uint64) << np.uint64(53)
-    if not (present := numbers.is_present()).all():
-        words[~present] = _NULL
-    return words
+    if array.dtype.kind == "f":
+        words[np.isnan(array).nonzero()] = _NULL
+    elif numbers.valid is not None:
+        words[(~numbers.valid).nonzero()] = _NULL
 
 
 @dataclass(frozen=True, slots=True)

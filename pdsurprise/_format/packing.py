@@ -27,7 +27,10 @@ def pack(*arrays: Array) -> str:
 
 
 def gaps(numbers: Array) -> Array:
-    return np.diff(numbers, prepend=0)
+    """The first number, and then how much greater each is than the one before."""
+    steps = numbers.copy()
+    steps[1:] -= numbers[:-1]
+    return steps
 
 
 def pack_cells(cells: Cells, width: int) -> str:
@@ -45,7 +48,7 @@ def unpack(records: Sequence[object], name: str) -> Ragged:
         raise ValueError(damaged) from None
     data = np.frombuffer(b"".join(packed), np.uint8)
     ends = (data < 128).nonzero()[0] + 1
-    sizes = np.diff(ends, prepend=0)
+    sizes = gaps(ends)
     is_whole = all(each[-1] < 128 for each in packed if each)
     require(is_whole and sizes.max(initial=0) <= 10, damaged)
 

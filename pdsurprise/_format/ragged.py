@@ -38,7 +38,8 @@ class Ragged:
 
     def running_sums(self) -> Array:
         """Starting afresh in each row."""
-        upto = np.append(0, self.values.cumsum())
+        upto = np.zeros(len(self.values) + 1, self.values.dtype)
+        self.values.cumsum(out=upto[1:])
         return np.asarray(upto[1:] - upto[self.starts].repeat(self.sizes))
 
     def cut(self, sizes: Array) -> tuple["Ragged", "Ragged"]:

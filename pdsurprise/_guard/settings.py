@@ -180,7 +180,7 @@ class Settings:
     def history(self, records: Sequence[Record]) -> History | None:
         """None if they have no rows, or no column that is watched."""
         batches = [record.summary for record in records if len(record.summary.rows)]
-        held = [name for batch in batches for name in batch.columns if batch.values(name)]
+        held = [name for batch in batches for name, column in batch.columns.items() if column]
         held += batches[-1].columns if batches else ()
         every = dict.fromkeys(name for batch in batches for name in batch.columns)
         is_held = set(held).__contains__
@@ -188,19 +188,26 @@ class Settings:
             return None
         dates = [record.summary.date for record in records if record.summary.date is not None]
         zone = scalars.zone_name(dates[-1].tz) if dates else None
-        slices = [self._as_now(record, names, zone) for record in records]
+        watched = set(names)
+        slices = [self._as_now(record, watched, zone) for record in records]
         history = replace(
             self.blank_history(names), slices=slices, keep=max(self.keep, len(slices))
         )
         return history.within_limits()
 
-    def _as_now(self, record: Record, names: Sequence[Hashable], zone: str | None) -> BatchSummary:
+    def _as_now(
+        self, record: Record, names: Collection[Hashable], zone: str | None
+    ) -> BatchSummary:
         """A batch that may have been summarised under other options."""
         summary = record.summary
         if len(self.choose(summary.columns)) < len(summary.columns):
             summary = replace(summary, repeats=None)  # with fewer columns, more rows repeat
         binned = {x: y for x, y in summary.binned.items() if record.bins[x] == self.spec(x)}
-        return replace(summary, binned=binned, date=as_date(summary.date, zone)).only(set(names))
+        if len(binned) < len(summary.binned):
+            summary = replace(summary, binned=binned)
+        if summary.date is not None and (summary.date.tz or zone):
+            summary = replace(summary, date=as_date(summary.date, zone))
+        return summary.only(names)
 
     def expected(self, history: History, *, is_series: bool = False) -> Expected:
         settings = Expected(

@@ -14,7 +14,7 @@ from .._bins.quantiles import fit_codes, fit_edges, float32_tolerances
 from .._constants import COARSE_ROWS
 from .._summaries.sketch import INFINITY, Sketch, bucket_tops
 from .._values import scalars
-from .._values.kernels import Array, OrderStatistics, tabulate
+from .._values.kernels import Array, OrderStatistics, are_among, tabulate
 from .._values.scalars import Number
 from .stack import Stack
 
@@ -36,18 +36,12 @@ def on_common_buckets(sketch: Sketch, shift: int) -> Sketch:
     # A value stays exact unless some batch has rows in its bucket that it doesn't tell apart.
     is_mixed = fine.shifts > 0
     exact = (~is_mixed & (abs(fine.tops) != INFINITY)).nonzero()[0]
-    is_mixed[exact] = _are_among(tops[exact], tops[is_mixed])
+    is_mixed[exact] = are_among(tops[exact], tops[is_mixed])
     shifts = np.where(is_mixed, shift, 0).astype(np.int8)
     fine = Sketch(fine.segments, np.where(is_mixed, tops, fine.tops), shifts, fine.counts)
     if len(fine) == len(sketch):
         return fine
     return Sketch.join([fine, *_spread(sketch.take(sketch.shifts > shift), fine.pooled())])
-
-
-def _are_among(keys: Array, others: Array) -> Array:
-    """As `np.isin`, which takes several times as long on a few thousand."""
-    others = np.sort(others)
-    return np.asarray(others.searchsorted(keys, "right") > others.searchsorted(keys, "left"))
 
 
 def _spread(wide: Sketch, known: Sketch) -> list[Sketch]:

@@ -9,7 +9,7 @@ from .._constants import LEAST_SLICES, LEAST_STRENGTH
 from .._summaries.batch import BatchSummary
 from .._summaries.labels import NO_CELLS, Cells
 from .._summaries.pairs import STRONGEST
-from .._values.kernels import Array
+from .._values.kernels import Array, are_among
 
 
 class ColumnPair(NamedTuple):
@@ -44,7 +44,7 @@ class _PairFigures:
     def table(self, first: Array, second: Array, default: float) -> Array:
         """By batch, the figure of each of these pairs."""
         numbers, places = np.unique(self._number(first, second), return_inverse=True)
-        is_wanted = np.isin(self._numbers, numbers)
+        is_wanted = are_among(self._numbers, numbers)
         table = np.full((self._size, len(numbers)), default)
         columns = numbers.searchsorted(self._numbers[is_wanted])
         table[self._batches[is_wanted], columns] = self._figures[is_wanted]

@@ -19,7 +19,7 @@ from .._summaries.numbers import NumberSummary
 from .._summaries.sketch import Sketch, sums_between
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers, exact_array
-from .._values.kernels import Array, bincount
+from .._values.kernels import Array, are_among, bincount
 from .statistics import statistics_of
 
 _POOLS = [ShortDigest.numbered(DIGESTS + pool) for pool in range(POOL_BINS)]
@@ -284,7 +284,7 @@ class Stack:
         hidden[self._places] = [each.commonest_hidden for each in self._held.values()]
         ties = np.where(is_exact, rows, np.minimum(rows, hidden.take(batches)))
         if axis.skipped:
-            is_watched = np.isin(axis.values.index(column), axis.skipped)
+            is_watched = are_among(axis.values.index(column), np.array(axis.skipped))
             watched += sums_between(rows * is_watched, bounds)
             ties[is_watched] = 0
         np.maximum.at(most, batches, ties)

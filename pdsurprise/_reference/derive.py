@@ -90,10 +90,12 @@ def _are_codes(held: Sequence[ValueSummary]) -> bool:
 
 
 def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack, bool]:
-    """The batches that hold the wanted family, and whether the column is one of codes."""
+    """The batches that hold the wanted family, or the latest's; and whether they hold codes."""
     every = history.values(name)
     held = [values for values in every if values]
-    are_codes = wanted == scalars.TEXT and _are_codes(held)
+    are_codes = wanted in (None, scalars.TEXT) and _are_codes(held)
+    if wanted is None and held:
+        wanted = scalars.TEXT if are_codes else family(held[-1])
     alike = [values for values in held if family(values) == wanted]
     as_labels = are_codes or 2 * sum(isinstance(x, LabelSummary) for x in alike) > len(alike)
 
@@ -137,7 +139,6 @@ class _Bins(NamedTuple):
 
 def derive_column(history: History, name: Hashable, wanted: str | None = None) -> ExpectedColumn:
     """From the batches in which it holds one family of values: by default the latest's."""
-    wanted = wanted or next(iter(families(history, name)), None)
     stack, are_codes = _stack(history, name, wanted)
     spec = history.columns[name]
     fitter = (

@@ -104,10 +104,11 @@ def _reference_for(
     if isinstance(latest, LabelSummary) and latest.is_measurement and reference.spec is None:
         refuse_measurements([values for values in held if isinstance(values, LabelSummary)])
 
-    allowed = families(history, name)
-    if held and not reference.fixed and len(set(allowed)) > 1 and family(held[0]) == allowed[1]:
-        other = derive_column(history, name, allowed[1])
-        return other.as_compared()
+    is_like_latest = not held or (latest is not None and family(held[0]) == family(latest))
+    if not is_like_latest and not reference.fixed:
+        allowed = families(history, name)
+        if len(set(allowed)) > 1 and family(held[0]) == allowed[1]:
+            return derive_column(history, name, allowed[1]).as_compared()
     return reference
 
 

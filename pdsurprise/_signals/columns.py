@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._align import Comparison
-from .._bins.axes import Role, watched
+from .._bins.axes import Role
 from .._bins.support import Support
 from .._constants import FAR_POINT, GROSS_SHARE, LEAST_SLICES, LUMPY_DEVIATIONS, THRESHOLD
 from .._history.usual import median
@@ -17,7 +17,7 @@ from . import changes, readers, words
 from .readings import Reading, Readings
 from .scales import Divergence, Share
 from .signal import Signal
-from .subjects import BinnedSubject, ColumnSubject, roles_of, segments_in_history
+from .subjects import BinnedSubject, ColumnSubject, roles_of
 
 
 def _read_psi(subject: BinnedSubject) -> Iterator[Readings]:
@@ -102,7 +102,7 @@ def _read_unseen(subject: BinnedSubject) -> Iterator[Readings]:
         return
     unseen_to_slices = None
     if (past := comparison.past) is not None:
-        groups = segments_in_history(comparison)[1]
+        groups = comparison.in_history[1]
         unseen_to_slices = unseen[groups] | readers.new_to_each_slice(past, roles[groups])
 
     present = roles != Role.MISSING
@@ -142,7 +142,7 @@ UNSEEN = Signal(
 def _read_values(subject: BinnedSubject) -> Iterator[Readings]:
     """The share of each of a few codes, of a sentinel, and of a value that holds most rows."""
     if subject.bins_apply:
-        chosen = watched(subject.roles, subject.comparison.pair.reference)[0]
+        chosen = subject.watched[0]
         present = subject.roles != Role.MISSING
         yield from readers.share_of_each_bin(subject.comparison, chosen, among=present)
     if isinstance(subject, ColumnSubject) and subject.codes:
@@ -178,7 +178,7 @@ def _holds_most_codes(codes: Comparison) -> Array:
     rows = codes.past.sum(axis=0)
     covered = ((codes.past > 0) * rows).sum(axis=2) / rows.sum(axis=1)
     usual = median(np.where(covered > 0, covered, np.nan))
-    return np.asarray(usual[segments_in_history(codes)[0]] > 0.5)
+    return np.asarray(usual[codes.in_history[0]] > 0.5)
 
 
 def _say_value(reading: Reading) -> str:
@@ -204,7 +204,9 @@ def _read_others(subject: BinnedSubject) -> Iterator[Readings]:
     # A distribution's bins are its own quantiles, or were chosen by the data.
     if comparison.tested or not subject.bins_apply:
         return
-    dominant = watched(roles, comparison.pair.reference)[1]
+    dominant = subject.watched[1]
+    if not dominant.any():
+        return
     others = ~dominant & (roles != Role.MISSING) & dominant.any(axis=1, keepdims=True)
     if (others & (comparison.pair.reference > 0)).any():
         yield readers.psi_among(comparison, roles, others)

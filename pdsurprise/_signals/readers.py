@@ -14,7 +14,7 @@ from .._constants import LEAST_SLICES, REPEATED_ROWS, THRESHOLD
 from .._history.usual import amount_noise
 from .._values.kernels import Array, side_by_side
 from .readings import Earlier, Readings, new_table
-from .subjects import Sides, segments_in_history
+from .subjects import Sides
 
 
 def with_past_shares(
@@ -83,26 +83,18 @@ def new_to_each_slice(past: Array, roles: Array) -> Array:
     return np.asarray(is_first & (past > 0) & (roles == Role.VALUE) & is_open)
 
 
-def _shares(
-    comparison: Comparison, rows: Array, ours: Array, theirs: Array, among: Array
-) -> Readings:
-    """For these groups, some rows of each side as shares of its rows in the bins `among`."""
-    observed, reference, n, m = comparison.pair
-    our_rows = (observed * among).sum(axis=1)[rows]
-    their_rows = (reference * among).sum(axis=1)[rows]
-    table = new_table(
-        rows,
-        observed=ours / our_rows,
-        expected=np.minimum(theirs / their_rows, 1),
-        n=n[rows] * our_rows / observed.sum(axis=1)[rows],
-        m=m[rows] * their_rows / reference.sum(axis=1)[rows],
-    )
+def _rows_in(comparison: Comparison, bins: Array) -> Array:
+    """By side and group."""
+    return np.asarray(np.add.reduce(comparison.both_sides * bins, 2))
+
+
+def _shares(comparison: Comparison, rows: Array, part: Array, whole: Array) -> Readings:
+    """For these groups, each side's `part` as a share of its `whole`."""
+    ours, theirs = part / whole
+    sizes = np.array([comparison.pair.n, comparison.pair.m]).take(rows, axis=1)
+    n, m = sizes * whole / np.add.reduce(comparison.both_sides, 2).take(rows, axis=1)
+    table = new_table(rows, observed=ours, expected=np.minimum(theirs, 1), n=n, m=m)
     return Readings(comparison, table)
-
-
-def _on_both_sides(comparison: Comparison, bins: Array) -> Array:
-    observed, reference, _, _ = comparison.pair
-    return np.asarray((observed * bins).any(axis=1) & (reference * bins).any(axis=1))
 
 
 def share_of_bins(
@@ -112,36 +104,36 @@ def share_of_bins(
 
     `past_part` marks other bins for the history, by slice, segment and bin.
     """
-    if not part.any():
+    if not np.count_nonzero(part):
         return
-    observed, reference, _, _ = comparison.pair
-    rows = (part.any(axis=1) & _on_both_sides(comparison, among)).nonzero()[0]
-    ours = (observed * part).sum(axis=1)[rows]
-    theirs = (reference * part).sum(axis=1)[rows]
-    readings = _shares(comparison, rows, ours, theirs, among)
+    whole = _rows_in(comparison, among)
+    rows = (part.any(axis=1) & (whole[0] > 0) & (whole[1] > 0)).nonzero()[0]
+    in_part = _rows_in(comparison, part)
+    readings = _shares(comparison, rows, in_part.take(rows, axis=1), whole.take(rows, axis=1))
     if (past := comparison.past) is not None:
-        segments, groups = segments_in_history(comparison)
-        held = (past * (part[groups] if past_part is None else past_part)).sum(axis=2)
-        whole = (past * among[groups]).sum(axis=2)
-        readings = with_past_shares(readings, segments[rows], held, whole, len(groups))
+        segments, groups = comparison.in_history
+        held = np.add.reduce(past * (part[groups] if past_part is None else past_part), 2)
+        past_whole = np.add.reduce(past * among[groups], 2)
+        readings = with_past_shares(readings, segments[rows], held, past_whole, len(groups))
     yield readings
 
 
 def share_of_each_bin(comparison: Comparison, chosen: Array, among: Array) -> Iterator[Readings]:
     """The same for each of the chosen bins by itself."""
-    if not chosen.any():
+    if not np.count_nonzero(chosen):
         return
-    observed, reference, _, _ = comparison.pair
-    rows, bins = (chosen & _on_both_sides(comparison, among)[:, np.newaxis]).nonzero()
-    readings = _shares(comparison, rows, observed[rows, bins], reference[rows, bins], among)
+    whole = _rows_in(comparison, among)
+    has_both = (whole[0] > 0) & (whole[1] > 0)
+    rows, bins = (chosen & has_both[:, np.newaxis]).nonzero()
+    readings = _shares(comparison, rows, comparison.both_sides[:, rows, bins], whole[:, rows])
     readings.table["bin"] = bins
     if (past := comparison.past) is not None:
-        segments, groups = segments_in_history(comparison)
+        segments, groups = comparison.in_history
         width = past.shape[2]
         cells, series = np.unique(segments[rows] * width + bins, return_inverse=True)
         held = past.reshape(len(past), -1)[:, cells]
-        whole = (past * among[groups]).sum(axis=2)[:, cells // width]
-        readings = with_past_shares(readings, series, held, whole, len(groups))
+        past_whole = (past * among[groups]).sum(axis=2)[:, cells // width]
+        readings = with_past_shares(readings, series, held, past_whole, len(groups))
     yield readings
 
 
@@ -161,6 +153,8 @@ def _counts_to_test(comparison: Comparison, roles: Array) -> Pair:
     """
     if comparison.tested:
         return comparison.tested
+    if not np.count_nonzero(roles == Role.UNSEEN):
+        return comparison.pair
     incomplete = labels_seen_once(comparison, roles) > 0
     if not incomplete.any():
         return comparison.pair
@@ -181,9 +175,11 @@ def psi(comparison: Comparison, roles: Array, limit: float = THRESHOLD) -> Readi
     if (past := comparison.past) is None:
         return readings
 
-    segments, groups = segments_in_history(comparison)
+    segments, groups = comparison.in_history
     total = past.sum(axis=0)
-    others = (total - past) * ~new_to_each_slice(past, roles[groups])
+    others = total - past
+    if np.count_nonzero(roles == Role.VALUE):
+        others *= ~new_to_each_slice(past, roles[groups])
     rows = past.sum(axis=2)
     # Chance alone gives a PSI of about its degrees of freedom over its rows.
     freedom = (total > 0).sum(axis=1) - 1
@@ -198,5 +194,5 @@ def psi_among(comparison: Comparison, roles: Array, kept: Array) -> Readings:
     pair = comparison.pair.among(kept)
     past = comparison.past
     if past is not None:
-        past = past * kept[segments_in_history(comparison)[1]]
+        past = past * kept[comparison.in_history[1]]
     return psi(replace(comparison, pair=pair, tested=None, past=past), roles)

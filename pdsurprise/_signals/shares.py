@@ -84,12 +84,12 @@ def _read_cap(column: ColumnSubject) -> Iterator[Readings]:
     """A common price is the greatest on a day that sold nothing dearer, and that is no cap."""
     for readings in _of_measurements(column, _at_greatest):
         assert column.stacks
-        history = column.stacks[1].sketch
-        exact = history.take(history.shifts == 0)
+        history, table = column.stacks[1].sketch, readings.table
         greatest = {row: numbers.greatest for row, _, numbers in column.numbers()}
-        table = readings.table
-        usual_rows = [exact.counts[exact.highs == greatest.get(row)].sum() for row in table["row"]]
-        table["excused"] = table["observed"] <= 2 * np.divide(usual_rows, history.counts.sum())
+        for at in (table["observed"] > 0).nonzero()[0].tolist():
+            is_that_value = (history.highs == greatest[table["row"][at]]) & (history.shifts == 0)
+            usual = history.counts[is_that_value].sum() / history.counts.sum()
+            table["excused"][at] = table["observed"][at] <= 2 * usual
         yield readings
 
 

@@ -114,8 +114,8 @@ def _read_copy(batch: Batch) -> Iterator[Readings]:
     names = _contents(batch, history)
 
     def checksums(summary: BatchSummary) -> tuple[int, ...]:
-        held = (summary.columns.get(name) for name in names)
-        return summary.rows.sum(), *(column.checksum if column else -1 for column in held)
+        held = map(summary.columns.get, names)
+        return summary.rows.sum(), *[column.checksum if column else -1 for column in held]
 
     def values(summary: BatchSummary) -> int:
         return sum(sum(x.repeats[:2]) for name in names if (x := summary.columns.get(name)))
@@ -124,14 +124,14 @@ def _read_copy(batch: Batch) -> Iterator[Readings]:
     past = [x for x in history.usable_batches if x.fingerprint]
     if len(past) < RECENT_SLICES:
         return
-    were_copies = pd.Series([known[x] for x in past]).duplicated().to_numpy()
-    batches = list(batch.summaries.values())
-    may_be_copy = dict(zip(batches, is_usual(past, were_copies, batches), strict=True))
     hint = "" if batch.layout.over else "; if this is a retry of it, say so with key="
 
     def fault(summary: BatchSummary, others: Sequence[BatchSummary]) -> str:
         twins = [other for other in others if known[other] == known[summary]]
-        if not twins or may_be_copy[summary] or values(summary) <= CODES:
+        if not twins or values(summary) <= CODES:
+            return ""
+        were_copies = pd.Series([known[x] for x in past]).duplicated().to_numpy()
+        if is_usual(past, were_copies, [summary]).item():
             return ""
         return f"the rows are those of batch {scalars.show(twins[-1].key)} again{hint}"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .._align import Comparison, Layout, Margin
-from .._bins.axes import Axis, Role
+from .._bins.axes import Axis, Role, watched
 from .._bins.histogram import Keys, by_bin, find
 from .._bins.measures import Pair, score
 from .._history.history import History
@@ -69,7 +69,7 @@ class BinnedSubject(Subject):
         kept = self.roles != Role.MISSING
         past, whole, tested = comparison.past, comparison.whole, comparison.tested
         if past is not None:
-            past = past * kept[segments_in_history(comparison)[1]]
+            past = past * kept[comparison.in_history[1]]
         if whole is not None:
             whole = whole * kept[0]
         pair = comparison.pair.among(kept)
@@ -83,7 +83,7 @@ class BinnedSubject(Subject):
         comparison, history = self.comparison, self.history
         if self.threshold is None or history is None or comparison.past is None or not history.eras:
             return self
-        segments = segments_in_history(comparison)[0]
+        segments = comparison.in_history[0]
         observed, reference, n, _ = comparison.pair
         is_known = (segments >= 0)[:, np.newaxis]
         references = [reference]
@@ -103,6 +103,11 @@ class BinnedSubject(Subject):
     @cached_property
     def roles(self) -> Array:
         return roles_of(self.comparison)
+
+    @cached_property
+    def watched(self) -> tuple[Array, Array]:
+        """The bins whose shares are judged one by one, and that of a dominant value."""
+        return watched(self.roles, self.comparison.pair.reference)
 
     @property
     def bins_apply(self) -> bool:
@@ -277,17 +282,6 @@ def _summaries(layout: Layout, keys: Keys) -> dict[int, BatchSummary]:
     batches = [arrival.summary for arrival in layout.observed.arrivals.values()]
     places = enumerate(layout.arrivals_of(keys).tolist())
     return {row: batches[at] for row, at in places if at >= 0 and len(batches[at].rows)}
-
-
-def segments_in_history(comparison: Comparison) -> tuple[Array, Array]:
-    """Each group's segment in the history, and for each of those a group that has it."""
-    assert comparison.past is not None
-    segments = comparison.segments
-    if segments is None:
-        segments = np.zeros(len(comparison.keys), np.intp)
-    groups = np.zeros(comparison.past.shape[1] + 1, np.intp)  # the last is for new segments
-    groups[segments] = range(len(segments))
-    return segments, groups[:-1]
 
 
 def roles_of(comparison: Comparison) -> Array:

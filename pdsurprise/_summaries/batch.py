@@ -75,6 +75,8 @@ class BatchSummary:
         return replace(self, columns=columns, times=None if is_its_date else self.times)
 
     def only(self, names: Collection[Hashable]) -> "BatchSummary":
+        if {*self.columns, *self.pairs.names, *self.binned}.issubset(names):
+            return self
         return replace(
             self,
             columns={name: self.columns[name] for name in self.columns if name in names},

@@ -18,7 +18,7 @@ ValueSummary = NumberSummary | LabelSummary
 CHECKSUM_BITS = 24
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ColumnSummary:
     """A column that isn't all null. Its nulls are the rows that `values` lacks."""
 
@@ -67,8 +67,12 @@ class ColumnTally:
                 return None
             values = NumberSummary.of(table, segments, count)
             if table.weights is None:  # a long run of different values
-                present = hashes if len(table) == len(column) else hashes[column.is_present()]
-                return cls(values, int(present.sum()), LeastHashes.of(present, None))
+                hash_sum = int(hashes.sum())
+                if len(table) < len(
+                    column
+                ):  # a null's 0 wraps around, and so isn't among the least
+                    hashes = hashes - ~column.is_present()
+                return cls(values, hash_sum, LeastHashes.of(hashes, None))
             rows = table.weights
             hashes = hash_values(name, table)
         return cls(values, int(hashes @ rows.astype(np.uint64)), LeastHashes.of(hashes, rows))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .._bins.distinct import hash_column
 from .._constants import FINGERPRINT_BITS, FINGERPRINT_ROWS, SKETCH_ROWS
 from .._values.column import Column
-from .._values.kernels import Array, bincount
+from .._values.kernels import Array
+from .sketch import starts_of_runs
 
 
 def hash_values(name: Hashable, column: Column) -> Array:
@@ -66,11 +66,11 @@ class LeastHashes:
 
     @classmethod
     def _of_all(cls, hashes: Array, weights: Array | None) -> "LeastHashes":
-        codes, distinct = pd.factorize(hashes)
-        places = np.empty(len(distinct), np.intp)
-        places[codes] = np.arange(len(codes))
-        least = distinct.argsort()[:SKETCH_ROWS]
-        return cls(distinct[least], bincount(codes, weights, len(distinct))[least], places[least])
+        order = hashes.argsort()
+        starts = starts_of_runs(hashes[order])
+        rows = np.ones(len(order), np.int64) if weights is None else weights[order]
+        places = order[starts[:SKETCH_ROWS]]
+        return cls(hashes[places], np.add.reduceat(rows, starts)[:SKETCH_ROWS], places)
 
     def __add__(self, other: "LeastHashes") -> "LeastHashes":
         hashes = np.append(self.hashes, other.hashes)

@@ -74,7 +74,7 @@ class Cells(NamedTuple):
 NO_CELLS = Cells(*np.zeros((3, 0), np.int64))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class LabelSummary:
     """The labels that aren't null."""
 

@@ -16,7 +16,7 @@ from .._constants import (
 )
 from .._values import scalars
 from .._values.column import Numbers
-from .._values.kernels import Array, bincount, block_slices
+from .._values.kernels import Array, are_among, bincount, threaded_slices
 from .sketch import INFINITY, Sketch
 from .sketching import bounded, sketch_of
 
@@ -25,7 +25,7 @@ _SUM_BITS = 32  # sums of floats depend on their order, but not in these first b
 _SECOND = scalars.NANOSECONDS["s"]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class NumberSummary:
     """The values that aren't null. Their least and greatest, and their signs, are in the sketch."""
 
@@ -113,7 +113,7 @@ class NumberSummary:
         """With few buckets, and with no value in full that may be somebody's own."""
         whole = self.sketch.pooled()
         public = whole.tops[_is_public(whole)]
-        is_named = (self.sketch.shifts == 0) & np.isin(self.sketch.tops, public)
+        is_named = (self.sketch.shifts == 0) & are_among(self.sketch.tops, public)
         rest = self.sketch.take(~is_named)
         hidden = rest.pooled()
 
@@ -139,8 +139,10 @@ def _fractions_and_tens(values: Array, weights: Array | None) -> tuple[int, int]
     """The rows that aren't whole numbers, and those that are multiples of ten."""
     fractions = len(values) if weights is None else weights.sum()
     tens = 0
-    for block in block_slices(len(values)):
+    for block in threaded_slices(len(values)):
         whole = np.flatnonzero(np.floor(values[block]) == values[block])
+        if not len(whole):
+            continue
         tenths = values[block][whole] / 10
         rows = np.ones(len(whole), np.int64) if weights is None else weights[block][whole]
         fractions -= rows.sum()

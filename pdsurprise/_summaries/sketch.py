@@ -23,7 +23,11 @@ _POWERS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 def to_keys(values: Array) -> Array:
     """Integers in the order of these floats, none of which is NaN. That of 0 is 0."""
     bits = np.ascontiguousarray(values, dtype=np.float64).view(np.int64)
-    return np.where(bits < 0, _SIGN - bits, bits)
+    signs = bits >> 63  # -1 or 0, with which the next steps negate the negative ones' sizes
+    keys: Array = bits & ~_SIGN
+    keys ^= signs
+    keys -= signs
+    return keys
 
 
 def to_values(keys: Array) -> Array:
@@ -54,7 +58,7 @@ def sums_between(counts: Array, bounds: Array) -> Array:
     return np.asarray(at_bounds[1:] - at_bounds[:-1])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # not frozen, which would slow the reading of hundreds
 class Sketch:
     """Rows by segment and bucket, in that order. A bucket of shift 0 is one exact value."""
 
@@ -100,6 +104,12 @@ class Sketch:
     def _as_complex(self) -> Array:
         """numpy orders complex numbers by their real part, and then by their imaginary one."""
         return side_by_side(self.segments, self.highs).view(complex).ravel()
+
+    @classmethod
+    def exact(cls, values: Array, rows: Array) -> "Sketch":
+        """One segment of these values, which are in order."""
+        size = len(values)
+        return cls(np.zeros(size, np.intp), to_keys(values), np.zeros(size, np.int8), rows)
 
     def __len__(self) -> int:
         return len(self.tops)
@@ -166,6 +176,10 @@ class Sketch:
         """For each segment, the least shift that leaves it at most so many buckets."""
         # Two neighbours stay apart until their highest differing bit is dropped.
         differences = ((self.tops[1:] - 1) ^ (self.tops[:-1] - 1)).view(np.uint64)
+        if len(most) == 1:  # so the gaps that may stay are simply the greatest
+            rank = len(differences) - int(most[0])
+            greatest_closed = int(np.partition(differences, rank)[rank]) if rank >= 0 else 0
+            return np.array([greatest_closed.bit_length()])
         bits = _POWERS.searchsorted(differences, "right")
         together = self.segments[1:] == self.segments[:-1]
         cells = (self.segments[1:] * 65 + bits)[together]

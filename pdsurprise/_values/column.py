@@ -195,7 +195,8 @@ def spread(results: Array, present: Array, null: float) -> Array:
 
 def checksums(labels: Sequence[Any], kind: str | None = None) -> Array:
     """The CRC-32 of each label's UTF-8 text. Telling their kind saves time."""
-    words = labels if kind == scalars.TEXT else map(scalars.text, labels)
+    is_text = kind == scalars.TEXT or set(map(type, labels)) <= {str}
+    words = labels if is_text else map(scalars.text, labels)
     encoded = map(str.encode, words, repeat("utf-8"), repeat("surrogatepass"))
     return np.fromiter(map(zlib.crc32, encoded), np.int64, len(labels))
 

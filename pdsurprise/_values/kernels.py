@@ -77,9 +77,14 @@ def _blocks(values: Array) -> Iterator[Array]:
         yield np.ascontiguousarray(values[start : start + _BLOCK], dtype=dtype)
 
 
-def block_slices(length: int) -> Iterator[slice]:
+def block_slices(length: int, size: int = _SHORT) -> Iterator[slice]:
     """For work of many steps, whose temporary arrays then stay in the fastest cache."""
-    return (slice(start, start + _SHORT) for start in range(0, length, _SHORT))
+    return (slice(start, start + size) for start in range(0, length, size))
+
+
+def threaded_slices(length: int) -> Iterator[slice]:
+    """The same for quick steps, which on small blocks would leave threads waiting for the GIL."""
+    return block_slices(length, _BLOCK // 2)
 
 
 def _compares_faster(values: int, limits: int) -> bool:
@@ -144,15 +149,16 @@ def scramble(bits: Array, salt: int = 0) -> Array:
     return bits
 
 
-def float_bits(values: Array) -> Array:
+def float_bits(values: Array, out: Array | None = None) -> Array:
     """New words that are equal for equal numbers, whatever their dtype."""
-    return np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # adding 0 turns -0.0 into 0.0
+    floats = None if out is None else out.view(np.float64)
+    return np.add(values, 0.0, floats, dtype=np.float64).view(np.uint64)  # -0.0 + 0.0 is 0.0
 
 
 def hash_buckets(values: Array, bits: int) -> Iterator[Array]:
     """Each number's bucket, block by block."""
-    for start in range(0, len(values), _BLOCK // 2):
-        mixed = scramble(float_bits(values[start : start + _BLOCK // 2]))
+    for block in threaded_slices(len(values)):
+        mixed = scramble(float_bits(values[block]))
         mixed >>= np.uint64(64 - bits)
         yield mixed.view(np.int64)
 
@@ -169,6 +175,12 @@ def side_by_side(first: Array, second: Array) -> Array:
     both[..., 0] = first
     both[..., 1] = second
     return both
+
+
+def are_among(keys: Array, others: Array) -> Array:
+    """As `np.isin`, which takes several times as long on a few thousand."""
+    others = np.sort(others)
+    return np.asarray(others.searchsorted(keys, "right") > others.searchsorted(keys, "left"))
 
 
 def compact(codes: Array, size: int) -> tuple[Array, Array]:
@@ -199,8 +211,10 @@ def stable_order(codes: Array, size: int) -> Array:
 
 def count_codes(codes: Array, size: int) -> Array:
     """How many codes are -1, and then each of 0 to size - 1."""
-    if codes.itemsize > 1 or len(codes) < _BLOCK:
+    if len(codes) < _BLOCK or size > _SHORT:
         return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)
+    if codes.itemsize > 1:
+        return np.asarray(sum(count_codes(codes[x], size) for x in threaded_slices(len(codes))))
     # Counting bytes two at a time halves the work: each pair is a cell of a 256 x 256 table.
     even = np.ascontiguousarray(codes[: len(codes) // 2 * 2]).view(np.uint16)
     table = sum(np.bincount(block.view(np.intp), minlength=1 << 16) for block in _blocks(even))
@@ -328,19 +342,22 @@ def _narrow(
 
 def tabulate(values: Array, counts: Array) -> OrderStatistics:
     """The order statistics of values that each stand for a number of rows."""
-    distinct, where = np.unique(values, return_inverse=True)
-    totals = np.bincount(where, counts, len(distinct)).astype(np.int64)
-    low, high = distinct == -np.inf, distinct == np.inf
-    finite = ~(low | high) & (totals > 0)
-    upto = totals[finite].cumsum()
+    if not (values[:-1] < values[1:]).all():
+        values, places = np.unique(values, return_inverse=True)
+        counts = np.bincount(places, counts, len(values))
+    counts = counts.astype(np.int64)
+    low, high = values == -np.inf, values == np.inf
+    finite = ~(low | high) & (counts > 0)
+    rows = counts[finite]
+    upto = rows.cumsum()
     return OrderStatistics(
-        int(totals[finite].sum()),
-        distinct[finite].tolist(),
-        (upto - totals[finite]).tolist(),
+        int(rows.sum()),
+        values[finite].tolist(),
+        (upto - rows).tolist(),
         upto.tolist(),
         True,
-        int(totals[low].sum()),
-        int(totals[high].sum()),
+        int(counts[low].sum()),
+        int(counts[high].sum()),
     )
 
 
@@ -369,5 +386,8 @@ def in_threads(
     if len(long) < 2 or (threads := min(thread_limit(), len(long))) < 2:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
-        done = {at: pool.submit(work, items[at]) for at in long}
+        longest_first = sorted(
+            long, key=lambda at: -lengths[at]
+        )  # so that the threads end together
+        done = {at: pool.submit(work, items[at]) for at in longest_first}
     return [done[at].result() if at in done else work(item) for at, item in enumerate(items)]

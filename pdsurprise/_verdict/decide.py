@@ -1,6 +1,7 @@
 """The one loop over the signals. One fails when it is large, beyond chance and unusual."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,9 @@ from .rule import Rule
 PSI_RANK = SIGNALS.index(PSI)
 NO_ROWS_RANK = SIGNALS.index(NO_ROWS)
 
+Scales = Sequence[tuple[Scale, slice]]
+"""That of each signal that has readings, and where those lie in the table."""
+
 
 def read(layout: Layout, subjects: Sequence[Subject]) -> Evidence:
     """Every signal of every subject. `alarm` marks those that are large and beyond the usual."""
@@ -33,12 +37,14 @@ def read(layout: Layout, subjects: Sequence[Subject]) -> Evidence:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         tables = [_read_signal(signal, subjects, parts, pasts) for signal in SIGNALS]
         table = join_tables(tables)
-        stops = np.cumsum([len(each) for each in tables]).tolist()
+        bounds = pairwise(np.cumsum([0, *map(len, tables)]).tolist())
+        scales = [(x.scale, slice(*ends)) for x, ends in zip(SIGNALS, bounds, strict=True)]
+        scales = [(scale, own) for scale, own in scales if own.stop > own.start]
         past = Past.side_by_side(pasts) if pasts else None
-        usual = _forecast(layout, table, parts, past) if past else None
-        for signal, start, stop in zip(SIGNALS, [0, *stops], stops, strict=False):
-            if stop > start:
-                _judge(signal.scale, table[start:stop], usual and usual.at(slice(start, stop)))
+        seen = np.full((2, len(table)), np.nan)
+        if past:
+            seen = _learn_limits(table, scales, _forecast(layout, table, parts, past))
+        _judge(table, scales, seen)
     return Evidence(table, [part.comparison for part in parts], past, _keys_of_slices(layout))
 
 
@@ -99,39 +105,56 @@ def _keys_of_slices(layout: Layout) -> list[Any]:
     return [batch.key for batch in history.usable_batches] if history else []
 
 
-def _judge(scale: Scale, table: Array, usual: Usual | None) -> None:
+def _learn_limits(table: Array, scales: Scales, usual: Usual) -> Array:
+    """Fill in what is usual. Gives the least and the greatest of each one's ordinary slices."""
     in_history = table["past"] >= 0
-    seen = np.full((2, len(table)), np.nan)  # the least and the greatest of the ordinary slices
-    if usual and in_history.any():
-        usual, learned = usual.at(in_history), table[in_history]
-        learned["slices"], learned["since"] = usual.slices, usual.since
-        learned["before"], learned["monthly"] = usual.mean, usual.is_monthly
-        scale.set_limits(learned, usual)
-        table[in_history] = learned
-        seen[:, in_history] = usual.lowest, usual.highest
-    was_seen = (seen[0] <= table["observed"]) & (table["observed"] <= seen[1])
+    learned = table.copy()
+    learned["slices"], learned["since"] = usual.slices, usual.since
+    learned["before"], learned["monthly"] = usual.mean, usual.is_monthly
+    for scale, own in scales:
+        scale.set_limits(learned[own], usual.at(own))
+    table[in_history] = learned[in_history]
+    return np.where(in_history, [usual.lowest, usual.highest], np.nan)
 
+
+def _judge(table: Array, scales: Scales, seen: Array) -> None:
+    is_large, is_halfway, is_gross, is_share = np.zeros((4, len(table)), dtype=bool)
+    for scale, own in scales:
+        is_large[own] = scale.is_large(table[own])
+        is_halfway[own] = scale.is_large(table[own], AMBER)
+        is_gross[own] = scale.is_gross(table[own])
+        is_share[own] = isinstance(scale, Share)
+
+    observed = table["observed"]
+    was_seen = (seen[0] <= observed) & (observed <= seen[1])
     can_tell = (table["slices"] >= LEAST_SLICES) & ~table["excused"]
-    is_usual = (table["low"] <= table["observed"]) & (table["observed"] <= table["high"])
-    alarm = scale.is_large(table) & ~is_usual & can_tell
-    alarm |= scale.is_gross(table) & in_history & ~table["excused"]
-    amber = scale.is_large(table, AMBER) & ~_is_well_within_limits(table) & ~was_seen & can_tell
+    is_usual = (table["low"] <= observed) & (observed <= table["high"])
+    alarm = is_large & ~is_usual & can_tell
+    alarm |= is_gross & (table["past"] >= 0) & ~table["excused"]
+    amber = is_halfway & ~_is_well_within_limits(table) & ~was_seen & can_tell
     table["alarm"], table["amber"] = alarm, amber
-    if (has_moved := alarm | amber).any():
-        table["p_value"][has_moved] = scale.p_values(table[has_moved])
+    has_moved = alarm | amber
+    for scale, places in _chosen(scales, has_moved):
+        table["p_value"][places] = scale.p_values(table[places])
 
     # After three odd days a forecast may reach where no slice has been, or leave out most of them.
     # What they had is plainer.
-    is_outside = (table["observed"] < table["least"]) | (table["observed"] > table["most"])
-    is_new = np.where(has_moved, ~was_seen, is_outside & was_seen) & ~np.isnan(seen[0])
-    if isinstance(scale, Share) and is_new.any():
-        limits = table["low"][is_new], table["high"][is_new]
-        table["least"][is_new], table["most"][is_new] = seen[:, is_new].clip(*limits)
+    is_outside = (observed < table["least"]) | (observed > table["most"])
+    is_new = np.where(has_moved, ~was_seen, is_outside & was_seen) & ~np.isnan(seen[0]) & is_share
+    limits = table["low"][is_new], table["high"][is_new]
+    table["least"][is_new], table["most"][is_new] = seen[:, is_new].clip(*limits)
 
-    if (has_changed := (table["since"] >= 0) & ~alarm).any():
-        as_before = table[has_changed]
+    for scale, places in _chosen(scales, (table["since"] >= 0) & ~alarm):
+        as_before = table[places]
         as_before["expected"] = as_before["before"]
-        table["accepted"][has_changed] = scale.is_large(as_before)
+        table["accepted"][places] = scale.is_large(as_before)
+
+
+def _chosen(scales: Scales, is_chosen: Array) -> Iterator[tuple[Scale, Array]]:
+    """Each scale that has any of these readings, with their places."""
+    for scale, own in scales:
+        if len(places := is_chosen[own].nonzero()[0]):
+            yield scale, own.start + places
 
 
 def _is_well_within_limits(table: Array) -> Array:
