@@ -15,6 +15,7 @@ import time
 import tracemalloc
 import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -126,13 +127,18 @@ def checking_a_history(observed, reference):
     return partial(observed.surprise.compare, with_days(reference).surprise.profile(over="batch"))
 
 
-def with_a_guard(observed, reference):
+def with_a_guard(observed, reference, is_new=False):
     """Every signal is read and the batch is recorded. It has 28 days' rows, which is no fault."""
     folder = tempfile.mkdtemp(dir=SCRATCH.name)
     pdsurprise.Guard(folder, over="batch").learn(with_days(reference))
-    guard = pdsurprise.Guard(folder, over="batch", ignore={"*": ["rows", "repeats"]})
+    new_guard = partial(pdsurprise.Guard, folder, over="batch", ignore={"*": ["rows", "repeats"]})
+    kept = new_guard()
+    latest = max(Path(folder).glob("*/*.json"))
 
     def check():
+        guard = new_guard() if is_new else kept
+        with latest.open("a") as file:  # as in a loop, the last batch's file is one it hasn't read
+            file.write("\n")
         guard.check(observed, key=28)
         guard.forget(28)
 
@@ -317,6 +323,7 @@ CASES = {
     "1M x 20, check against a Profile": guarding(checking),
     "1M x 20, compare with a history": guarding(checking_a_history),
     "1M x 20, Guard.check": guarding(with_a_guard),
+    "1M x 20, Guard.check, by a new Guard": guarding(partial(with_a_guard, is_new=True)),
     "1M x 20, learn a history": guarding(learning),
     "1M x 20, update a history": guarding(updating),
     "1M x 20, explain": guarding(explaining),

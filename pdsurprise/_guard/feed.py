@@ -15,6 +15,7 @@ from .._history.timeline import day_of_month
 from .._values import scalars
 from .entries import Entry
 from .folder import Folder
+from .parsed import ParsedRecords
 from .records import Record
 from .settings import Settings
 
@@ -27,13 +28,15 @@ class Feed:
     """The same, whatever the working directory is later."""
     settings: Settings
     storage_options: StorageOptions = field(repr=False)
+    parsed: ParsedRecords = field(repr=False, compare=False)
 
     @classmethod
     def at(cls, location: Location, settings: Settings, storage_options: StorageOptions) -> "Feed":
         if not (given := files.name_of(location)):
             raise ValueError("A Guard needs a folder of its own, such as 'state/orders'.")
         found = given if files.is_url(given) else files.locate(given, storage_options)[1]
-        return cls(given, found, settings, storage_options and dict(storage_options))
+        parsed = ParsedRecords(settings.keep + 1)  # those before a batch, and its own on a rerun
+        return cls(given, found, settings, storage_options and dict(storage_options), parsed)
 
     @property
     def name(self) -> str:
@@ -42,7 +45,7 @@ class Feed:
         return scalars.show(posixpath.basename(path))
 
     def open(self) -> Folder:
-        return Folder(self.location, self.storage_options)
+        return Folder(self.location, self.storage_options, self.parsed)
 
     def window(
         self, folder: Folder, entry: Entry, is_left_out: Callable[[Entry], Any] = lambda _: False

@@ -6,13 +6,15 @@ Nothing is locked. A file is written whole before those that it replaces are rem
 import json
 import posixpath
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from .._format import files
 from .._format.files import StorageOptions
 from .entries import BY_KEY, SHELF, UNPLACED, Entry
+from .parsed import ParsedRecords
 from .records import NewerFormatError, Record, Verdict, dumps, read_records, read_verdicts
 
 Content = TypeVar("Content")
@@ -22,12 +24,15 @@ END = Entry(BY_KEY, "~")
 
 
 class Folder:
-    def __init__(self, location: str, storage_options: StorageOptions) -> None:
+    def __init__(
+        self, location: str, storage_options: StorageOptions, parsed: ParsedRecords
+    ) -> None:
         self._system, self._root = files.locate(location, storage_options)
         self._system.invalidate_cache()  # or a listing would miss what other processes wrote
         self._shelves = [name for name in self._list(self._root) if SHELF.fullmatch(name)]
         self._files: dict[str, list[str]] = {}
         self._records: dict[Entry, Record] = {}
+        self._parsed = parsed
 
     def _list(self, path: str) -> list[str]:
         try:
@@ -51,7 +56,7 @@ class Folder:
             names = [] if shelf > entry.shelf else self._on(shelf)
             if shelf == entry.shelf:
                 names = names[: _end_of(entry.place, names)]
-            yield from _parsed(shelf, reversed(names))
+            yield from _entries(shelf, reversed(names))
 
     def after(self, entry: Entry) -> Iterator[Entry]:
         """Those that have a later place, earliest first."""
@@ -59,24 +64,25 @@ class Folder:
             names = self._on(shelf) if entry.shelf <= shelf <= BY_KEY else []
             if shelf == entry.shelf:
                 names = names[_end_of(entry.place, names) :]
-            yield from _parsed(shelf, names)
+            yield from _entries(shelf, names)
 
     def unplaced(self) -> list[Entry]:
-        return list(_parsed(UNPLACED, self._on(UNPLACED)))
+        return list(_entries(UNPLACED, self._on(UNPLACED)))
 
     def everything(self) -> list[Entry]:
-        return [entry for shelf in self._shelves for entry in _parsed(shelf, self._on(shelf))]
+        return [entry for shelf in self._shelves for entry in _entries(shelf, self._on(shelf))]
 
     def of_same_key(self, entry: Entry) -> list[Entry]:
         """Those of its key, which may have come without a date before."""
         found = []
         for shelf in dict.fromkeys([entry.shelf, BY_KEY, UNPLACED]):
             names = (name for name in self._on(shelf) if entry.key in name)
-            found += [other for other in _parsed(shelf, names) if other.key == entry.key]
+            found += [other for other in _entries(shelf, names) if other.key == entry.key]
         return found
 
     def records(self, entries: Sequence[Entry]) -> dict[Entry, Record]:
-        self._records |= self._read([x for x in entries if x not in self._records], read_records)
+        contents = self._read([entry for entry in entries if entry not in self._records])
+        self._records |= self._parsed.of(contents, partial(self._parse, read_records))
         return {entry: self._records[entry] for entry in entries if entry in self._records}
 
     def sound_records(self, entries: Iterable[Entry]) -> dict[Entry, Record]:
@@ -88,9 +94,9 @@ class Folder:
         return found
 
     def verdicts(self, entries: Sequence[Entry]) -> dict[Entry, Verdict]:
-        return self._read(entries, read_verdicts)
+        return self._parse(read_verdicts, self._read(entries))
 
-    def _read(self, entries: Sequence[Entry], parse: Parser[Content]) -> dict[Entry, Content]:
+    def _read(self, entries: Sequence[Entry]) -> dict[Entry, bytes]:
         """All at once where the store allows it. A file that was replaced just now is left out."""
         paths = [self._path(entry) for entry in entries]
         contents = self._system.cat_ranges(paths, None, None) if paths else []
@@ -101,6 +107,9 @@ class Folder:
             if isinstance(content, Exception):
                 raise content
             found[entry] = content
+        return found
+
+    def _parse(self, parse: Parser[Content], found: Mapping[Entry, bytes]) -> dict[Entry, Content]:
         try:
             parsed = parse([json.loads(content) for content in found.values()])
         except (ValueError, OverflowError, RecursionError):
@@ -121,7 +130,7 @@ class Folder:
                 self._system.rm_file(self._path(entry))
 
 
-def _parsed(shelf: str, names: Iterable[str]) -> Iterator[Entry]:
+def _entries(shelf: str, names: Iterable[str]) -> Iterator[Entry]:
     return filter(None, (Entry.parse(shelf, name) for name in names))
 
 

@@ -1,4 +1,4 @@
-"""The public Guard. It holds only options, and each call reads the folder anew."""
+"""The public Guard. All its state is in the folder, which each call reads anew."""
 
 import os
 from collections.abc import Hashable, Iterator
