@@ -12,7 +12,7 @@ from .._bins.binning import Summary
 from .._bins.density import Density, fit_density
 from .._bins.quantiles import fit_codes, fit_edges, float32_tolerances
 from .._constants import COARSE_ROWS
-from .._summaries.sketch import INFINITY, Sketch, bucket_tops
+from .._summaries.sketch import INFINITY, Sketch, bucket_tops, starts_of_runs
 from .._values import scalars
 from .._values.kernels import Array, OrderStatistics, are_among, tabulate
 from .._values.scalars import Number
@@ -23,9 +23,9 @@ _PARTS = 16  # in which the rows of a wide bucket are spread
 
 def common_shift(stored: Sketch, batches: Array) -> int:
     """The resolution of a history, given each bucket's batch: that of all but its coarsest few."""
-    shifts = np.zeros(int(batches.max()) + 1, np.int8)
-    np.maximum.at(shifts, batches, stored.shifts)
-    rows = np.bincount(shifts[batches], stored.counts).cumsum()
+    starts = starts_of_runs(batches)
+    shifts = np.maximum.reduceat(stored.shifts, starts)
+    rows = np.bincount(shifts, np.add.reduceat(stored.counts, starts)).cumsum()
     return int(rows.searchsorted((1 - COARSE_ROWS) * rows[-1]))
 
 

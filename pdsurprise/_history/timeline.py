@@ -162,6 +162,7 @@ def _times(
         return np.arange(1.0 - len(slices), 1), np.full(len(new), np.nan)
     step = np.sort(gaps)[(len(gaps) - 1) // 2]
     order = np.arange(len(past))
-    lead = pd.Series(np.where(np.isfinite(past), past / step, np.nan) - order).ffill().bfill()
-    times = lead.to_numpy() + order
+    placed = np.isfinite(past).nonzero()[0]
+    last_placed = placed[(placed.searchsorted(order, "right") - 1).clip(0)]  # or else the first
+    times = past[last_placed] / step + (order - last_placed)
     return times - times[-1], numbers(new) / step - times[-1]

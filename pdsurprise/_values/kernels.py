@@ -211,10 +211,12 @@ def stable_order(codes: Array, size: int) -> Array:
 
 def count_codes(codes: Array, size: int) -> Array:
     """How many codes are -1, and then each of 0 to size - 1."""
-    if len(codes) < _BLOCK or size > _SHORT:
+    if len(codes) < _BLOCK:
         return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)
-    if codes.itemsize > 1:
-        return np.asarray(sum(count_codes(codes[x], size) for x in threaded_slices(len(codes))))
+    if codes.itemsize > 1:  # this needs no copy of them, and counts -1 last
+        counts = np.zeros(size + 1, np.intp)
+        np.add.at(counts, codes, 1)
+        return np.roll(counts, 1)
     # Counting bytes two at a time halves the work: each pair is a cell of a 256 x 256 table.
     even = np.ascontiguousarray(codes[: len(codes) // 2 * 2]).view(np.uint16)
     table = sum(np.bincount(block.view(np.intp), minlength=1 << 16) for block in _blocks(even))
