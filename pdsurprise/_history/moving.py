@@ -106,7 +106,7 @@ def of_calendar(days: BatchDays, sketch: Sketch, is_whole: Array) -> DatePart | 
 
     `sketch` has the batches for segments, and `is_whole` says which hold only whole numbers.
     """
-    buckets = np.bincount(sketch.segments, minlength=len(is_whole))
+    buckets = np.diff(sketch.bounds(len(is_whole)))
     is_judged = days.is_dated & (buckets > 0)
     exceptions = int(is_judged.sum() * INCIDENT_SHARE)
     is_plausible = is_whole & (buckets <= days.sizes)  # which rules out most columns at once
@@ -133,8 +133,10 @@ def of_calendar(days: BatchDays, sketch: Sketch, is_whole: Array) -> DatePart | 
 
 def of_one_value(counts: Array, distinct: Array) -> OneValue | None:
     """`counts` are by batch and bin, and `distinct` has each batch's number of values."""
+    if distinct.max() > 1:
+        return None
     held = counts[counts.any(axis=1)]
-    if distinct.max() > 1 or len(held) < TREND_LEVELS or np.median(held.sum(axis=1)) < 2:
+    if len(held) < TREND_LEVELS or np.median(held.sum(axis=1)) < 2:
         return None
     bins = held.argmax(axis=1)
     keeps_changing = (
@@ -158,7 +160,7 @@ def of_numbers(axis: Edges, counts: Array, greatest: float) -> Trend | None:
     """If later rows are nearly always greater, or less. `counts` are by batch and bin."""
     counts = counts[counts.any(axis=1)]
     medians = (2 * counts.cumsum(axis=1) >= counts.sum(axis=1, keepdims=True)).argmax(axis=1)
-    if len(np.unique(medians)) < TREND_LEVELS:
+    if len(set(medians.tolist())) < TREND_LEVELS:
         return None
     has_one_value = (counts.max(axis=1) >= _NEARLY_ALL * counts.sum(axis=1)).all()
     if has_one_value and (np.diff(medians) < 0).sum() == 1:  # it started over

@@ -1,7 +1,7 @@
 """Derive a reference from a history's summaries: each column's bins, and its counts on them."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -273,8 +273,12 @@ class _NumberBins:
             self._stack.stored_sketch.take(stored), self._stack.sketch.take(places)
         )
 
+    def _densities(self, axes: Mapping[Key, Axis], held: Collection[Key]) -> Mapping[Key, Density]:
+        """Only the surprise of rows needs them. Until then, none of this fit's arrays is kept."""
+        fresh = _NumberBins(self._history, self._stack, self._spec)
+        return LazyMapping(dict.fromkeys(held), partial(fresh._density, axes))
+
     def _density(self, axes: Mapping[Key, Axis], segment: Key) -> Density:
-        """Only the surprise of rows needs one, so it isn't fitted beforehand."""
         buckets = self._buckets_of(segment) if segment else self._all_buckets
         values = edges.BucketValues.of(self._stack, buckets)
         return edges.density(self._stack, values, axes[segment], self._bins)
@@ -283,7 +287,7 @@ class _NumberBins:
         stack = self._stack
         axes: dict[Key, Axis] = {(): edges.fit(stack, self._all_values, self._bins)}
         counts = stack.counts(axes[()], stack.of_sketch(self._all_buckets))
-        return _Bins(axes, LazyMapping(axes, partial(self._density, axes)), counts)
+        return _Bins(axes, self._densities(axes, axes), counts)
 
     def by_segment(self) -> _Bins:
         stack = self._stack
@@ -292,7 +296,7 @@ class _NumberBins:
         for key, own in buckets.items():
             axes[key] = edges.fit(stack, edges.BucketValues.of(stack, own), self._bins)
         counts = stack.counts(BySegment(axes), stack.of_sketch(Sketch.join([*buckets.values()])))
-        return _Bins(axes, LazyMapping(self._places, partial(self._density, axes)), counts)
+        return _Bins(axes, self._densities(axes, buckets), counts)
 
     def binnings(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
         stack = self._stack

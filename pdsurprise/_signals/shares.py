@@ -85,9 +85,10 @@ def _read_cap(column: ColumnSubject) -> Iterator[Readings]:
     for readings in _of_measurements(column, _at_greatest):
         assert column.stacks
         history, table = column.stacks[1].sketch, readings.table
-        greatest = {row: numbers.greatest for row, _, numbers in column.numbers()}
+        batches = {row: numbers for row, _, numbers in column.numbers()}
         for at in (table["observed"] > 0).nonzero()[0].tolist():
-            is_that_value = (history.highs == greatest[table["row"][at]]) & (history.shifts == 0)
+            greatest = batches[table["row"][at]].greatest
+            is_that_value = (history.highs == greatest) & (history.shifts == 0)
             usual = history.counts[is_that_value].sum() / history.counts.sum()
             table["excused"][at] = table["observed"][at] <= 2 * usual
         yield readings

@@ -87,8 +87,12 @@ class Sketch:
     @classmethod
     def end_to_end(cls, parts: Sequence["Sketch"]) -> "Sketch":
         """Their buckets as they come, which the caller must put in order."""
-        fields = zip(*((x.segments, x.tops, x.shifts, x.counts) for x in parts), strict=True)
-        return cls(*map(np.concatenate, fields))
+        return cls(
+            np.concatenate([part.segments for part in parts]),
+            np.concatenate([part.tops for part in parts]),
+            np.concatenate([part.shifts for part in parts]),
+            np.concatenate([part.counts for part in parts]),
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Sketch"]) -> "Sketch":
@@ -160,7 +164,7 @@ class Sketch:
         """The key just under each bucket."""
         return np.asarray(np.maximum((self.tops - 1) >> self.shifts << self.shifts, -INFINITY))
 
-    @cached_property
+    @property
     def lows(self) -> Array:
         """The value just under each bucket."""
         return to_values(self.bottoms)
@@ -199,5 +203,6 @@ class Sketch:
         single = (self.shifts > 0) & (np.floor(self.lows) + 1 == highs) & (abs(highs) < 2**53)
         if not single.any():
             return self
-        tops = np.where(single, to_keys(highs), self.tops)
-        return Sketch.of(self.segments, tops, np.where(single, 0, self.shifts), self.counts)
+        tops = self.tops.copy()
+        tops[single] = to_keys(highs[single])
+        return Sketch.of(self.segments, tops, self.shifts * ~single, self.counts)
