@@ -7,7 +7,7 @@ import numpy as np
 
 from .._constants import HALF_ROW, LEAST_INFORMATION, RELATION_BINS, RELATION_BLOCK
 from .._values.column import Column, Numbers
-from .._values.kernels import Array
+from .._values.kernels import Array, rows_in_common
 from .._values.scalars import NUMBER
 from .axes import MISSING, Axis, Categories, Numbered
 from .histogram import Grouping, Histogram
@@ -87,9 +87,9 @@ def _information(bins: Array, weights: Array) -> Array:
 
     rows, columns, width = len(bins), bins.shape[1], RELATION_BINS + 1
     cells = bins + np.arange(columns) * width
-    marks = np.zeros((rows, columns * width), np.float32 if weights.sum() < 2**24 else np.float64)
-    np.put_along_axis(marks, cells, 1, axis=1)
-    joint = ((marks.T * weights.astype(marks.dtype)) @ marks).astype(np.float64)  # whole, so exact
+    marks = np.zeros((rows, columns * width), dtype=bool)
+    np.put_along_axis(marks, cells, True, axis=1)
+    joint = rows_in_common(marks, weights)
     margins = np.bincount(cells.ravel(), weights.repeat(columns), columns * width)
     shuffled = np.outer(margins / max(weights.sum(), 1), margins)
     information = rel_entr(joint, shuffled).reshape(columns, width, columns, width).sum(axis=(1, 3))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._constants import PAIR_GROUPS, PAIR_LEAST_ROWS, RELATION_BLOCK, REPEATED_ROWS
-from .._values.kernels import Array
+from .._values.kernels import Array, rows_in_common
 from .labels import NO_CELLS, Cells
 
 STRONGEST = 100
@@ -37,8 +37,7 @@ class Pairs(NamedTuple):
             points = np.rint(STRONGEST * strength[first, second]).astype(np.int64)
             strengths.append(Cells(start + first, start + second, points))
 
-            is_null = np.isnan(table[:, run]).astype(float)
-            together = np.triu((is_null.T * weights) @ is_null).astype(np.int64)
+            together = np.triu(rows_in_common(np.isnan(table[:, run]), weights)).astype(np.int64)
             first, second = together.nonzero()
             nulls.append(Cells(start + first, start + second, together[first, second]))
         return cls(list(names), int(weights.sum()), Cells.join(strengths), Cells.join(nulls))
@@ -81,10 +80,8 @@ def _groups(values: Array, weights: Array, is_labels: bool) -> Array:
 def _cramers_v(groups: Array, weights: Array) -> Array:
     """For each pair of columns, among the rows that have both, less what chance gives."""
     rows, columns = groups.shape
-    dtype = np.float32 if weights.sum() < 2**24 else np.float64  # whole numbers, so exact
-    marks = (groups[:, :, np.newaxis] == np.arange(PAIR_GROUPS)).reshape(rows, -1).astype(dtype)
-    tables = ((marks.T * weights.astype(dtype)) @ marks).astype(np.float64)
-    tables = tables.reshape(columns, PAIR_GROUPS, columns, PAIR_GROUPS)
+    marks = (groups[:, :, np.newaxis] == np.arange(PAIR_GROUPS)).reshape(rows, -1)
+    tables = rows_in_common(marks, weights).reshape(columns, PAIR_GROUPS, columns, PAIR_GROUPS)
 
     margins = tables.sum(axis=3)  # by column, group and partner
     inverse = np.divide(1, margins, out=np.zeros_like(margins), where=margins > 0)

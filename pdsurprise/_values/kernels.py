@@ -177,6 +177,16 @@ def side_by_side(first: Array, second: Array) -> Array:
     return both
 
 
+def rows_in_common(marks: Array, weights: Array) -> Array:
+    """For each two columns of true and false, the rows in which both are true."""
+    dtype = np.float32 if weights.sum() < 2**24 else np.float64  # whole numbers, so exact
+    ones: Array = marks.astype(dtype)
+    together = ones.T @ ones  # which numpy knows to be symmetric, and finds in half the time
+    if len(repeated := (weights != 1).nonzero()[0]):
+        together += (ones[repeated].T * (weights[repeated] - 1).astype(dtype)) @ ones[repeated]
+    return np.asarray(together, np.float64)
+
+
 def are_among(keys: Array, others: Array) -> Array:
     """As `np.isin`, which takes several times as long on a few thousand."""
     others = np.sort(others)

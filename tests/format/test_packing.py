@@ -1,6 +1,7 @@
 import base64
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,3 +18,9 @@ def test_any_numbers_come_back(rows):
     records = [{"x": pack(np.array(numbers, np.int64))} for numbers in rows]
     unpacked = unpack(records, "x")
     assert [unpacked.values[row].tolist() for row in unpacked.slices()] == rows
+
+
+@pytest.mark.parametrize("text", ["AAA", "A!AA", "é", "gA=="])
+def test_damaged_text_is_refused_by_its_fields_name(text):
+    with pytest.raises(ValueError, match='"counts" is cut short, or holds no numbers'):
+        unpack([{"counts": text}], "counts")

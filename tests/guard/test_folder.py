@@ -141,6 +141,23 @@ def test_a_check_reads_only_the_files_that_it_needs(memory):
     assert len(guard.log) == 367
 
 
+def test_a_guard_that_is_kept_parses_only_new_files_and_sees_changed_ones(tmp_path, monkeypatch):
+    guard = guarded(tmp_path, day)
+    guard.check(day(28))
+    parsed = []
+    loads = json.loads
+    monkeypatch.setattr(json, "loads", lambda content: parsed.append(content) or loads(content))
+    guard.check(day(29))
+    assert len(parsed) == 1
+    assert len(pickle.dumps(guard)) == len(pickle.dumps(Guard(tmp_path, over="date")))
+
+    # Another job replaces every batch under the same file names.
+    other = Guard(tmp_path, over="date")
+    other.learn(pd.concat([day(at, rows=3000) for at in range(30)]))
+    assert guard.profile == other.profile
+    assert "rows: 300, usually" in refusal(guard, day(30))
+
+
 def test_a_relative_folder_stays_where_it_was(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     guard = pickle.loads(pickle.dumps(Guard("orders", over="date")))

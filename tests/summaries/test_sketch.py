@@ -56,6 +56,49 @@ def test_so_it_does_in_a_long_column(rng, draw):
     assert 128 <= np.count_nonzero(found.for_storage().sketch.shifts) <= 256
 
 
+def with_some(values, rng, share, value):
+    return np.where(rng.random(len(values)) < share, value, values)
+
+
+LONG_COLUMNS = {
+    "around zero": lambda rng, n: rng.normal(size=n),
+    "negative": lambda rng, n: -rng.lognormal(size=n),
+    "latitudes": lambda rng, n: 44.9 + rng.random(n) / 10,
+    "latitudes and a far code": lambda rng, n: with_some(44.9 + rng.random(n), rng, 0.01, -999),
+    "both zeros": lambda rng, n: rng.normal(size=n) * (rng.random(n) < 0.8),
+    "a common value": lambda rng, n: with_some(rng.normal(size=n), rng, 0.02, 0.5),
+    "a cap": lambda rng, n: rng.normal(size=n).clip(max=3.7),
+    "whole": lambda rng, n: rng.integers(-(10**6), 10**6, n).astype(float),
+    "nulls": lambda rng, n: with_some(rng.normal(size=n), rng, 0.2, np.nan),
+    "infinities": lambda rng, n: with_some(rng.normal(size=n), rng, 1e-4, -np.inf),
+    "every size": lambda rng, n: rng.normal(size=n) * 10.0 ** rng.integers(-320, 307, n),
+    "many prices": lambda rng, n: with_some(rng.random(n), rng, 0.3, rng.integers(0, 30, n) / 30),
+}
+
+
+@pytest.mark.parametrize("draw", LONG_COLUMNS.values(), ids=LONG_COLUMNS)
+def test_a_column_that_is_too_long_to_sort_is_stored_as_its_pieces_are(rng, draw):
+    values = draw(rng, 140_000)
+    present = values[~np.isnan(values)]
+    found = summary(values)
+    assert (found.least, found.greatest) == (present.min(), present.max())
+    assert found.at_greatest == np.count_nonzero(present == present.max())
+    require_rows_in_their_buckets(found.sketch, present)
+
+    first, *others = map(summary, np.array_split(values, 4))
+    whole, in_pieces = found.for_storage(), sum(others, first).for_storage()
+    assert whole.sketch.tops.tolist() == in_pieces.sketch.tops.tolist()
+    assert whole.sketch.counts.tolist() == in_pieces.sketch.counts.tolist()
+    assert whole.commonest_hidden == in_pieces.commonest_hidden
+
+
+def test_a_common_value_is_found_though_it_is_only_in_odd_rows(rng):
+    values = rng.normal(size=2**18)  # of which every 16th is sampled
+    values[1::64] = 0.123456
+    sketch = summary(values).for_storage().sketch
+    assert sketch.counts[(sketch.highs == 0.123456) & (sketch.shifts == 0)].tolist() == [4096]
+
+
 def test_what_is_counted_beside_the_sketch():
     found = summary([-20, 0, 1.5, 7, 30, 30, np.nan]).for_storage()
     assert (found.fractions, found.tens, found.at_greatest) == (1, 4, 2)
