@@ -228,7 +228,7 @@ class Hashed:
             return cls(totals, np.zeros(0, np.intp), counts[:0, 0])
 
         if codes is None and column.weights is None:
-            counts = np.sum([np.bincount(x, minlength=_BUCKETS) for x in _buckets(column, axis)], 0)
+            counts = kernels.count_cells(_buckets(column, axis), _BUCKETS)
             found = cls(totals, counts.nonzero()[0], counts[counts > 0])
         else:
             found = cls(totals, *_sum(_cells(column, axis, codes), column.weights, len(keys)))

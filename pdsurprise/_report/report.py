@@ -73,9 +73,10 @@ class Report:
     def signals(self) -> pd.DataFrame:
         """A row for each signal that was read, failures first. Segments and slices are its index.
 
-        `observed` and `expected` are shares or, for a PSI, the score and its limit. `value` names
-        the value whose share it is. With a history, `least` and `most` are the usual range,
-        and `low` and `high` the limits beyond it. One that is red or amber has a `message`.
+        `observed` and `expected` are shares, or amounts in the column's units. For a PSI or an
+        `extreme`, `expected` is the limit. `value` says which share or amount it is. With a
+        history, `least` and `most` are the usual range, and `low` and `high` the limits beyond it.
+        One that is red or amber has a `message`.
 
         Examples
         --------

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._constants import CODES, EXACT_VALUES, POINT
-from .._values.kernels import Array, threaded_slices
+from .._values.kernels import Array, count_cells, threaded_slices
 from .sketch import Sketch, bucket_tops, starts_of_runs, to_keys
 
 MOST_EXACT = 2 * EXACT_VALUES
@@ -63,13 +63,14 @@ def _by_counting(values: Array) -> tuple[Sketch, Sketch] | None:
     if len(common) > CODES or last - first >= _MOST_CELLS or np.isinf(ends).any():
         return None
 
-    table = np.zeros(last - first + 1, np.int64)
-    for block in threaded_slices(len(values)):
+    def cells_of(block: slice) -> Array:
         cells = to_keys(values[block])
         cells -= 1
         cells >>= shift
         cells -= first
-        np.add.at(table, cells, 1)
+        return cells
+
+    table = count_cells(map(cells_of, threaded_slices(len(values))), last - first + 1)
     used = (table > 0).nonzero()[0]
     tops = bucket_tops(((first + used) << shift) + 1, shift)
     buckets = Sketch(0 * used, tops, np.full(len(used), shift, np.int8), table[used])
