@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._constants import CODES, EXACT_VALUES, POINT
-from .._values.kernels import Array, count_cells, threaded_slices
+from .._values.kernels import Array, are_among, count_cells, threaded_slices
 from .sketch import Sketch, bucket_tops, starts_of_runs, to_keys
 
 MOST_EXACT = 2 * EXACT_VALUES
@@ -56,37 +56,43 @@ def _by_counting(values: Array) -> tuple[Sketch, Sketch] | None:
     None where the buckets don't fit a table, or where one could hide a common value.
     """
     sample = _sample(values)
-    common = np.unique(sample[_COMMON - 1 :][sample[_COMMON - 1 :] == sample[: 1 - _COMMON]])
+    later, earlier = sample[_COMMON - 1 :], sample[: 1 - _COMMON]
+    common = np.unique(later[later == earlier])
     shift = fine_shift(Sketch.exact(sample, np.ones(len(sample), np.int64)))
     ends = np.array([values.min(), values.max()])
     first, last = ((to_keys(ends) - 1) >> shift).tolist()
     if len(common) > CODES or last - first >= _MOST_CELLS or np.isinf(ends).any():
         return None
 
+    buckets = _count_buckets(values, shift, first, last)
+    known = np.union1d(common, [*ends, 0.0])
+    # An end that is alone in its bucket needs no pass over the values, nor does an empty bucket.
+    tops = bucket_tops(to_keys(known), shift)
+    places = buckets.tops.searchsorted(tops).clip(max=len(buckets) - 1)
+    rows = buckets.counts[places] * (buckets.tops[places] == tops)
+    for at in (rows > are_among(known, ends)).nonzero()[0].tolist():
+        rows[at] = np.count_nonzero(values == known[at])
+
+    exact = Sketch.exact(known, rows).take(rows > 0)
+    could_hide_one = _without(exact, buckets).max() >= len(values) * POINT / 2
+    return None if could_hide_one else (buckets, exact)
+
+
+def _count_buckets(values: Array, shift: int, first: int, last: int) -> Sketch:
+    """Through a table with a cell for each bucket, from the number `first` to the number `last`."""
+    least_key = (first << shift) + 1
+
     def cells_of(block: slice) -> Array:
-        cells = to_keys(values[block])
-        cells -= 1
-        cells >>= shift
-        cells -= first
-        return cells
+        keys = to_keys(values[block])
+        keys -= least_key
+        distances = keys.view(np.uint64)  # which may be too great for a signed integer
+        distances >>= np.uint64(shift)
+        return keys
 
     table = count_cells(map(cells_of, threaded_slices(len(values))), last - first + 1)
     used = (table > 0).nonzero()[0]
     tops = bucket_tops(((first + used) << shift) + 1, shift)
-    buckets = Sketch(0 * used, tops, np.full(len(used), shift, np.int8), table[used])
-
-    def rows_of(value: float) -> int:
-        """Mostly its bucket tells, and saves a pass over the values."""
-        cell = ((int(to_keys(np.array([value]))[0]) - 1) >> shift) - first
-        in_bucket = table[cell] if 0 <= cell < len(table) else 0
-        is_told = in_bucket == 0 or (in_bucket == 1 and value in ends)
-        return int(in_bucket if is_told else np.count_nonzero(values == value))
-
-    known = np.union1d(common, [*ends, 0.0])
-    rows = np.array([*map(rows_of, known.tolist())])
-    exact = Sketch.exact(known, rows).take(rows > 0)
-    could_hide_one = _without(exact, buckets).max() >= len(values) * POINT / 2
-    return None if could_hide_one else (buckets, exact)
+    return Sketch(np.zeros_like(used), tops, np.full(len(used), shift, np.int8), table[used])
 
 
 def _by_searching(values: Array) -> tuple[Sketch, Sketch]:

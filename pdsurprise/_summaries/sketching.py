@@ -20,8 +20,8 @@ def in_order(numbers: Numbers, segments: Array | None) -> tuple[Numbers, Array |
     if segments is None and numbers.weights is None:
         values = numbers.countable()
         if has_many_values(values):
-            is_null = values != values
-            values = values.compress(~is_null) if is_null.any() else values
+            if values.dtype.kind == "f" and np.isnan(values.min()):
+                values = values.compress(values == values)
             return replace(numbers, array=values, valid=None), None
         values = np.sort(values)
         if values.dtype.kind == "f":
