@@ -403,6 +403,8 @@ def watched(roles: Array, counts: Array) -> tuple[Array, Array]:
     They are every value of a few codes, a sentinel, and a value that holds most rows.
     """
     values = (roles == Role.VALUE) | (roles == Role.SENTINEL)
+    if not np.count_nonzero(values):
+        return values, values
     present = (counts * (roles != Role.MISSING)).sum(axis=-1, keepdims=True)
     held = counts * values
     dominant = 2 * held > present

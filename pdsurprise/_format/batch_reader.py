@@ -12,6 +12,7 @@ from .._summaries.batch import BatchSummary, Times
 from .._summaries.columns import ColumnSummary
 from .._summaries.hashes import Fingerprint
 from .._summaries.pairs import NO_PAIRS, STRONGEST, Pairs
+from .._values import scalars
 from .._values.kernels import Array
 from .codec import decode
 from .column_reader import StoredColumn, read_columns
@@ -84,8 +85,8 @@ def _read_batch(
 ) -> BatchSummary:
     """It takes the summaries of its own columns from the front of `summaries`."""
     data, levels = batch
-    key = read_value(field(data, "key"))
     date = None if field(data, "date") is None else _read_stamp(data["date"])
+    key = scalars.canonical(date) if field(data, "key") == data["date"] else read_value(data["key"])
     is_accepted = "accepted" in data and field(data, "accepted", bool)
     if not rows:
         return replace(BatchSummary.empty(key, date), is_accepted=is_accepted)

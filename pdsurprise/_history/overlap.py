@@ -1,6 +1,7 @@
 """What batches have in common, by their fingerprints: rows, and labels too rare to be kept."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,21 +22,23 @@ class Overlap(NamedTuple):
 
 def greatest_overlap(batch: BatchSummary, others: Sequence[BatchSummary]) -> Overlap:
     """Among equals, that with the latest."""
-    found = (
-        Overlap(*_shared(batch.fingerprint, other.fingerprint), other)
-        for other in reversed(others)
-        if batch.fingerprint and other.fingerprint
-    )
-    return max(found, key=lambda overlap: overlap.shared, default=Overlap())
+    if (ours := batch.fingerprint) is None:
+        return Overlap()
 
+    @cache
+    def distinct_at(shift: int) -> Array:
+        return np.unique(ours.at(shift))
 
-def _shared(ours: Fingerprint, theirs: Fingerprint) -> tuple[int, int]:
-    shift = max(ours.shift, theirs.shift)
-    first, second = ours.at(shift), theirs.at(shift)
-    if len(second) == FINGERPRINT_ROWS:  # it has more rows, whose hashes are greater
-        first = first[first <= second[-1]]
-    distinct = set(first.tolist())
-    return len(distinct.intersection(second.tolist())), len(distinct)
+    def overlap(other: BatchSummary, theirs: Fingerprint) -> Overlap:
+        shift = max(ours.shift, theirs.shift)
+        first, second = distinct_at(shift), theirs.at(shift)
+        if len(second) == FINGERPRINT_ROWS:  # it has more rows, whose hashes are greater
+            first = first[: first.searchsorted(second[-1], "right")]
+        is_shared = second.take(second.searchsorted(first), mode="clip") == first
+        return Overlap(int(np.count_nonzero(is_shared)), len(first), other)
+
+    found = (overlap(other, other.fingerprint) for other in reversed(others) if other.fingerprint)
+    return max(found, key=lambda each: each.shared, default=Overlap())
 
 
 class KnownLabels:

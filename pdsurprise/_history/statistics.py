@@ -1,6 +1,7 @@
 """Plain statistics of a column's numbers in each batch or segment, read off their sketches."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,12 +39,12 @@ def spread(statistics: Array) -> Array:
     return np.asarray(statistics["bands"][..., UPPER] - statistics["bands"][..., LOWER])
 
 
-def band(statistics: Array, which: int) -> Array:
-    """Its mean and the standard error of that, in a last axis."""
-    means = statistics["bands"][..., which]
-    if which != MIDDLE:
-        means = np.where(statistics["rows"] - statistics["zeros"] >= BAND_ROWS, means, np.nan)
-    return side_by_side(means, statistics["errors"][..., which])
+def bands(statistics: Array, chosen: Sequence[int]) -> Array:
+    """By band, in a new axis, its mean and the standard error of that."""
+    has_rows = statistics["rows"] - statistics["zeros"] >= BAND_ROWS
+    is_known = has_rows[..., np.newaxis] | np.equal(chosen, MIDDLE)
+    means = np.where(is_known, statistics["bands"].take(chosen, axis=-1), np.nan)
+    return side_by_side(means, statistics["errors"].take(chosen, axis=-1))
 
 
 def known_spread(statistics: Array) -> Array:

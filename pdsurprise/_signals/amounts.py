@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from .._constants import LEVEL_CHANGE, SPREAD_CHANGE
-from .._history.statistics import HIGH, LOW, LOWER, MIDDLE, UPPER, band, known_spread, outer_spread
+from .._history.statistics import HIGH, LOW, LOWER, MIDDLE, UPPER, bands, known_spread, outer_spread
 from .._history.usual import median
 from .._values.kernels import Array, side_by_side
 from . import readers
@@ -27,14 +27,14 @@ def _read_level(column: ColumnSubject) -> Iterator[Readings]:
     # Where one value holds most rows, its share is watched. Others reach the bands on some days.
     is_mostly_one_value = (column.lately.range > 0) & (column.lately.middle_error == 0)
     unit = np.where(is_mostly_one_value, np.nan, column.unit)
-    for which in BANDS:
-        means = sides.read(partial(band, which=which))
-        if which == MIDDLE:
-            means.ours[_turned_to_zero(sides)] = 0
-        readings = readers.amounts(column.comparison, means, unit, bin=which)
-        if column.margin is None:
-            readings.table["noise"] += _borrowed_noise(means.theirs[..., 0])[sides.series]
-        yield readings
+    means = sides.read(partial(bands, chosen=list(BANDS)))
+    means.ours[_turned_to_zero(sides), 0] = 0
+    each, kinds = means.by_kind()
+    readings = readers.amounts(column.comparison, each, unit, bin=np.take(list(BANDS), kinds))
+    if column.margin is None:
+        borrowed = [_borrowed_noise(means.theirs[:, :, kind, 0]) for kind in range(len(BANDS))]
+        readings.table["noise"] += np.column_stack(borrowed).ravel()[each.series]
+    yield readings
 
 
 def _turned_to_zero(sides: Sides) -> Array:

@@ -16,20 +16,20 @@ from .._constants import (
 from .._history.stack import Stack
 from .._history.statistics import LARGEST
 from .._values import scalars
-from .._values.kernels import Array
+from .._values.kernels import Array, side_by_side
 from . import readers
 from .readings import Readings
 from .scales import ABOVE, BELOW, Bound
 from .shares import is_id
 from .signal import Signal
-from .subjects import ColumnSubject, Sides
+from .subjects import ColumnSubject
 from .words import in_units, usual_amounts
 
 _ENDS = {BELOW: "least", ABOVE: "greatest"}
 
 
-def _end(sides: Sides, side: int) -> Sides:
-    return sides.read(lambda statistics: readers.without_error(statistics[_ENDS[side]]))
+def _both_ends(statistics: Array) -> Array:
+    return readers.without_error(side_by_side(statistics["least"], statistics["greatest"]))
 
 
 def _usual_range(slices: Array) -> tuple[float, float]:
@@ -46,14 +46,14 @@ def _read_extremes(column: ColumnSubject) -> Iterator[Readings]:
         return
     low, high = _usual_range(sides.theirs)
     reach = WILD * ((high - low) or abs(high))
-    bounds = {BELOW: low - reach, ABOVE: high + reach}
+    bounds = np.array([low - reach, high + reach])
     if not sides.theirs["negatives"].any() and not column.may_cross_zero:
         well_below_zero = -LEVEL_CHANGE * column.lately.middle.item()
         bounds[BELOW] = max(bounds[BELOW], well_below_zero)
 
-    for side, bound in bounds.items():
-        fields = {"bin": side, "expected": bound, "least": low, "most": high}
-        yield readers.amounts(column.comparison, _end(sides, side), column.unit, **fields)
+    each, ends = sides.read(_both_ends).by_kind()
+    fields = {"bin": ends, "expected": bounds[ends], "least": low, "most": high}
+    yield readers.amounts(column.comparison, each, column.unit, **fields)
 
 
 def _brief(number: float) -> float:
@@ -81,7 +81,7 @@ def _read_lost_sign(column: ColumnSubject) -> Iterator[Readings]:
     held = sides.theirs[sides.theirs["rows"] > 0]
     if len(held) and (held["negatives"] >= KEPT_ROWS).all():
         # The least value must not lie above 0.
-        least = _end(sides, BELOW)
+        least = sides.read(lambda statistics: readers.without_error(statistics["least"]))
         readings = readers.amounts(column.comparison, least, column.unit, bin=ABOVE, expected=0)
         due = sides.ours["rows"] * (held["negatives"] / held["rows"]).min()
         readings.table["excused"] = due < KEPT_ROWS

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .._constants import LAG_CHANGE, LEVEL_CHANGE
-from .._history.statistics import HIGH, LOW, MIDDLE, band, spread
+from .._history.statistics import HIGH, LOW, MIDDLE, bands, spread
 from .._history.usual import median
 from .._summaries.batch import BatchSummary
 from .._values import scalars
@@ -56,12 +57,11 @@ def _since(column: ColumnSubject, sides: Sides, start: Sides) -> Iterator[Readin
     least_change = np.fmax(LAG_CHANGE * step, median(sides.theirs["resolution"]))
     unit = np.fmax(median(spread(sides.theirs)) / 2, least_change / LEVEL_CHANGE)
     usual = median(sides.theirs["bands"][..., MIDDLE] - start.theirs)
-    for which in BANDS:
-        ours, theirs = band(sides.ours, which), band(sides.theirs, which)
-        ours[..., 0] -= start.ours + usual
-        theirs[..., 0] -= start.theirs + usual
-        times = sides._replace(ours=ours, theirs=theirs)
-        yield readers.amounts(column.comparison, times, unit, bin=which)
+    means = sides.read(partial(bands, chosen=list(BANDS)))
+    means.ours[..., 0] -= (start.ours + usual)[..., np.newaxis]
+    means.theirs[..., 0] -= (start.theirs + usual)[..., np.newaxis]
+    each, kinds = means.by_kind()
+    yield readers.amounts(column.comparison, each, unit, bin=np.take(list(BANDS), kinds))
 
 
 def _read_lag(column: ColumnSubject) -> Iterator[Readings]:

@@ -32,7 +32,7 @@ def shares(comparison: Comparison, sides: Sides, **fields: Any) -> Readings:
     past, m = sides.theirs[..., 0], sides.theirs[..., 1]
     their_rows = m.sum(axis=0)[sides.series]
     table = new_table(sides.rows, observed=observed, n=n, m=their_rows, past=sides.series, **fields)
-    return Readings(comparison, table, Earlier(past, m, segments=m.shape[1]))
+    return Readings(comparison, table, Earlier(past, m, m.shape[1] // sides.kinds))
 
 
 def share_and_rows(part: Array, whole: Array, most_rows: Array | float = np.inf) -> Array:
@@ -41,9 +41,9 @@ def share_and_rows(part: Array, whole: Array, most_rows: Array | float = np.inf)
 
 
 def amounts(comparison: Comparison, sides: Sides, unit: Array, **fields: Any) -> Readings:
-    """From sides that hold an amount and its standard error. Each series has its `unit`."""
+    """From sides that hold an amount and its standard error. Each segment has its `unit`."""
     observed, error = sides.ours[:, 0], sides.ours[:, 1]
-    own_unit = unit[sides.series]
+    own_unit = unit[sides.series // sides.kinds]
     noise = amount_noise(observed, error, own_unit)
     table = new_table(
         sides.rows, observed=observed, noise=noise, unit=own_unit, past=sides.series, **fields

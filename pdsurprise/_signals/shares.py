@@ -16,7 +16,7 @@ from .._history.moving import Trend
 from .._history.stack import Stack
 from .._history.usual import median
 from .._values import scalars
-from .._values.kernels import Array
+from .._values.kernels import Array, side_by_side
 from . import readers, words
 from .readers import share_and_rows
 from .readings import Readings
@@ -25,11 +25,9 @@ from .signal import Signal
 from .subjects import ColumnSubject
 
 
-def _of_measurements(
-    column: ColumnSubject, read: Callable[[Stack], Array], **fields: float
-) -> Iterator[Readings]:
+def _of_measurements(column: ColumnSubject, read: Callable[[Stack], Array]) -> Iterator[Readings]:
     if column.measurements and (sides := column.in_batches(read)):
-        yield readers.shares(column.comparison, sides, **fields)
+        yield readers.shares(column.comparison, sides)
 
 
 def _read_negative(column: ColumnSubject) -> Iterator[Readings]:
@@ -105,25 +103,21 @@ CAP = Signal(
 _ROUND = ("whole numbers", "multiples of ten")
 
 
-def _among_others(stack: Stack, round_rows: Array) -> Array:
-    """A share of the values that aren't 0. A value tells no more for being repeated."""
-    rows, zeros = (stack.statistics_by_batch[x] for x in ("rows", "zeros"))
-    return share_and_rows(round_rows - zeros, rows - zeros, stack.distinct)
-
-
-def _whole_numbers(stack: Stack) -> Array:
+def _round_values(stack: Stack) -> Array:
+    """Both kinds, among the values that aren't 0. A value tells no more for being repeated."""
+    rows, zeros = (stack.statistics_by_batch[x][:, np.newaxis] for x in ("rows", "zeros"))
     fractions = stack.of_each_batch(lambda numbers: numbers.fractions)
-    return _among_others(stack, stack.statistics_by_batch["rows"] - fractions)
-
-
-def _tens(stack: Stack) -> Array:
-    return _among_others(stack, stack.of_each_batch(lambda numbers: numbers.tens))
+    tens = stack.of_each_batch(lambda numbers: numbers.tens)
+    round_rows = side_by_side(rows[:, 0] - fractions, tens)
+    return share_and_rows(round_rows - zeros, rows - zeros, stack.distinct[:, np.newaxis])
 
 
 def _read_rounding(column: ColumnSubject) -> Iterator[Readings]:
-    if column.stacks and column.stacks[1].kind == scalars.NUMBER:
-        for which, read in enumerate((_whole_numbers, _tens)):
-            yield from _of_measurements(column, read, bin=which)
+    if not column.measurements or column.stacks is None or column.stacks[1].kind != scalars.NUMBER:
+        return
+    if sides := column.in_batches(_round_values):
+        each, kinds = sides.by_kind()
+        yield readers.shares(column.comparison, each, bin=kinds)
 
 
 ROUNDING = Signal(

@@ -33,10 +33,23 @@ class Sides(NamedTuple):
     """By slice and series. There is a series for each segment, or one for all."""
     series: Array
     """That of each group."""
+    kinds: int = 1
+    """How many series each segment has."""
 
     def read(self, how: Callable[[Array], Array]) -> "Sides":
         """The same part of both sides."""
         return Sides(self.rows, how(self.ours), how(self.theirs), self.series)
+
+    def by_kind(self) -> tuple["Sides", Array]:
+        """Several figures at once, such as three bands, from the last axis but one.
+
+        Each gets a group and a series of its own. Also gives which of them each new group is.
+        """
+        slices, segments, kinds, _ = self.theirs.shape
+        kind, group = np.divmod(np.arange(kinds * len(self.rows)), max(len(self.rows), 1))
+        theirs = self.theirs.reshape(slices, segments * kinds, -1)
+        series = self.series[group] * kinds + kind
+        return Sides(self.rows[group], self.ours[group, kind], theirs, series, kinds), kind
 
 
 @dataclass

@@ -16,7 +16,7 @@ from . import readers, words
 from .readings import Readings
 from .scales import Amount, Share
 from .signal import Signal
-from .subjects import ColumnSubject, Sides
+from .subjects import ColumnSubject
 
 
 def _is_text(column: ColumnSubject) -> bool:
@@ -33,18 +33,14 @@ def _sum_by_batch(stack: Stack, of_each_shape: Array | float) -> Array:
 def _with_each_character(stack: Stack) -> Array:
     """By batch and kind of character. A label tells no more for being repeated."""
     shapes, rows = stack.shapes.items, _sum_by_batch(stack, 1)
-    parts = (_sum_by_batch(stack, shapes >> bit & 1) for bit in range(len(CHARACTERS)))
-    return np.stack([readers.share_and_rows(part, rows, stack.distinct) for part in parts], axis=1)
+    parts = np.array([_sum_by_batch(stack, shapes >> bit & 1) for bit in range(len(CHARACTERS))])
+    return readers.share_and_rows(parts, rows, stack.distinct).swapaxes(0, 1)
 
 
 def _read_characters(column: ColumnSubject) -> Iterator[Readings]:
     if _is_text(column) and (sides := column.in_batches(_with_each_character)):
-        kinds = np.tile(np.arange(len(CHARACTERS)), len(sides.rows))
-        rows = sides.rows.repeat(len(CHARACTERS))
-        each = Sides(rows, sides.ours.reshape(-1, 2), sides.theirs[:, 0], kinds)
-        readings = readers.shares(column.comparison, each, bin=kinds)
-        assert readings.earlier
-        yield readings._replace(earlier=readings.earlier._replace(segments=1))
+        each, kinds = sides.by_kind()
+        yield readers.shares(column.comparison, each, bin=kinds)
 
 
 CHARACTERS_USED = Signal(
