@@ -24,13 +24,13 @@ class _PairFigures:
         """`places` has, for each batch, the place of each of its columns, or -1 if it has none."""
         self._width = width
         self._size = len(cells)
-        in_history = [
-            Cells(own[each.segments], own[each.items], each.counts)
-            for each, own in zip(cells, places, strict=True)
-        ]
-        first, second, figures = map(np.concatenate, zip(NO_CELLS, *in_history, strict=True))
+        first, second, figures = map(np.concatenate, zip(NO_CELLS, *cells, strict=True))
+        batches = np.arange(len(cells)).repeat([len(each.counts) for each in cells])
+        starts = np.cumsum([0, *map(len, places)])[batches]
+        in_history = np.concatenate([np.zeros(0, np.intp), *places])
+        first, second = in_history[starts + first], in_history[starts + second]
         is_known = (first >= 0) & (second >= 0)
-        self._batches = np.arange(len(cells)).repeat([len(x.counts) for x in cells])[is_known]
+        self._batches = batches[is_known]
         self._numbers = self._number(first, second)[is_known]
         self._figures = figures[is_known]
 

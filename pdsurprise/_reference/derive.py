@@ -96,22 +96,22 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
     are_codes = wanted in (None, scalars.TEXT) and _are_codes(held)
     if wanted is None and held:
         wanted = scalars.TEXT if are_codes else family(held[-1])
-    alike = [values for values in held if family(values) == wanted]
-    as_labels = are_codes or 2 * sum(isinstance(x, LabelSummary) for x in alike) > len(alike)
+    kinds = {kind for kind in {x.kind for x in held} if _SAME_FAMILY.get(kind, kind) == wanted}
+    alike = [values for values in held if values.kind in kinds]
+    labels = [values for values in alike if isinstance(values, LabelSummary)]
+    as_labels = are_codes or 2 * len(labels) > len(alike)
 
     def fits(values: ValueSummary) -> bool:
         if isinstance(values, LabelSummary):
-            return as_labels and family(values) == wanted
+            return as_labels and values.kind in kinds
         is_code = are_codes and values.kind == scalars.NUMBER and values.is_whole
-        return is_code or family(values) == wanted
+        return is_code or values.kind in kinds
 
     columns = [
         batch.columns[name] if values and fits(values) else None
         for batch, values in zip(history.batches, every, strict=True)
     ]
-    label_kind = None
-    if as_labels:
-        label_kind = scalars.common_kind(x.kind for x in alike if isinstance(x, LabelSummary))
+    label_kind = scalars.common_kind({x.kind for x in labels}) if as_labels else None
     known = _tell_of_nulls(history, every, columns)
     return Stack(history.groups, columns, known, label_kind), are_codes
 

@@ -162,7 +162,8 @@ class Sketch:
     @property
     def bottoms(self) -> Array:
         """The key just under each bucket."""
-        return np.asarray(np.maximum((self.tops - 1) >> self.shifts << self.shifts, -INFINITY))
+        shifts = self.shifts.astype(np.int64)  # once, and not in each step
+        return np.asarray(np.maximum((self.tops - 1) >> shifts << shifts, -INFINITY))
 
     @property
     def lows(self) -> Array:
