@@ -137,17 +137,18 @@ class NumberSummary:
 
 def _fractions_and_tens(values: Array, weights: Array | None) -> tuple[int, int]:
     """The rows that aren't whole numbers, and those that are multiples of ten."""
-    fractions = len(values) if weights is None else weights.sum()
-    tens = 0
+
+    def rows(block: slice, is_chosen: Array) -> int:
+        return int(np.count_nonzero(is_chosen) if weights is None else weights[block] @ is_chosen)
+
+    fractions = tens = 0
     for block in threaded_slices(len(values)):
-        whole = np.flatnonzero(np.floor(values[block]) == values[block])
-        if not len(whole):
-            continue
-        tenths = values[block][whole] / 10
-        rows = np.ones(len(whole), np.int64) if weights is None else weights[block][whole]
-        fractions -= rows.sum()
-        tens += rows @ (np.floor(tenths) == tenths)
-    return int(fractions), int(tens)
+        is_whole = np.floor(values[block]) == values[block]
+        fractions += rows(block, ~is_whole)
+        if is_whole.any():
+            tenths = values[block] / 10
+            tens += rows(block, is_whole & (np.floor(tenths) == tenths))
+    return fractions, tens
 
 
 def _sums(values: Array, weights: Array | None, segments: Array | None, count: int) -> Array:
