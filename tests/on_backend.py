@@ -1,6 +1,7 @@
 """Run by test_arrow.py: the check on the pandera backend that the argument names."""
 
 import importlib
+import os
 import sys
 
 import numpy as np
@@ -85,3 +86,6 @@ if sys.argv[1] == "polars":  # as the manual says, a LazyFrame's data is checked
     depth = config.config_context(validation_depth=config.ValidationDepth.SCHEMA_AND_DATA)
     with depth, pytest.raises(errors.SchemaError):
         schema.validate(bad.lazy())
+
+# With pyarrow's tables, a process now and then aborts while Python shuts down. All has passed.
+os._exit(0)

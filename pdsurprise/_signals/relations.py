@@ -10,7 +10,6 @@ from .._bins.axes import Numbered
 from .._bins.measures import Pair
 from .._constants import PAIR_NOISE
 from .._history.history import History
-from .._history.pairs import MeasuredPairs
 from .._reference.expected import RELATIONS
 from .._values import scalars
 from .._values.kernels import Array
@@ -75,7 +74,7 @@ def _read_from_summaries(batch: Batch) -> Iterator[Readings]:
         return
     usual = history.pairs
     rows = np.array(list(batch.summaries))
-    ours = MeasuredPairs(usual.names, [*batch.summaries.values()]).strength_of(usual.related)
+    ours = batch.pairs.strength_of(usual.related)
     theirs = usual.strength_of(usual.related)
     n = _sample_rows(batch)
     m = np.maximum(usual.rows, 1)
@@ -124,7 +123,7 @@ def _read_lone_nulls(batch: Batch) -> Iterator[Readings]:
     usual = history.pairs
     rows = np.array(list(batch.summaries))
     ends = usual.ends(usual.missing_together)
-    _, our_alone, our_rows = MeasuredPairs(usual.names, [*batch.summaries.values()]).missing(*ends)
+    _, our_alone, our_rows = batch.pairs.missing(*ends)
     _, their_alone, their_rows = usual.missing(*ends)
     for at, pair in enumerate(usual.missing_together):
         if _is_compared(batch, pair):

@@ -13,6 +13,7 @@ from .._bins.histogram import Keys, by_bin, find
 from .._bins.measures import Pair, score
 from .._history.history import History
 from .._history.moving import DatePart, Trend
+from .._history.pairs import MeasuredPairs
 from .._history.stack import Stack
 from .._history.statistics import Lately, blank, wanders_near_zero
 from .._reference.expected import EACH_CODE, ExpectedColumn
@@ -284,6 +285,12 @@ class Batch(Subject):
         arrivals = list(self.layout.observed.arrivals.values())
         places = self.layout.arrivals_of(self.keys)
         return {row: arrivals[places[row]] for row in self.summaries}
+
+    @cached_property
+    def pairs(self) -> MeasuredPairs:
+        """What those batches measured of the pairs among the history's columns."""
+        assert self.history
+        return MeasuredPairs(self.history.pairs.names, [*self.summaries.values()])
 
     def is_waived(self, comparison: Comparison) -> bool:
         """A threshold for either column of a pair is its whole verdict."""
