@@ -31,9 +31,8 @@ class Pairs(NamedTuple):
         strengths, nulls = [NO_CELLS], [NO_CELLS]
         for start in range(0, len(names), RELATION_BLOCK):
             run = range(start, min(start + RELATION_BLOCK, len(names)))
-            are_labels = np.array([names[at] in labelled for at in run])
-            groups = [_groups(table[:, at], weights, are_labels[at - start]) for at in run]
-            strength = _cramers_v(np.column_stack(groups), weights, are_labels)
+            groups = [_groups(table[:, at], weights, names[at] in labelled) for at in run]
+            strength = _cramers_v(np.column_stack(groups), weights)
             first, second = np.triu(~np.isnan(strength), 1).nonzero()
             points = np.rint(STRONGEST * strength[first, second]).astype(np.int64)
             strengths.append(Cells(start + first, start + second, points))
@@ -78,7 +77,7 @@ def _groups(values: Array, weights: Array, is_labels: bool) -> Array:
     return found
 
 
-def _cramers_v(groups: Array, weights: Array, are_labels: Array) -> Array:
+def _cramers_v(groups: Array, weights: Array) -> Array:
     """For each pair of columns, among the rows that have both, less what chance gives."""
     rows, columns = groups.shape
     marks = (groups[:, :, np.newaxis] == np.arange(PAIR_GROUPS)).reshape(rows, -1)
@@ -92,7 +91,4 @@ def _cramers_v(groups: Array, weights: Array, are_labels: Array) -> Array:
     least_freedom = np.minimum(freedom, freedom.T)
     with np.errstate(divide="ignore", invalid="ignore"):
         v = np.sqrt(((phi_squared - freedom * freedom.T / (n - 1)) / least_freedom).clip(0, 1))
-    # Rare labels share the last group, which hides whatever each of them goes with.
-    telling_rows = n - margins[:, -1] * are_labels[:, np.newaxis]
-    can_tell = np.minimum(telling_rows, telling_rows.T) >= PAIR_LEAST_ROWS
-    return np.where((least_freedom > 0) & can_tell, v, np.nan)
+    return np.where((least_freedom > 0) & (n >= PAIR_LEAST_ROWS), v, np.nan)

@@ -397,17 +397,3 @@ def test_a_common_value_that_gains_five_points_is_named(rng):
     days = pd.concat(prices(rng, day, ones=0.08) for day in range(28))
     with pytest.raises(pdsurprise.DriftError, match=r"of values are 1, where"):
         prices(rng, 28, ones=0.145).surprise.check(days.surprise.profile(over="day"))
-
-
-def test_a_short_batch_of_rare_labels_has_not_lost_its_relation(rng):
-    def visits(wards):
-        """Each ward has one class of patient. Ward 0 has all three."""
-        classes = np.where(wards == 0, np.arange(len(wards)) % 3, wards % 3)
-        return pd.DataFrame({"ward": wards, "class": classes}).astype(str).map("x{}".format)
-
-    busy = [visits(np.minimum(rng.geometric(0.25, 300) - 1, 15)) for _ in range(28)]
-    usual = pd.concat(busy, keys=range(28), names=["day"]).surprise.profile(over="day")
-    shuffled = busy[0].assign(ward=rng.permutation(busy[0]["ward"]))
-    assert "relations" in {signal for _, signal in failed(shuffled, usual)}
-    quiet = visits(np.array([0] * 12 + [*range(1, 16)] * 2))
-    assert "relations" not in {signal for _, signal in failed(quiet, usual)}
