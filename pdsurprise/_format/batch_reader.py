@@ -86,7 +86,8 @@ def _read_batch(
     """It takes the summaries of its own columns from the front of `summaries`."""
     data, levels = batch
     date = None if field(data, "date") is None else _read_stamp(data["date"])
-    key = scalars.canonical(date) if field(data, "key") == data["date"] else read_value(data["key"])
+    is_its_date = field(data, "key") == data["date"]  # as it mostly is, and dates are slow to read
+    key = scalars.canonical(date) if is_its_date else read_value(data["key"])
     is_accepted = "accepted" in data and field(data, "accepted", bool)
     if not rows:
         return replace(BatchSummary.empty(key, date), is_accepted=is_accepted)

@@ -99,9 +99,8 @@ LOST_SIGN = Signal(
 
 
 def _sums(stack: Stack) -> Array:
-    return stack.of_each_batch(lambda numbers: sum(numbers.sums.tolist()), np.nan).clip(
-        -LARGEST, LARGEST
-    )
+    sums = stack.of_each_batch(lambda numbers: sum(numbers.sums.tolist()), np.nan)
+    return sums.clip(-LARGEST, LARGEST)
 
 
 def _read_total(column: ColumnSubject) -> Iterator[Readings]:

@@ -39,7 +39,7 @@ class Sides(NamedTuple):
 
     def read(self, how: Callable[[Array], Array]) -> "Sides":
         """The same part of both sides."""
-        return Sides(self.rows, how(self.ours), how(self.theirs), self.series)
+        return Sides(self.rows, how(self.ours), how(self.theirs), self.series, self.kinds)
 
     def by_kind(self) -> tuple["Sides", Array]:
         """Several figures at once, such as three bands, from the last axis but one.

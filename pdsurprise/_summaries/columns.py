@@ -67,12 +67,9 @@ class ColumnTally:
                 return None
             values = NumberSummary.of(table, segments, count)
             if table.weights is None:  # a long run of different values
-                hash_sum = int(hashes.sum())
-                if len(table) < len(
-                    column
-                ):  # a null's 0 wraps around, and so isn't among the least
-                    hashes = hashes - ~column.is_present()
-                return cls(values, hash_sum, LeastHashes.of(hashes, None))
+                if len(table) < len(column):
+                    hashes = hashes.compress(column.is_present())
+                return cls(values, int(hashes.sum()), LeastHashes.of(hashes, None))
             rows = table.weights
             hashes = hash_values(name, table)
         return cls(values, int(hashes @ rows.astype(np.uint64)), LeastHashes.of(hashes, rows))

@@ -66,16 +66,20 @@ def _by_counting(values: Array) -> tuple[Sketch, Sketch] | None:
 
     buckets = _count_buckets(values, shift, first, last)
     known = np.union1d(common, [*ends, 0.0])
-    # An end that is alone in its bucket needs no pass over the values, nor does an empty bucket.
-    tops = bucket_tops(to_keys(known), shift)
-    places = buckets.tops.searchsorted(tops).clip(max=len(buckets) - 1)
-    rows = buckets.counts[places] * (buckets.tops[places] == tops)
-    for at in (rows > are_among(known, ends)).nonzero()[0].tolist():
-        rows[at] = np.count_nonzero(values == known[at])
-
-    exact = Sketch.exact(known, rows).take(rows > 0)
+    exact = _count_exactly(values, known, ends, buckets)
     could_hide_one = _without(exact, buckets).max() >= len(values) * POINT / 2
     return None if could_hide_one else (buckets, exact)
+
+
+def _count_exactly(values: Array, wanted: Array, ends: Array, buckets: Sketch) -> Sketch:
+    """Each takes a pass over the values, unless its bucket is empty or holds only it."""
+    tops = bucket_tops(to_keys(wanted), int(buckets.shifts[0]))
+    places = buckets.tops.searchsorted(tops).clip(max=len(buckets) - 1)
+    rows = np.where(buckets.tops[places] == tops, buckets.counts[places], 0)
+    is_known = (rows == 0) | ((rows == 1) & are_among(wanted, ends))
+    for at in (~is_known).nonzero()[0].tolist():
+        rows[at] = np.count_nonzero(values == wanted[at])
+    return Sketch.exact(wanted, rows).take(rows > 0)
 
 
 def _count_buckets(values: Array, shift: int, first: int, last: int) -> Sketch:

@@ -22,6 +22,7 @@ from .sketching import bounded, sketch_of
 
 PUBLIC_SHIFT = 52 - PUBLIC_BITS
 _SUM_BITS = 32  # sums of floats depend on their order, but not in these first bits
+_TIE_BITS = 8  # beyond those, which still lie above the errors of adding
 _SECOND = scalars.NANOSECONDS["s"]
 
 
@@ -196,5 +197,8 @@ def _rounded_sums(sums: Array, sketch: Sketch, distinct: Array) -> Array:
         magnitudes = np.bincount(sketch.segments, sizes, len(sums))
         bits = np.where(distinct < REPEATED_ROWS, PUBLIC_BITS, _SUM_BITS)
         scale = bits - np.frexp(magnitudes)[1]
-        rounded = np.ldexp(np.rint(np.ldexp(sums, scale)), -scale) + 0.0
+        # A sum of cents may lie exactly halfway, where the least error would decide. So errors are
+        # rounded off first.
+        finer = np.rint(np.ldexp(sums, scale + _TIE_BITS))
+        rounded = np.ldexp(np.rint(np.ldexp(finer, -_TIE_BITS)), -scale) + 0.0
     return np.where(np.isfinite(magnitudes) & np.isfinite(rounded), rounded, np.nan)

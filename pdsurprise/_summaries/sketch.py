@@ -58,7 +58,7 @@ def sums_between(counts: Array, bounds: Array) -> Array:
     return np.asarray(at_bounds[1:] - at_bounds[:-1])
 
 
-@dataclass(eq=False)  # not frozen, which would slow the reading of hundreds
+@dataclass(eq=False)
 class Sketch:
     """Rows by segment and bucket, in that order. A bucket of shift 0 is one exact value."""
 

@@ -150,7 +150,7 @@ def scramble(bits: Array, salt: int = 0) -> Array:
 
 
 def float_bits(values: Array, out: Array | None = None) -> Array:
-    """New words that are equal for equal numbers, whatever their dtype."""
+    """Words that are equal for equal numbers, whatever their dtype: new ones, or in `out`."""
     floats = None if out is None else out.view(np.float64)
     return np.add(values, 0.0, floats, dtype=np.float64).view(np.uint64)  # -0.0 + 0.0 is 0.0
 
@@ -404,8 +404,7 @@ def in_threads(
     if len(long) < 2 or (threads := min(thread_limit(), len(long))) < 2:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
-        longest_first = sorted(
-            long, key=lambda at: -lengths[at]
-        )  # so that the threads end together
+        # The longest go first, so that the threads end together.
+        longest_first = sorted(long, key=lambda at: -lengths[at])
         done = {at: pool.submit(work, items[at]) for at in longest_first}
     return [done[at].result() if at in done else work(item) for at, item in enumerate(items)]

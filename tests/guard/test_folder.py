@@ -17,6 +17,7 @@ from shop import date, guarded, orders, refusal, stored
 from support import ROOT, fixture_days
 
 from pdsurprise import Guard
+from pdsurprise._guard.guard import feed_of
 
 
 def day(at, seed=0, rows=300):
@@ -143,19 +144,21 @@ def test_a_check_reads_only_the_files_that_it_needs(memory):
 
 def test_a_guard_that_is_kept_parses_only_new_files_and_sees_changed_ones(tmp_path, monkeypatch):
     guard = guarded(tmp_path, day)
-    guard.check(day(28))
+    for at in range(28, 32):
+        guard.check(day(at))
     parsed = []
     loads = json.loads
     monkeypatch.setattr(json, "loads", lambda content: parsed.append(content) or loads(content))
-    guard.check(day(29))
+    guard.check(day(32))
     assert len(parsed) == 1
+    assert len(feed_of(guard).parsed._by_content) == 29
     assert len(pickle.dumps(guard)) == len(pickle.dumps(Guard(tmp_path, over="date")))
 
     # Another job replaces every batch under the same file names.
     other = Guard(tmp_path, over="date")
-    other.learn(pd.concat([day(at, rows=3000) for at in range(30)]))
+    other.learn(pd.concat([day(at, rows=3000) for at in range(33)]))
     assert guard.profile == other.profile
-    assert "rows: 300, usually" in refusal(guard, day(30))
+    assert "rows: 300, usually" in refusal(guard, day(33))
 
 
 def test_a_relative_folder_stays_where_it_was(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """A sketch holds each value in its bucket, and a stored summary gives no value away."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pdsurprise._summaries import many_values
 from pdsurprise._summaries.numbers import NumberSummary
 from pdsurprise._summaries.sketching import in_order
 from pdsurprise._values.column import Numbers
@@ -90,6 +92,33 @@ def test_a_column_that_is_too_long_to_sort_is_stored_as_its_pieces_are(rng, draw
     assert whole.sketch.tops.tolist() == in_pieces.sketch.tops.tolist()
     assert whole.sketch.counts.tolist() == in_pieces.sketch.counts.tolist()
     assert whole.commonest_hidden == in_pieces.commonest_hidden
+    np.testing.assert_array_equal(whole.sums, in_pieces.sums)
+
+
+@pytest.mark.parametrize("name", ["around zero", "negative", "latitudes", "both zeros", "nulls"])
+def test_such_a_column_is_not_sorted_and_has_the_same_buckets_in_any_order(rng, monkeypatch, name):
+    monkeypatch.delattr(many_values, "_by_searching")
+    values = LONG_COLUMNS[name](rng, 200_000)
+    first, second = summary(values).sketch, summary(rng.permutation(values)).sketch
+    assert first.tops.tolist() == second.tops.tolist()
+    assert np.count_nonzero(first.shifts) <= 4096
+
+
+def test_a_sum_that_lies_halfway_is_rounded_alike_whatever_its_error():
+    values = np.arange(1.0, 101)  # whose sum, 5,050, is stored in steps of 2**-19
+    exact = summary(values)
+    halfway = 5050 + 2.0**-20
+    sums = [
+        replace(exact, sums=np.array([halfway + error])).for_storage().sums
+        for error in (-1e-12, 1e-12)
+    ]
+    assert [each.tolist() for each in sums] == [[5050], [5050]]
+
+
+def test_a_null_is_no_repeated_value_among_many():
+    ids = pd.Series([10**30 + at if at % 5 else None for at in range(12_000)], dtype=object)
+    batch = pd.DataFrame({"id": ids, "day": 1}).surprise.profile(over="day").to_dict()
+    assert '"repeats": [1, 0, 9599]' in json.dumps(batch)  # as floats, its 9,600 are one value
 
 
 def test_a_common_value_is_found_though_it_is_only_in_odd_rows(rng):
