@@ -7,7 +7,7 @@ import numpy as np
 
 from .._constants import HALF_ROW, LEAST_INFORMATION, RELATION_BINS, RELATION_BLOCK
 from .._values.column import Column, Numbers
-from .._values.kernels import Array, rows_in_common
+from .._values.kernels import Array, tables_of_pairs
 from .._values.scalars import NUMBER
 from .axes import MISSING, Axis, Categories, Numbered
 from .histogram import Grouping, Histogram
@@ -85,12 +85,9 @@ def _information(bins: Array, weights: Array) -> Array:
     """Each pair's mutual information, less what chance adds; 0 where it is too weak to watch."""
     from scipy.special import rel_entr
 
-    rows, columns, width = len(bins), bins.shape[1], RELATION_BINS + 1
-    cells = bins + np.arange(columns) * width
-    marks = np.zeros((rows, columns * width), dtype=bool)
-    np.put_along_axis(marks, cells, True, axis=1)
-    joint = rows_in_common(marks, weights)
-    margins = np.bincount(cells.ravel(), weights.repeat(columns), columns * width)
+    columns, width = bins.shape[1], RELATION_BINS + 1
+    joint = tables_of_pairs(bins, width, weights).reshape(columns * width, -1)
+    margins = joint.diagonal()
     shuffled = np.outer(margins / max(weights.sum(), 1), margins)
     information = rel_entr(joint, shuffled).reshape(columns, width, columns, width).sum(axis=(1, 3))
     used = (margins > 0).reshape(columns, width).sum(axis=1) - 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._constants import PAIR_GROUPS, PAIR_LEAST_ROWS, RELATION_BLOCK, REPEATED_ROWS
-from .._values.kernels import Array, rows_in_common
+from .._values.kernels import Array, tables_of_pairs
 from .labels import NO_CELLS, Cells
 
 STRONGEST = 100
@@ -32,12 +32,13 @@ class Pairs(NamedTuple):
         for start in range(0, len(names), RELATION_BLOCK):
             run = range(start, min(start + RELATION_BLOCK, len(names)))
             groups = [_groups(table[:, at], weights, names[at] in labelled) for at in run]
-            strength = _cramers_v(np.column_stack(groups), weights)
+            tables = tables_of_pairs(np.column_stack(groups), PAIR_GROUPS + 1, weights)
+            strength = _cramers_v(tables[:, :-1, :, :-1])
             first, second = np.triu(~np.isnan(strength), 1).nonzero()
             points = np.rint(STRONGEST * strength[first, second]).astype(np.int64)
             strengths.append(Cells(start + first, start + second, points))
 
-            together = np.triu(rows_in_common(np.isnan(table[:, run]), weights)).astype(np.int64)
+            together = np.triu(tables[:, -1, :, -1]).astype(np.int64)
             first, second = together.nonzero()
             nulls.append(Cells(start + first, start + second, together[first, second]))
         return cls(list(names), int(weights.sum()), Cells.join(strengths), Cells.join(nulls))
@@ -77,12 +78,8 @@ def _groups(values: Array, weights: Array, is_labels: bool) -> Array:
     return found
 
 
-def _cramers_v(groups: Array, weights: Array) -> Array:
+def _cramers_v(tables: Array) -> Array:
     """For each pair of columns, among the rows that have both, less what chance gives."""
-    rows, columns = groups.shape
-    marks = (groups[:, :, np.newaxis] == np.arange(PAIR_GROUPS)).reshape(rows, -1)
-    tables = rows_in_common(marks, weights).reshape(columns, PAIR_GROUPS, columns, PAIR_GROUPS)
-
     margins = tables.sum(axis=3)  # by column, group and partner
     inverse = np.divide(1, margins, out=np.zeros_like(margins), where=margins > 0)
     phi_squared = np.einsum("aibj,aib,bja->ab", tables**2, inverse, inverse) - 1

@@ -185,14 +185,22 @@ def side_by_side(first: Array, second: Array) -> Array:
     return both
 
 
-def rows_in_common(marks: Array, weights: Array) -> Array:
-    """For each two columns of true and false, the rows in which both are true."""
-    dtype = np.float32 if weights.sum() < 2**24 else np.float64  # whole numbers, so exact
-    ones: Array = marks.astype(dtype)
-    together = ones.T @ ones  # which numpy knows to be symmetric, and finds in half the time
-    if len(repeated := (weights != 1).nonzero()[0]):
-        together += (ones[repeated].T * (weights[repeated] - 1).astype(dtype)) @ ones[repeated]
-    return np.asarray(together, np.float64)
+def tables_of_pairs(bins: Array, width: int, weights: Array) -> Array:
+    """From each row's bin in each column, the rows by column, bin, partner and partner's bin.
+
+    A product of matrices would leave BLAS's threads spinning while ours need the cores.
+    """
+    columns = bins.shape[1]
+    size = columns * width
+    cells = np.ascontiguousarray((bins + np.arange(columns) * width).T)
+    tiled = np.tile(weights.astype(np.float64), columns)
+    tables = np.zeros((columns, width, columns, width))
+    for at in range(columns):
+        with_later = (cells[at:] + bins[:, at].astype(np.intp) * size).ravel()
+        counts = np.bincount(with_later, tiled[: len(with_later)], width * size)
+        tables[at, :, at:] = counts.reshape(width, columns, width)[:, at:]
+        tables[at:, :, at] = tables[at, :, at:].transpose(1, 2, 0).copy()
+    return tables
 
 
 def are_among(keys: Array, others: Array) -> Array:
