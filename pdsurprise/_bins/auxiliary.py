@@ -285,7 +285,7 @@ def _buckets(column: Column, axis: Commonest) -> Iterator[Array]:
 
 
 def _cells(column: Column, axis: Commonest, codes: Array | None) -> Array:
-    buckets = np.concatenate(list(_buckets(column, axis)))
+    buckets = np.concatenate([block.copy() for block in _buckets(column, axis)])
     return buckets if codes is None else codes << HASH_BITS | buckets
 
 

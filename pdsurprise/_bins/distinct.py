@@ -10,7 +10,7 @@ import numpy as np
 from .._constants import RELATION_SAMPLE
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers
-from .._values.kernels import Array, bincount, float_bits, scramble, threaded_slices
+from .._values.kernels import Array, bincount, float_bits, scramble, with_scratch
 
 _BITS = 46  # of a hash
 _ALL = (1 << _BITS) - 1
@@ -26,10 +26,10 @@ def hash_column(name: Hashable, column: Column, *, null_is_zero: bool = False) -
         return np.asarray(by_label.take(column.codes))
     numbers = column.as_numbers()
     words = np.empty(len(numbers), np.uint64)
-    for block in threaded_slices(len(numbers)):
+    for block, scratch, _ in with_scratch(len(numbers), np.uint64):
         part = words[block]
         _write_words(numbers.take(block), part)
-        np.subtract(_mixed(part, salt), offset, out=part)
+        np.subtract(_mixed(part, salt, scratch), offset, out=part)
     return words
 
 
@@ -40,8 +40,8 @@ def _salt_and_null(name: str) -> tuple[int, np.uint64]:
     return salt, _mixed(np.array([_NULL]), salt)[0]
 
 
-def _mixed(words: Array, salt: int) -> Array:
-    return scramble(scramble(words, salt))
+def _mixed(words: Array, salt: int, scratch: Array | None = None) -> Array:
+    return scramble(scramble(words, salt, scratch), 0, scratch)
 
 
 def _write_words(numbers: Numbers, words: Array) -> None:
@@ -52,7 +52,8 @@ def _write_words(numbers: Numbers, words: Array) -> None:
         words *= np.uint64(numbers.scale)
     else:
         float_bits(array.astype(np.float64) if array.dtype == object else array, words)
-        if array.dtype.kind in "iu" and array.itemsize == 8:  # a float drops a long ID's last bits
+        if array.dtype.kind in "iu" and max(-int(array.min()), int(array.max())) > 2**53:
+            # A float drops a long ID's last bits.
             long = (abs(words.view(np.float64)) > 2**53).nonzero()[0]
             words[long] ^= array[long].view(np.uint64) << np.uint64(53)
     if array.dtype.kind == "f":

@@ -3,12 +3,13 @@
 All go into fine buckets, but for the least, the greatest, 0 and the common ones.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from .._constants import CODES, EXACT_VALUES, POINT
-from .._values.kernels import Array, are_among, count_cells, threaded_slices
+from .._values.kernels import Array, are_among, count_cells, with_scratch
 from .sketch import Sketch, bucket_tops, starts_of_runs, to_keys
 
 MOST_EXACT = 2 * EXACT_VALUES
@@ -86,14 +87,15 @@ def _count_buckets(values: Array, shift: int, first: int, last: int) -> Sketch:
     """Through a table with a cell for each bucket, from the number `first` to the number `last`."""
     least_key = (first << shift) + 1
 
-    def cells_of(block: slice) -> Array:
-        keys = to_keys(values[block])
-        keys -= least_key
-        distances = keys.view(np.uint64)  # which may be too great for a signed integer
-        distances >>= np.uint64(shift)
-        return keys
+    def cells() -> Iterator[Array]:
+        for block, keys, scratch in with_scratch(len(values), np.int64):
+            to_keys(values[block], keys, scratch)
+            keys -= least_key
+            distances = keys.view(np.uint64)  # which may be too great for a signed integer
+            distances >>= np.uint64(shift)
+            yield keys
 
-    table = count_cells(map(cells_of, threaded_slices(len(values))), last - first + 1)
+    table = count_cells(cells(), last - first + 1)
     used = (table > 0).nonzero()[0]
     tops = bucket_tops(((first + used) << shift) + 1, shift)
     return Sketch(np.zeros_like(used), tops, np.full(len(used), shift, np.int8), table[used])

@@ -16,7 +16,7 @@ from .._constants import (
 )
 from .._values import scalars
 from .._values.column import Numbers
-from .._values.kernels import Array, are_among, bincount, threaded_slices
+from .._values.kernels import Array, are_among, bincount, with_scratch
 from .sketch import INFINITY, Sketch
 from .sketching import bounded, sketch_of
 
@@ -143,12 +143,12 @@ def _fractions_and_tens(values: Array, weights: Array | None) -> tuple[int, int]
         return int(np.count_nonzero(is_chosen) if weights is None else weights[block] @ is_chosen)
 
     fractions = tens = 0
-    for block in threaded_slices(len(values)):
-        is_whole = np.floor(values[block]) == values[block]
+    for block, floors, tenths in with_scratch(len(values), np.float64):
+        is_whole = np.floor(values[block], out=floors) == values[block]
         fractions += rows(block, ~is_whole)
         if is_whole.any():
-            tenths = values[block] / 10
-            tens += rows(block, is_whole & (np.floor(tenths) == tenths))
+            np.divide(values[block], 10, out=tenths)
+            tens += rows(block, is_whole & (np.floor(tenths, out=floors) == tenths))
     return fractions, tens
 
 

@@ -20,11 +20,12 @@ _SIGN = np.int64(-(2**63))
 _POWERS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 
 
-def to_keys(values: Array) -> Array:
+def to_keys(values: Array, out: Array | None = None, scratch: Array | None = None) -> Array:
     """Integers in the order of these floats, none of which is NaN. That of 0 is 0."""
     bits = np.ascontiguousarray(values, dtype=np.float64).view(np.int64)
-    signs = bits >> 63  # -1 or 0, with which the next steps negate the negative ones' sizes
-    keys: Array = bits & ~_SIGN
+    keys: Array = np.bitwise_and(bits, ~_SIGN, out=out)
+    # Each sign is -1 or 0, with which these steps negate the keys of the negative floats.
+    signs = np.right_shift(bits, 63, out=scratch)
     keys ^= signs
     keys -= signs
     return keys

@@ -77,14 +77,21 @@ def _blocks(values: Array) -> Iterator[Array]:
         yield np.ascontiguousarray(values[start : start + _BLOCK], dtype=dtype)
 
 
-def block_slices(length: int, size: int = _SHORT) -> Iterator[slice]:
+def block_slices(length: int) -> Iterator[slice]:
     """For work of many steps, whose temporary arrays then stay in the fastest cache."""
-    return (slice(start, start + size) for start in range(0, length, size))
+    return (slice(start, start + _SHORT) for start in range(0, length, _SHORT))
 
 
-def threaded_slices(length: int) -> Iterator[slice]:
-    """The same for quick steps, which on small blocks would leave threads waiting for the GIL."""
-    return block_slices(length, _BLOCK // 2)
+def with_scratch(length: int, dtype: type[np.generic]) -> Iterator[tuple[slice, Array, Array]]:
+    """Blocks for quick steps, each with the same two arrays to work in.
+
+    Smaller blocks would leave threads waiting for the GIL. And a Dask worker gives all freed memory
+    back to the system, so there a new array for each step would take most of the time.
+    """
+    size = _BLOCK // 2
+    first, second = np.empty((2, min(length, size)), dtype)
+    for start in range(0, length, size):
+        yield slice(start, start + size), first[: length - start], second[: length - start]
 
 
 def _compares_faster(values: int, limits: int) -> bool:
@@ -142,9 +149,10 @@ def digitize_each(values: Array, rows: Array, limits: Array) -> Array:
     return index
 
 
-def scramble(bits: Array, salt: int = 0) -> Array:
+def scramble(bits: Array, salt: int = 0, scratch: Array | None = None) -> Array:
     """Mix 64-bit words in place, so that their upper bits depend on all of them."""
-    bits ^= bits >> np.uint64(32)  # whole numbers differ only in their upper bits
+    # Whole numbers differ only in their upper bits.
+    bits ^= np.right_shift(bits, np.uint64(32), out=scratch)
     bits *= np.uint64((0x9E3779B97F4A7C15 + 2 * salt * 0xBF58476D1CE4E5B9) % 2**64)
     return bits
 
@@ -156,9 +164,9 @@ def float_bits(values: Array, out: Array | None = None) -> Array:
 
 
 def hash_buckets(values: Array, bits: int) -> Iterator[Array]:
-    """Each number's bucket, block by block."""
-    for block in threaded_slices(len(values)):
-        mixed = scramble(float_bits(values[block]))
+    """Each number's bucket, block by block. A block is overwritten by the next."""
+    for block, words, scratch in with_scratch(len(values), np.uint64):
+        mixed = scramble(float_bits(values[block], words), scratch=scratch)
         mixed >>= np.uint64(64 - bits)
         yield mixed.view(np.int64)
 
