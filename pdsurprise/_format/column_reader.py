@@ -22,7 +22,7 @@ from .._summaries.sketch import INFINITY, Sketch, bucket_tops, to_keys
 from .._values import errors, scalars
 from .._values.kernels import Array
 from .codec import decode, read_zone
-from .fields import checked_counts, field, field_of_each, read_counts, require
+from .fields import checked_counts, checked_kind, field, field_of_each, read_counts, require
 from .packing import require_counts, unpack, unpack_cells, unpack_counts, unpack_hours
 from .parts import (
     read_count_of_each,
@@ -71,7 +71,7 @@ def _require_within_rows(present: Array, rows: Ragged) -> None:
 def _read_kinds(records: Sequence[Any]) -> list[str]:
     kinds = field_of_each(records, "kind", str)
     for kind in set(kinds):
-        require(scalars.is_kind(kind), f"the kind {kind!r} is unknown")
+        checked_kind(kind)
     return kinds
 
 

@@ -66,7 +66,10 @@ def read_names(data: object, name: str) -> list[Hashable]:
 
 
 def read_kind(data: object) -> str:
-    kind: str = field(data, "kind", str)
+    return checked_kind(field(data, "kind", str))
+
+
+def checked_kind(kind: str) -> str:
     require(scalars.is_kind(kind), f"the kind {kind!r} is unknown")
     return kind
 

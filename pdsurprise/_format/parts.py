@@ -38,7 +38,7 @@ def read_optional(
 
 
 def read_value(data: object) -> Any:
-    return data if type(data) is str else scalars.canonical(decode(data))
+    return scalars.canonical(decode(data))
 
 
 def read_count_of_each(records: Sequence[object], name: str, most: int = MOST_COUNTED) -> list[int]:

@@ -90,8 +90,6 @@ def read_over(data: Any) -> Slicing | None:
 
 def read_spec(data: Any) -> Spec:
     """A column's "bins", checked as the user's argument was."""
-    if data is None:
-        return None
     if isinstance(data, dict):
         items = map(decode, field(data, "listed", list))
         return _options.read_listing([set(x) if isinstance(x, tuple) else x for x in items])

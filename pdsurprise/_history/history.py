@@ -51,8 +51,7 @@ class History:
 
     def values(self, name: Hashable) -> list[ValueSummary | None]:
         """What each of those holds of a column."""
-        columns = [batch.columns.get(name) for batch in self.batches]
-        return [column.values if column else None for column in columns]
+        return [batch.values(name) for batch in self.batches]
 
     @cached_property
     def is_old(self) -> Array:

@@ -10,7 +10,7 @@ from .._constants import FINGERPRINT_LABELS, FINGERPRINT_ROWS
 from .._summaries.batch import BatchSummary
 from .._summaries.hashes import Fingerprint
 from .._summaries.labels import Cells, LabelSummary
-from .._values.kernels import Array, side_by_side
+from .._values.kernels import Array, are_among, side_by_side
 
 
 class Overlap(NamedTuple):
@@ -34,8 +34,7 @@ def greatest_overlap(batch: BatchSummary, others: Sequence[BatchSummary]) -> Ove
         first, second = distinct_at(shift), theirs.at(shift)
         if len(second) == FINGERPRINT_ROWS:  # it has more rows, whose hashes are greater
             first = first[: first.searchsorted(second[-1], "right")]
-        is_shared = second.take(second.searchsorted(first), mode="clip") == first
-        return Overlap(int(np.count_nonzero(is_shared)), len(first), other)
+        return Overlap(int(np.count_nonzero(are_among(first, second))), len(first), other)
 
     found = (overlap(other, other.fingerprint) for other in reversed(others) if other.fingerprint)
     return max(found, key=lambda each: each.shared, default=Overlap())

@@ -68,7 +68,6 @@ class Stack:
         self._columns = columns
         held = {at: each.values for at, each in enumerate(columns) if each is not None}
         self.numbers = {at: x for at, x in held.items() if isinstance(x, NumberSummary)}
-        self._with_numbers = np.array(list(self.numbers), np.intp)
         self.is_numbers = bool(held) and len(self.numbers) == len(held) and not label_kind
         self._held = held
         self._places = np.array(list(held), np.intp)
@@ -115,7 +114,7 @@ class Stack:
     def of_each_batch(self, read: Callable[[NumberSummary], float], default: float = 0) -> Array:
         """One figure from each batch's summary, or `default` where it holds no numbers."""
         found = np.full(len(self.groups.batch_keys), default, float)
-        found[self._with_numbers] = [*map(read, self.numbers.values())]
+        found[list(self.numbers)] = [*map(read, self.numbers.values())]
         return found
 
     @cached_property

@@ -125,8 +125,8 @@ def statistics_of(sketch: Sketch, segments: int, *, are_dates: bool) -> Array:
     if not len(sketch):
         return found
 
-    highs = _limited(sketch.highs)
-    widths = (highs - _limited(sketch.lows)) * (sketch.shifts > 0)
+    highs = sketch.highs.clip(-LARGEST, LARGEST)
+    widths = (highs - sketch.lows.clip(-LARGEST, LARGEST)) * (sketch.shifts > 0)
     values = highs - widths / 2
     held = rows.nonzero()[0]
     found["least"][held] = np.minimum.reduceat(values, bounds[held])
@@ -145,10 +145,6 @@ def statistics_of(sketch: Sketch, segments: int, *, are_dates: bool) -> Array:
     rises = values[at_edges[:, 1:]] - values[at_edges[:, :-1]]
     found["errors"][held] = rank_errors * abs(rises) / (ranks[:, 1:] - ranks[:, :-1])
     return found
-
-
-def _limited(values: Array) -> Array:
-    return np.asarray(np.maximum(np.minimum(values, LARGEST), -LARGEST))
 
 
 def _means_between(ranks: Array, places: Array, values: Array, counts: Array, upto: Array) -> Array:

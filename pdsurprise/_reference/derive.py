@@ -96,16 +96,15 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
     are_codes = wanted in (None, scalars.TEXT) and _are_codes(held)
     if wanted is None and held:
         wanted = scalars.TEXT if are_codes else family(held[-1])
-    kinds = {kind for kind in {x.kind for x in held} if _SAME_FAMILY.get(kind, kind) == wanted}
-    alike = [values for values in held if values.kind in kinds]
+    alike = [values for values in held if family(values) == wanted]
     labels = [values for values in alike if isinstance(values, LabelSummary)]
     as_labels = are_codes or 2 * len(labels) > len(alike)
 
     def fits(values: ValueSummary) -> bool:
         if isinstance(values, LabelSummary):
-            return as_labels and values.kind in kinds
+            return as_labels and family(values) == wanted
         is_code = are_codes and values.kind == scalars.NUMBER and values.is_whole
-        return is_code or values.kind in kinds
+        return is_code or family(values) == wanted
 
     columns = [
         batch.columns[name] if values and fits(values) else None

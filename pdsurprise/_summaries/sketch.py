@@ -7,7 +7,7 @@ histogram.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -145,10 +145,7 @@ class Sketch:
         if not self.segments[-1:].any():
             return self
         order = np.lexsort((self.shifts, self.tops))
-        one_segment = np.zeros(len(self), np.intp)
-        return Sketch(
-            one_segment, self.tops[order], self.shifts[order], self.counts[order]
-        ).merged()
+        return replace(self.take(order), segments=np.zeros_like(self.segments)).merged()
 
     def coarsened(self, shifts: Array | int) -> "Sketch":
         """Each bucket widened to at least its shift."""
