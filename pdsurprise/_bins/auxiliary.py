@@ -12,7 +12,8 @@ import pandas as pd
 from .._constants import CLOCK_BINS, FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT, POINTS
 from .._values import kernels, scalars
 from .._values.column import Column, Labels, spread, without_nulls
-from .._values.kernels import Array, OrderStatistics, bincount, compact
+from .._values.kernels import Array, bincount, compact
+from .._values.order import OrderStatistics
 from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role, watched
 from .histogram import Grouping, Histogram, Top, find, merge_top, rekey, top_labels, union
 from .listed import Listed

@@ -8,9 +8,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .._constants import FEW, KEPT_ROWS, MANY_SINGLES, MOST_KEPT
-from .._values import kernels, scalars, spelling
+from .._values import scalars, spelling
 from .._values.column import Column, Labels, Numbers, checksums, is_numeric, total, without_nulls
-from .._values.kernels import Array, OrderStatistics
+from .._values.kernels import Array
+from .._values.order import OrderStatistics, select, tabulate
 from .._values.scalars import NUMBER
 from . import blur
 from .axes import Axis, Categories, Edges, Presence
@@ -157,11 +158,11 @@ def _order_statistics(
     numbers: Numbers, bins: int | None, *, exact: bool, grid: bool, row: float
 ) -> OrderStatistics:
     if numbers.weights is None:
-        order = kernels.select(numbers.countable(), ranks_for(bins, grid=grid))
+        order = select(numbers.countable(), ranks_for(bins, grid=grid))
     else:
         present = without_nulls(numbers)
         weights = np.ceil(present.weights * _PARTS) if exact else present.weights
-        order = kernels.tabulate(present.array, weights)._replace(row=row)
+        order = tabulate(present.array, weights)._replace(row=row)
     if numbers.scale != 1:
         order = order._replace(values=[value * numbers.scale for value in order.values])
     return order

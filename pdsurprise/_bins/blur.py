@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from .._constants import BLUR, ID_SIZE, KEPT_ROWS, POINT, PUBLIC_DIGITS
-from .._values.kernels import OrderStatistics
+from .._values.order import OrderStatistics
 from .._values.scalars import Number
 from .axes import Edges
 from .quantiles import is_few, landmark_ranks

@@ -10,7 +10,8 @@ import numpy as np
 
 from .._values import scalars
 from .._values.column import Column, Numbers, spread, without_nulls
-from .._values.kernels import Array, OrderStatistics
+from .._values.kernels import Array
+from .._values.order import OrderStatistics
 from .._values.scalars import Number
 from . import blur
 from .axes import Axis, Categories, Edges, locate

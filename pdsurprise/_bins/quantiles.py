@@ -32,7 +32,8 @@ from .._constants import (
     ULPS,
 )
 from .._values import errors, scalars
-from .._values.kernels import Array, OrderStatistics, Ranks
+from .._values.kernels import Array
+from .._values.order import OrderStatistics, Ranks
 from .._values.scalars import NUMBER, Number
 from .axes import Edges
 

@@ -12,9 +12,10 @@ from .._bins.binning import Summary
 from .._bins.density import Density, fit_density
 from .._bins.quantiles import fit_codes, fit_edges, float32_tolerances
 from .._constants import COARSE_ROWS
-from .._summaries.sketch import INFINITY, Sketch, bucket_tops, starts_of_runs
+from .._summaries.sketch import INFINITY, Sketch, bucket_tops
 from .._values import scalars
-from .._values.kernels import Array, OrderStatistics, are_among, tabulate
+from .._values.kernels import Array, are_among, starts_of_runs
+from .._values.order import OrderStatistics, tabulate
 from .._values.scalars import Number
 from .stack import Stack
 

@@ -15,7 +15,8 @@ from .._sources.columns import Columns
 from .._sources.read import effort, refuse_tables
 from .._sources.recognise import as_source
 from .._values import errors
-from .._values.kernels import Array, in_threads
+from .._values.kernels import Array
+from .._values.threads import in_threads
 from . import scores
 from .binned import BinnedRows, bin_rows
 from .message import message

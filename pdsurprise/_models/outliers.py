@@ -22,7 +22,8 @@ from .._sources.counting import split
 from .._sources.frames import Frame
 from .._values import errors
 from .._values.column import Column, is_numeric
-from .._values.kernels import Array, in_threads
+from .._values.kernels import Array
+from .._values.threads import in_threads
 from .pairs import ColumnSides, Conditional, Partner, score_cells
 from .reasons import ColumnEvidence, PairNames, Reasons
 from .scores import OutlierScores, Scored, score_column

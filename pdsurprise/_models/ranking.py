@@ -20,7 +20,7 @@ from .._sources.source import Rows
 from .._sources.weights import Weighing
 from .._values import errors, scalars
 from .._values.column import Column
-from .._values.kernels import in_threads, thread_limit
+from .._values.threads import in_threads, thread_limit
 from .candidates import Candidate
 from .parts import Parts
 from .results import Part

@@ -24,7 +24,8 @@ from .._sources.plan import Slicing
 from .._sources.read import refuse_tables
 from .._values import errors, scalars
 from .._values.column import Column
-from .._values.kernels import Array, in_threads
+from .._values.kernels import Array
+from .._values.threads import in_threads
 from .pointwise import empirical_surprise, surprise_under
 
 _Outcome = TypeVar("_Outcome")

@@ -25,8 +25,9 @@ from .._summaries.columns import ColumnSummary, ValueSummary
 from .._summaries.labels import LabelSummary
 from .._summaries.sketch import Sketch
 from .._values import scalars
-from .._values.kernels import Array, tabulate
+from .._values.kernels import Array
 from .._values.lazy import LazyMapping
+from .._values.order import tabulate
 from . import old_bins
 from .expected import (
     CLOCK,

@@ -24,7 +24,7 @@ from .._sources.source import Rows, Summaries
 from .._sources.weights import UNSCALED, WeightUnits
 from .._values import errors, scalars
 from .._values.column import Column
-from .._values.kernels import OrderStatistics
+from .._values.order import OrderStatistics
 from .expected import COMMONEST, EACH_CODE, ERA, SHAPES, Expected, ExpectedColumn, gather
 
 Axes = dict[str, Axis | BySegment]

@@ -14,7 +14,7 @@ from .._bins.digests import Digested
 from .._bins.histogram import UNGROUPED, BySegment, Grouping, Histogram, Levels
 from .._values import errors, scalars, spelling
 from .._values.column import Column, Labels
-from .._values.kernels import in_threads
+from .._values.threads import in_threads
 from . import groups
 from .calendar import Spans
 from .columns import Columns

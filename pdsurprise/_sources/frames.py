@@ -12,7 +12,7 @@ from .._bins.binning import Spec, Summary, summarise
 from .._bins.histogram import UNGROUPED
 from .._values import errors
 from .._values.column import Column, Labels, total
-from .._values.kernels import in_threads
+from .._values.threads import in_threads
 from .columns import Columns
 from .counting import count, count_binnings, join, segments
 from .plan import Counts, Plan

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._bins.binning import Spec
 from .._values import errors
-from .._values.kernels import in_threads
+from .._values.threads import in_threads
 from .arrow import to_series
 from .columns import HINTS
 from .counting import join

@@ -21,7 +21,8 @@ from .._summaries.numbers import NumberSummary
 from .._summaries.sketching import in_order
 from .._values import errors, scalars, spelling
 from .._values.column import Column, Labels, Numbers
-from .._values.kernels import Array, bincount, compact, in_threads
+from .._values.kernels import Array, bincount, compact
+from .._values.threads import in_threads
 from .columns import Columns
 from .dates import read_dates
 from .plan import NO_KEY, Counts, Wanted

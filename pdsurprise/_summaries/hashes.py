@@ -9,8 +9,7 @@ import numpy as np
 from .._bins.distinct import hash_column
 from .._constants import FINGERPRINT_BITS, FINGERPRINT_ROWS, SKETCH_ROWS
 from .._values.column import Column
-from .._values.kernels import Array
-from .sketch import starts_of_runs
+from .._values.kernels import Array, starts_of_runs
 
 
 def hash_values(name: Hashable, column: Column) -> Array:

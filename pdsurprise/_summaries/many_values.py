@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from .._constants import CODES, EXACT_VALUES, POINT
-from .._values.kernels import Array, are_among, count_cells, with_scratch
-from .sketch import Sketch, bucket_tops, starts_of_runs, to_keys
+from .._values.kernels import Array, are_among, count_cells, starts_of_runs, with_scratch
+from .sketch import Sketch, bucket_tops, to_keys
 
 MOST_EXACT = 2 * EXACT_VALUES
 _SAMPLE = 2 * MOST_EXACT

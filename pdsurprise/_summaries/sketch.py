@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._values.kernels import Array, side_by_side
+from .._values.kernels import Array, side_by_side, starts_of_runs
 
 INFINITY = 0x7FF0 << 48
 """The key of inf."""
@@ -40,15 +40,6 @@ def bucket_tops(keys: Array, shifts: Array | int) -> Array:
     """The greatest key of each one's bucket. Buckets are right-closed, as bins are."""
     last = (keys - 1) | (np.left_shift(1, shifts, dtype=np.int64) - 1)
     return np.where(abs(keys) == INFINITY, keys, np.minimum(last, INFINITY - 2) + 1)
-
-
-def starts_of_runs(*columns: Array) -> Array:
-    """Where each run of equal rows starts, in sorted columns."""
-    starts = np.zeros(len(columns[0]), dtype=bool)
-    starts[:1] = True
-    for column in columns:
-        starts[1:] |= column[1:] != column[:-1]
-    return starts.nonzero()[0]
 
 
 def sums_between(counts: Array, bounds: Array) -> Array:

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from .._values.column import Numbers
-from .._values.kernels import Array, stable_order
+from .._values.kernels import Array, stable_order, starts_of_runs
 from .many_values import MOST_EXACT, fine_shift, has_many_values, sketch_of_many, stays_exact
-from .sketch import Sketch, bucket_tops, starts_of_runs
+from .sketch import Sketch, bucket_tops
 
 
 def in_order(numbers: Numbers, segments: Array | None) -> tuple[Numbers, Array | None]:

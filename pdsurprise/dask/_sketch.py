@@ -14,7 +14,8 @@ from .._bins.axes import Cut, locate
 from .._constants import FEW
 from .._values.column import Numbers, without_nulls
 from .._values.errors import changed
-from .._values.kernels import Array, OrderStatistics, Ranks, bincount
+from .._values.kernels import Array, bincount
+from .._values.order import OrderStatistics, Ranks
 from .._values.scalars import Number
 
 Range = tuple[Number, Number]

@@ -18,7 +18,7 @@ from .._sources.plan import Counts, Plan
 from .._sources.source import Rows, Summaries
 from .._sources.weights import UNSCALED, Weighing, WeightUnits
 from .._values import errors, scalars
-from .._values.kernels import OrderStatistics
+from .._values.order import OrderStatistics
 from . import _labels, _survey
 from ._objects import refuse_converted
 from ._parts import DaskPart, ReadOptions, columns_of

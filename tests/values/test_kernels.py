@@ -1,16 +1,13 @@
 """The fast kernels equal the plain definition: sort, then search."""
 
-import multiprocessing
-import os
-import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pdsurprise._constants import FEW
 from pdsurprise._values import kernels
+from pdsurprise._values.order import Ranks, select
 
 SHAPES = {
     "normal": lambda rng, n: rng.normal(size=n),
@@ -51,11 +48,11 @@ def test_selection_and_counting_equal_sort_and_search(shape, case):
     def ranks(total, parts=parts):
         return np.unique([1, *(-(-k * total // parts) for k in range(1, parts + 1))])
 
-    order = kernels.select(values, kernels.Ranks(ranks, lambda x: ranks(x.size, 2 * parts)))
+    order = select(values, Ranks(ranks, lambda x: ranks(x.size, 2 * parts)))
     assert order.size == len(ordered)
     assert order.negative_infinities == np.sum(values == -np.inf)
     assert order.positive_infinities == np.sum(values == np.inf)
-    assert order.complete == (len(np.unique(ordered)) <= kernels.FEW)
+    assert order.complete == (len(np.unique(ordered)) <= FEW)
     if len(ordered):
         wanted = ranks(len(ordered), 2 * parts if order.has_ties() else parts)
         assert [order.at(rank) for rank in wanted] == ordered[wanted - 1].tolist()
@@ -87,39 +84,7 @@ def test_codes_are_counted(rng, size, dtype):
     assert kernels.count_codes(codes, 127).tolist() == expected
 
 
-def thread_names():
-    return set(kernels.in_threads(lambda _: threading.current_thread().name, range(20), 10**6))
-
-
 @pytest.mark.parametrize(("rows", "size"), [(0, 1), (1023, 2**22), (1024, 2**22), (70_000, 9)])
 def test_codes_are_ordered_as_by_a_stable_argsort(rng, rows, size):
     codes = size - 1 - rng.integers(0, 3, rows) * (size // 3)
     assert np.array_equal(kernels.stable_order(codes, size), codes.argsort(kind="stable"))
-
-
-def test_one_thread_can_be_asked_for(monkeypatch):
-    monkeypatch.setenv("PDSURPRISE_THREADS", "1")
-    assert thread_names() == {"MainThread"}
-    monkeypatch.setenv("PDSURPRISE_THREADS", "2")
-    assert "MainThread" not in thread_names()
-    monkeypatch.setenv("PDSURPRISE_THREADS", "lots")
-    with pytest.raises(ValueError, match=r"PDSURPRISE_THREADS.*'lots'"):
-        thread_names()
-
-
-def test_only_long_items_get_threads_and_all_keep_their_order(monkeypatch):
-    monkeypatch.setenv("PDSURPRISE_THREADS", "2")
-    found = kernels.in_threads(
-        lambda x: (x, threading.current_thread().name == "MainThread"), "abc", [10**6, 9, 10**6]
-    )
-    assert found == [("a", False), ("b", True), ("c", False)]
-
-
-def test_threads_follow_the_affinity_but_not_into_workers(monkeypatch):
-    monkeypatch.delenv("PDSURPRISE_THREADS", raising=False)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 3, 5}, raising=False)
-    assert kernels.thread_limit() == 3
-    spawn = multiprocessing.get_context("spawn")
-    for pool in (ThreadPoolExecutor(1), ProcessPoolExecutor(1, spawn)):
-        with pool:
-            assert pool.submit(kernels.thread_limit).result() == 1
