@@ -1,4 +1,4 @@
-"""A sample of a frame's distinct rows, chosen by hash: the same in any order, pieces or dtypes."""
+"""A sample of distinct rows or values, chosen by hash: the same in any order, pieces or dtypes."""
 
 import zlib
 from collections.abc import Hashable
@@ -10,10 +10,8 @@ import numpy as np
 from .._constants import RELATION_SAMPLE
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers
-from .._values.kernels import Array, bincount, float_bits, scramble, with_scratch
+from .._values.kernels import Array, float_bits, scramble, starts_of_runs, with_scratch
 
-_BITS = 46  # of a hash
-_ALL = (1 << _BITS) - 1
 _NULL = np.uint64(0x5851F42D4C957F2D)
 
 
@@ -62,38 +60,55 @@ def _write_words(numbers: Numbers, words: Array) -> None:
         words[(~numbers.valid).nonzero()] = _NULL
 
 
-@dataclass(frozen=True, slots=True)
-class Distinct:
-    """The RELATION_SAMPLE distinct rows of least hash."""
+@dataclass(frozen=True, slots=True, eq=False)
+class LeastHashes:
+    """The least of some hashes, each once and with its rows."""
 
+    most: int
+    """How many are kept."""
     hashes: Array
     counts: Array
+    places: Array
+    """Where each was found, among the hashes that this was made from."""
+
+    @classmethod
+    def of(cls, most: int, hashes: Array, weights: Array | None) -> "LeastHashes":
+        # Twice as many as are wanted are enough, unless most of them are repeats.
+        share = 2 * most / max(len(hashes), 1)
+        while share < 1:
+            chosen = (hashes < np.uint64(share * 2**64)).nonzero()[0]
+            found = cls._of_all(most, hashes[chosen], None if weights is None else weights[chosen])
+            if len(found.hashes) == most:
+                return cls(most, found.hashes, found.counts, chosen[found.places])
+            share *= 2 * most / max(len(found.hashes), 1)
+        return cls._of_all(most, hashes, weights)
+
+    @classmethod
+    def _of_all(cls, most: int, hashes: Array, weights: Array | None) -> "LeastHashes":
+        order = hashes.argsort()
+        starts = starts_of_runs(hashes[order])
+        rows = np.ones(len(order), np.int64) if weights is None else weights[order]
+        places = order[starts[:most]]
+        return cls(most, hashes[places], np.add.reduceat(rows, starts)[:most], places)
+
+    def __add__(self, other: "LeastHashes") -> "LeastHashes":
+        hashes = np.append(self.hashes, other.hashes)
+        return self._of_all(self.most, hashes, np.append(self.counts, other.counts))
+
+
+@dataclass(frozen=True, slots=True)
+class BinnedSample:
+    """The distinct rows on which a plain reference's relations are chosen."""
+
+    rows: LeastHashes
     bins: Array
     """Each row's bin in each column."""
 
     @classmethod
-    def of(cls, hashes: Array, weights: Array | None, bins: list[Array]) -> "Distinct":
-        hashes = (hashes >> np.uint64(64 - _BITS)).view(np.int64)
-        # Twice as many hashes as are wanted are enough, unless most rows are repeats.
-        for share in (min(2 * RELATION_SAMPLE / max(len(hashes), 1), 1), 1):
-            chosen = (hashes <= int(share * _ALL)).nonzero()[0]
-            kept, first, counts = _least(
-                hashes[chosen], None if weights is None else weights[chosen]
-            )
-            if len(kept) == RELATION_SAMPLE or share == 1:
-                break
-        return cls(
-            kept, counts, np.column_stack([x[chosen[first]].astype(np.uint16) for x in bins])
-        )
+    def of(cls, hashes: Array, weights: Array | None, bins: list[Array]) -> "BinnedSample":
+        rows = LeastHashes.of(RELATION_SAMPLE, hashes, weights)
+        return cls(rows, np.column_stack([each[rows.places].astype(np.uint16) for each in bins]))
 
-    def __add__(self, other: "Distinct") -> "Distinct":
-        hashes = np.append(self.hashes, other.hashes)
-        kept, first, counts = _least(hashes, np.append(self.counts, other.counts))
-        return Distinct(kept, counts, np.vstack([self.bins, other.bins])[first])
-
-
-def _least(hashes: Array, weights: Array | None) -> tuple[Array, Array, Array]:
-    """The least distinct hashes, a place where each stands, and its rows."""
-    distinct, first, places = np.unique(hashes, return_index=True, return_inverse=True)
-    counts = bincount(places, weights, len(distinct))
-    return distinct[:RELATION_SAMPLE], first[:RELATION_SAMPLE], counts[:RELATION_SAMPLE]
+    def __add__(self, other: "BinnedSample") -> "BinnedSample":
+        rows = self.rows + other.rows
+        return BinnedSample(rows, np.vstack([self.bins, other.bins])[rows.places])

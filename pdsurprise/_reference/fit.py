@@ -13,7 +13,7 @@ from .._bins.auxiliary import Commonest, Era, Hashed, Shapes
 from .._bins.axes import Axis, Categories, Digest, Key
 from .._bins.binning import Fitted, LabelCounts, Spec, Summary, codes_of, fit_axis
 from .._bins.density import fit_density
-from .._bins.distinct import Distinct
+from .._bins.distinct import BinnedSample
 from .._bins.histogram import BySegment, Histogram, Keys
 from .._bins.relations import Coarse, Relation, choose_pairs
 from .._constants import DIGEST_DIGITS, KEPT_ROWS, PRIVATE_SINGLES
@@ -135,7 +135,7 @@ def _sizes(rows: Rows, summaries: Summaries) -> dict[Key, float]:
 
 
 def _with_relations(
-    expected: Expected, rows: Rows, sample: Distinct, names: list[Hashable]
+    expected: Expected, rows: Rows, sample: BinnedSample, names: list[Hashable]
 ) -> Expected:
     """Choose the pairs on the sample, whose columns are `names`, and count them on all the rows."""
     axes, bins = {}, []
@@ -146,7 +146,7 @@ def _with_relations(
             axes[name] = Coarse.fit(whole.axis, whole.counts.sum(axis=0))
             bins.append(axes[name].bin_of[column])
     names = list(axes)
-    chosen = choose_pairs(np.column_stack(bins), sample.counts) if bins else []
+    chosen = choose_pairs(np.column_stack(bins), sample.rows.counts) if bins else []
     if not chosen:
         return expected
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._bins.axes import Axis
-from .._bins.distinct import Distinct, hash_column
+from .._bins.distinct import BinnedSample, hash_column
 from .._bins.histogram import Grouping, Histogram
 from .._bins.relations import count_pair
 from .._values.column import Column
@@ -44,11 +44,13 @@ class Collector:
                     words if self._hashes is None else np.add(self._hashes, words, out=words)
                 )
 
-    def count(self, slices: Grouping, weights: Array | None) -> dict[Any, Histogram | Distinct]:
+    def count(self, slices: Grouping, weights: Array | None) -> dict[Any, Histogram | BinnedSample]:
         joint, bins = self._joint, self._bins
-        found: dict[Any, Histogram | Distinct] = {}
+        found: dict[Any, Histogram | BinnedSample] = {}
         if self._hashes is not None and len(bins) == len(joint.axes):
-            found[SAMPLE] = Distinct.of(self._hashes, weights, [bins[name] for name in joint.axes])
+            found[SAMPLE] = BinnedSample.of(
+                self._hashes, weights, [bins[name] for name in joint.axes]
+            )
         for a, b in joint.pairs or ():
             if a in bins and b in bins:
                 shape = len(joint.axes[a]), len(joint.axes[b])

@@ -16,7 +16,7 @@ from .._bins.histogram import Grouping, Levels
 from .._constants import MOST_SEGMENTS, PAIR_SAMPLE
 from .._summaries.batch import BatchTally
 from .._summaries.columns import ColumnTally, as_summarised
-from .._summaries.hashes import LeastHashes, hash_values
+from .._summaries.hashes import hash_values, least_hashes
 from .._summaries.numbers import NumberSummary
 from .._summaries.sketching import in_order
 from .._values import errors, scalars, spelling
@@ -143,7 +143,7 @@ class Summariser:
         tallies: dict[Hashable, ColumnTally | None],
     ) -> BatchTally:
         part = self._slices[key]
-        distinct = LeastHashes.of(self._hashes[key], self._weights(part))
+        distinct = least_hashes(self._hashes[key], self._weights(part))
         chosen = distinct.places[:PAIR_SAMPLE]
         if not isinstance(part.entries, slice):
             chosen = part.entries[chosen]
@@ -177,7 +177,7 @@ class Summariser:
         if not dates.is_present().any():
             return tally
         hashes = self._hashes[key] + hash_values(self._wanted.key.name, dates)
-        timed = LeastHashes.of(hashes, self._weights(part))
+        timed = least_hashes(hashes, self._weights(part))
         return replace(tally, times=NumberSummary.of(*in_order(dates, None)), timed=timed)
 
 

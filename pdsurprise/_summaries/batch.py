@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from .._bins.axes import Key
-from .._constants import PAIR_SAMPLE
+from .._bins.distinct import LeastHashes
+from .._constants import FINGERPRINT_BITS, FINGERPRINT_ROWS, PAIR_SAMPLE
 from .._values import scalars
 from .._values.kernels import Array
 from .columns import ColumnSummary, ColumnTally, ValueSummary
-from .hashes import Fingerprint, LeastHashes, Repeats
+from .hashes import Fingerprint, Repeats
 from .labels import LabelSummary
 from .numbers import NumberSummary
 from .pairs import NO_PAIRS, Pairs
@@ -161,8 +162,8 @@ class BatchTally:
             {name: column.finish() if column else None for name, column in self.columns.items()},
             times=times,
             undated=int(self.rows.sum() - (times.hours.sum() if times else 0)) * self.has_key,
-            repeats=distinct.repeats(),
-            fingerprint=self.distinct.fingerprint(),
+            repeats=Repeats.of(distinct),
+            fingerprint=Fingerprint.of(self.distinct.hashes[:FINGERPRINT_ROWS], FINGERPRINT_BITS),
             pairs=self._pairs(),
         )
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from .._bins.distinct import LeastHashes
 from .._values import scalars
 from .._values.column import Column, Labels, is_numeric
 from .._values.kernels import Array
-from .hashes import LeastHashes, Repeats, hash_values
+from .hashes import Repeats, hash_values, least_hashes
 from .labels import LabelSummary
 from .numbers import NumberSummary
 from .sketching import in_order
@@ -69,10 +70,10 @@ class ColumnTally:
             if table.weights is None:  # a long run of different values
                 if len(table) < len(column):
                     hashes = hashes.compress(column.is_present())
-                return cls(values, int(hashes.sum()), LeastHashes.of(hashes, None))
+                return cls(values, int(hashes.sum()), least_hashes(hashes, None))
             rows = table.weights
             hashes = hash_values(name, table)
-        return cls(values, int(hashes @ rows.astype(np.uint64)), LeastHashes.of(hashes, rows))
+        return cls(values, int(hashes @ rows.astype(np.uint64)), least_hashes(hashes, rows))
 
     def in_segments(self, places: Array, count: int) -> "ColumnTally":
         return replace(self, values=self.values.in_segments(places, count))
@@ -85,7 +86,7 @@ class ColumnTally:
 
     def finish(self) -> ColumnSummary:
         checksum = self.hash_sum >> (64 - CHECKSUM_BITS)
-        return ColumnSummary(self.values, checksum, self.distinct.repeats())
+        return ColumnSummary(self.values, checksum, Repeats.of(self.distinct))
 
 
 def as_summarised(column: Column, *, as_labels: bool) -> Column:

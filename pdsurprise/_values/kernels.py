@@ -156,15 +156,17 @@ def tables_of_pairs(bins: Array, width: int, weights: Array) -> Array:
     A product of matrices would leave BLAS's threads spinning while ours need the cores.
     """
     columns = bins.shape[1]
-    size = columns * width
-    cells = np.ascontiguousarray((bins + np.arange(columns) * width).T)
+    by_column = np.ascontiguousarray(bins.T, dtype=np.intp)
+    # A cell is a partner, its bin and the column's bin. This is the part that the first two give.
+    partners_part = (by_column + width * np.arange(columns)[:, np.newaxis]) * width
     tiled = np.tile(weights.astype(np.float64), columns)
-    tables = np.zeros((columns, width, columns, width))
+    tables = np.empty((columns, width, columns, width))
     for at in range(columns):
-        with_later = (cells[at:] + bins[:, at].astype(np.intp) * size).ravel()
-        counts = np.bincount(with_later, tiled[: len(with_later)], width * size)
-        tables[at, :, at:] = counts.reshape(width, columns, width)[:, at:]
-        tables[at:, :, at] = tables[at, :, at:].transpose(1, 2, 0).copy()
+        cells = (partners_part[at:] + by_column[at]).ravel()
+        counts = np.zeros((columns, width, width))
+        np.add.at(counts.ravel(), cells, tiled[: len(cells)])
+        tables[at:, :, at] = counts[at:]
+        tables[at, :, at:] = counts[at:].transpose(2, 0, 1)
     return tables
 
 
