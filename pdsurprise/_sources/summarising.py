@@ -20,7 +20,7 @@ from .._summaries.hashes import hash_values, least_hashes
 from .._summaries.numbers import NumberSummary
 from .._summaries.sketching import in_order
 from .._values import errors, scalars, spelling
-from .._values.column import Column, Labels, Numbers
+from .._values.column import Column, Labels, Numbers, floats_or_nan
 from .._values.kernels import Array, bincount, compact
 from .._values.threads import in_threads
 from .columns import Columns
@@ -185,9 +185,7 @@ def _sampled(some: Column, tally: ColumnTally | None) -> Array:
     if tally is None or not some.is_present().any():
         return np.full(len(some), np.nan)
     if isinstance(tally.values, NumberSummary):
-        numbers = some.as_numbers()
-        values = numbers.array.astype(np.float64) * numbers.scale
-        return np.where(numbers.is_present(), values, np.nan)
+        return floats_or_nan(some)
     labels = some.as_labels()
     return labels.spread(labels.hashes() % DIGESTS, np.nan)
 

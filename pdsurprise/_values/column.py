@@ -179,9 +179,14 @@ def without_nulls(column: Any) -> Any:
 
 
 def floats_or_nan(column: Column) -> Array:
-    """Each entry as a float, with times in nanoseconds. A null is NaN."""
+    """Each entry as a float in a new array, with times in nanoseconds. A null is NaN."""
     numbers = column.as_numbers()
-    return np.where(numbers.is_present(), numbers.array.astype(np.float64) * numbers.scale, np.nan)
+    floats = numbers.array.astype(np.float64)
+    if numbers.scale != 1:
+        floats *= numbers.scale
+    if numbers.valid is not None:
+        floats[~numbers.valid] = np.nan
+    return floats
 
 
 def spread(results: Array, present: Array, null: float) -> Array:
