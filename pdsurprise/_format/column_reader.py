@@ -18,7 +18,7 @@ from .._constants import POOL_BINS
 from .._summaries.columns import ColumnSummary, ValueSummary
 from .._summaries.labels import SHAPE_CODES, LabelSummary
 from .._summaries.numbers import NumberSummary
-from .._summaries.sketch import INFINITY, Sketch, bucket_tops, to_keys
+from .._summaries.sketch import INFINITY, Sketch, to_keys, tops_of_numbered
 from .._values import errors, scalars
 from .._values.kernels import Array
 from .codec import decode, read_zone
@@ -186,12 +186,12 @@ def _read_buckets(records: Sequence[Any], rows: Ragged) -> Sketch:
     numbered = steps.running_sums()
     is_finite = (-INFINITY >> shifts <= numbered) & (numbered <= (INFINITY - 2) >> shifts)
     require(is_finite.all(), "a bucket lies beyond the floats")
-    return Sketch.of(
-        has_buckets[rows.rows].nonzero()[0].repeat(sizes.values),
-        bucket_tops(np.maximum(numbered << shifts, -INFINITY) + 1, shifts),
-        shifts.astype(np.int8),
-        require_counts(counts, "buckets", least=1).values,
-    )
+    segments = has_buckets[rows.rows].nonzero()[0].repeat(sizes.values)
+    is_in_order = (numbered[1:] > numbered[:-1]) | (segments[1:] > segments[:-1])
+    require(is_in_order.all(), "its buckets are out of order")
+    require_counts(counts, "buckets", least=1)
+    tops = tops_of_numbered(numbered, shifts)
+    return Sketch(segments, tops, shifts.astype(np.int8), counts.values)
 
 
 def _read_labels(columns: Sequence[StoredColumn]) -> list[LabelSummary]:

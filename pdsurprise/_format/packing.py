@@ -12,6 +12,7 @@ from .._values.kernels import Array
 from .fields import MOST_COUNTED, field_of_each, require
 from .ragged import Ragged
 
+_MOST_BYTES = 10  # of a number of 64 bits
 _SEVENS = np.uint64(1) << np.arange(7, 64, 7, dtype=np.uint64)
 
 
@@ -46,20 +47,25 @@ def unpack(records: Sequence[object], name: str) -> Ragged:
         packed = [binascii.a2b_base64(text, strict_mode=True) for text in texts]
     except ValueError:
         raise ValueError(damaged) from None
+    require(all(each[-1] < 128 for each in packed if each), damaged)
     data = np.frombuffer(b"".join(packed), np.uint8)
-    ends = (data < 128).nonzero()[0] + 1
-    sizes = gaps(ends)
-    is_whole = all(each[-1] < 128 for each in packed if each)
-    require(is_whole and sizes.max(initial=0) <= 10, damaged)
+    is_highest = data < 128
+    numbers = data[is_highest].astype(np.uint64)
+    lower = (~is_highest).nonzero()[0]
+    byte_bounds = np.cumsum([0, *map(len, packed)])
+    sizes = np.diff(byte_bounds - lower.searchsorted(byte_bounds))
 
-    # Start from each number's highest byte. Few numbers have a second one, and fewer a third.
-    numbers = data.take(ends - 1).astype(np.uint64)
-    longer = (sizes > 1).nonzero()[0]
-    for byte in range(2, sizes.max(initial=0) + 1):
-        numbers[longer] = numbers[longer] << np.uint64(7) | data[ends[longer] - byte] & 127
-        longer = longer[sizes[longer] > byte]
-    upto = ends.searchsorted(np.cumsum([0, *map(len, packed)]), "right")
-    return Ragged(numbers.view(np.int64), np.diff(upto))
+    # Few numbers have more than their highest byte. Each round gives those their next one.
+    owners = lower - np.arange(len(lower))
+    for _ in range(_MOST_BYTES - 1):
+        if not len(lower):
+            break
+        is_next = np.append(owners[1:] != owners[:-1], True)
+        longer = owners[is_next]
+        numbers[longer] = numbers[longer] << np.uint64(7) | data[lower[is_next]] & 127
+        lower, owners = lower[~is_next], owners[~is_next]
+    require(not len(lower), damaged)
+    return Ragged(numbers.view(np.int64), sizes)
 
 
 def require_counts(counts: Ragged, name: str, least: int = 0) -> Ragged:

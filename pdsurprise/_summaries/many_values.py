@@ -10,7 +10,7 @@ import numpy as np
 
 from .._constants import CODES, EXACT_VALUES, POINT
 from .._values.kernels import Array, are_among, count_cells, starts_of_runs, with_scratch
-from .sketch import Sketch, bucket_tops, to_keys
+from .sketch import Sketch, bucket_tops, to_keys, tops_of_numbered
 
 MOST_EXACT = 2 * EXACT_VALUES
 _SAMPLE = 2 * MOST_EXACT
@@ -97,7 +97,7 @@ def _count_buckets(values: Array, shift: int, first: int, last: int) -> Sketch:
 
     table = count_cells(cells(), last - first + 1)
     used = (table > 0).nonzero()[0]
-    tops = bucket_tops(((first + used) << shift) + 1, shift)
+    tops = tops_of_numbered(first + used, shift)
     return Sketch(np.zeros_like(used), tops, np.full(len(used), shift, np.int8), table[used])
 
 

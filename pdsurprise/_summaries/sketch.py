@@ -42,6 +42,12 @@ def bucket_tops(keys: Array, shifts: Array | int) -> Array:
     return np.where(abs(keys) == INFINITY, keys, np.minimum(last, INFINITY - 2) + 1)
 
 
+def tops_of_numbered(numbers: Array, shifts: Array | int) -> Array:
+    """The same from buckets' numbers, which are `(key - 1) >> shift` for any key in them."""
+    last = ~(~numbers << shifts)  # shifts ones in
+    return np.asarray(np.minimum(last, INFINITY - 2) + 1)
+
+
 def sums_between(counts: Array, bounds: Array) -> Array:
     """Of whole numbers, from each bound to the next. This is faster than `np.bincount`."""
     upto = np.zeros(len(counts) + 1, np.int64)

@@ -172,8 +172,10 @@ def tables_of_pairs(bins: Array, width: int, weights: Array) -> Array:
 
 def are_among(keys: Array, others: Array) -> Array:
     """As `np.isin`, which takes several times as long on a few thousand."""
+    if not len(others):
+        return np.zeros(len(keys), dtype=bool)
     others = np.sort(others)
-    return np.asarray(others.searchsorted(keys, "right") > others.searchsorted(keys, "left"))
+    return np.asarray(others.take(others.searchsorted(keys), mode="clip") == keys)
 
 
 def starts_of_runs(*columns: Array) -> Array:
