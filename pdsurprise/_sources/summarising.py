@@ -128,13 +128,19 @@ class Summariser:
             if column.kind == scalars.MIXED:  # some slices may hold nothing but numbers
                 part = as_summarised(part, as_labels=name in self._wanted.as_labels)
             hashes = hash_values(name, part)
+            self._add_to_rows(key, hashes)
             if is_wanted:
                 _, segments, places, _ = self._slices[key]
                 tally = ColumnTally.of(name, part, hashes, places, len(segments), order or ())
                 tallies.append(tally)
-            with self._lock:
-                self._hashes[key] = np.add(self._hashes.get(key, np.uint64(0)), hashes, out=hashes)
         return tallies
+
+    def _add_to_rows(self, key: Key, hashes: Array) -> None:
+        with self._lock:
+            if key in self._hashes:
+                self._hashes[key] += hashes
+            else:
+                self._hashes[key] = hashes.copy()
 
     def _of_rows(
         self,

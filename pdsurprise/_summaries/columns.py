@@ -55,25 +55,22 @@ class ColumnTally:
         `hashes` are those of its entries. Where values repeat, each different one is hashed anew,
         which is less work than finding the equal hashes.
         """
-        values: ValueSummary
         if isinstance(column, Labels):
             rows = column.counts()[1:]
             if not rows.any():
                 return None
-            values = LabelSummary.of(column, rows, segments, order)
-            hashes = hash_values(name, column.each_once())
-        else:
-            table, segments = in_order(column, segments)
-            if not len(table):
-                return None
-            values = NumberSummary.of(table, segments, count)
-            if table.weights is None:  # a long run of different values
-                if len(table) < len(column):
-                    hashes = hashes.compress(column.is_present())
-                return cls(values, int(hashes.sum()), least_hashes(hashes, None))
-            rows = table.weights
+            hashed = _sum_and_least(hash_values(name, column.each_once()), rows)
+            return cls(LabelSummary.of(column, rows, segments, order), *hashed)
+
+        table, segments = in_order(column, segments)
+        if not len(table):
+            return None
+        if table.weights is not None:
             hashes = hash_values(name, table)
-        return cls(values, int(hashes @ rows.astype(np.uint64)), least_hashes(hashes, rows))
+        elif len(table) < len(column):  # a long run of different values, and some nulls
+            hashes = hashes.compress(column.is_present())
+        hashed = _sum_and_least(hashes, table.weights)  # first, while they are in the CPU's cache
+        return cls(NumberSummary.of(table, segments, count), *hashed)
 
     def in_segments(self, places: Array, count: int) -> "ColumnTally":
         return replace(self, values=self.values.in_segments(places, count))
@@ -87,6 +84,11 @@ class ColumnTally:
     def finish(self) -> ColumnSummary:
         checksum = self.hash_sum >> (64 - CHECKSUM_BITS)
         return ColumnSummary(self.values, checksum, Repeats.of(self.distinct))
+
+
+def _sum_and_least(hashes: Array, rows: Array | None) -> tuple[int, LeastHashes]:
+    total = hashes.sum() if rows is None else hashes @ rows.astype(np.uint64)
+    return int(total), least_hashes(hashes, rows)
 
 
 def as_summarised(column: Column, *, as_labels: bool) -> Column:

@@ -95,10 +95,12 @@ def _count_buckets(values: Array, shift: int, first: int, last: int) -> Sketch:
             distances >>= np.uint64(shift)
             yield keys
 
-    table = count_cells(cells(), last - first + 1)
+    # The table is mostly empty, so its size is much of its cost.
+    table = count_cells(cells(), last - first + 1, np.int32 if len(values) < 2**31 else np.int64)
     used = (table > 0).nonzero()[0]
     tops = tops_of_numbered(first + used, shift)
-    return Sketch(np.zeros_like(used), tops, np.full(len(used), shift, np.int8), table[used])
+    shifts = np.full(len(used), shift, np.int8)
+    return Sketch(np.zeros_like(used), tops, shifts, table[used].astype(np.int64))
 
 
 def _by_searching(values: Array) -> tuple[Sketch, Sketch]:

@@ -134,11 +134,11 @@ def bincount(index: Array, weights: Array | None, size: int) -> Array:
     return counts if weights is None else counts.astype(weights.dtype, copy=False)
 
 
-def count_cells(blocks: Iterable[Array], size: int) -> Array:
+def count_cells(blocks: Iterable[Array], size: int, dtype: type[np.integer] = np.int64) -> Array:
     """How often each cell is named. On long arrays this takes two thirds of `bincount`'s time."""
-    counts = np.zeros(size, np.int64)
+    counts = np.zeros(size, dtype)
     for cells in blocks:
-        np.add.at(counts, cells, 1)
+        np.add.at(counts, cells, dtype(1))
     return counts
 
 
@@ -217,12 +217,12 @@ def count_codes(codes: Array, size: int) -> Array:
     """How many codes are -1, and then each of 0 to size - 1."""
     if len(codes) < BLOCK:
         return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)
-    if codes.itemsize > 1:
+    if size >= 2**7:
         return np.roll(count_cells([codes], size + 1), 1)  # it counts -1 last
     # Counting bytes two at a time halves the work: each pair is a cell of a 256 x 256 table.
-    even = np.ascontiguousarray(codes[: len(codes) // 2 * 2]).view(np.uint16)
-    table = sum(np.bincount(block.view(np.intp), minlength=1 << 16) for block in blocks_of(even))
-    pairs = np.reshape(table, (256, 256))
+    even = np.ascontiguousarray(codes[: len(codes) // 2 * 2], np.int8).view(np.uint16)
+    pairs = count_cells((block.view(np.int64) for block in blocks_of(even)), 1 << 16)
+    pairs = pairs.reshape(256, 256)
     counts = np.roll(pairs.sum(axis=0) + pairs.sum(axis=1), 1)[: size + 1]
     return np.asarray(counts + count_codes(codes[2 * len(even) :], size))
 

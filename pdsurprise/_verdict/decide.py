@@ -62,14 +62,14 @@ def _read_signal(
         return np.zeros(0, FIELDS)
     numbers, parts = zip(*found, strict=True)
     table = join_tables([part.table for part in parts])
-    sizes = [len(part.table) for part in parts]
+    sizes = np.array([len(part.table) for part in parts])
     table["signal"] = SIGNALS.index(signal)
-    table["subject"] = np.repeat(numbers, sizes)
-    table["source"] = np.repeat(len(all_parts) + np.arange(len(parts)), sizes)
+    table["subject"] = np.array(numbers).repeat(sizes)
+    table["source"] = (len(all_parts) + np.arange(len(parts))).repeat(sizes)
     all_parts += parts
     if not signal.outranks_threshold:
         waived = [subjects[number].is_waived(part.comparison) for number, part in found]
-        table["waived"] = np.repeat(waived, sizes)
+        table["waived"] = np.array(waived).repeat(sizes)
     signal.scale.measure(table, parts)
 
     if (in_history := table["past"] >= 0).any():

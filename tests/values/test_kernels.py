@@ -77,11 +77,11 @@ def test_each_value_is_searched_in_its_own_row(rng, width):
 
 
 @pytest.mark.parametrize("size", [0, 9, 600_001])
-@pytest.mark.parametrize("dtype", ["int8", "int16"])
-def test_codes_are_counted(rng, size, dtype):
-    codes = rng.integers(-1, 127, 2 * size).astype(dtype)[::2]
-    expected = [np.sum(codes == code) for code in range(-1, 127)]
-    assert kernels.count_codes(codes, 127).tolist() == expected
+@pytest.mark.parametrize(("dtype", "labels"), [("int8", 127), ("int32", 127), ("int16", 129)])
+def test_codes_are_counted(rng, size, dtype, labels):
+    codes = rng.integers(-1, labels, 2 * size).astype(dtype)[::2]
+    expected = [np.sum(codes == code) for code in range(-1, labels)]
+    assert kernels.count_codes(codes, labels).tolist() == expected
 
 
 @pytest.mark.parametrize(("rows", "size"), [(0, 1), (1023, 2**22), (1024, 2**22), (70_000, 9)])
