@@ -36,15 +36,14 @@ def sketch_of_many(values: Array) -> Sketch:
     # The shift so far came from some of the values. That of them all depends on no order of rows.
     if (shift := fine_shift(buckets)) > buckets.shifts[0]:
         buckets = buckets.coarsened(shift)
-    others = replace(buckets, counts=_without(exact, buckets))
-    return others.take(others.counts > 0).with_exact(exact)
+    return buckets.take(buckets.counts > 0).with_exact(exact)
 
 
-def _without(exact: Sketch, buckets: Sketch) -> Array:
-    """Each bucket's rows, less those of these values in it."""
+def _without(exact: Sketch, buckets: Sketch) -> Sketch:
+    """The buckets, less the rows of these values. Any that this empties stay."""
     counts = buckets.counts.copy()
     np.subtract.at(counts, buckets.tops.searchsorted(exact.tops), exact.counts)
-    return counts
+    return replace(buckets, counts=counts)
 
 
 def _sorted(values: Array) -> Array:
@@ -52,7 +51,7 @@ def _sorted(values: Array) -> Array:
 
 
 def _by_counting(values: Array) -> tuple[Sketch, Sketch] | None:
-    """All the rows in buckets, and the exact values, in half the time of sorting.
+    """The buckets and the exact values, in half the time of sorting.
 
     None where the buckets don't fit a table, or where one could hide a common value.
     """
@@ -68,8 +67,9 @@ def _by_counting(values: Array) -> tuple[Sketch, Sketch] | None:
     buckets = _count_buckets(values, shift, first, last)
     known = np.union1d(common, [*ends, 0.0])
     exact = _count_exactly(values, known, ends, buckets)
-    could_hide_one = _without(exact, buckets).max() >= len(values) * POINT / 2
-    return None if could_hide_one else (buckets, exact)
+    others = _without(exact, buckets)
+    could_hide_one = others.counts.max() >= len(values) * POINT / 2
+    return None if could_hide_one else (others, exact)
 
 
 def _count_exactly(values: Array, wanted: Array, ends: Array, buckets: Sketch) -> Sketch:
@@ -128,7 +128,8 @@ def _by_searching(values: Array) -> tuple[Sketch, Sketch]:
     rows = values.searchsorted(known, "right") - values.searchsorted(known, "left")
     exact = Sketch.exact(known, rows).take(rows > 0)
     buckets = Sketch.join([replace(seen, counts=stops - starts), others])
-    return buckets, exact.take(stays_exact(exact))
+    exact = exact.take(stays_exact(exact))
+    return _without(exact, buckets), exact
 
 
 def fine_shift(some: Sketch) -> int:

@@ -142,14 +142,14 @@ def _fractions_and_tens(values: Array, weights: Array | None) -> tuple[int, int]
     def rows(block: slice, is_chosen: Array) -> int:
         return int(np.count_nonzero(is_chosen) if weights is None else weights[block] @ is_chosen)
 
-    fractions = tens = 0
+    whole = tens = 0
     for block, floors, tenths in with_scratch(len(values), np.float64):
         is_whole = np.floor(values[block], out=floors) == values[block]
-        fractions += rows(block, ~is_whole)
         if is_whole.any():
+            whole += rows(block, is_whole)
             np.divide(values[block], 10, out=tenths)
             tens += rows(block, is_whole & (np.floor(tenths, out=floors) == tenths))
-    return fractions, tens
+    return (len(values) if weights is None else int(weights.sum())) - whole, tens
 
 
 def _sums(values: Array, weights: Array | None, segments: Array | None, count: int) -> Array:

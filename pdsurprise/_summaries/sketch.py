@@ -100,8 +100,22 @@ class Sketch:
     def with_exact(self, exact: "Sketch") -> "Sketch":
         """`join` for buckets and a few exact values, which are put in place without sorting."""
         places = self._as_complex().searchsorted(exact._as_complex())
-        order = np.insert(np.arange(len(self)), places, len(self) + np.arange(len(exact)))
-        return Sketch.end_to_end([self, exact]).take(order)
+        is_exact = np.zeros(len(self) + len(exact), dtype=bool)
+        is_exact[places + np.arange(len(exact))] = True
+        is_bucket = ~is_exact
+
+        def mixed(of_buckets: Array, of_exact: Array) -> Array:
+            both = np.empty(len(is_exact), of_buckets.dtype)
+            both[is_bucket] = of_buckets
+            both[is_exact] = of_exact
+            return both
+
+        return Sketch(
+            mixed(self.segments, exact.segments),
+            mixed(self.tops, exact.tops),
+            mixed(self.shifts, exact.shifts),
+            mixed(self.counts, exact.counts),
+        )
 
     def _as_complex(self) -> Array:
         """numpy orders complex numbers by their real part, and then by their imaginary one."""
