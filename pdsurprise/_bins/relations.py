@@ -64,21 +64,32 @@ def count_pair(
 
 
 def choose_pairs(bins: Array, weights: Array) -> list[tuple[int, int]]:
-    """The Chow-Liu tree of a sample's columns: the spanning tree of greatest mutual information.
-
-    In each pair the column with fewer partners comes first.
-    """
-    from scipy.sparse.csgraph import minimum_spanning_tree
-
+    """The Chow-Liu tree of a sample's columns: the spanning tree of greatest mutual information."""
     pairs = []
     for start in range(0, bins.shape[1], RELATION_BLOCK):
-        information = _information(bins[:, start : start + RELATION_BLOCK], weights)
-        tree = minimum_spanning_tree(-np.triu(information.round(4), 1)).nonzero()
-        partners = np.bincount(np.concatenate(tree), minlength=len(information))
-        for ends in sorted(zip(*(side.tolist() for side in tree), strict=True)):
-            first, second = sorted(ends, key=lambda at: partners[at])
-            pairs.append((start + first, start + second))
+        information = _information(bins[:, start : start + RELATION_BLOCK], weights).round(4)
+        first, second = np.triu(information, 1).nonzero()
+        tree = strongest_tree(first, second, information[first, second])
+        pairs += [(start + column, start + partner) for column, partner in tree]
     return pairs
+
+
+def strongest_tree(first: Array, second: Array, strengths: Array) -> list[tuple[int, int]]:
+    """Of these pairs of columns, the strongest that link them all without a cycle.
+
+    In each, the column with fewer partners comes first, since it is the likelier to blame.
+    """
+    if not len(strengths):  # importing csgraph takes nearly as long as a small batch's check
+        return []
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    size = max(first.max(), second.max()) + 1
+    graph = coo_array((-strengths, (first.astype(np.int32), second.astype(np.int32))), (size, size))
+    tree = minimum_spanning_tree(graph).nonzero()
+    partners = np.bincount(np.concatenate(tree))
+    pairs = sorted(zip(*(side.tolist() for side in tree), strict=True))
+    return [(a, b) if partners[a] <= partners[b] else (b, a) for a, b in pairs]
 
 
 def _information(bins: Array, weights: Array) -> Array:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._bins.relations import strongest_tree
 from .._constants import LEAST_SLICES, LEAST_STRENGTH
 from .._summaries.batch import BatchSummary
 from .._summaries.labels import NO_CELLS, Cells
@@ -96,25 +97,14 @@ class UsualPairs(MeasuredPairs):
         """Each column that is seldom missing without another, with that other."""
 
     def _choose_related(self) -> list[ColumnPair]:
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import minimum_spanning_tree
-
         first, second = self.strengths.pairs()
         table = self.strengths.table(first, second, np.nan)
         known = (~np.isnan(table)).sum(axis=0)
         # A relation is as dependable as its strength on a weak day. NaN sorts last.
         weak_day = np.sort(table, axis=0)[known // 5, np.arange(len(first))]
         chosen = (known >= LEAST_SLICES) & (weak_day >= LEAST_STRENGTH * STRONGEST)
-        size = len(self.names)
-        ends = first[chosen].astype(np.int32), second[chosen].astype(np.int32)
-        tree = minimum_spanning_tree(coo_array((-weak_day[chosen], ends), (size, size))).nonzero()
-        partners = np.bincount(np.concatenate(tree), minlength=size)
-        related = []
-        for pair in sorted(zip(*(side.tolist() for side in tree), strict=True)):
-            # The column with fewer partners is the likelier to blame.
-            column, partner = sorted(pair, key=lambda at: partners[at])
-            related.append(ColumnPair(self.names[column], self.names[partner]))
-        return related
+        tree = strongest_tree(first[chosen], second[chosen], weak_day[chosen])
+        return [ColumnPair(self.names[column], self.names[partner]) for column, partner in tree]
 
     def _choose_missing_together(self) -> list[ColumnPair]:
         low, high = self.nulls.pairs()
