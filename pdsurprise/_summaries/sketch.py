@@ -7,7 +7,7 @@ histogram.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -156,7 +156,8 @@ class Sketch:
         if not self.segments[-1:].any():
             return self
         order = np.lexsort((self.shifts, self.tops))
-        return replace(self.take(order), segments=np.zeros_like(self.segments)).merged()
+        segments = np.zeros(len(order), np.intp)
+        return Sketch(segments, self.tops[order], self.shifts[order], self.counts[order]).merged()
 
     def coarsened(self, shifts: Array | int) -> "Sketch":
         """Each bucket widened to at least its shift."""
