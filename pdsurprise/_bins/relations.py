@@ -107,17 +107,16 @@ def _information(bins: Array, weights: Array) -> Array:
     return np.where(information > np.maximum(LEAST_INFORMATION, 4 * chance), information, 0)
 
 
-def shuffled(tables: Array) -> Array:
-    """The counts that each table would have on average if one of its columns were shuffled."""
-    rows = np.maximum(tables.sum(axis=(-2, -1), keepdims=True), 1)
-    return np.asarray(
-        tables.sum(axis=-1, keepdims=True) * tables.sum(axis=-2, keepdims=True) / rows
-    )
+def expected_counts(tables: Array) -> Array:
+    """Those that each table would have on average if one of its two columns were shuffled."""
+    totals = tables.sum(axis=(-2, -1), keepdims=True)
+    shares = tables.sum(axis=-1, keepdims=True) / np.where(totals > 0, totals, 1)
+    return np.asarray(shares * tables.sum(axis=-2, keepdims=True))
 
 
 def pointwise_information(tables: Array) -> Array:
     """In each cell, the log of how much commoner it is than if the columns were independent."""
-    return np.asarray(np.log((tables + HALF_ROW) / (shuffled(tables) + HALF_ROW)))
+    return np.asarray(np.log((tables + HALF_ROW) / (expected_counts(tables) + HALF_ROW)))
 
 
 class RemainingStrength(NamedTuple):
@@ -135,7 +134,7 @@ def strength(tables: Array, joint: Array, apart: Array) -> RemainingStrength:
     """
     ratios = np.broadcast_to((joint + HALF_ROW) / (apart + HALF_ROW), tables.shape)
     rows, columns = tables.sum(axis=-1, keepdims=True), tables.sum(axis=-2, keepdims=True)
-    scores, unrelated = np.log(ratios), shuffled(tables)
+    scores, unrelated = np.log(ratios), expected_counts(tables)
     fitted = ratios * unrelated
     for _ in range(_ROUNDS):  # iterative proportional fitting
         fitted *= rows / (fitted.sum(axis=-1, keepdims=True) + 1e-300)

@@ -3,13 +3,14 @@
 import numpy as np
 
 from .._bins.axes import Role
+from .._bins.relations import expected_counts
 from .._constants import KEPT_ROWS, REPEATED_ROWS
 from .._signals import words
 from .._values import scalars
 from .._values.column import Numbers, without_nulls
 from .._values.kernels import Array
 from .binned import BinnedRows
-from .scores import cell_terms, expected_counts
+from .scores import cell_terms
 from .target import Target
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._bins.chance import hypergeometric_mean, is_sparse
 from .._bins.measures import Pair, Scores
+from .._bins.relations import expected_counts
 from .._values.kernels import Array
 
 
@@ -21,11 +22,6 @@ def cell_terms(table: Array) -> Array:
     from scipy.special import kl_div
 
     return np.asarray(kl_div(table, expected_counts(table)))
-
-
-def expected_counts(table: Array) -> Array:
-    """If its rows and columns were independent."""
-    return np.outer(table.sum(axis=1) / table.sum(), table.sum(axis=0))
 
 
 def dependence(table: Array) -> Dependence:

@@ -41,7 +41,7 @@ def _read_from_tables(batch: Batch) -> Iterator[Readings]:
         tables.append(histogram.at(batch.keys).reshape(-1, *relation.table.shape))
     ours = relations.pad(tables)
     (theirs,) = relations.pad([relation.table[np.newaxis] for relation in counted])
-    left, variance = relations.strength(ours, theirs, relations.shuffled(theirs))
+    left, variance = relations.strength(ours, theirs, relations.expected_counts(theirs))
     n, m = ours.sum(axis=(2, 3)), theirs.sum(axis=(1, 2))
 
     for at, relation in enumerate(counted):

@@ -1,6 +1,7 @@
 """The signals of a batch whose rows are those of an earlier one: some of them, or all."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -126,12 +127,15 @@ def _read_copy(batch: Batch) -> Iterator[Readings]:
         return
     hint = "" if batch.layout.over else "; if this is a retry of it, say so with key="
 
+    @cache
+    def were_copies() -> Array:
+        return pd.Series([known[x] for x in past]).duplicated().to_numpy()
+
     def fault(summary: BatchSummary, others: Sequence[BatchSummary]) -> str:
         twins = [other for other in others if known[other] == known[summary]]
         if not twins or values(summary) <= CODES:
             return ""
-        were_copies = pd.Series([known[x] for x in past]).duplicated().to_numpy()
-        if is_usual(past, were_copies, [summary]).item():
+        if is_usual(past, were_copies(), [summary]).item():
             return ""
         return f"the rows are those of batch {scalars.show(twins[-1].key)} again{hint}"
 

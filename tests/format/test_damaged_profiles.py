@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from support import ROOT, fixture_days, fixture_rows, reloaded, zoo
 
 from pdsurprise import Profile
+from pdsurprise._format.packing import pack, unpack
 
 
 def saved(name):
@@ -133,4 +134,16 @@ def test_a_slice_that_lost_some_of_its_values_is_refused(damage):
     columns = data["history"]["slices"][0]["columns"]
     columns[0] = {key: x for key, x in (columns[0] | damage).items() if x is not None}
     with pytest.raises(ValueError, match="in slice 1, in column 'x'"):
+        Profile.from_dict(data)
+
+
+@pytest.mark.parametrize("gap", [0, -1])
+def test_buckets_that_repeat_or_go_back_are_refused(gap):
+    rows = pd.DataFrame({"x": np.arange(1, 1001) / 7, "day": 1})
+    data = rows.surprise.profile(over="day").to_dict()
+    (column,) = data["history"]["slices"][0]["columns"]
+    numbers = unpack([column], "buckets").values
+    numbers[3] = gap  # after the shift, the number of buckets and the first bucket
+    column["buckets"] = pack(numbers)
+    with pytest.raises(ValueError, match=r"in column 'x'.*out of order"):
         Profile.from_dict(data)

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from pdsurprise._format.packing import pack, unpack
 
+ELEVEN_BYTES = base64.b64encode(bytes([0x80] * 10 + [1])).decode()  # too many for 64 bits
+
 
 def test_numbers_are_packed_as_in_the_dwarf_standards_table_of_leb128():
     packed = pack(np.array([2, 127, 128, 129, 12857]))
@@ -20,7 +22,7 @@ def test_any_numbers_come_back(rows):
     assert [unpacked.values[row].tolist() for row in unpacked.slices()] == rows
 
 
-@pytest.mark.parametrize("text", ["AAA", "A!AA", "é", "gA=="])
+@pytest.mark.parametrize("text", ["AAA", "A!AA", "é", "gA==", ELEVEN_BYTES])
 def test_damaged_text_is_refused_by_its_fields_name(text):
     with pytest.raises(ValueError, match='"counts" is cut short, or holds no numbers'):
         unpack([{"counts": text}], "counts")

@@ -1,6 +1,9 @@
 """The fast kernels equal the plain definition: sort, then search."""
 
+from itertools import product
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -88,3 +91,18 @@ def test_codes_are_counted(rng, size, dtype, labels):
 def test_codes_are_ordered_as_by_a_stable_argsort(rng, rows, size):
     codes = size - 1 - rng.integers(0, 3, rows) * (size // 3)
     assert np.array_equal(kernels.stable_order(codes, size), codes.argsort(kind="stable"))
+
+
+def test_pairs_are_tabulated_as_by_crosstab(rng):
+    bins = rng.integers(0, 4, (300, 5)).astype(np.uint8)
+    weights = rng.integers(1, 9, 300)
+    tables = kernels.tables_of_pairs(bins, 4, weights)
+    for first, second in product(range(5), repeat=2):
+        expected = pd.crosstab(bins[:, first], bins[:, second], weights, aggfunc="sum").fillna(0)
+        np.testing.assert_array_equal(tables[first, :, second], expected)
+
+
+@given(st.lists(st.integers(-9, 9)), st.lists(st.integers(-9, 9)))
+def test_keys_are_found_as_by_isin(keys, others):
+    keys, others = np.array(keys, np.int64), np.array(others, np.int64)
+    np.testing.assert_array_equal(kernels.are_among(keys, others), np.isin(keys, others))
