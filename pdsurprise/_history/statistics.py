@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._constants import BAND_EDGES, BAND_ROWS, DEVIATIONS, KEPT_ROWS, LEAST_SLICES
-from .._summaries.sketch import Sketch, sums_between
+from .._constants import BAND_EDGES, BAND_ROWS, DEVIATIONS, INCIDENT_SHARE, KEPT_ROWS, LEAST_SLICES
+from .._summaries.sketch import INFINITY, Sketch, sums_between
 from .._values.kernels import Array, side_by_side
 from .usual import median
 
@@ -21,8 +21,11 @@ FIELDS = np.dtype(
     [
         ("rows", float),  # that aren't null
         ("zeros", float),
+        ("infinities", float, 2),  # -inf and inf
+        # The rest leave out zeros and infinities, whose share would else swamp them.
+        ("others", float),
         ("negatives", float),
-        # The rest leave out the zeros, whose share would else swamp them. They are NaN without any.
+        # These are NaN without any others.
         ("least", float),
         ("greatest", float),
         ("bands", float, HIGH + 1),  # the mean between each two of BAND_EDGES
@@ -31,7 +34,7 @@ FIELDS = np.dtype(
     ]
 )
 _BLANK = np.full(1, np.nan, FIELDS)
-_BLANK[["rows", "zeros", "negatives"]] = 0
+_BLANK[["rows", "zeros", "infinities", "others", "negatives"]] = 0
 
 
 def spread(statistics: Array) -> Array:
@@ -41,7 +44,7 @@ def spread(statistics: Array) -> Array:
 
 def bands(statistics: Array, chosen: Sequence[int]) -> Array:
     """By band, in a new axis, its mean and the standard error of that."""
-    has_rows = statistics["rows"] - statistics["zeros"] >= BAND_ROWS
+    has_rows = statistics["others"] >= BAND_ROWS
     is_known = has_rows[..., np.newaxis] | np.equal(chosen, MIDDLE)
     means = np.where(is_known, statistics["bands"].take(chosen, axis=-1), np.nan)
     return side_by_side(means, statistics["errors"].take(chosen, axis=-1))
@@ -49,8 +52,7 @@ def bands(statistics: Array, chosen: Sequence[int]) -> Array:
 
 def known_spread(statistics: Array) -> Array:
     """The spread, or NaN where too few rows tell it."""
-    has_rows = statistics["rows"] - statistics["zeros"] >= KEPT_ROWS
-    return np.where(has_rows, spread(statistics), np.nan)
+    return np.where(statistics["others"] >= KEPT_ROWS, spread(statistics), np.nan)
 
 
 def outer_spread(statistics: Array) -> Array:
@@ -107,6 +109,31 @@ def wanders_near_zero(statistics: Array) -> bool:
     return bool(reach > max(abs(centres[nearer]), median(spread(statistics)).item()))
 
 
+def usual_infinities(slices: Array) -> Array:
+    """Whether more than a few slices hold -inf, and inf, as a logarithm or a ratio may."""
+    with_one = slices["infinities"].any(axis=1).sum(axis=0)
+    with_rows = slices["rows"].any(axis=1).sum()
+    return np.asarray(with_one > INCIDENT_SHARE * with_rows)
+
+
+def with_infinities(statistics: Array, but_for: Array) -> Array:
+    """A copy in which each end or band that an infinity reaches is infinite.
+
+    `but_for` says whether -inf, and inf, stay left out.
+    """
+    rows = statistics["rows"] - statistics["zeros"]
+    below, above = np.moveaxis(statistics["infinities"] * ~but_for, -1, 0)
+    statistics = statistics.copy()
+    statistics["least"][below > 0] = -LARGEST
+    statistics["greatest"][above > 0] = LARGEST
+    is_low = below[..., np.newaxis] > rows[..., np.newaxis] * _EDGES[:-1]
+    is_high = above[..., np.newaxis] > rows[..., np.newaxis] * (1 - _EDGES[1:])
+    statistics["bands"][is_low] = -LARGEST
+    statistics["bands"][is_high] = LARGEST
+    statistics["errors"][is_low | is_high] = 0
+    return statistics
+
+
 def blank(shape: tuple[int, ...]) -> Array:
     """Records of no rows."""
     return _BLANK.repeat(math.prod(shape)).reshape(shape)
@@ -117,10 +144,14 @@ def statistics_of(sketch: Sketch, segments: int, *, are_dates: bool) -> Array:
     found = blank((segments,))
     is_zero = (sketch.tops == 0) & (sketch.shifts == 0) & (not are_dates)  # whose 0 is 1970
     found["zeros"][sketch.segments[is_zero]] = sketch.counts[is_zero]
-    sketch = sketch.take(~is_zero)
+    is_infinite = abs(sketch.tops) == INFINITY
+    if np.count_nonzero(is_infinite):
+        infinite = sketch.take(is_infinite)
+        found["infinities"][infinite.segments, (infinite.tops > 0).astype(int)] = infinite.counts
+    sketch = sketch.take(~(is_zero | is_infinite))
     bounds = sketch.bounds(segments)
-    rows = sums_between(sketch.counts, bounds)
-    found["rows"] = rows + found["zeros"]
+    found["others"] = rows = sums_between(sketch.counts, bounds)
+    found["rows"] = rows + found["zeros"] + found["infinities"].sum(axis=1)
     found["negatives"] = sums_between(sketch.counts * (sketch.tops <= 0), bounds)
     if not len(sketch):
         return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,7 +15,13 @@ from .._history.history import History
 from .._history.moving import DatePart, Trend
 from .._history.pairs import MeasuredPairs
 from .._history.stack import Stack
-from .._history.statistics import Lately, blank, wanders_near_zero
+from .._history.statistics import (
+    Lately,
+    blank,
+    usual_infinities,
+    wanders_near_zero,
+    with_infinities,
+)
 from .._reference.expected import EACH_CODE, ExpectedColumn
 from .._reference.observe import Arrival
 from .._summaries.batch import BatchSummary
@@ -221,7 +227,10 @@ class ColumnSubject(BinnedSubject):
         )
         if is_calendar or self.stacks is None or scalars.is_date(self.stacks[1].kind):
             return None
-        return self.statistics
+        sides = self.statistics
+        if sides and (sides.ours["infinities"].any() or sides.theirs["infinities"].any()):
+            return sides.read(partial(with_infinities, but_for=usual_infinities(sides.theirs)))
+        return sides
 
     @cached_property
     def measurements(self) -> Sides | None:

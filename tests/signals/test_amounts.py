@@ -6,6 +6,7 @@ import pytest
 from shop import START, failed, learned, message, orders
 from support import reloaded
 
+import pdsurprise
 from examples.flights import load
 
 
@@ -56,6 +57,64 @@ def test_a_fault_in_steady_amounts_fails_its_signal(amounts, signal, change):
 )
 def test_a_small_change_passes(amounts, change):
     assert signals(amounts, change) == set()
+
+
+def ratios(rng, share, infinity=np.inf):
+    """A steady share of the rows divide by zero."""
+    return feed(
+        lambda _, rows: np.where(rng.random(rows) < share, infinity, rng.lognormal(3, 0.6, rows))
+    )
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+@pytest.mark.parametrize("share", [0.002, 0.01, 0.3])
+@pytest.mark.parametrize(
+    ("signal", "change"),
+    [
+        ("extreme", lambda x: x.mask(x.index == 5, 1e9)),
+        ("extreme", lambda x: x.mask(x.index == 5, -20)),
+        ("level", lambda x: x * 1.3),
+    ],
+)
+def test_usual_infinities_hide_no_fault(rng, share, infinity, signal, change):
+    assert signal in signals(ratios(rng, share, infinity), change)
+
+
+def test_usual_infinities_are_left_out_of_the_bands_and_the_ends():
+    days = feed(lambda day, rows: np.r_[1 : rows + 1, [np.inf] * (day % 20), [-np.inf] * 50])
+    table = days(39).surprise.compare(learned(days)).signals.set_index(["signal", "value"])
+    observed = table["observed"].sort_index()
+    assert observed["level"].to_dict() == pytest.approx(
+        {"low": 55.5, "middle": 500.5, "high": 945.5}
+    )
+    assert observed["extreme"].to_dict() == {"least": 1, "greatest": 1000}
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+def test_the_other_infinity_is_still_extreme(rng, infinity):
+    days = ratios(rng, 0.02, infinity)
+    assert "extreme" in signals(days, lambda x: x.mask(x.index == 5, -infinity))
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+def test_more_of_a_usual_infinity_fails(rng, infinity):
+    assert signals(ratios(rng, 0.02, infinity), lambda x: x.mask(x.index < 200, infinity))
+
+
+def test_a_steady_share_of_infinities_passes_from_the_first_day(rng, tmp_path):
+    days = ratios(rng, 0.01)  # which is where the high band ends
+    guard = pdsurprise.Guard(tmp_path, over="date")
+    for day in range(12):
+        guard.check(days(day))
+    assert guard.log["verdict"].tolist()[-5:] == ["passed"] * 5
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+def test_new_infinities_fail_in_the_first_week(amounts, infinity):
+    usual = pd.concat(map(amounts, range(3))).surprise.profile(over="date")
+    batch = amounts(3)
+    spoiled = batch.assign(x=batch["x"].mask(batch.index < 50, infinity))
+    assert ("x", "level") in failed(spoiled, usual)
 
 
 def test_the_bands_are_means_between_quantiles():
