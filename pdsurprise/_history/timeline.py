@@ -1,7 +1,7 @@
 """When a history's slices were, and when a new batch is beside them."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -21,11 +21,21 @@ def day_of_month(date: pd.Timestamp) -> int:
     return 0 if date.is_month_end else date.day
 
 
-_CALENDAR: Sequence[Callable[[pd.Timestamp], int]] = (
-    lambda date: date.hour,
-    lambda date: date.day_of_week,
-    day_of_month,
-)
+def _hour(date: pd.Timestamp) -> int:
+    return date.hour
+
+
+def _weekday(date: pd.Timestamp) -> int:
+    return date.day_of_week
+
+
+CalendarPart = Callable[[pd.Timestamp], int]
+_CYCLES: Mapping[CalendarPart, pd.Timedelta] = {
+    _hour: SHORT_DAY,
+    _weekday: SHORT_DAY + pd.Timedelta(days=6),
+    day_of_month: SHORT_DAY + pd.Timedelta(days=27),
+}
+"""The least time in which each part of the calendar comes round."""
 
 
 class Season(NamedTuple):
@@ -52,7 +62,7 @@ class Timeline(NamedTuple):
         """None stands for rows of which nothing is known, such as several batches together."""
         seasons = [
             Season(_kinds(slices, part), _kinds(new, part), is_monthly=part is day_of_month)
-            for part in _CALENDAR
+            for part in _calendar_parts(slices)
         ]
         has_dates = (any(x and x.date is not None for x in side) for side in (slices, new))
         if not all(has_dates):
@@ -60,6 +70,20 @@ class Timeline(NamedTuple):
         seasons = [season for season in seasons if _comes_round(season.past)]
         accepted = np.array([batch.is_accepted for batch in slices], dtype=bool)
         return cls(*_times(slices, new), seasons, _precedents(slices, new), accepted)
+
+
+def _steps(slices: Sequence[BatchSummary]) -> list[pd.Timedelta]:
+    """The times from one date to the next."""
+    dates = sorted({batch.date for batch in slices if batch.date is not None})
+    return [after - before for before, after in pairwise(dates)]
+
+
+def _calendar_parts(slices: Sequence[BatchSummary]) -> list[CalendarPart]:
+    """Those whose cycle holds several batches. The weekday on which a month starts says nothing."""
+    if not (steps := sorted(_steps(slices))):
+        return []
+    usual_step = steps[(len(steps) - 1) // 2]
+    return [part for part, cycle in _CYCLES.items() if usual_step < cycle]
 
 
 def _precedents(slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> Array:
@@ -75,11 +99,10 @@ def _of_its_kind(
     slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]
 ) -> list[list[int]]:
     """For each new batch, the slices of its hour or, in a daily feed, of its weekday."""
-    dates = sorted({batch.date for batch in slices if batch.date is not None})
-    step = min((after - before for before, after in pairwise(dates)), default=None)
+    step = min(_steps(slices), default=None)
     if step is None or step >= 2 * SHORT_DAY:
         return [[] for _ in new]
-    part = _CALENDAR[0 if step < SHORT_DAY else 1]
+    part = _hour if step < SHORT_DAY else _weekday
     kinds = _kinds(slices, part)
     return [
         ((kinds == kind) & (kind != UNKNOWN)).nonzero()[0].tolist() for kind in _kinds(new, part)
@@ -105,7 +128,7 @@ def is_usual(
     usual = np.array([*map(goes_on, _of_its_kind(slices, batches))], dtype=bool)
     usual |= goes_on(range(len(slices)))
     unexplained = happened.copy()
-    for part in _CALENDAR:
+    for part in _calendar_parts(slices):
         kinds = _kinds(slices, part)
         if _comes_round(kinds):
             times, all_times = (np.bincount(kinds + 1, x) for x in (happened, None))
@@ -119,7 +142,7 @@ def is_usual(
     return np.asarray(usual | (unexplained.sum() > INCIDENT_SHARE * len(slices)))
 
 
-def _kinds(batches: Sequence[BatchSummary | None], part: Callable[[pd.Timestamp], int]) -> Array:
+def _kinds(batches: Sequence[BatchSummary | None], part: CalendarPart) -> Array:
     return np.array([part(x.date) if x and x.date is not None else UNKNOWN for x in batches], int)
 
 

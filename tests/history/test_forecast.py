@@ -265,3 +265,17 @@ def test_a_day_of_hours_lets_an_hour_be_like_yesterdays(rng):
 def test_januarys_profile_fails_each_column_that_the_blizzard_halves(january, blizzard):
     halved = ["dep_time", "dep_delay", "arr_time", "arr_delay", "air_time"]
     assert failed(blizzard, january.surprise.profile(over="date")) >= {(x, "nulls") for x in halved}
+
+
+def test_a_monthly_feed_has_no_weekdays(rng):
+    """February and March 1990 start on a Thursday, and so does August 1991."""
+    starts = pd.date_range("1990-01-01", "1991-08-01", freq="MS")
+
+    def make(month):
+        is_odd = month in (1, 2)
+        heights = rng.lognormal(6, 1, 8 if is_odd else 200)
+        is_zero = rng.random(len(heights)) < (0 if is_odd else 0.4)
+        return pd.DataFrame({"date": starts[month], "height": np.where(is_zero, 0, heights)})
+
+    usual = pd.concat(make(month) for month in range(19) if month != 10)
+    assert failed(make(19), usual.surprise.profile(over="date")) == set()
