@@ -31,15 +31,13 @@ class Pairs(NamedTuple):
         strengths, nulls = [NO_CELLS], [NO_CELLS]
         for start in range(0, len(names), RELATION_BLOCK):
             run = range(start, min(start + RELATION_BLOCK, len(names)))
-            groups = [_groups(table[:, at], weights, names[at] in labelled) for at in run]
-            tables = tables_of_pairs(np.column_stack(groups), PAIR_GROUPS + 1, weights)
-            strength = _cramers_v(tables[:, :-1, :, :-1])
+            groupings = [_groupings(table[:, at], weights, names[at] in labelled) for at in run]
+            strength, together = _measure(groupings, weights)
             first, second = np.triu(~np.isnan(strength), 1).nonzero()
             points = np.rint(STRONGEST * strength[first, second]).astype(np.int64)
             strengths.append(Cells(start + first, start + second, points))
 
-            together = np.triu(tables[:, -1, :, -1]).astype(np.int64)
-            first, second = together.nonzero()
+            first, second = np.triu(together).nonzero()
             nulls.append(Cells(start + first, start + second, together[first, second]))
         return cls(list(names), int(weights.sum()), Cells.join(strengths), Cells.join(nulls))
 
@@ -60,22 +58,48 @@ class Pairs(NamedTuple):
 NO_PAIRS = Pairs((), 0, NO_CELLS, NO_CELLS)
 
 
-def _groups(values: Array, weights: Array, is_labels: bool) -> Array:
-    """Each row's group by the sample's own quantiles or commonest labels. A null's is the last."""
+def _groupings(values: Array, weights: Array, is_labels: bool) -> list[Array]:
+    """Each row's group, in one or two ways. A null's group is the last."""
     present = ~np.isnan(values)
     places = np.unique(values[present], return_inverse=True)[1]
     counts = np.bincount(places, weights[present])
-    if is_labels:
-        ranks = (-counts).argsort(kind="stable").argsort()
-        groups = np.where(counts >= REPEATED_ROWS, ranks.clip(max=PAIR_GROUPS - 1), PAIR_GROUPS - 1)
-    else:
-        # No value counts for more than its group, so that a common one leaves the rest room.
-        shares = np.minimum(counts, counts.sum() / PAIR_GROUPS)
-        middles = (shares.cumsum() - shares / 2) / max(shares.sum(), 1e-300)
-        groups = (middles * PAIR_GROUPS).astype(np.intp).clip(max=PAIR_GROUPS - 1)
-    found = np.full(len(values), PAIR_GROUPS)
-    found[present] = groups[places]
-    return found
+    groupings = []
+    for groups in _of_labels(counts) if is_labels else [_of_numbers(counts)]:
+        groupings.append(np.full(len(values), PAIR_GROUPS))
+        groupings[-1][present] = groups[places]
+    return groupings
+
+
+def _of_numbers(counts: Array) -> Array:
+    """Each value's group by the sample's own quantiles, from the rows of each in order."""
+    # No value counts for more than its group, so that a common one leaves the rest room.
+    shares = np.minimum(counts, counts.sum() / PAIR_GROUPS)
+    middles = (shares.cumsum() - shares / 2) / max(shares.sum(), 1e-300)
+    return np.asarray((middles * PAIR_GROUPS).astype(np.intp).clip(max=PAIR_GROUPS - 1))
+
+
+def _of_labels(counts: Array) -> list[Array]:
+    """The commonest labels each have a group, and the rest share one.
+
+    In a short batch even the commonest are rare. Keeping them apart is then a matter of chance, but
+    pooling them may hide the relation, so both are tried.
+    """
+    rest = PAIR_GROUPS - 1
+    ranks = (-counts).argsort(kind="stable").argsort().clip(max=rest)
+    pooled, apart = (np.where(counts >= least, ranks, rest) for least in (REPEATED_ROWS, 2))
+    return [pooled] if np.array_equal(pooled, apart) else [pooled, apart]
+
+
+def _measure(groupings: Sequence[Sequence[Array]], weights: Array) -> tuple[Array, Array]:
+    """By pair of columns, the greatest strength among their groupings, and their common nulls."""
+    firsts = np.cumsum([0, *map(len, groupings[:-1])])
+    groups = np.column_stack([each for of_column in groupings for each in of_column])
+    tables = tables_of_pairs(groups, PAIR_GROUPS + 1, weights)
+    strength = _cramers_v(tables[:, :-1, :, :-1])
+    for axis in (0, 1):  # NaN stays, since rare labels alone tell too little
+        strength = np.maximum.reduceat(strength, firsts, axis)
+    nulls = tables[:, -1, :, -1][np.ix_(firsts, firsts)]
+    return strength, nulls.astype(np.int64)
 
 
 def _cramers_v(tables: Array) -> Array:
