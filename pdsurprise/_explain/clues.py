@@ -55,6 +55,7 @@ def with_clues(
         swaps=swaps,
         gaps=_gaps(findings, layout),
         kept={x.key[-1:]: x.observed / x.expected for x in _too_few_rows(findings)},
+        may_be_several=any(x.summary.key is None for x in layout.observed.arrivals.values()),
     )
     return replace(findings, clues=clues)
 

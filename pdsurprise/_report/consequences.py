@@ -12,6 +12,7 @@ from .._signals.other_dates import LAG, STILL_DATES
 from .._signals.scales import Share
 from .._signals.shares import CAP, UNIQUE_VALUES
 from .._signals.stale import COPY
+from .._verdict.findings import Clues
 from .statements import ONE_VALUE_SIGNALS, RELATIONS, VALUES, Statement
 
 _SIDE_EFFECTS = {
@@ -24,7 +25,7 @@ _SEVERAL_BATCHES = 2.5  # times the most rows that are usual
 _MOST_ABSENCES = 2  # a load that stops leaves one in each column that follows the clock
 
 
-def causes_only(statements: Sequence[Statement]) -> list[Statement]:
+def causes_only(statements: Sequence[Statement], clues: Clues) -> list[Statement]:
     found = [said for said in statements if not _follows_from_lost_values(said, statements)]
     # Each rule sees all of these, since a consequence can have consequences of its own.
     consequences = [
@@ -32,7 +33,7 @@ def causes_only(statements: Sequence[Statement]) -> list[Statement]:
         *_relations_of_failing_columns(found),
         *_effects_of_wrong_rows(found),
     ]
-    return _with_extra_rows_explained(_without(found, consequences))
+    return _with_extra_rows_explained(_without(found, consequences), clues)
 
 
 def _without(statements: Sequence[Statement], unwanted: Sequence[Statement]) -> list[Statement]:
@@ -101,16 +102,16 @@ def _tells_of_wrong_rows(said: Statement) -> bool:
     return said.is_of_batch and (has_lost_rows or said.topic == COPY.name)
 
 
-def _with_extra_rows_explained(statements: list[Statement]) -> list[Statement]:
+def _with_extra_rows_explained(statements: list[Statement], clues: Clues) -> list[Statement]:
     """By the repeats, which then join their line, or as several batches at once."""
     by_topic = {said.topic: said for said in statements if said.alarm}
     rows = by_topic.get(ROW_COUNT.name)
     if rows is None or rows.alarm is None or rows.change < 0:
         return statements
-    text = rows.text
+    text, reading = rows.text, rows.alarm.reading
     if repeats := by_topic.get(REPEATED_ROWS.name):
         text += f"; {repeats.text}"
-    elif rows.alarm.reading.observed > _SEVERAL_BATCHES * rows.alarm.reading.most:
+    elif clues.may_be_several and reading.observed > _SEVERAL_BATCHES * reading.most:
         text += "; if these are several batches, check each by itself, or all with over="
     others = [said for said in statements if said is not rows and said is not repeats]
     return [rows._replace(text=text), *others]

@@ -30,7 +30,7 @@ def account_of(findings: Findings, failures: Sequence[Finding]) -> Account:
 
     causes = []
     for of_one_slice in merging.group_by(statements, lambda said: merging.slice_of(findings, said)):
-        causes += causes_only(of_one_slice)
+        causes += causes_only(of_one_slice, findings.clues)
 
     lines = [_swap_line(pair) for pair in swaps]
     lines += [_line(findings, event) for event in merging.into_events(findings, causes)]

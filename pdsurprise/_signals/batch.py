@@ -63,7 +63,8 @@ def _read_no_rows(batch: Batch) -> Iterator[Readings]:
 
 
 def _say_rows(reading: Reading) -> str:
-    usual = words.between(f"{max(reading.least, 0):,.0f}", f"{reading.most:,.0f}")
+    least = max(reading.least, 1)  # the forecast is for a batch that has rows
+    usual = words.between(f"{least:,.0f}", f"{max(reading.most, least):,.0f}")
     return f"{reading.observed:,.0f}, usually {usual}"
 
 

@@ -41,8 +41,17 @@ def says(reading: Reading) -> str:
     other = next(
         (x for x in rows if (x.after > x.before) != (rows[0].after > rows[0].before)), None
     )
-    told = [rows[0], *([other] if other and other.psi >= rows[0].psi / 4 else [])]
+    told = [rows[0]]
+    if other and other.psi >= rows[0].psi / 4 and not _is_as_usual(comparison, group, other):
+        told.append(other)
     return "; ".join(_of_bin(comparison, group, row) for row in told)
+
+
+def _is_as_usual(comparison: Comparison, group: int, row: BinRow) -> bool:
+    """Whether these bins' share lies within that of a history's ordinary batches."""
+    bins = _mask(comparison, row)
+    usual = _usual_range(comparison, group, bins, _is_value(comparison, group))
+    return usual is not None and usual[0] <= _shares(comparison, group)[0][bins].sum() <= usual[1]
 
 
 def edges_of(axis: Axis) -> Edges | None:

@@ -213,6 +213,8 @@ class Clues:
     """The hours that a batch lacks, such as "after 16:00", if its rows or its clock failed."""
     kept: Mapping[Key, float] = field(default_factory=dict)
     """A short batch's share of its usual rows, by the last part of its key."""
+    may_be_several: bool = False
+    """Whether the rows could be those of several batches, since no one key stands for them."""
 
 
 @dataclass(frozen=True, slots=True)

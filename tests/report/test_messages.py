@@ -375,3 +375,30 @@ def test_a_source_that_rests_on_weekends_is_gone_on_a_weekday(rng):
 
     told = message(sales(30).query("source != 'branch'"), learned(sales))
     assert "source: 'branch' is gone" in told
+
+
+def test_many_rows_may_be_several_batches_only_if_no_key_says_that_they_are_one(rng, usual):
+    hint = "if these are several batches"
+    week = pd.concat(orders(rng, day) for day in range(28, 35))
+    assert hint in message(week, usual)
+    assert hint in message(week.drop(columns="date"), usual)
+    assert hint not in message(orders(rng, 28, 7000), usual)
+    assert hint not in message(orders(rng, 28, 7000), usual, over=DAILY)
+
+
+def test_no_feed_usually_has_0_rows_unless_a_batch_was_empty(rng):
+    """Weekends are shorter, so their forecast less the weekdays' greatest error is under 1."""
+    sizes = [8, 4, 12, 9, 7, 1, 2, 11, 8, 5, 9, 8, 1, 1]
+    usual = learned(lambda day: orders(rng, day, sizes[day % 14]))
+    assert lines(orders(rng, 33, 60), usual)[0].startswith("rows: 60, usually 1 to ")
+
+
+def test_a_label_that_shrank_is_told_only_if_its_share_is_unusual_too(rng):
+    def make(day, *rows):
+        return orders(rng, day, sum(rows)).assign(pay=np.repeat(["card", "app", "cash"], rows))
+
+    # The app has 70% on weekdays, and 20% on the short weekends.
+    usual = learned(lambda day: make(day, *((156, 40, 4) if day % 7 > 4 else (560, 1400, 40))))
+    signals = make(29, 560, 440, 1000).surprise.compare(usual, "pay").signals
+    (said,) = signals.query("signal == 'psi'")["message"]
+    assert said == "50% of values are 'cash', usually 2%"
