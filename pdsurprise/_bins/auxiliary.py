@@ -276,6 +276,7 @@ class Hashed:
 
 
 def _buckets(column: Column, axis: Commonest) -> Iterator[Array]:
+    """Each value's bucket, block by block. A block may be overwritten by the next."""
     if axis.labels and isinstance(column, Labels):
         return iter([(column.hashes() % _BUCKETS).take(column.codes)])
     numbers = column.as_numbers()

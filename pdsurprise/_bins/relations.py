@@ -108,7 +108,7 @@ def _information(bins: Array, weights: Array) -> Array:
 
 
 def expected_counts(tables: Array) -> Array:
-    """Those that each table would have on average if one of its two columns were shuffled."""
+    """Each table's counts, on average, if one of its two columns were shuffled."""
     totals = tables.sum(axis=(-2, -1), keepdims=True)
     shares = tables.sum(axis=-1, keepdims=True) / np.where(totals > 0, totals, 1)
     return np.asarray(shares * tables.sum(axis=-2, keepdims=True))

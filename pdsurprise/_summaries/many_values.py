@@ -73,7 +73,7 @@ def _by_counting(values: Array) -> tuple[Sketch, Sketch] | None:
 
 
 def _count_exactly(values: Array, wanted: Array, ends: Array, buckets: Sketch) -> Sketch:
-    """Each takes a pass over the values, unless its bucket is empty or holds only it."""
+    """The rows of each wanted value, by a pass over all the values unless its bucket tells."""
     tops = bucket_tops(to_keys(wanted), int(buckets.shifts[0]))
     places = buckets.tops.searchsorted(tops).clip(max=len(buckets) - 1)
     rows = np.where(buckets.tops[places] == tops, buckets.counts[places], 0)

@@ -43,7 +43,7 @@ def bucket_tops(keys: Array, shifts: Array | int) -> Array:
 
 
 def tops_of_numbered(numbers: Array, shifts: Array | int) -> Array:
-    """The same from buckets' numbers, which are `(key - 1) >> shift` for any key in them."""
+    """The greatest key of each bucket, from its number: `(key - 1) >> shift` for any key in it."""
     last = ~(~numbers << shifts)  # shifts ones in
     return np.asarray(np.minimum(last, INFINITY - 2) + 1)
 

@@ -221,7 +221,8 @@ def count_codes(codes: Array, size: int) -> Array:
         return np.roll(count_cells([codes], size + 1), 1)  # it counts -1 last
     # Counting bytes two at a time halves the work: each pair is a cell of a 256 x 256 table.
     even = np.ascontiguousarray(codes[: len(codes) // 2 * 2], np.int8).view(np.uint16)
-    pairs = count_cells((block.view(np.int64) for block in blocks_of(even)), 1 << 16)
+    cells = (block.view(np.int64) for block in blocks_of(even))  # which come widened to 64 bits
+    pairs = count_cells(cells, 1 << 16)
     pairs = pairs.reshape(256, 256)
     counts = np.roll(pairs.sum(axis=0) + pairs.sum(axis=1), 1)[: size + 1]
     return np.asarray(counts + count_codes(codes[2 * len(even) :], size))

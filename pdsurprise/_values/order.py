@@ -10,7 +10,7 @@ import numpy as np
 from .._constants import FEW
 from .kernels import BLOCK, Array, blocks_of, sorted_copy
 
-_SHORT = 1 << 15  # up to here, sorting everything is the fastest selection
+_FEW_TO_SORT = 1 << 15  # up to here, sorting everything is the fastest selection
 _BUCKETS = 1 << 12
 
 
@@ -54,7 +54,7 @@ class Ranks(NamedTuple):
 def select(values: Array, ranks: Ranks) -> OrderStatistics:
     """The values of the wanted ranks among the finite ones. NaN is ignored."""
     ordered = None
-    if len(values) <= _SHORT and values.dtype != object:
+    if len(values) <= _FEW_TO_SORT and values.dtype != object:
         values = ordered = sorted_copy(values)
     low = high = 0
     # Once they are sorted, the ends tell whether all are finite.
@@ -65,7 +65,7 @@ def select(values: Array, ranks: Ranks) -> OrderStatistics:
         return OrderStatistics(0, [], [], [], True, low, high)
 
     wanted = ranks.first(size)
-    narrow = size > _SHORT and values.dtype != object and len(wanted) <= _BUCKETS // 16
+    narrow = size > _FEW_TO_SORT and values.dtype != object and len(wanted) <= _BUCKETS // 16
     buckets = _bucket(values) if narrow else None
     if buckets is None:
         values = sorted_copy(values) if ordered is None else values
