@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._constants import FAR_YEARS, KEPT_SLICES, NEAR_DAYS, STRAY_ROWS
-from .._history.keys import Keyring
+from .._history.keys import Keyring, usual_step
 from .._sources.dates import as_date
 from .._sources.plan import NO_KEY, Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
@@ -117,24 +117,22 @@ def _far_from_the_last(
     date: pd.Timestamp | None, latest: Sequence[Record], folder: Folder
 ) -> tuple[str, bool]:
     """The sentence if it is, and whether it is so far that it must be a default such as 1970."""
-    dated = [record for record in latest if record.summary.date is not None]
-    dates = pd.Series([as_date(record.summary.date, None) for record in dated])
-    if date is None or dates.nunique() < 2:
+    by_arrival = (record.summary.date for record in sorted(latest, key=lambda x: x.verdict.written))
+    dates = [each.tz_localize(None) for each in by_arrival if each is not None]
+    if date is None or (step := usual_step(dates)) is None:
         return "", False
-    usual_step = dates.drop_duplicates().sort_values().diff().quantile(0.5, "lower")
-    reach = max(KEPT_SLICES * usual_step, pd.Timedelta(days=NEAR_DAYS))
+    reach = max(KEPT_SLICES * step, pd.Timedelta(days=NEAR_DAYS))
 
     # The last to be learned, to arrive or to fail: so one wrong date that was let in locks nothing,
     # and nor does a long run of failures.
-    arrived_last = max(range(len(dated)), key=lambda at: dated[at].verdict.written)
-    lasts = [dates.max(), dates[arrived_last], next(folder.before(END), END).day]
+    lasts = [max(dates), dates[-1], next(folder.before(END), END).day]
     gaps = [date.tz_localize(None) - last for last in lasts if last is not None]
     if min(map(abs, gaps)) <= reach:
         return "", False
     days, way = scalars.counted(abs(gaps[0]).days, "day"), "after" if gaps[0].days > 0 else "before"
     sentence = (
         f"rows are dated {scalars.show(date)}, {days} {way} the last batch, "
-        f"{scalars.show(dates.max())}; if that is right, say so with key="
+        f"{scalars.show(max(dates))}; if that is right, say so with key="
     )
     return sentence, abs(gaps[0]) > max(reach, pd.Timedelta(days=365 * FAR_YEARS))
 

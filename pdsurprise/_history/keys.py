@@ -1,7 +1,7 @@
 """The keys of a history's batches: which one a batch has, which are the same, and their order."""
 
 import copy
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -18,6 +18,18 @@ from .._values import errors, scalars
 _UNNAMED = "batch"
 _DAY = pd.Timedelta(days=1)
 SHORT_DAY = pd.Timedelta(hours=23)  # when the clocks go forward
+
+
+def steps_between(dates: Iterable[pd.Timestamp | None]) -> list[pd.Timedelta]:
+    """The times from each different date to the next, shortest first."""
+    known = sorted({date for date in dates if date is not None})
+    return sorted(after - before for before, after in pairwise(known))
+
+
+def usual_step(dates: Iterable[pd.Timestamp | None]) -> pd.Timedelta | None:
+    """The lower median of those. None if there are none."""
+    steps = steps_between(dates)
+    return steps[(len(steps) - 1) // 2] if steps else None
 
 
 class Keyring:
@@ -43,12 +55,11 @@ class Keyring:
     @cached_property
     def step(self) -> pd.Timedelta:
         """The least time from one date to the next."""
-        gaps = (after - before for before, after in pairwise(self._dates))
         if len(self._dates) < 2 and (calendar := self._over.calendar):
             start = pd.Timestamp(0) + calendar.grouper.freq
             length: pd.Timedelta = start + calendar.grouper.freq - start
             return length
-        return min(gaps, default=_DAY)
+        return min(steps_between(self._dates), default=_DAY)
 
     @property
     def is_within_days(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from .._constants import INCIDENT_SHARE, OFTEN, RECENT_SLICES, SIZE_GAP
 from .._summaries.batch import BatchSummary
 from .._values.kernels import Array
-from .keys import SHORT_DAY, position
+from .keys import SHORT_DAY, position, steps_between, usual_step
 
 UNKNOWN = -1
 
@@ -72,18 +72,10 @@ class Timeline(NamedTuple):
         return cls(*_times(slices, new), seasons, _precedents(slices, new), accepted)
 
 
-def _steps(slices: Sequence[BatchSummary]) -> list[pd.Timedelta]:
-    """The times from one date to the next."""
-    dates = sorted({batch.date for batch in slices if batch.date is not None})
-    return [after - before for before, after in pairwise(dates)]
-
-
 def _calendar_parts(slices: Sequence[BatchSummary]) -> list[CalendarPart]:
     """Those whose cycle holds several batches. The weekday on which a month starts says nothing."""
-    if not (steps := sorted(_steps(slices))):
-        return []
-    usual_step = steps[(len(steps) - 1) // 2]
-    return [part for part, cycle in _CYCLES.items() if usual_step < cycle]
+    step = usual_step(batch.date for batch in slices)
+    return [part for part, cycle in _CYCLES.items() if step is not None and step < cycle]
 
 
 def _precedents(slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> Array:
@@ -99,7 +91,7 @@ def _of_its_kind(
     slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]
 ) -> list[list[int]]:
     """For each new batch, the slices of its hour or, in a daily feed, of its weekday."""
-    step = min(_steps(slices), default=None)
+    step = min(steps_between(batch.date for batch in slices), default=None)
     if step is None or step >= 2 * SHORT_DAY:
         return [[] for _ in new]
     part = _hour if step < SHORT_DAY else _weekday

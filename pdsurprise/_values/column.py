@@ -144,7 +144,9 @@ class Labels:
             if kind == MIXED or not labels:  # those that are left may be of one kind, or none
                 kind = scalars.common_kind(map(scalars.kind_of, labels))
         weights = None if self.weights is None else self.weights[entries]
-        return Labels(kind, labels, codes, weights, self.categorical)
+        some = Labels(kind, labels, codes, weights, self.categorical)
+        some._hashes = None if self._hashes is None else self._hashes[used]
+        return some
 
     def as_labels(self) -> "Labels":
         return self
