@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._constants import FAR_YEARS, KEPT_SLICES, NEAR_DAYS, STRAY_ROWS
-from .._history.keys import Keyring, usual_step
+from .._history.keys import Keyring, steps_between
 from .._sources.dates import as_date
 from .._sources.plan import NO_KEY, Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
@@ -119,9 +119,10 @@ def _far_from_the_last(
     """The sentence if it is, and whether it is so far that it must be a default such as 1970."""
     by_arrival = (record.summary.date for record in sorted(latest, key=lambda x: x.verdict.written))
     dates = [each.tz_localize(None) for each in by_arrival if each is not None]
-    if date is None or (step := usual_step(dates)) is None:
+    if date is None or not (steps := steps_between(dates)):
         return "", False
-    reach = max(KEPT_SLICES * step, pd.Timedelta(days=NEAR_DAYS))
+    usual_step = steps[(len(steps) - 1) // 2]
+    reach = max(KEPT_SLICES * usual_step, pd.Timedelta(days=NEAR_DAYS))
 
     # The last to be learned, to arrive or to fail: so one wrong date that was let in locks nothing,
     # and nor does a long run of failures.

@@ -26,12 +26,6 @@ def steps_between(dates: Iterable[pd.Timestamp | None]) -> list[pd.Timedelta]:
     return sorted(after - before for before, after in pairwise(known))
 
 
-def usual_step(dates: Iterable[pd.Timestamp | None]) -> pd.Timedelta | None:
-    """The lower median of those. None if there are none."""
-    steps = steps_between(dates)
-    return steps[(len(steps) - 1) // 2] if steps else None
-
-
 class Keyring:
     """The keys that some batches have, and how a new batch's is written to match them."""
 

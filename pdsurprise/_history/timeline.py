@@ -11,7 +11,7 @@ import pandas as pd
 from .._constants import INCIDENT_SHARE, OFTEN, RECENT_SLICES, SIZE_GAP
 from .._summaries.batch import BatchSummary
 from .._values.kernels import Array
-from .keys import SHORT_DAY, position, steps_between, usual_step
+from .keys import SHORT_DAY, position, steps_between
 
 UNKNOWN = -1
 
@@ -72,9 +72,13 @@ class Timeline(NamedTuple):
         return cls(*_times(slices, new), seasons, _precedents(slices, new), accepted)
 
 
+def _least_step(slices: Sequence[BatchSummary]) -> pd.Timedelta | None:
+    return min(steps_between(batch.date for batch in slices), default=None)
+
+
 def _calendar_parts(slices: Sequence[BatchSummary]) -> list[CalendarPart]:
-    """Those whose cycle holds several batches. The weekday on which a month starts says nothing."""
-    step = usual_step(batch.date for batch in slices)
+    """Those whose cycle may hold several batches. The weekday that starts a month says nothing."""
+    step = _least_step(slices)
     return [part for part, cycle in _CYCLES.items() if step is not None and step < cycle]
 
 
@@ -91,7 +95,7 @@ def _of_its_kind(
     slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]
 ) -> list[list[int]]:
     """For each new batch, the slices of its hour or, in a daily feed, of its weekday."""
-    step = min(steps_between(batch.date for batch in slices), default=None)
+    step = _least_step(slices)
     if step is None or step >= 2 * SHORT_DAY:
         return [[] for _ in new]
     part = _hour if step < SHORT_DAY else _weekday

@@ -279,3 +279,14 @@ def test_a_monthly_feed_has_no_weekdays(rng):
 
     usual = pd.concat(make(month) for month in range(19) if month != 10)
     assert failed(make(19), usual.surprise.profile(over="date")) == set()
+
+
+def test_a_daily_feed_with_an_extra_batch_on_fridays_has_hours(rng):
+    def make(day, hour, rows):
+        return orders(rng, day, rows).assign(date=START + pd.Timedelta(days=day, hours=hour))
+
+    mornings = [make(day, 6, rng.poisson(1000)) for day in range(25)]
+    evenings = [make(day, 18, rng.poisson(200)) for day in (4, 11, 18)]
+    usual = pd.concat(mornings + evenings).surprise.profile(over="date")
+    assert failed(make(25, 6, 1000), usual) == failed(make(25, 18, 200), usual) == set()
+    assert failed(make(25, 18, 1000), usual) == ROWS
