@@ -9,7 +9,7 @@ import numpy as np
 
 from .._bins.axes import Edges, Key, Role
 from .._constants import SAME_FACTOR
-from .._history.statistics import MIDDLE
+from .._history.statistics import MIDDLE, stands_for_infinity
 from .._signals.amounts import LEVEL, TYPICAL
 from .._signals.catalogue import SIGNALS
 from .._signals.changes import edges_of
@@ -87,7 +87,8 @@ def _level_readings(findings: Findings) -> dict[Place, list[tuple[int, float, fl
     for source, row, band, observed, usual in table[fields].tolist():
         comparison = evidence.sources[source]
         place = comparison.keys[row], comparison.column
-        if place in failed and math.isfinite(observed + usual):
+        size = abs(observed) + abs(usual)
+        if place in failed and not math.isnan(size) and not stands_for_infinity(size):
             readings[place].append((band, observed, usual))
     return readings
 

@@ -22,10 +22,9 @@ FIELDS = np.dtype(
         ("rows", float),  # that aren't null
         ("zeros", float),
         ("infinities", float, 2),  # -inf and inf
-        # The rest leave out zeros and infinities, whose share would else swamp them.
-        ("others", float),
         ("negatives", float),
-        # These are NaN without any others.
+        ("others", float),  # than zeros and infinities, whose share would swamp the fields below
+        # These are of the others alone, and NaN without any.
         ("least", float),
         ("greatest", float),
         ("bands", float, HIGH + 1),  # the mean between each two of BAND_EDGES
@@ -34,7 +33,12 @@ FIELDS = np.dtype(
     ]
 )
 _BLANK = np.full(1, np.nan, FIELDS)
-_BLANK[["rows", "zeros", "infinities", "others", "negatives"]] = 0
+_BLANK[["rows", "zeros", "infinities", "negatives", "others"]] = 0
+
+
+def stands_for_infinity(amount: float) -> bool:
+    """A forecast of LARGEST may come out a little under it."""
+    return abs(amount) > LARGEST / 2
 
 
 def spread(statistics: Array) -> Array:
@@ -119,10 +123,11 @@ def usual_infinities(slices: Array) -> Array:
 def with_infinities(statistics: Array, but_for: Array) -> Array:
     """A copy in which each end or band that an infinity reaches is infinite.
 
-    `but_for` says whether -inf, and inf, stay left out.
+    `but_for` says whether -inf, and inf, stay left out where there are other values.
     """
+    is_left_out = but_for & (statistics["others"] > 0)[..., np.newaxis]
     rows = statistics["rows"] - statistics["zeros"]
-    below, above = np.moveaxis(statistics["infinities"] * ~but_for, -1, 0)
+    below, above = np.moveaxis(statistics["infinities"] * ~is_left_out, -1, 0)
     statistics = statistics.copy()
     statistics["least"][below > 0] = -LARGEST
     statistics["greatest"][above > 0] = LARGEST
@@ -152,7 +157,8 @@ def statistics_of(sketch: Sketch, segments: int, *, are_dates: bool) -> Array:
     bounds = sketch.bounds(segments)
     found["others"] = rows = sums_between(sketch.counts, bounds)
     found["rows"] = rows + found["zeros"] + found["infinities"].sum(axis=1)
-    found["negatives"] = sums_between(sketch.counts * (sketch.tops <= 0), bounds)
+    finite_negatives = sums_between(sketch.counts * (sketch.tops <= 0), bounds)
+    found["negatives"] = finite_negatives + found["infinities"][:, 0]
     if not len(sketch):
         return found
 

@@ -12,7 +12,7 @@ from .._signals.batch import KEY_TIME_OF_DAY, ROW_COUNT
 from .._signals.catalogue import SIGNALS
 from .._signals.columns import FAR, NULLS, PSI
 from .._signals.scales import Share
-from .._signals.shares import CAP, ZERO
+from .._signals.shares import CAP, INFINITE, ZERO
 from .._signals.signal import Signal
 from .._values import scalars
 from .._verdict.findings import BATCH, Cause, Clues, Finding, Judged, Shift, plainest
@@ -20,7 +20,7 @@ from . import details, scores
 
 VALUES = "values"
 RELATIONS = "relations"
-ONE_VALUE_SIGNALS = (ZERO, COMMONEST_VALUE)
+ONE_VALUE_SIGNALS = (ZERO, INFINITE, COMMONEST_VALUE)
 """Those that fail when one value takes the place of the others."""
 _USUAL_ROWS_MARGIN = 1.5  # times its usual rows, up to which a share may grow by others' loss alone
 _SMALL_FACTOR = 1.5

@@ -47,7 +47,7 @@ def _read_extremes(column: ColumnSubject) -> Iterator[Readings]:
     low, high = _usual_range(sides.theirs)
     reach = WILD * ((high - low) or abs(high))
     bounds = np.array([low - reach, high + reach])
-    if not sides.theirs["negatives"].any() and not column.may_cross_zero:
+    if not (sides.theirs["least"] < 0).any() and not column.may_cross_zero:
         well_below_zero = -LEVEL_CHANGE * column.lately.middle.item()
         bounds[BELOW] = max(bounds[BELOW], well_below_zero)
 
@@ -84,7 +84,8 @@ def _read_lost_sign(column: ColumnSubject) -> Iterator[Readings]:
         least = sides.read(lambda statistics: readers.without_error(statistics["least"]))
         readings = readers.amounts(column.comparison, least, column.unit, bin=ABOVE, expected=0)
         due = sides.ours["rows"] * (held["negatives"] / held["rows"]).min()
-        readings.table["excused"] = due < KEPT_ROWS
+        has_infinite_ones = sides.ours["negatives"] > 0  # which the least may leave out
+        readings.table["excused"] = (due < KEPT_ROWS) | has_infinite_ones
         yield readings
 
 

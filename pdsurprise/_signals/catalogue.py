@@ -30,6 +30,7 @@ SIGNALS = (
     moving.CALENDAR,
     columns.UNSEEN,
     shares.ZERO,
+    shares.INFINITE,
     auxiliary.COMMONEST_VALUE,
     columns.VALUE,
     shares.NEGATIVE,

@@ -70,6 +70,27 @@ ZERO = Signal(
 )
 
 
+def _infinities(stack: Stack) -> Array:
+    statistics = stack.statistics_by_batch
+    return share_and_rows(statistics["infinities"].sum(axis=1), statistics["rows"])
+
+
+def _read_infinite(column: ColumnSubject) -> Iterator[Readings]:
+    has_any = column.statistics is not None and column.statistics.ours["infinities"].any()
+    if has_any and (sides := column.in_batches(_infinities)):
+        yield readers.shares(column.comparison, sides)
+
+
+INFINITE = Signal(
+    "extreme",
+    of=ColumnSubject,
+    read=_read_infinite,
+    scale=Share(gross=GROSS_SHARE),
+    says=lambda x: words.share_of_values(x, "infinite"),
+    value=lambda *_: "infinite",
+)
+
+
 def _at_greatest(stack: Stack) -> Array:
     """One row is always the greatest, and so is a batch's only value."""
     statistics = stack.statistics_by_batch

@@ -12,7 +12,7 @@ from .._align import Comparison
 from .._bins.axes import Categories, Digest, Edges, Role
 from .._bins.binning import commonest_first
 from .._constants import KEPT_ROWS, REPEATED_ROWS
-from .._history.statistics import LARGEST
+from .._history.statistics import stands_for_infinity
 from .._values import scalars, spelling
 from .._values.column import Labels
 from .readings import Reading
@@ -187,7 +187,7 @@ def brief_percent(share: float) -> str:
 
 def amount(number: float) -> str:
     """In three digits, but with all those before the point."""
-    if abs(number) >= LARGEST:
+    if stands_for_infinity(number):
         return f"{math.copysign(math.inf, number)}"
     return f"{number:,.0f}" if 100 <= abs(number) < 1e15 else f"{round(number, 12) + 0:.3g}"
 

@@ -1,9 +1,11 @@
 """Numbers and text in their own units, against a history."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from shop import START, failed, learned, message, orders
+from shop import START, date, failed, learned, message, orders
 from support import reloaded
 
 import pdsurprise
@@ -87,7 +89,7 @@ def test_usual_infinities_are_left_out_of_the_bands_and_the_ends():
     assert observed["level"].to_dict() == pytest.approx(
         {"low": 55.5, "middle": 500.5, "high": 945.5}
     )
-    assert observed["extreme"].to_dict() == {"least": 1, "greatest": 1000}
+    assert observed["extreme"].to_dict() == {"least": 1, "greatest": 1000, "infinite": 69 / 1069}
 
 
 @pytest.mark.parametrize("infinity", [np.inf, -np.inf])
@@ -115,6 +117,41 @@ def test_new_infinities_fail_in_the_first_week(amounts, infinity):
     batch = amounts(3)
     spoiled = batch.assign(x=batch["x"].mask(batch.index < 50, infinity))
     assert ("x", "level") in failed(spoiled, usual)
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+@pytest.mark.parametrize("rows", [600, 1000])
+def test_a_flood_of_a_usual_infinity_fails_in_the_first_week(rng, infinity, rows):
+    days = ratios(rng, 0.01, infinity)
+    batch = days(4)
+    spoiled = batch.assign(x=batch["x"].mask(batch.index < rows, infinity))
+    said = message(spoiled, learned(days, 4))
+    assert re.search(r"x: (6[01]% of|all) values are infinite, usually", said)
+
+
+def test_a_segment_that_turns_infinite_fails_though_another_always_is(rng):
+    def day(number):
+        ratio = np.r_[np.inf, rng.normal(20, 0.2, 199)]
+        return pd.DataFrame({"date": date(number), "ticker": range(200), "ratio": ratio})
+
+    usual, batch = learned(day, by="ticker"), day(28)
+    assert failed(batch, usual) == set()
+    spoiled = batch.assign(ratio=batch["ratio"].mask(batch["ticker"] == 1, np.inf))
+    assert "ratio [ticker=1]: a typical value is inf, usually " in message(spoiled, usual)
+    finite = batch.assign(ratio=batch["ratio"].replace(np.inf, 5))
+    assert "ratio [ticker=0]: a typical value is 5, usually inf" in message(finite, usual)
+
+
+def test_minus_infinity_is_negative(rng):
+    days = feed(lambda _, rows: np.r_[[-np.inf] * 100, rng.normal(0, 1, rows - 100)])
+    batch = days(28)
+    positive = batch.assign(x=batch["x"].where(batch["x"] == -np.inf, abs(batch["x"])))
+    signals = positive.surprise.compare(learned(days)).signals
+    assert signals.query("signal == 'negative' and value == 'least'")["passed"].item()
+
+    logs = feed(lambda _, rows: np.r_[[-np.inf] * 100, rng.normal(50, 1, rows - 100)])
+    signals = logs(28).surprise.compare(learned(logs)).signals
+    assert 0.1 in signals.query("signal == 'negative'")["observed"].tolist()
 
 
 def test_the_bands_are_means_between_quantiles():
