@@ -15,6 +15,14 @@ from .histogram import Grouping, Histogram
 _ROUNDS = 30
 
 
+def quantile_groups(counts: Array, groups: int) -> Array:
+    """From the rows of each value in order, its place among so many runs of about equal shares."""
+    # No value counts for more than its group, so that a common one leaves the rest room.
+    shares = np.minimum(counts, counts.sum() / groups)
+    middles = (shares.cumsum() - shares / 2) / max(shares.sum(), 1e-300)
+    return np.asarray((middles * groups).astype(np.intp).clip(max=groups - 1))
+
+
 class Coarse(Axis):
     """An axis with its bins merged into a few, for a table of two columns."""
 
@@ -30,10 +38,7 @@ class Coarse(Axis):
         elif np.count_nonzero(present) <= RELATION_BINS:
             bin_of = np.maximum((present > 0).cumsum(), 1)
         else:
-            # No bin counts for more than its tenth, so that a common value leaves the rest room.
-            shares = np.minimum(present, present.sum() / RELATION_BINS)
-            bin_of = (shares.cumsum() - shares / 2) / shares.sum() * RELATION_BINS
-            bin_of = np.minimum(bin_of.astype(np.intp), RELATION_BINS - 1)
+            bin_of = quantile_groups(present, RELATION_BINS)
         bin_of = np.unique(bin_of, return_inverse=True)[1]
         return cls(axis, np.append(bin_of, bin_of.max() + 1))
 

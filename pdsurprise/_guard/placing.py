@@ -1,6 +1,7 @@
 """Which batch some rows are, where its file goes, and which files it replaces."""
 
 from collections.abc import Sequence
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -121,8 +122,7 @@ def _far_from_the_last(
     dates = [each.tz_localize(None) for each in by_arrival if each is not None]
     if date is None or not (steps := steps_between(dates)):
         return "", False
-    usual_step = steps[(len(steps) - 1) // 2]
-    reach = max(KEPT_SLICES * usual_step, pd.Timedelta(days=NEAR_DAYS))
+    reach = max(KEPT_SLICES * median_low(steps), pd.Timedelta(days=NEAR_DAYS))
 
     # The last to be learned, to arrive or to fail: so one wrong date that was let in locks nothing,
     # and nor does a long run of failures.

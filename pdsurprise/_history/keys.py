@@ -21,9 +21,9 @@ SHORT_DAY = pd.Timedelta(hours=23)  # when the clocks go forward
 
 
 def steps_between(dates: Iterable[pd.Timestamp | None]) -> list[pd.Timedelta]:
-    """The times from each different date to the next, shortest first."""
+    """The times from each different date to the next."""
     known = sorted({date for date in dates if date is not None})
-    return sorted(after - before for before, after in pairwise(known))
+    return [after - before for before, after in pairwise(known)]
 
 
 class Keyring:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._bins.relations import quantile_groups
 from .._constants import PAIR_GROUPS, PAIR_LEAST_ROWS, RELATION_BLOCK, REPEATED_ROWS
+from .._values.column import spread
 from .._values.kernels import Array, tables_of_pairs
 from .labels import NO_CELLS, Cells
 
@@ -63,19 +65,8 @@ def _groupings(values: Array, weights: Array, is_labels: bool) -> list[Array]:
     present = ~np.isnan(values)
     places = np.unique(values[present], return_inverse=True)[1]
     counts = np.bincount(places, weights[present])
-    groupings = []
-    for groups in _of_labels(counts) if is_labels else [_of_numbers(counts)]:
-        groupings.append(np.full(len(values), PAIR_GROUPS))
-        groupings[-1][present] = groups[places]
-    return groupings
-
-
-def _of_numbers(counts: Array) -> Array:
-    """Each value's group by the sample's own quantiles, from the rows of each in order."""
-    # No value counts for more than its group, so that a common one leaves the rest room.
-    shares = np.minimum(counts, counts.sum() / PAIR_GROUPS)
-    middles = (shares.cumsum() - shares / 2) / max(shares.sum(), 1e-300)
-    return np.asarray((middles * PAIR_GROUPS).astype(np.intp).clip(max=PAIR_GROUPS - 1))
+    ways = _of_labels(counts) if is_labels else [quantile_groups(counts, PAIR_GROUPS)]
+    return [spread(groups[places], present, PAIR_GROUPS) for groups in ways]
 
 
 def _of_labels(counts: Array) -> list[Array]:

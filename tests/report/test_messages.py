@@ -386,7 +386,7 @@ def test_many_rows_may_be_several_batches_only_if_no_key_says_that_they_are_one(
     assert hint not in message(orders(rng, 28, 7000), usual, over=DAILY)
 
 
-def test_no_feed_usually_has_0_rows_unless_a_batch_was_empty(rng):
+def test_the_usual_rows_never_start_at_0(rng):
     """Weekends are shorter, so their forecast less the weekdays' greatest error is under 1."""
     sizes = [8, 4, 12, 9, 7, 1, 2, 11, 8, 5, 9, 8, 1, 1]
     usual = learned(lambda day: orders(rng, day, sizes[day % 14]))
