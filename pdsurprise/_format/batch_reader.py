@@ -12,7 +12,6 @@ from .._summaries.batch import BatchSummary, Times
 from .._summaries.columns import ColumnSummary
 from .._summaries.hashes import Fingerprint
 from .._summaries.pairs import NO_PAIRS, STRONGEST, Pairs
-from .._values import scalars
 from .._values.kernels import Array
 from .codec import decode
 from .column_reader import StoredColumn, read_columns
@@ -21,6 +20,7 @@ from .packing import unpack_cells, unpack_counts, unpack_hours
 from .parts import (
     read_count_of_each,
     read_fingerprints,
+    read_key,
     read_optional,
     read_repeats,
     read_together,
@@ -87,7 +87,7 @@ def _read_batch(
     data, levels = batch
     date = None if field(data, "date") is None else _read_stamp(data["date"])
     is_its_date = field(data, "key") == data["date"]  # as it mostly is, and dates are slow to read
-    key = scalars.canonical(date) if is_its_date else read_value(data["key"])
+    key = date if is_its_date else read_key(data["key"])
     is_accepted = "accepted" in data and field(data, "accepted", bool)
     if not rows:
         return replace(BatchSummary.empty(key, date), is_accepted=is_accepted)
@@ -131,7 +131,7 @@ def _read_segments(data: object, levels: int) -> list[tuple[Any, ...]]:
 
 
 def _read_stamp(data: object) -> pd.Timestamp:
-    stamp = decode(data)
+    stamp = decode(data, in_own_zone=True)
     if not isinstance(stamp, pd.Timestamp):
         raise ValueError("a date is not a time stamp")
     return stamp

@@ -38,7 +38,8 @@ def encode(value: Any) -> Any:
         return {"date": value.isoformat()}
     if isinstance(value, tuple):
         return {"tuple": [encode(part) for part in value]}
-    value = scalars.canonical(value)
+    if not isinstance(value, pd.Timestamp):  # which keeps its zone in the hour that comes twice
+        value = scalars.canonical(value)
     if value is None or isinstance(value, str | bool):
         return value
     if isinstance(value, int):
@@ -59,7 +60,8 @@ def encode(value: Any) -> Any:
     return {"bytes": value.hex()}
 
 
-def decode(data: Any) -> Any:
+def decode(data: Any, *, in_own_zone: bool = False) -> Any:
+    """A canonical time stamp may be in UTC, so a batch's date is read `in_own_zone`."""
     if type(data) is str:  # as nearly all names and labels are
         return data
     match data:
@@ -69,13 +71,13 @@ def decode(data: Any) -> Any:
             return data
         case dict() if len(data) == 1:
             try:
-                return _decode_tagged(data)
+                return _decode_tagged(data, in_own_zone)
             except (ArithmeticError, LookupError, TypeError, ValueError) as error:
                 raise ValueError(f"{_brief(data)} is not a value ({error})") from None
     raise ValueError(f"{_brief(data)} is not a value")
 
 
-def _decode_tagged(data: dict[Any, Any]) -> Any:
+def _decode_tagged(data: dict[Any, Any], in_own_zone: bool) -> Any:
     match data:
         case {"sha256": str(digits)} if re.fullmatch("[0-9a-f]{6,64}", digits):
             return Digest(digits)
@@ -89,7 +91,8 @@ def _decode_tagged(data: dict[Any, Any]) -> Any:
             return dt.date.fromisoformat(text)
         case {"timestamp": [text, None | str() as zone]}:
             kind = scalars.INSTANT if zone else scalars.TIMESTAMP
-            return scalars.canonical(scalars.from_number(read_time(text), kind, read_zone(zone)))
+            stamp = scalars.from_number(read_time(text), kind, read_zone(zone))
+            return stamp if in_own_zone else scalars.canonical(stamp)
         case {"nanoseconds": str(digits)}:
             return scalars.from_number(int(digits), scalars.DURATION)
         case {"period": [int(ordinal), str(freq)]}:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from .._summaries.hashes import Fingerprint, Repeats
 from .._values import scalars
 from .codec import decode
@@ -39,6 +41,12 @@ def read_optional(
 
 def read_value(data: object) -> Any:
     return scalars.canonical(decode(data))
+
+
+def read_key(data: object) -> Any:
+    """That of a batch."""
+    key = decode(data, in_own_zone=True)
+    return key if isinstance(key, pd.Timestamp) else scalars.canonical(key)
 
 
 def read_count_of_each(records: Sequence[object], name: str, most: int = MOST_COUNTED) -> list[int]:

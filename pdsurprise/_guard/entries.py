@@ -3,13 +3,12 @@
 import hashlib
 import re
 import time
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._sources.dates import as_date
+from .._sources.dates import as_date, as_instant
 from .._summaries.sketch import to_keys
 from .._values import scalars
 
@@ -24,6 +23,8 @@ SHELF = re.compile(rf"\d{{4}}-\d\d|{BY_KEY}|{UNPLACED}")
 _FILE = re.compile(r"([\dnt][\w-]*)(?:@([\w-]+))?(?:\+(\w+))?(\.failed)?\.json", re.ASCII)
 _DIGITS = 12  # of a digest
 _LONGEST_NAME = 60
+_UTC = "Z"
+_OFFSETS = pd.timedelta_range("-12h", "14h", freq="15min").as_unit("s").tolist()
 
 
 class Entry(NamedTuple):
@@ -34,7 +35,7 @@ class Entry(NamedTuple):
     place: str
     """A date, a number or the time of arrival, as text that sorts as those do."""
     name: str = ""
-    """Its key, unless that is the date."""
+    """Its key, unless that is the date. For a date that has a zone, its time in UTC."""
     digest: str = ""
     """Of its rows, unless `key=` named it. Other rows under its key are another file."""
     has_failed: bool = False
@@ -49,6 +50,8 @@ class Entry(NamedTuple):
     def of(cls, key: Any, date: pd.Timestamp | None, zone: str | None) -> "Entry":
         """Dates and numbers are in order of value, and names in that of arrival."""
         name = key_text(key, zone)
+        if key is None:
+            return cls(UNPLACED, arrival_text(time.time_ns()), name)
         if date is not None:
             place = date_text(date)
             return cls(place[:7], place, "" if name == place else name)
@@ -57,19 +60,26 @@ class Entry(NamedTuple):
             return cls(BY_KEY, f"n{ordered + 2**63:016x}", name)
         return cls(BY_KEY, arrival_text(time.time_ns()), name)
 
-    @classmethod
-    def unplaced(cls, key: Any, zone: str | None) -> "Entry":
-        return cls(UNPLACED, arrival_text(time.time_ns()), key_text(key, zone))
+    def as_unplaced(self, written: int) -> "Entry":
+        return self._replace(shelf=UNPLACED, place=arrival_text(written), name=self.key)
 
-    def in_place_of(self, same_key: Sequence["Entry"]) -> "Entry":
-        """A name keeps the place at which it first came."""
-        if self.shelf != BY_KEY:
-            return self
-        return self._replace(place=min(x.place for x in [self, *same_key] if x.shelf == BY_KEY))
+    def has_key_of(self, other: "Entry") -> bool:
+        """Without a place, a date that has a zone may be named by its wall clock too."""
+        return self.key == other.key or (self.shelf == UNPLACED and self.name == other.place)
+
+    @property
+    def instant(self) -> str:
+        """Its name, if that is a time in UTC."""
+        return self.name if self.name.endswith(_UTC) else ""
 
     @property
     def key(self) -> str:
         return self.name or self.place
+
+    @property
+    def arrival(self) -> int:
+        """In nanoseconds, if that is its place; else 0."""
+        return int(self.place[1:]) if re.fullmatch(r"t\d+", self.place) else 0
 
     @property
     def order(self) -> tuple[str, str]:
@@ -102,12 +112,19 @@ def date_text(date: pd.Timestamp) -> str:
     return text.removesuffix("0" * 9).removesuffix("T000000") + "b" * date.fold
 
 
+def wall_clocks(instant: pd.Timestamp) -> set[str]:
+    """The places that an instant has in any zone."""
+    return {date_text(instant + offset) + again for offset in _OFFSETS for again in ("", "b")}
+
+
 def key_text(key: Any, zone: str | None) -> str:
     """One date however it is written. Of any other key, only plain letters, and a digest.
 
     So no key is a path, and two keys differ even where a file's name has no capitals.
     """
-    if (date := as_date(key, zone)) is not None:
+    if (instant := as_instant(key, zone)) is not None:
+        return date_text(instant) + _UTC
+    if (date := as_date(key, None)) is not None:
         return date_text(date)
     text = scalars.text(key)
     letters = re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:_LONGEST_NAME]

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._history.history import History
 from .._reference.expected import wanted_of
-from .._reference.learn import fixed_axes, summary_of, without_new_measurements
+from .._reference.learn import fixed_axes, summary_of
 from .._sources.dates import as_date
 from .._sources.plan import Counts, Plan
 from .._sources.source import Source
@@ -52,8 +52,7 @@ class Incoming:
         return self.given_key is None and bool(self.learned)
 
     def has_rows_of(self, record: Record) -> bool:
-        stored = without_new_measurements(self.stored, record.summary.columns)
-        return stored.digest() == record.summary.digest()
+        return self.stored.digest() == record.summary.digest()
 
     def is_rerun_of(self, record: Record) -> bool:
         """An accepted batch's job failed, so that may well run once more without `key=`."""
@@ -71,8 +70,9 @@ def read(feed: Feed, folder: Folder, source: Source, key: Any, rule: Rule) -> In
     summary = _summarise(counts, identity)
 
     digest = short(summary.digest()) if len(summary.rows) else EMPTY
-    same_key = _of_same_key(folder, identity, digest)
-    entry = identity.entry().in_place_of(same_key)._replace(digest=digest if key is None else "")
+    entry = folder.entry_of(identity.key, identity.date, identity.zone)
+    same_key = _of_same_key(folder, entry, identity, digest)
+    entry = entry._replace(digest=digest if key is None else "")
     learned = folder.sound_records(other for other in same_key if not other.has_failed)
     return Incoming(source, counts, summary, key, identity, entry, same_key, learned, latest)
 
@@ -81,7 +81,7 @@ def _latest(feed: Feed, folder: Folder, key: Any) -> list[Record]:
     """Never a file that it replaces, which may be damaged."""
     if key is None:
         return feed.window(folder, END)
-    near = Entry.of(key, as_date(key, None), None)
+    near = folder.entry_of(key, as_date(key, None), None)
 
     def is_own(entry: Entry) -> bool:
         return entry.key == near.key
@@ -105,7 +105,7 @@ def _count(source: Source, settings: Settings, history: History | None) -> Count
     )
     segments = list(history.segments) if history and history.by else []
     counts = source.count(Plan(fixed_axes(blank, None), settings.by, segments, summary=wanted))
-    if history is None or (counts.rows.total() and not counts.tallies):
+    if counts.rows.total() and not counts.tallies:
         counts.require_all()
     return counts
 
@@ -117,9 +117,9 @@ def _summarise(counts: Counts, identity: Identity) -> BatchSummary:
     return summary.only([name for name in summary.columns if name not in counts.errors])
 
 
-def _of_same_key(folder: Folder, identity: Identity, digest: str) -> list[Entry]:
-    found = folder.of_same_key(identity.entry())
+def _of_same_key(folder: Folder, entry: Entry, identity: Identity, digest: str) -> list[Entry]:
+    found = folder.of_same_key(entry)
     if identity.own_date is not None:  # an earlier run of these rows may have had no key=
-        own = folder.of_same_key(Entry.of(identity.own_date, identity.own_date, identity.zone))
-        found += [entry for entry in own if entry.digest == digest and entry not in found]
+        own = folder.entry_of(identity.own_date, identity.own_date, identity.zone)
+        found += [x for x in folder.of_same_key(own) if x.digest == digest and x not in found]
     return found

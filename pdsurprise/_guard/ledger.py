@@ -1,6 +1,5 @@
 """A feed's record as a whole: its log, and what `learn`, `accept` and `forget` do to it."""
 
-import time
 from collections.abc import Hashable
 from dataclasses import replace
 from itertools import pairwise, takewhile
@@ -16,7 +15,7 @@ from .._sources.plan import NO_KEY
 from .._sources.source import Source
 from .._summaries.batch import BatchSummary
 from .._values import scalars
-from .entries import BY_KEY, UNPLACED, Entry, key_text
+from .entries import BY_KEY, UNPLACED, Entry
 from .feed import Feed
 from .folder import END, Folder
 from .placing import replaced_by
@@ -60,18 +59,19 @@ def learn(feed: Feed, source: Source) -> None:
         _refuse_time_stamps(batches, settings.over.name)
 
     keyring = Keyring(settings.over, [record.summary for record in latest] or batches)
+    keyring = keyring.for_batch(None, batches[-1].date)
     for batch in batches:
         key = keyring.as_key(batch.key)
         batch = replace(batch, key=key, date=as_date(key, keyring.zone))
-        entry = Entry.of(key, batch.date, keyring.zone)
+        entry = folder.entry_of(key, batch.date, keyring.zone)
         same_key = folder.of_same_key(entry)
         learned = folder.sound_records(x for x in same_key if not x.has_failed).values()
         is_known = any(record.summary.digest() == batch.digest() for record in learned)
         if is_known or (same_key and not len(batch.rows)):  # the old rows may merely lack a day
             continue
         batch = replace(batch, is_accepted=any(record.summary.is_accepted for record in learned))
-        verdict = Verdict(key, int(batch.rows.sum()), LEARNING, time.time_ns())
-        folder.write(entry.in_place_of(same_key), settings.record(verdict, batch), same_key)
+        verdict = Verdict(key, int(batch.rows.sum()), LEARNING, folder.time_after(same_key))
+        folder.write(entry, settings.record(verdict, batch), same_key)
 
 
 def _refuse_time_stamps(batches: list[BatchSummary], name: Hashable) -> None:
@@ -113,13 +113,13 @@ def accept(feed: Feed, key: Any) -> list[Any]:
         summary = replace(record.summary, is_accepted=True)
         entry = failure._replace(has_failed=False)
         if entry.shelf == UNPLACED:
-            zone = scalars.zone_name(summary.date.tz) if summary.date else None
-            entry = Entry.of(summary.key, summary.date, zone)._replace(digest=entry.digest)
-        verdict = replace(
-            record.verdict, verdict=ACCEPTED, awaits_rerun=True, written=time.time_ns()
-        )
+            entry = folder.entry_of(summary.key, summary.date, scalars.zone_of([summary.date]))
+            entry = entry._replace(digest=failure.digest)
+        same_key = folder.of_same_key(entry)
+        now = folder.time_after(same_key)
+        verdict = replace(record.verdict, verdict=ACCEPTED, awaits_rerun=True, written=now)
         accepted = replace(record, verdict=verdict, summary=summary)
-        folder.write(entry, accepted, replaced_by(entry, folder.of_same_key(entry)))
+        folder.write(entry, accepted, replaced_by(entry, same_key))
     return [record.verdict.key for record in records.values()]
 
 
@@ -157,14 +157,16 @@ def _files_of(feed: Feed, folder: Folder, key: Any) -> list[Entry]:
     """By their names if those tell, so that a damaged file can be forgotten."""
     key = None if scalars.canonical(key) is None else as_batch_key(key)
     everything = folder.everything()
-    is_plain = getattr(key, "tz", None) is None  # else its day depends on the feed's zone
-    text = key_text(key, None)
-    if is_plain and (found := [entry for entry in everything if entry.key == text]):
+
+    def files(key: Any, zone: str | None) -> list[Entry]:
+        own = folder.entry_of(key, as_date(key, zone), zone)
+        return [entry for entry in everything if entry.has_key_of(own)]
+
+    if found := files(key, None):
         return found
-    latest = folder.records([x for x in everything if x.shelf < BY_KEY][-1:]).values()
-    keyring = Keyring(feed.settings.over, [record.summary for record in latest])
-    text = key_text(keyring.as_key(key), keyring.zone)
-    if found := [entry for entry in everything if entry.key == text]:
+    latest = folder.sound_records([x for x in everything if x.shelf < BY_KEY][-KEPT_SLICES:])
+    keyring = Keyring(feed.settings.over, [record.summary for record in latest.values()])
+    if found := files(keyring.as_key(key), keyring.zone):
         return found
     # A period or a tuple, as a message shows it.
     verdicts = folder.verdicts(everything if isinstance(key, str) else [])

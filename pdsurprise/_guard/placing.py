@@ -1,6 +1,7 @@
 """Which batch some rows are, where its file goes, and which files it replaces."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median_low
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ _NO_COLUMN = (
     "The batch has no {}, so nothing tells which batch this is. If that was renamed, change the "
     'Guard\'s over=. Or give key=, as in check(batch, key="2024-03-01").'
 )
+_KEY_AND_ACCEPT = "check it with key=, and accept that failure"
 
 
 class Identity(NamedTuple):
@@ -42,18 +44,13 @@ class Identity(NamedTuple):
         if not self.is_told:
             raise ValueError(_NO_OVER if over == NO_KEY else _NO_COLUMN.format(_name(over)))
 
-    def entry(self) -> Entry:
-        if self.key is None:
-            return Entry.unplaced(None, self.zone)
-        return Entry.of(self.key, self.date, self.zone)
-
 
 def identify(
     over: Slicing, given: Any, tally: BatchTally | None, latest: Sequence[Record], folder: Folder
 ) -> Identity:
     """`latest` are those that were learned last, whose keys show how one is written."""
     slices = [record.summary for record in latest]
-    keyring = Keyring(over, slices, _first_zone(given, tally))
+    keyring = Keyring(over, slices).for_batch(tally, given)
     zone = keyring.zone
     if given is not None:
         key = keyring.as_key(given)
@@ -82,17 +79,13 @@ def identify(
             f"The batch's {_name(over)} holds {several}. Give old rows to learn(). If this is one "
             "batch, give key=, or a pd.Grouper of its length as over=."
         )
-    return Identity(None, None, zone, f"it holds {several}; if this is one batch, give key=")
+    return Identity(
+        None, None, zone, f"it holds {several}; if this is one batch, {_KEY_AND_ACCEPT}"
+    )
 
 
 def _name(over: Slicing) -> str:
     return "index of dates" if over.name is None else f"column {scalars.quote(over.name)}"
-
-
-def _first_zone(given: Any, tally: BatchTally | None) -> str | None:
-    if tally and tally.times:
-        return tally.times.zone
-    return scalars.zone_name(given.tz) if isinstance(given, pd.Timestamp) else None
 
 
 def _several_keys(tally: BatchTally) -> str:
@@ -124,18 +117,20 @@ def _far_from_the_last(
         return "", False
     reach = max(KEPT_SLICES * median_low(steps), pd.Timedelta(days=NEAR_DAYS))
 
-    # The last to be learned, to arrive or to fail: so one wrong date that was let in locks nothing,
-    # and nor does a long run of failures.
+    # The last to be learned, to arrive or to fail, and the last before any long gap: so a wrong
+    # date that was let in locks nothing, and nor does a long run of failures.
     lasts = [max(dates), dates[-1], next(folder.before(END), END).day]
+    lasts += [before for before, after in pairwise(sorted(dates)) if after - before > reach]
     gaps = [date.tz_localize(None) - last for last in lasts if last is not None]
     if min(map(abs, gaps)) <= reach:
         return "", False
     days, way = scalars.counted(abs(gaps[0]).days, "day"), "after" if gaps[0].days > 0 else "before"
+    is_a_default = abs(gaps[0]) > max(reach, pd.Timedelta(days=365 * FAR_YEARS))
     sentence = (
         f"rows are dated {scalars.show(date)}, {days} {way} the last batch, "
-        f"{scalars.show(max(dates))}; if that is right, say so with key="
+        f"{scalars.show(max(dates))}; if that is right, "
     )
-    return sentence, abs(gaps[0]) > max(reach, pd.Timedelta(days=365 * FAR_YEARS))
+    return sentence + (_KEY_AND_ACCEPT if is_a_default else "say so with key="), is_a_default
 
 
 def replaced_by(entry: Entry, same_key: Sequence[Entry]) -> list[Entry]:

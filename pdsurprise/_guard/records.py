@@ -12,7 +12,7 @@ from .._format.batch_reader import StoredBatch, read_batches
 from .._format.batch_writer import write_batch
 from .._format.codec import decode, encode, read_time, write_time
 from .._format.fields import field, require, within
-from .._format.parts import read_value
+from .._format.parts import read_key
 from .._reference.derive import fixed_axis
 from .._reference.expected import GIVEN
 from .._sources.weights import Weighing
@@ -109,13 +109,13 @@ def _read_verdict(data: Any) -> Verdict:
     if (version := field(data, "version", int)) > VERSION:
         raise NewerFormatError(f"its format version is {version}, and this release reads {VERSION}")
     require(field(data, "verdict") in VERDICTS, "its verdict is unknown")
-    batch, against = field(data, "batch"), [*map(read_value, field(data, "against", list))]
+    batch, against = field(data, "batch"), [*map(read_key, field(data, "against", list))]
     with within("the batch"):
         rows = int(sum(field(batch, "rows", list)))
     with within("a series"):
         series = [_read_series(each, len(against) + 1) for each in field(data, "series", list)]
     return Verdict(
-        read_value(field(batch, "key")),
+        read_key(field(batch, "key")),
         rows,
         data["verdict"],
         read_time(field(data, "written")),

@@ -11,6 +11,7 @@ from .._constants import KEPT_SLICES
 from .._format import plain, writer
 from .._format.codec import decode, encode
 from .._history.history import History
+from .._history.keys import in_zone
 from .._options import (
     read_by,
     read_cols,
@@ -23,7 +24,6 @@ from .._options import (
 from .._reference.derive import derive
 from .._reference.expected import REPEATS, WATCHES, Expected
 from .._reference.learn import read_keep
-from .._sources.dates import as_date
 from .._sources.plan import NO_KEY, Slicing
 from .._sources.source import Source
 from .._sources.weights import Weighing
@@ -175,6 +175,7 @@ class Settings:
             new_bins=self.bins if isinstance(self.bins, int) else None,
             named=dates_by_value,
             ignored=self.rule.ignore.whole_columns,
+            takes_odd_columns=True,
         )
 
     def history(self, records: Sequence[Record]) -> History | None:
@@ -186,8 +187,7 @@ class Settings:
         is_held = set(held).__contains__
         if not (names := self.choose(dict.fromkeys(filter(is_held, every)))):
             return None
-        dates = [record.summary.date for record in records if record.summary.date is not None]
-        zone = scalars.zone_name(dates[-1].tz) if dates else None
+        zone = scalars.zone_of(record.summary.date for record in records)
         watched = set(names)
         slices = [self._as_now(record, watched, zone) for record in records]
         history = replace(
@@ -206,7 +206,7 @@ class Settings:
         if len(binned) < len(summary.binned):
             summary = replace(summary, binned=binned)
         if summary.date is not None and (summary.date.tz or zone):
-            summary = replace(summary, date=as_date(summary.date, zone))
+            summary = replace(summary, date=in_zone(summary.date, zone))
         return summary.only(names)
 
     def expected(self, history: History, *, is_series: bool = False) -> Expected:

@@ -1,6 +1,7 @@
 """The keys of a history's batches: which one a batch has, which are the same, and their order."""
 
 import copy
+import datetime as dt
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +11,7 @@ import pandas as pd
 
 from .._constants import KEPT_SLICES, LEAST_SLICES, MOST_SEGMENTS, STRAY_ROWS
 from .._sources.calendar import Calendar
-from .._sources.dates import as_date
+from .._sources.dates import as_date, as_instant, clocks_have_changed
 from .._sources.plan import Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
 from .._values import errors, scalars
@@ -26,25 +27,44 @@ def steps_between(dates: Iterable[pd.Timestamp | None]) -> list[pd.Timedelta]:
     return [after - before for before, after in pairwise(known)]
 
 
+def in_zone(date: pd.Timestamp, zone: str | None) -> pd.Timestamp:
+    """An earlier batch's date, in the zone that its feed has now."""
+    own = scalars.zone_name(date.tz)
+    return date if own == zone or clocks_have_changed(own, zone) else as_date(date, zone) or date
+
+
 class Keyring:
     """The keys that some batches have, and how a new batch's is written to match them."""
 
-    def __init__(
-        self, over: Slicing, batches: Sequence[BatchSummary], zone: str | None = None
-    ) -> None:
-        """`zone` is that of a first date."""
+    def __init__(self, over: Slicing, batches: Sequence[BatchSummary]) -> None:
         self._over = over
+        self.zone = scalars.zone_of(batch.date for batch in batches)
         self._keys = [batch.key for batch in batches]
-        self._dates = sorted({batch.date for batch in batches if batch.date is not None})
+        dates = (in_zone(batch.date, self.zone) for batch in batches if batch.date is not None)
+        self._dates = sorted(set(dates))
         self._stamps = [key for key in self._keys if isinstance(key, pd.Timestamp)]
-        self.zone = scalars.zone_name(self._dates[0].tz) if self._dates else zone
+
+    def for_batch(self, tally: BatchTally | None, given: Any) -> "Keyring":
+        """In a new batch's own zone, if it is the first or the clocks have changed."""
+        own = tally.times.zone if tally and tally.times else scalars.zone_of([given])
+        if self._dates and not clocks_have_changed(self.zone, own):
+            return self
+        keyring = copy.copy(self)
+        keyring.zone = own
+        return keyring
 
     def as_key(self, key: Any) -> Any:
         """Among time stamps, "2013-02-05" is the slice of that day. Other keys keep their type."""
         date = as_date(key, self.zone)
         if date is None or not (self._stamps or self._over.calendar):
             return key
-        return date if date in self._stamps else self._slice_of(date)
+        start = date if date in self._stamps else self._slice_of(date)
+        instant = None if self.zone else as_instant(key, None)
+        is_a_day = not self.is_within_days and (self._over.calendar or date == date.normalize())
+        if instant is None or is_a_day:
+            return start
+        # Without a zone, only its offset tells it from the same time an hour before.
+        return start.tz_localize(dt.timezone(date - instant.tz_localize(None)))
 
     @cached_property
     def step(self) -> pd.Timedelta:
@@ -143,7 +163,8 @@ class Keyring:
         # Slices such as "2W" count from the first row, so they go on from the history's own.
         single = copy.copy(calendar.grouper)
         single.freq = calendar.grouper.freq.base
-        return _on_grid(_label(Calendar(single), date), self._stamps[-1], calendar.grouper)
+        anchor = in_zone(self._stamps[-1], self.zone)
+        return _on_grid(_label(Calendar(single), date), anchor, calendar.grouper)
 
 
 def _label(calendar: Calendar, date: pd.Timestamp) -> pd.Timestamp:
@@ -153,7 +174,7 @@ def _label(calendar: Calendar, date: pd.Timestamp) -> pd.Timestamp:
 
 def _on_grid(label: pd.Timestamp, anchor: pd.Timestamp, grouper: Any) -> pd.Timestamp:
     """The label of the long slice that holds a single one, given the label of any long one."""
-    freq, zone = grouper.freq, scalars.zone_name(anchor.tz)
+    freq, zone = grouper.freq, scalars.zone_name(label.tz)
     if not isinstance(freq, pd.offsets.Tick) or isinstance(freq, pd.offsets.Day):
         # Days and longer follow the wall clock.
         label, anchor = label.tz_localize(None), anchor.tz_localize(None)
@@ -170,18 +191,21 @@ def _on_grid(label: pd.Timestamp, anchor: pd.Timestamp, grouper: Any) -> pd.Time
 
 
 def as_batch_key(key: Any) -> Any:
-    """The user's `key`, as a canonical value."""
+    """The user's `key`, as a canonical value. A time stamp keeps its zone in every hour."""
     if not isinstance(key, Hashable) or callable(key) or scalars.canonical(key) is None:
         raise errors.refusal("key", "a date, a number or a name", key)
-    return scalars.canonical(key)
+    return pd.Timestamp(key) if isinstance(key, dt.datetime) else scalars.canonical(key)
 
 
 def is_same_key(first: Any, second: Any, zone: str | None) -> bool:
     """Whether they are equal, or one date written in two ways."""
-    if type(first) is type(second):
-        return bool(first == second)
+    if first == second:
+        return True
+    instants = as_instant(first, zone), as_instant(second, zone)
+    if None not in instants:
+        return instants[0] == instants[1]
     date = as_date(first, zone)
-    return bool(first == second or (date is not None and date == as_date(second, zone)))
+    return date is not None and date == as_date(second, zone)
 
 
 def position(batch: BatchSummary) -> tuple[str, float] | None:

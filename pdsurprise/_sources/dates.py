@@ -24,7 +24,9 @@ def read_dates(key: Column, zone: str | None) -> Numbers | None:
     """
     if key.kind in (scalars.TIMESTAMP, scalars.INSTANT):
         stamps = key.as_numbers()
-        return replace(stamps, zone=zone) if zone and key.kind == scalars.INSTANT else stamps
+        if zone and stamps.zone and not clocks_have_changed(zone, stamps.zone):
+            return replace(stamps, zone=zone)
+        return stamps
     if isinstance(key, Numbers) and not _may_be_date(key.example()):
         return None
     labels = key.as_labels()
@@ -44,6 +46,28 @@ def as_date(key: Any, zone: str | None) -> pd.Timestamp | None:
     if stamp.tz is None:
         return stamp.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     return stamp.tz_convert(zone) if zone else stamp.tz_localize(None)
+
+
+def as_instant(key: Any, zone: str | None) -> pd.Timestamp | None:
+    """A date in UTC, if its own offset or else `zone` tells that."""
+    if isinstance(key, str):
+        has_offset = re.search(_OFFSET, key.strip()) is not None
+    else:
+        has_offset = isinstance(key, pd.Timestamp) and key.tz is not None
+    date = as_date(key, zone or "UTC") if zone or has_offset else None
+    return None if date is None else date.tz_convert("UTC")
+
+
+def clocks_have_changed(before: str | None, after: str | None) -> bool:
+    """Whether these are bare offsets, such as +01:00 and +02:00, that one place may have in turn.
+
+    A time on those clocks must not be converted to the other offset, or midnight changes its day.
+    """
+    if before is None or after is None or before == after:
+        return False
+    zones: list[Any] = [pd.Timestamp(0, tz=zone).tz for zone in (before, after)]
+    old, new = (zone.utcoffset(None) for zone in zones)  # None in a zone such as Europe/Berlin
+    return old is not None and new is not None and abs(new - old) <= pd.Timedelta(hours=1)
 
 
 def _may_be_date(value: Any) -> bool:

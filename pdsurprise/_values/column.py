@@ -154,7 +154,7 @@ class Labels:
     def as_numbers(self) -> Numbers:
         """The same entries as numbers. Their kind must have an order."""
         kind = NUMBER if self.kind in (None, BOOLEAN) else str(self.kind)
-        zone = scalars.zone_name(getattr(self.example(), "tzinfo", None))
+        zone = scalars.zone_of(self.labels) if kind == scalars.INSTANT else None
         by_label = exact_array([scalars.to_number(label) for label in self.labels])
         if by_label.dtype.kind == "f":
             null = np.nan
