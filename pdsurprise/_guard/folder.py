@@ -5,15 +5,21 @@ Nothing is locked. A file is written whole before those that it replaces are rem
 
 import json
 import posixpath
+import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+import pandas as pd
+from fsspec.implementations.cached import CachingFileSystem
+
 from .._format import files
 from .._format.files import StorageOptions
-from .entries import BY_KEY, SHELF, UNPLACED, Entry
+from .._sources.dates import as_instant
+from .._values import scalars
+from .entries import BY_KEY, SHELF, UNPLACED, Entry, arrival_text, wall_clocks
 from .parsed import ParsedRecords
 from .records import NewerFormatError, Record, Verdict, dumps, read_records, read_verdicts
 
@@ -28,24 +34,76 @@ class Folder:
         self, location: str, storage_options: StorageOptions, parsed: ParsedRecords
     ) -> None:
         self._system, self._root = files.locate(location, storage_options)
-        self._system.invalidate_cache()  # or a listing would miss what other processes wrote
-        self._shelves = [name for name in self._list(self._root) if SHELF.fullmatch(name)]
+        while isinstance(self._system, CachingFileSystem):  # which may serve a replaced file
+            self._system = self._system.fs
+        self.location = files.without_password(location)
+        self._shelves = [name for name in self._list_root() if SHELF.fullmatch(name)]
         self._files: dict[str, list[str]] = {}
         self._records: dict[Entry, Record] = {}
         self._parsed = parsed
 
+    @property
+    def is_new(self) -> bool:
+        return not any(self._on(shelf) for shelf in reversed(self._shelves))
+
+    @property
+    def _bucket(self) -> str | None:
+        """On an object store, such as those of Amazon, Google and Azure."""
+        split = getattr(self._system, "split_path", None)
+        return split(self._root)[0] if split else None
+
     def _list(self, path: str) -> list[str]:
-        try:
-            found = self._system.ls(path, detail=False)
-        except FileNotFoundError:
-            return []
+        found = self._system.ls(path, detail=False)
         return sorted(each.rstrip("/").rpartition("/")[2] for each in found)
+
+    def _list_afresh(self, path: str) -> list[str]:
+        self._system.invalidate_cache()  # or a listing would miss what other processes wrote
+        return self._list(path)
+
+    def _list_root(self) -> list[str]:
+        """Nothing, if it is yet to be made."""
+        for _ in range(2):  # some stores report any error as "not found"
+            with suppress(FileNotFoundError):
+                return self._list_afresh(self._root)
+        try:
+            if self._bucket:
+                self._system.info(self._bucket)
+        except FileNotFoundError:
+            raise FileNotFoundError(
+                f"The bucket of the Guard's folder {self.location} doesn't exist. Mend its name, "
+                "or create it."
+            ) from None
+        except OSError:  # a Guard needs no right to ask about it
+            pass
+        return []
 
     def _on(self, shelf: str) -> list[str]:
         if shelf not in self._files:
-            is_there = shelf in self._shelves
-            self._files[shelf] = self._list(posixpath.join(self._root, shelf)) if is_there else []
+            path = posixpath.join(self._root, shelf)
+            try:
+                self._files[shelf] = self._list(path) if shelf in self._shelves else []
+            except FileNotFoundError:
+                self._files[shelf] = self._unless_gone(path, self._list) or []
         return self._files[shelf]
+
+    def _unless_gone(self, path: str, read: Callable[[str], Content]) -> Content | None:
+        """Try again what was listed and then not found. Only a listing shows that it has gone."""
+        try:
+            return None if self._is_gone(path) else read(path)
+        except FileNotFoundError as error:
+            raise OSError(
+                f"Can't reach {path}, though the Guard's folder lists it. Try again if the store "
+                "is down, or delete it if it is a broken link."
+            ) from error
+
+    def _is_gone(self, path: str) -> bool:
+        parent, name = posixpath.split(path)
+        try:
+            return name not in self._list_afresh(parent)
+        except FileNotFoundError:  # an object store's folder goes with its last file
+            if parent.rstrip("/") == self._root.rstrip("/"):
+                raise
+            return self._is_gone(parent)
 
     def _path(self, entry: Entry) -> str:
         return posixpath.join(self._root, entry.path)
@@ -72,13 +130,55 @@ class Folder:
     def everything(self) -> list[Entry]:
         return [entry for shelf in self._shelves for entry in _entries(shelf, self._on(shelf))]
 
+    def entry_of(self, key: Any, date: pd.Timestamp | None, zone: str | None) -> Entry:
+        """The file of a batch. A key keeps the place and the name that it first had."""
+        entry = Entry.of(key, date, zone)
+        if entry.shelf == BY_KEY:
+            first = min((x for x in self.of_same_key(entry) if x.shelf == BY_KEY), default=None)
+            return entry._replace(place=first.place if first else self._new_place(entry))
+        if date is not None and (entry.instant or not entry.name):
+            twin = next(self._of_same_date(entry, as_instant(key, zone)), entry)
+            return Entry(twin.shelf, twin.place, twin.name)
+        return entry
+
+    def _new_place(self, entry: Entry) -> str:
+        """A name comes after the last, though that was written by a clock that is ahead."""
+        last = next(self.before(END), entry)
+        if entry.arrival and last.arrival >= entry.arrival:
+            return arrival_text(last.arrival + 1)
+        return entry.place
+
+    def _of_same_date(self, entry: Entry, instant: pd.Timestamp | None) -> Iterator[Entry]:
+        """Those of the same instant or, where either has no zone, of the same wall clock."""
+        places = {entry.place} if instant is None else wall_clocks(instant)
+        days = tuple(sorted({place[:10] for place in places}))
+        for shelf in dict.fromkeys(day[:7] for day in days):
+            for other in _entries(shelf, (x for x in self._on(shelf) if x.startswith(days))):
+                if other.place not in places or other.name != other.instant:
+                    continue
+                theirs = entry.instant and (other.instant or self._stored_instant(other))
+                if (theirs == entry.instant) if theirs else (other.place == entry.place):
+                    yield other
+
+    def _stored_instant(self, entry: Entry) -> str:
+        """For a file that is named only by its wall clock, as 0.3 named them all."""
+        for record in self.sound_records([entry]).values():
+            key, date = record.summary.key, record.summary.date
+            return Entry.of(key, date, scalars.zone_of([date])).instant
+        return ""
+
     def of_same_key(self, entry: Entry) -> list[Entry]:
         """Those of its key, which may have come without a date before."""
         found = []
         for shelf in dict.fromkeys([entry.shelf, BY_KEY, UNPLACED]):
-            names = (name for name in self._on(shelf) if entry.key in name)
-            found += [other for other in _entries(shelf, names) if other.key == entry.key]
+            names = (x for x in self._on(shelf) if entry.key in x or entry.place in x)
+            found += [other for other in _entries(shelf, names) if other.has_key_of(entry)]
         return found
+
+    def time_after(self, entries: Iterable[Entry]) -> int:
+        """Now, or else just after these were written, if a clock that wrote one is ahead."""
+        written = (x.verdict.written + 1 for x in self.sound_records(entries).values())
+        return max([time.time_ns(), *written])
 
     def records(self, entries: Sequence[Entry]) -> dict[Entry, Record]:
         contents = self._read([entry for entry in entries if entry not in self._records])
@@ -101,12 +201,13 @@ class Folder:
         paths = [self._path(entry) for entry in entries]
         contents = self._system.cat_ranges(paths, None, None) if paths else []
         found = {}
-        for entry, content in zip(entries, contents, strict=True):
+        for entry, path, content in zip(entries, paths, contents, strict=True):
             if isinstance(content, FileNotFoundError):
-                continue
+                content = self._unless_gone(path, self._system.cat_file)
             if isinstance(content, Exception):
                 raise content
-            found[entry] = content
+            if content is not None:
+                found[entry] = content
         return found
 
     def _parse(self, parse: Parser[Content], found: Mapping[Entry, bytes]) -> dict[Entry, Content]:
@@ -118,16 +219,21 @@ class Folder:
         return dict(zip(found, parsed, strict=True))
 
     def write(self, entry: Entry, record: Record, replaced: Iterable[Entry] = ()) -> None:
-        if entry.shelf not in self._shelves:
+        # An object store has no folders, and `makedirs` would create its bucket.
+        if entry.shelf not in self._shelves and not self._bucket:
             with suppress(FileExistsError):  # another process was quicker
                 self._system.makedirs(posixpath.join(self._root, entry.shelf), exist_ok=True)
+        if not self._shelves and not self._bucket:
+            self._list_afresh(self._root)  # one that can't be listed would seem new for ever
         files.write_whole(self._system, self._path(entry), dumps(record))
         self.remove(other for other in replaced if other != entry)
 
     def remove(self, entries: Iterable[Entry]) -> None:
-        for entry in entries:
-            with suppress(FileNotFoundError):
-                self._system.rm_file(self._path(entry))
+        for path in map(self._path, entries):
+            try:
+                self._system.rm_file(path)
+            except FileNotFoundError:
+                self._unless_gone(path, self._system.rm_file)
 
 
 def _entries(shelf: str, names: Iterable[str]) -> Iterator[Entry]:

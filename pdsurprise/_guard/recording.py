@@ -1,54 +1,69 @@
 """Write the file of a batch that was checked, and say what to do if it failed."""
 
-import time
 from dataclasses import replace
 from itertools import groupby
 
-from .._reference.learn import without_new_measurements
 from .._report import messages
-from .._report.storage import for_storage
 from .._values import scalars
+from .._values.errors import LOGGER
 from .._verdict.findings import Findings
 from .checking import Checked
-from .entries import EMPTY, Entry, arrival_text
+from .entries import EMPTY, UNPLACED, Entry, arrival_text, key_text
 from .folder import END
 from .placing import replaced_by
 from .records import FAILED, LEARNING, PASSED, Verdict
 from .series import series_of
 
+_UNWORDED = "The job ended before this failure was put into words. Check the batch again."
+
 
 def record(checked: Checked) -> Findings:
-    batch, findings, settings = checked.batch, checked.findings, checked.feed.settings
+    """The batch's findings, with their clues and what to do."""
+    batch, folder, settings = checked.batch, checked.folder, checked.feed.settings
     batch.identity.require_told(settings.over)
-    entry = _entry(checked)
+    if folder.is_new:
+        LOGGER.warning(
+            "The Guard is starting a new history at %s, so only gross faults fail at first. If the "
+            "feed has a history already, check that location.",
+            folder.location,
+        )
+    entry, written = _entry(checked)
     replaced = replaced_by(entry, batch.same_key)
 
     # What was accepted stays so, or the batches after it would fail again.
     accepted = [x for at, x in batch.learned.items() if at in replaced and x.summary.is_accepted]
-    summary = without_new_measurements(batch.stored, checked.history.columns)
-    summary = replace(summary, is_accepted=bool(accepted))
+    summary = replace(batch.stored, is_accepted=bool(accepted))
     reruns = [earlier.verdict for earlier in accepted if batch.is_rerun_of(earlier)]
-    verdict = replace(reruns[0], awaits_rerun=False) if reruns else _verdict(checked)
 
-    written = settings.record(replace(verdict, written=time.time_ns()), summary)
-    checked.folder.write(entry, replace(written, came_with_key=batch.has_key_column), replaced)
+    def write(verdict: Verdict) -> None:
+        stored = settings.record(replace(verdict, written=written), summary)
+        folder.write(entry, replace(stored, came_with_key=batch.has_key_column), replaced)
+
+    if entry.has_failed:  # first without its words, in case the job dies on those
+        write(Verdict(summary.key, int(summary.rows.sum()), FAILED, written, _UNWORDED))
+    findings = checked.explained()
+    write(replace(reruns[0], awaits_rerun=False) if reruns else _verdict(checked, findings))
     return findings if findings.passed else replace(findings, advice=_advice(checked))
 
 
-def _entry(checked: Checked) -> Entry:
-    entry, identity = checked.batch.entry, checked.batch.identity
+def _entry(checked: Checked) -> tuple[Entry, int]:
+    """Its file, and a time of writing that is later than that of the files which it follows."""
+    batch = checked.batch
+    entry, written = batch.entry, checked.folder.time_after(batch.same_key)
     if checked.findings.passed:
-        return entry
-    if identity.doubt or entry.digest == EMPTY:  # whose date is a guess
-        entry = Entry.unplaced(identity.key, identity.zone)._replace(digest=entry.digest)
-    return entry._replace(has_failed=True)
+        return entry, written
+    # The date of an empty batch is a guess.
+    if entry.shelf == UNPLACED or batch.identity.doubt or entry.digest == EMPTY:
+        written = max([written, *(x.verdict.written + 1 for x in batch.latest)])
+        entry = entry.as_unplaced(written)
+    return entry._replace(has_failed=True), written
 
 
-def _verdict(checked: Checked) -> Verdict:
-    findings, summary = checked.findings, checked.batch.summary
+def _verdict(checked: Checked, findings: Findings) -> Verdict:
+    summary = checked.batch.summary
     verdict = LEARNING if checked.history.is_young else PASSED
     rows = int(summary.rows.sum())
-    message = "\n".join(messages.all_lines(for_storage(findings, rows)))
+    message = "\n".join(messages.all_lines(findings))
     against, series = series_of(findings, checked.history, summary)
     return Verdict(
         summary.key, rows, verdict if findings.passed else FAILED, 0, message, against, series
@@ -57,7 +72,8 @@ def _verdict(checked: Checked) -> Verdict:
 
 def _advice(checked: Checked) -> str:
     batch, key = checked.batch, checked.batch.identity.key
-    if key is None or batch.is_further_batch:
+    has_nothing_to_watch = len(batch.summary.rows) and not batch.summary.columns
+    if key is None or batch.is_further_batch or has_nothing_to_watch:
         return ""
     shown = key if isinstance(key, str | int) else scalars.show(key, short=False)
     if not (earlier := _failed_before(checked)):
@@ -84,4 +100,5 @@ def _failed_before(checked: Checked) -> list[Entry]:
         if key != batch.entry.key and not all(entry.has_failed for entry in same_key):
             break
         run += same_key
-    return list({x.key: x for x in run if x.has_failed and x.key != batch.entry.key}.values())
+    own_or_none = batch.entry.key, key_text(None, None)
+    return list({x.key: x for x in run if x.has_failed and x.key not in own_or_none}.values())
