@@ -299,7 +299,7 @@ FAR_APART = 1.5
 FEW_GUILTY = 3
 """...and be this few: a unit error moves all the long flights, and only them, to a far bin."""
 GUILTY_ROWS = REPEATED_ROWS
-"""A value with fewer rows is no segment, and no message may quote it."""
+"""A value with fewer rows is no segment."""
 EXCESS_LEFT = 0.4
 """Without their rows, at most this much may be left of what each failed signal had too much."""
 NEARLY_ALL = 0.9

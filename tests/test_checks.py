@@ -80,7 +80,7 @@ def test_the_check_works_wherever_pandera_takes_one(place, reference):
     ("data", "message"),
     [
         (DRIFTED, MESSAGE),
-        (REFERENCE.assign(x="1,5"), "'x': the data holds text, such as '1,5'"),
+        (REFERENCE.assign(x="1,5"), "'x': the data holds text, shaped like '9,9'"),
         (REFERENCE.head(0), "no rows"),
     ],
     ids=["drift", "unmeasurable", "empty"],

@@ -171,7 +171,7 @@ def test_chunks_of_numbers_against_text_are_an_error_as_in_memory():
     chunks = [pd.DataFrame({"code": [7]}), pd.DataFrame({"code": [12]})]
     with pytest.raises(TypeError, match="'code': the data holds numbers"):
         pdsurprise.compare(chunks, pd.DataFrame({"code": ["7", "12"]}))
-    with pytest.raises(TypeError, match="could be '007' or '7'"):
+    with pytest.raises(TypeError, match="several labels spell one"):
         pdsurprise.compare(chunks, pd.DataFrame({"code": ["7", "007", "A"]}))
 
 

@@ -75,10 +75,10 @@ def test_the_spreadsheet_recipe_writes_no_formula():
     openpyxl, _ = map(pytest.importorskip, ["openpyxl", "xlsxwriter"])
     snippets = SNIPPET.findall((ROOT / "docs/scorecards.md").read_text(encoding="utf-8"))
     (recipe,) = (code for code, _ in snippets if "to_excel" in code)
-    rows = pd.DataFrame({"label": ["=1+1", "a"] * 50, "flag": [0, 1] * 50})
+    rows = pd.DataFrame({"=1+1": ["b", "a"] * 50, "flag": [0, 1] * 50})
     exec(recipe, {"new": rows, "old": rows, "bins": None})
     cells = [cell for row in openpyxl.load_workbook("bins.xlsx").active for cell in row]
-    assert {"=1+1", "= 0"} <= {cell.value for cell in cells if cell.data_type == "s"}
+    assert {"=1+1", "0"} <= {cell.value for cell in cells if cell.data_type == "s"}
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)

@@ -207,9 +207,9 @@ def test_a_target_of_numbers_is_binned_and_has_no_iv():
 
 
 def test_a_class_of_two_rows_is_still_a_class():
-    rows = pd.DataFrame({"x": list("aabbbbbb"), "y": [1, 1, 0, 0, 0, 0, 0, 0]})
+    rows = pd.DataFrame({"x": [True] * 2 + [False] * 6, "y": [1, 1, 0, 0, 0, 0, 0, 0]})
     message = rows.surprise.information("y")["message"].item()
-    assert message.startswith("'a': 0% where y is 0, 100% where y is 1")
+    assert message.startswith("True: 0% where y is 0, 100% where y is 1")
 
 
 LATE = np.arange(1000) >= 500

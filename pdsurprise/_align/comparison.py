@@ -65,8 +65,6 @@ class Comparison:
     """Whether the reference's segments are weighted as the observed ones."""
     is_weighted: bool = False
     """Whether the observed counts are weights, which don't tell how many rows hold a label."""
-    is_for_storage: bool = False
-    """Whether its message will be stored, and so may tell no more than a summary does."""
 
     def axis_at(self, row: int) -> Axis:
         axis = axis_of(self.axis, self.keys[row])

@@ -166,7 +166,7 @@ class Layout:
         history = self.expected.history
         if slices is None or history is None:
             return None
-        return slices[history.usable]
+        return history.of_usable(slices)
 
     def arrivals_of(self, keys: Keys) -> Array:
         """The place of each group's batch among those observed; -1 if it is several, or none."""

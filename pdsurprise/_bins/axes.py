@@ -45,6 +45,11 @@ class Role:
 MISSING = "missing"
 
 
+def as_text(name: str) -> str:
+    """A bin's name, in quotes if a spreadsheet would run it as a formula."""
+    return repr(name) if name.startswith("=") else name
+
+
 class Axis:
     """The last bin of a column's axis holds the nulls."""
 
@@ -214,7 +219,7 @@ class Edges(Axis):
         low, holds_low = start
         high, lacks_high = end
         if low == high:
-            return f"= {shown[low]}"
+            return shown[low]
         if self.whole and max(-low, high) < 1e21:
             first = int(low) if holds_low else int(low) + 1
             last = int(high) - 1 if lacks_high else int(high)
@@ -392,7 +397,8 @@ class Categories(Axis):
         ]
         uses = Counter(own + shared)
         clear = (
-            repr(x) if uses[name] > 1 else name for x, name in zip(self.labels, own, strict=False)
+            repr(x) if uses[name] > 1 else as_text(name)
+            for x, name in zip(self.labels, own, strict=False)
         )
         return [*clear, *shared]
 

@@ -1,6 +1,6 @@
 """The labels of a history, which it knows by a short digest of their text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import repeat
@@ -45,6 +45,8 @@ class Digested(Categories):
         """It `takes_numbers` if the labels are codes that a reader may leave as text or not."""
         super().__init__(kind, labels, many=many)
         self.takes_numbers = takes_numbers
+        self.borrowed: Container[int] = ()
+        """The places of the labels that the history knows only by their digests."""
         self._digests = short_digests(labels).tolist()
         self._by_digest = dict(zip(self._digests, range(len(labels)), strict=True))
 
@@ -71,4 +73,6 @@ class Digested(Categories):
             names.get(digest, label) if type(label) is ShortDigest else label
             for digest, label in zip(self._digests, self.labels, strict=True)
         ]
-        return Digested(self.kind, labels, many=self.many, takes_numbers=self.takes_numbers)
+        axis = Digested(self.kind, labels, many=self.many, takes_numbers=self.takes_numbers)
+        axis.borrowed = {at for at, label in enumerate(self.labels) if type(label) is ShortDigest}
+        return axis

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._values import scalars
+from .._values import errors, scalars
 from .._values.column import Column, Numbers
 from .._values.kernels import Array
 from .._values.scalars import BOOLEAN, NUMBER
@@ -55,11 +55,8 @@ def real_numbers(column: Column) -> Numbers:
             way = "Turn them into numbers with .dt.total_seconds()"
         elif column.kind in (scalars.TEXT, scalars.MIXED):
             way += ", or convert the text with pd.to_numeric"
-        raise TypeError(
-            f"a distribution describes numbers, but the data holds "
-            f"{scalars.in_words(str(column.kind))}, such as {scalars.quote(column.example())}. "
-            f"{way}."
-        )
+        held = errors.contents(column)
+        raise TypeError(f"a distribution describes numbers, but the data holds {held}. {way}.")
     return column.as_numbers()
 
 

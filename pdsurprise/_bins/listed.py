@@ -11,7 +11,7 @@ import pandas as pd
 from .._values import errors, scalars
 from .._values.column import Column
 from .._values.kernels import Array
-from .axes import MISSING, Axis, Categories, Edges, Role
+from .axes import MISSING, Axis, Categories, Edges, Role, as_text
 from .quantiles import float32_tolerances
 
 
@@ -31,8 +31,7 @@ def _name(item: Any) -> str:
         closing = "]" if item.closed_right else ")"
         ends = ", ".join(scalars.show(end, short=False) for end in _ends(item))
         return f"{opening}{ends}{closing}"
-    values = ", ".join(scalars.show(value, short=False) for value in item)
-    return f"= {values}" if scalars.has_order(scalars.kind_of(item[0])) else values
+    return as_text(", ".join(scalars.show(value, short=False) for value in item))
 
 
 def _ends(interval: Any) -> tuple[Any, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from .._constants import HALF_ROW, ULPS
 from .._values.kernels import Array
 
-_BATCH = 1 << 19  # the bins scored at once
+_BATCH = 1 << 16  # the bins scored at once
 
 
 class Pair(NamedTuple):
@@ -157,6 +157,7 @@ class Scores:
 
 def score(pairs: Sequence[Pair], *measures: str) -> list[Array]:
     """These methods of `Scores` for all the pairs, a few at a time so that memory stays bounded."""
+    pairs = [part for pair in pairs for part in _in_parts(pair)]
     found = []
     start = 0
     cells = 0
@@ -168,6 +169,13 @@ def score(pairs: Sequence[Pair], *measures: str) -> list[Array]:
             start = stop
             cells = 0
     return [np.concatenate(parts) for parts in zip(*found, strict=True)]
+
+
+def _in_parts(pair: Pair) -> list[Pair]:
+    if pair.observed.size <= _BATCH:
+        return [pair]
+    groups = max(_BATCH // pair.observed.shape[1], 1)
+    return [Pair._make(x[at : at + groups] for x in pair) for at in range(0, len(pair.n), groups)]
 
 
 def share_p_value(k: Array, n: Array, r: Array, m: Array) -> Array:

@@ -179,7 +179,7 @@ class _Values(Axis):
         return labels.spread(np.array(places, dtype=np.intp), self.missing)
 
     def names(self) -> list[str]:
-        return [*(f"= {scalars.show(value)}" for value in self._places), "other values", MISSING]
+        return [*map(scalars.show, self._places), "other values", MISSING]
 
     def roles(self) -> Array:
         return np.array([*[Role.VALUE] * len(self._places), Role.RANGE, Role.MISSING])

@@ -99,7 +99,7 @@ def _causes(
     causes = {}
     for finding in failures[: _LEAST_BLAMED + further]:
         found = search.blame(finding)
-        if 0 < len(found) <= _MOST_NAMED:
+        if 0 < len(found) <= _MOST_NAMED and all(map(search.may_quote, found)):
             causes[finding.column] = found
     return causes
 

@@ -73,7 +73,7 @@ class Trial:
         return all(_is_mended(x, after.get((x.rank, x.reading.bin))) for x in alarms)
 
     def _is_a_segment(self, suspects: Suspects) -> bool:
-        """Whether they are neither most of the rows, nor so few that no message may quote them."""
+        """Whether they are neither most of the rows, nor too few to be a segment."""
         if not suspects.key.sizes[suspects.is_other_value()].any():
             return False
         if sum(cause.share for cause in suspects.causes) > MOST_ROWS:

@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from itertools import islice
 
 from .._align import Layout
+from .._constants import KEPT_ROWS
 from .._signals.amounts import LEVEL
 from .._signals.auxiliary import COMMONEST_VALUE
 from .._signals.bounds import EXTREME
@@ -73,6 +74,19 @@ class Search:
             if trial.is_cured_without(suspects):
                 return suspects.causes
         return []
+
+    def may_quote(self, cause: Cause) -> bool:
+        """Whether enough rows of either side hold its value, however much they weigh."""
+        key = next(key for key in self._keys if key.name == cause.key)
+        if key.timed or cause.value is None:
+            return True
+        place = key.values.index(cause.value)
+        sides = (self._frame, key.codes), (self._reference, key.reference_codes)
+        return any(
+            frame.rows(codes == place) >= KEPT_ROWS
+            for frame, codes in sides
+            if frame is not None and codes is not None
+        )
 
     def _suspects(self, finding: Finding, trial: Trial) -> Iterator[Suspects]:
         """By the rows that show the fault or, if single rows don't, by the bins that rose."""

@@ -9,7 +9,6 @@ from .._history.history import History
 from .._history.timeline import Timeline
 from .._history.usual import Past
 from .._report import summary
-from .._report.storage import judged_for_storage
 from .._signals.scales import Amount, Bound, Share
 from .._summaries.batch import BatchSummary
 from .._values import scalars
@@ -38,7 +37,7 @@ def series_of(
         assert evidence.past
         own = Past._make(field[..., reading["past"]] for field in evidence.past)
         lines = (np.append(own.values, reading["observed"]), *_usual(alarm, reading, own, timeline))
-        title = _title(findings, judged_for_storage(alarm))
+        title = _title(findings, alarm)
         found.append(Series(title, _unit(alarm), *(_short(x, alarm) for x in lines)))
     return [each.key for each in slices[-_MOST_BATCHES:]], found
 

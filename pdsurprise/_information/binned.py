@@ -7,7 +7,7 @@ import numpy as np
 
 from .._bins.axes import MISSING, Axis, Categories, Edges, Role
 from .._bins.binning import Spec
-from .._constants import REPEATED_ROWS
+from .._constants import KEPT_ROWS, REPEATED_ROWS
 from .._reference.fit import fit_column
 from .._sources.groups import sorted_labels
 from .._values import scalars
@@ -53,9 +53,11 @@ def by_label(column: Labels, least_rows: int, most_labels: int) -> BinnedRows:
     roles = np.array([*[Role.VALUE] * rare, Role.RARE, Role.MISSING])
 
     def name(place: int) -> str:
-        if place < rare:
-            return scalars.quote(labels[place])
-        return "rare labels" if place == rare else MISSING
+        if place >= rare:
+            return "rare labels" if place == rare else MISSING
+        label = labels[place]
+        may_quote = rows[code_of[label]] >= KEPT_ROWS or scalars.is_public(label)
+        return scalars.quote(label) if may_quote else "a rare label"
 
     return BinnedRows(column.spread(bin_of, rare + 1), roles, name)
 

@@ -105,9 +105,9 @@ def _most_telling_bin(table: Array, binned: BinnedRows, target: Target) -> str:
 
 
 def _bin_name(binned: BinnedRows, place: int) -> str:
-    """A spreadsheet would take a message that starts with "=" for a formula."""
     name = binned.name(place).removesuffix(" (far)")
-    return f"exactly {name[2:]}" if name.startswith("= ") else name
+    is_one_number = binned.are_ranges and binned.roles[place] in (Role.VALUE, Role.SENTINEL)
+    return f"exactly {name}" if is_one_number else name
 
 
 def _by_class(figures: list[str], classes: list[int], target: Target) -> str:

@@ -128,7 +128,7 @@ def _deciles(numbers: Column) -> Edges:
 
 def _class_name(binned: BinnedRows, place: int, target: Hashable) -> str:
     """A bare number after "where" would run into the figures around it."""
-    name = binned.name(place).removeprefix("= ").removesuffix(" (far)")
+    name = binned.name(place).removesuffix(" (far)")
     is_plain = name in ("True", "False") or name.startswith(("'", '"'))
     if is_plain or binned.roles[place] == Role.RARE:
         return name

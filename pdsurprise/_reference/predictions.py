@@ -11,7 +11,7 @@ from .._bins.axes import Categories
 from .._bins.histogram import Grouping, Histogram
 from .._sources.columns import Columns
 from .._sources.groups import in_order
-from .._values import scalars
+from .._values import scalars, spelling
 from .._values.column import Column
 from .._values.kernels import Array
 from .expected import ExpectedColumn
@@ -114,9 +114,8 @@ def align(predictions: Predictions, frame: Columns, column: Column) -> tuple[Cat
     axis = Categories(scalars.MIXED, classes, many=False, most_named=len(classes))
     if (unknown := axis.places(labels) < 0).any():
         raise ValueError(
-            f"it holds {scalars.quote(labels[unknown.argmax()])}, which is none of the "
-            f"Predictions' classes ({', '.join(map(scalars.quote, classes[:8]))}). Name them as "
-            "the data does, with classes=."
+            f"it holds a value{spelling.such_as(labels[unknown.argmax()])} that is none of the "
+            f"Predictions' {len(classes):,} classes. Name them as the data does, with classes=."
         )
     return axis, proba if frame.kept is None else proba[frame.kept]
 

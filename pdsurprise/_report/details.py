@@ -120,7 +120,7 @@ def _with_example(finding: Finding, alarm: Judged) -> str:
     label, rows = _example(finding, alarm)
     if label is None:
         return alarm.sentence
-    if not words.may_quote_unnamed(comparison, rows):
+    if not words.may_quote(comparison, rows):
         shape = spelling.shape(scalars.text(label))
         if len(shape) <= 1:
             return alarm.sentence

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._align import Comparison
 from .._bins.axes import Categories, Digest
-from .._signals.words import is_private, may_quote, may_quote_unnamed, top_labels
+from .._signals.words import is_private, may_quote, top_labels
 from .._values import errors, scalars, spelling
 from .._values.kernels import Array
 
@@ -70,14 +70,13 @@ def _may_quote_both(
     comparison: Comparison, group: int, axis: Categories, new_rows: float, known: Any
 ) -> bool:
     """Whether a message may name a new label that so many rows hold, and a known one."""
-    if comparison.is_for_storage:
-        return False
     is_sample = comparison.pair.n[group] < math.inf  # rather than the user's own probabilities
-    if is_sample and not may_quote_unnamed(comparison, new_rows):
+    if is_sample and not may_quote(comparison, new_rows):
         return False
     known_rows = dict(top_labels(comparison, group)).get(known, 0)
     (place,) = axis.places([known])
-    return may_quote(comparison, known_rows) or not is_private(comparison, group, place)
+    is_named = 0 <= place < axis.named and not is_private(comparison, group, place)
+    return is_named or may_quote(comparison, known_rows)
 
 
 def _resembles(new: Any, known: Any) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._constants import (
-    ID_SIZE,
     INCIDENT_SHARE,
     KEPT_ROWS,
     LEVEL_CHANGE,
@@ -15,7 +14,6 @@ from .._constants import (
 )
 from .._history.stack import Stack
 from .._history.statistics import LARGEST
-from .._values import scalars
 from .._values.kernels import Array, side_by_side
 from . import readers
 from .readings import Readings
@@ -56,18 +54,13 @@ def _read_extremes(column: ColumnSubject) -> Iterator[Readings]:
     yield readers.amounts(column.comparison, each, column.unit, **fields)
 
 
-def _brief(number: float) -> float:
-    """A long one may be somebody's phone or account."""
-    return scalars.to_public_digits(number) if abs(number) >= ID_SIZE else number
-
-
 EXTREME = Signal(
     "extreme",
     of=ColumnSubject,
     read=_read_extremes,
     scale=Bound(),
     says=lambda x: (
-        f"the {_ENDS[x.bin]} value is {in_units(x, _brief(x.observed))}, where values are usually "
+        f"the {_ENDS[x.bin]} value is {in_units(x, x.observed)}, where values are usually "
         f"{usual_amounts(x)}"
     ),
     value=lambda x, _: _ENDS[x.bin],

@@ -15,7 +15,7 @@ from . import words
 from .readings import Reading
 from .words import BinRow
 
-_SIGNS = {"= ": "", "> ": "above ", "< ": "below ", ">= ": "at least ", "<= ": "at most "}
+_SIGNS = {"> ": "above ", "< ": "below ", ">= ": "at least ", "<= ": "at most "}
 _SIGNS |= {"(": "in (", "[": "in ["}
 _GONE = 0.05  # the usual share of values whose absence is worth telling
 

@@ -193,7 +193,7 @@ VALUE = Signal(
     read=_read_values,
     scale=Share(may_fall=True, deviations=LUMPY_DEVIATIONS),
     says=_say_value,
-    value=lambda x, _: words.bin_name(x).removeprefix("= "),
+    value=lambda x, _: words.bin_name(x),
     is_vague=True,
 )
 

@@ -215,7 +215,7 @@ class ColumnSubject(BinnedSubject):
         table = blank((len(history.batches), len(history.segments)))
         table[history.groups.batches, history.segment_of_group] = theirs.statistics_by_group
         return Sides(
-            rows, ours.statistics_by_group[places[rows]], table[history.usable], series[rows]
+            rows, ours.statistics_by_group[places[rows]], history.of_usable(table), series[rows]
         )
 
     @cached_property

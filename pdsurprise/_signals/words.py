@@ -11,7 +11,8 @@ import pandas as pd
 from .._align import Comparison
 from .._bins.axes import Categories, Digest, Edges, Role
 from .._bins.binning import commonest_first
-from .._constants import KEPT_ROWS, REPEATED_ROWS
+from .._bins.digests import Digested
+from .._constants import KEPT_ROWS
 from .._history.statistics import stands_for_infinity
 from .._values import scalars, spelling
 from .._values.column import Labels
@@ -100,13 +101,8 @@ def top_labels(comparison: Comparison, row: int) -> list[tuple[Any, float]]:
 
 
 def may_quote(comparison: Comparison, rows: float) -> bool:
-    """Whether a message may name a label that so many rows hold. Messages go to logs."""
-    return rows >= (KEPT_ROWS if comparison.is_for_storage else REPEATED_ROWS)
-
-
-def may_quote_unnamed(comparison: Comparison, rows: float) -> bool:
-    """The same for a label that no bin names, and of which the reference may know nothing."""
-    return may_quote(comparison, rows) and not comparison.is_weighted
+    """Whether a message may name a label that so many observed rows hold. Messages go to logs."""
+    return rows >= KEPT_ROWS and not comparison.is_weighted
 
 
 def is_private(comparison: Comparison, group: int, place: int) -> bool:
@@ -114,15 +110,17 @@ def is_private(comparison: Comparison, group: int, place: int) -> bool:
     axis = comparison.axis_at(group)
     if not isinstance(axis, Categories) or place >= axis.named:
         return False
+    if scalars.is_public(axis.labels[place]):
+        return False
     observed, reference, n, m = (side[group] for side in comparison.pair)
     if math.inf in (n, m) and (observed if n == math.inf else reference)[place]:
         return False  # the user's own table of probabilities names it
     if isinstance(axis.labels[place], Digest):
         return True
+    if isinstance(axis, Digested):  # a history has in clear only what a message may name
+        return place in axis.borrowed and observed[place] < KEPT_ROWS
     rows = reference[place] if comparison.whole is None else comparison.whole[place]
-    if comparison.is_for_storage and observed[place]:  # the history may have only its digest
-        rows /= math.inf if comparison.past is None else len(comparison.past)
-    return not may_quote(comparison, max(observed[place], rows))
+    return bool(max(observed[place], rows) < KEPT_ROWS)
 
 
 def bin_label(comparison: Comparison, group: int, row: BinRow, *, in_full: bool = False) -> str:
@@ -169,7 +167,7 @@ def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
         label
         for (label, count), place in zip(top, bins, strict=True)
         if 0 <= place - row.place < row.width
-        and (math.isnan(row.observed_count) or may_quote_unnamed(comparison, count))
+        and (math.isnan(row.observed_count) or may_quote(comparison, count))
         and (row.role == Role.UNSEEN or (grew[place] and count >= counts[place] / 5))
     ][:_NAMED_LABELS]
 
@@ -203,12 +201,11 @@ def in_units(reading: Reading, number: float) -> str:
 
 
 def in_units_of(comparison: Comparison, group: int, number: float) -> str:
-    """An amount of a column, which may be a duration."""
+    """An amount of a column, which may be a duration. It is rounded, as it may be one row's."""
     kind = comparison.axis_at(group).kind
-    if comparison.is_for_storage:
-        number = scalars.to_public_digits(number)
+    number = scalars.to_public_digits(number)
     if kind in (scalars.DURATION, scalars.TIME) and abs(number) < 2**62:
-        return scalars.show(pd.Timedelta(float(f"{number:.3g}"))).removeprefix("0 days ")
+        return scalars.show(pd.Timedelta(number)).removeprefix("0 days ")
     return amount(number)
 
 

@@ -200,7 +200,9 @@ def _by_value(array: Array, per_row: bool, *, looks_like_text: bool) -> Labels:
     except TypeError:
         for cell in array:  # to name the one that can't be hashed
             if scalars.canonical(cell) is None and not pd.api.types.is_hashable(cell):
-                raise scalars.unsupported(cell) from None
+                raise TypeError(
+                    "a signalling NaN (sNaN) is no null. Make it a quiet one."
+                ) from None
         raise
     raw = list(places) if looks_like_text else [cell for cell, _ in places]
     return _merge(raw, _after_no_nulls(np.bincount(codes)), codes if per_row else None)
@@ -248,12 +250,12 @@ def is_table(other: object) -> bool:
 
 def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
     """A table's values, and whether its numbers are exact probabilities and not counts."""
-    for value, weight in table.items():
+    for at, weight in enumerate(table.values(), 1):
         number = scalars.canonical(weight) if isinstance(weight, numbers.Real | Decimal) else None
         if number is None or not 0 <= number < math.inf:
             raise ValueError(
                 "A table holds a count or a probability for each value, finite and not negative; "
-                f"got {scalars.quote(weight)} for {scalars.quote(value)}."
+                f"got {weight if number is not None else type(weight).__name__} as its number {at}."
             )
     weights = np.array(list(table.values()), dtype=np.float64)
     total = math.fsum(weights)

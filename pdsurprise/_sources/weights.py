@@ -45,7 +45,7 @@ def _as_counts(amounts: Array) -> Array:
     sound = (amounts >= 0) & (amounts <= 2**53) & (np.floor(amounts) == amounts)
     if not sound.all():
         raise ValueError(
-            f"counts must be whole numbers from 0 up, without nulls; got {amounts[~sound][0]:g}. "
+            f"counts must be whole numbers from 0 up, without nulls; got {amounts[~sound][0]:.3g}. "
             "Mend or drop such rows; for shares or amounts, use weights=."
         )
     return amounts.astype(np.int64)
@@ -55,8 +55,8 @@ def _as_weights(amounts: Array) -> Array:
     sound = (amounts >= 0) & (amounts < 1e150)  # their squares must be finite too
     if not sound.all():
         raise ValueError(
-            f"weights must be finite numbers from 0 up, without nulls; got {amounts[~sound][0]:g}. "
-            "Mend or drop such rows."
+            "weights must be finite numbers from 0 up, without nulls; got "
+            f"{amounts[~sound][0]:.3g}. Mend or drop such rows."
         )
     return amounts
 

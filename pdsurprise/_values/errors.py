@@ -1,6 +1,7 @@
 """Errors that name the column, the cause and the way out."""
 
 import difflib
+import logging
 import re
 import reprlib
 import unicodedata
@@ -9,11 +10,11 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from .._constants import REPEATED_ROWS
 from . import scalars, spelling
-from .column import Column, Labels
+from .column import Column
 from .scalars import BOOLEAN, DURATION, INSTANT, MIXED, NUMBER, TEXT, TIMESTAMP
 
+LOGGER = logging.getLogger("pdsurprise")
 BAD_INPUT = (KeyError, TypeError, ValueError)
 _BRIEF = reprlib.Repr()
 _BRIEF.maxother = 80
@@ -23,17 +24,12 @@ def named(error: Exception, name: Hashable, what: str = "Column") -> Exception:
     """An error about some values, with their column's name at its head."""
     head = "The Series" if name is None else f"{what} {scalars.quote(name)}"
     message = f"{head}: {str(error).removeprefix('The Series: ')}"
-    found = TypeError(message) if isinstance(error, TypeError) else ValueError(message)
-    vars(found).update(vars(error))
-    return found
+    return TypeError(message) if isinstance(error, TypeError) else ValueError(message)
 
 
-def for_logs(error: Exception) -> str:
-    """Its message, with only the shape of any value that may be somebody's own."""
-    message = str(error.args[0]) if error.args else repr(error)
-    for quoted, shape in getattr(error, "private", {}).items():
-        message = message.replace(f"such as {quoted}", f"shaped like {shape}")
-    return message
+def text_of(error: Exception) -> str:
+    """Without the quotes that a KeyError adds."""
+    return str(error.args[0]) if error.args else repr(error)
 
 
 @contextmanager
@@ -45,7 +41,9 @@ def naming(name: Hashable, what: str = "Column") -> Iterator[None]:
 
 
 def refusal(parameter: str, allowed: str, got: object) -> ValueError:
-    return ValueError(f"{parameter} must be {allowed}; got {_BRIEF.repr(got)[:80]}.")
+    is_data = bool(getattr(got, "shape", None))  # given in an option's place
+    shown = f"a {type(got).__name__}" if is_data else _BRIEF.repr(got)[:80]
+    return ValueError(f"{parameter} must be {allowed}; got {shown}.")
 
 
 def kinds_agree(observed: str | None, reference: str | None, *, as_labels: bool) -> bool:
@@ -63,20 +61,15 @@ def require_kind(column: Column, kind: str | None, *, as_labels: bool, example: 
 
 
 def wrong_kind(column: Column, kind: str, example: Any) -> TypeError:
-    way = _way_to_convert(column, kind, example)
-    such = "" if example is None else f", such as {scalars.quote(example)}"
-    culprit = spelling.culprit(column)
-    error = TypeError(
-        f"the data holds {scalars.in_words(str(column.kind))}, such as {scalars.quote(culprit)}, "
-        f"but the reference holds {scalars.in_words(kind)}{such}. {way}."
+    return TypeError(
+        f"the data holds {contents(column)}, but the reference holds {scalars.in_words(kind)}"
+        f"{spelling.such_as(example)}. {_way_to_convert(column, kind, example)}."
     )
-    if isinstance(column, Labels) and spelling.may_be_private(culprit):
-        rows = column.counts()[1 + column.labels.index(culprit)]
-        if rows < REPEATED_ROWS:
-            vars(error)["private"] = {
-                scalars.quote(culprit): scalars.quote(spelling.shape(culprit))
-            }
-    return error
+
+
+def contents(column: Column) -> str:
+    """Its kind, and what any text in it looks like."""
+    return scalars.in_words(str(column.kind)) + spelling.such_as(spelling.culprit(column))
 
 
 def _way_to_convert(column: Column, kind: str, example: Any) -> str:

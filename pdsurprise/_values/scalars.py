@@ -66,8 +66,8 @@ def canonical(value: Any) -> Any:
 def unsupported(value: Any) -> TypeError:
     """The error for a cell that is neither a number nor a label."""
     return TypeError(
-        f"cells of type {type(value).__name__}, such as {_shorten(repr(value))}, can't be "
-        "compared. Turn them into real numbers or text, or leave the column out with cols=."
+        f"cells of type {type(value).__name__} can't be compared. Turn them into real numbers or "
+        "text, or leave the column out with cols=."
     )
 
 
@@ -179,6 +179,15 @@ def zone_name(zone: dt.tzinfo | None) -> str | None:
     return str(name or dt.timezone(offset or dt.timedelta()))
 
 
+def zone_of(values: Iterable[Any]) -> str | None:
+    """That of the last time stamp, but UTC only if all are so.
+
+    A canonical time stamp of the hour that comes twice is in UTC, whatever its neighbours' zone.
+    """
+    zones = [zone_name(value.tz) for value in values if isinstance(value, pd.Timestamp)]
+    return next((zone for zone in reversed(zones) if zone != "UTC"), "UTC" if zones else None)
+
+
 def text(label: Any) -> str:
     """The text by which a canonical value is hashed and ordered: equal values, equal text."""
     if isinstance(label, str):
@@ -228,6 +237,11 @@ def show_number(number: Number, digits: int) -> str:
 def to_public_digits(number: float) -> float:
     """Rounded so far that it may be stored, though it was one row's own."""
     return float(f"{number:.{PUBLIC_DIGITS}g}")
+
+
+def is_public(label: Any) -> bool:
+    """Whether it is a boolean or a short number, which identifies nobody."""
+    return isinstance(label, int | float) and to_public_digits(label) == label
 
 
 def show_time(number: Number, kind: str, zone: str | None) -> str:

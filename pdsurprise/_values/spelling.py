@@ -14,8 +14,6 @@ from .scalars import BOOLEAN, TEXT
 
 _TO_NUMBERS = "pd.to_numeric, or read the file with decimal=, thousands= and na_values="
 
-_PUBLIC_DIGITS = 6  # a phone number has more
-
 # A sign, a currency or a unit may stand around the digits. A letter right before them makes a code,
 # and so do leading zeros.
 _NUMBER = re.compile(
@@ -44,11 +42,13 @@ def looks_like_date(label: Any) -> bool:
     return isinstance(label, str) and _DATE.match(label) is not None
 
 
-def may_be_private(label: Any) -> bool:
-    """Any text may, but for a mark for a missing number, and a short amount."""
-    if not isinstance(label, str) or label in _MARKS:
-        return False
-    return not _NUMBER.fullmatch(label) or sum(map(str.isdigit, label)) > _PUBLIC_DIGITS
+def such_as(example: Any) -> str:
+    """For an error, which quotes only a mark for a missing number, and gives other text's shape."""
+    if not isinstance(example, str):
+        return ""
+    if example in _MARKS:
+        return f", such as {example!r}"
+    return f", shaped like {scalars.quote(shape(example))}"
 
 
 def shape(label: str) -> str:
@@ -91,10 +91,10 @@ def refuse_measurements(examples: Sequence[Any]) -> None:
         way = to_numbers(number)
     else:
         return
-    beside = f" beside {scalars.quote(odd[0])}" if odd else ""
+    beside = f", beside other text{such_as(odd[0])}" if odd and odd[0] != example else ""
     raise TypeError(
-        f"the reference holds text that looks like {what}, such as {scalars.quote(example)}"
-        f"{beside}, in which a shift can't be seen. Convert it with {way}. If these are codes, "
+        f"it holds text that looks like {what}{such_as(example)}{beside}, in which a shift can't "
+        f"be seen. Convert it with {way}. If these are codes, "
         "pass bins='values' for this column."
     )
 
@@ -150,8 +150,8 @@ def respell(column: Column, known: Collection[Any]) -> Labels:
         first, *others = spellings.get(label, [str(label)])
         if others:
             raise TypeError(
-                f"a chunk was read as numbers, so its {label} could be {first!r} or "
-                f"{others[0]!r}. Read the column with dtype=str."
+                "a chunk was read as numbers, and several labels spell one of them, as '7' and "
+                "'007' would. Read the column with dtype=str."
             )
         labels.append(first)
     return Labels(TEXT, labels, source.codes, source.weights)

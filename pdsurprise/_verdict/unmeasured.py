@@ -13,7 +13,7 @@ from .selection import SCHEMA
 
 
 def unmeasured(error: Exception) -> str:
-    return f"Drift could not be measured. {errors.for_logs(error)}"
+    return f"Drift could not be measured. {errors.text_of(error)}"
 
 
 def _misfit(name: Hashable, error: Exception, layout: Layout) -> str:
@@ -21,7 +21,7 @@ def _misfit(name: Hashable, error: Exception, layout: Layout) -> str:
     if layout.expected.history is None:
         return unmeasured(error)
     if not isinstance(error, KeyError):
-        return errors.for_logs(error).removeprefix(f"Column {scalars.quote(name)}: ").rstrip(".")
+        return errors.text_of(error).removeprefix(f"Column {scalars.quote(name)}: ").rstrip(".")
     new = layout.expected.new_columns
     if not new:
         return "not in the batch"

@@ -33,15 +33,15 @@ def test_far_bins_start_as_far_out_as_the_median_is_in():
 
 
 def test_a_common_value_has_its_own_bin():
-    assert bins_of([7], [*range(100), *[7] * 11])["reference_count"]["= 7"] == 12
-    assert "= 7" not in bins_of([7], [*range(100), *[7] * 9]).index
-    assert "= 7" not in bins_of([7], [1, 2, *[7] * 4]).index
+    assert bins_of([7], [*range(100), *[7] * 11])["reference_count"]["7"] == 12
+    assert "7" not in bins_of([7], [*range(100), *[7] * 9]).index
+    assert "7" not in bins_of([7], [1, 2, *[7] * 4]).index
 
 
 def test_few_values_each_have_a_bin_unless_bins_is_given():
     codes = [200] * 400 + [404] * 99 + [500]
-    assert list(bins_of(codes, codes).index) == ["= 200", "= 404", "= 500"]
-    assert "= 500" not in bins_of(codes, codes, bins=10).index
+    assert list(bins_of(codes, codes).index) == ["200", "404", "500"]
+    assert "500" not in bins_of(codes, codes, bins=10).index
 
 
 def test_edges_are_used_as_given_with_open_ends():
@@ -92,7 +92,7 @@ def test_float32_and_rounding_are_not_drift(prices, bins):
 def test_the_tolerance_stops_halfway_to_the_next_edge():
     low, high = 1e9 + 0.25, 1e9 + 0.75
     counts = bins_of([low + 0.2, high - 0.2, high], [low, high] * 50)["observed_count"]
-    assert counts.to_dict() == {"= 1000000000.2": 1, "= 1000000000.8": 2}
+    assert counts.to_dict() == {"1000000000.2": 1, "1000000000.8": 2}
 
 
 def test_many_labels_are_kept_and_pooled_by_crc():

@@ -172,15 +172,15 @@ def test_addresses_show_only_their_shape(usual, today, column, threshold):
     assert "shaped like 'x@x.x'" in said
 
 
-def test_no_label_of_fewer_than_five_rows_is_quoted():
-    before = rows({"a": 500, "b": 500, "Ann Lee": 4})
+def test_no_label_of_fewer_than_twenty_rows_is_quoted():
+    before = rows({"a": 500, "b": 500, "Ann Lee": 19})
     for options in ({}, {"threshold": 0.001}):
-        after = rows({"a": 500, "b": 300, "ann lee": 4, "Bo Wu": 4, "five": 5, None: 90})
+        after = rows({"a": 500, "b": 300, "ann lee": 19, "Bo Wu": 19, "score": 20, None: 90})
         said = message(after, before, **options) + message(
             rows({"a": 500, "b": 9}), before, **options
         )
         assert not re.search("Lee|lee|Wu", said)
-    assert "('five')" in message(rows({"a": 50, "b": 50, "five": 5, "Bo Wu": 4}), before)
+    assert "('score')" in message(rows({"a": 50, "b": 50, "score": 20, "Bo Wu": 19}), before)
 
 
 def test_a_threshold_for_a_signal_says_what_to_use(usual, today):

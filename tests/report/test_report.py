@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from support import AWKWARD, ROOT, awkward_report, rows, zoo
 
 import pdsurprise
@@ -135,3 +136,15 @@ def test_a_page_that_fails_half_way_leaves_the_earlier_one(tmp_path, monkeypatch
 def test_the_signals_hold_any_name_of_a_column():
     rows = pd.DataFrame({"x": ["a", "b"]}).set_axis(pd.Index(["\ud800"], dtype=object), axis=1)
     assert set(rows.surprise.compare(rows).signals["column"]) == {"\ud800"}
+
+
+def test_no_bin_is_named_like_a_formula():
+    frame = pd.DataFrame({"flag": [0, 1] * 50, "own": [-9, 5] * 50, "label": ["=1+1", "a"] * 50})
+    reports = [
+        frame.surprise.compare(frame, bins={"own": [-9, pd.Interval(0, 9)]}),
+        frame.surprise.compare(frame, "label", bins=[{"=1+1"}, {"a"}]),
+        frame["flag"].surprise.compare(stats.bernoulli(0.5)),
+    ]
+    names = [name for x in reports for name in x.bins().index.get_level_values("bin")]
+    assert {"0", "1", "-9", "'=1+1'"} <= set(names)
+    assert not [name for name in names if name.startswith("=")]

@@ -258,7 +258,7 @@ def test_a_price_list_that_moves_by_a_cent_scores_little(rng, in_cents, count, m
 
 
 def test_numbers_beside_one_word_are_refused(rng):
-    with pytest.raises(TypeError, match=r"looks like numbers.*beside 'unknown'"):
+    with pytest.raises(TypeError, match=r"looks like numbers.*beside other text"):
         pd.Series([*rng.integers(0, 10**6, 500).tolist(), "unknown"]).surprise.profile()
 
 

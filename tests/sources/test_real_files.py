@@ -69,7 +69,7 @@ def test_a_file_read_rightly_gives_the_clean_result(clean, saving, loading):
     ("saving", "loading", "cause"),
     [
         ({"sep": "\t"}, {"on_bad_lines": "skip"}, "wrong sep="),
-        ({"sep": ";", "decimal": ","}, {"sep": ";"}, r"such as '\d+,\d+'.*decimal="),
+        ({"sep": ";", "decimal": ","}, {"sep": ";"}, r"shaped like '9,9'.*decimal="),
         ({"na_rep": "-"}, {}, "such as '-'.*na_values="),
     ],
 )

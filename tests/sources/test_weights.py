@@ -159,7 +159,7 @@ def test_a_scorecards_bins_match_a_hand_sum_and_survive_saving(rng):
     bins = [*pd.IntervalIndex.from_breaks([0, 1, 2, 3], closed="left"), -9, -8, -7]
     expected = pytest.approx(psi_by_hand(by_hand(today), by_hand(before)))
     assert today.surprise.psi(before, bins=bins) == expected
-    assert {"[0, 1)", "= -8"} <= set(today.surprise.compare(before, bins=bins).bins().index)
+    assert {"[0, 1)", "-8"} <= set(today.surprise.compare(before, bins=bins).bins().index)
     saved = before.surprise.profile(bins=bins).to_dict()
     assert today.surprise.psi(pdsurprise.Profile.from_dict(saved)) == expected
     schema = pa.DataFrameSchema(

@@ -193,7 +193,7 @@ def test_numbers_read_as_text_on_one_side(text):
     for sides in [(numbers, words), (words, numbers)]:
         with pytest.raises(TypeError, match=r"'price'.*pd\.to_numeric") as error:
             pdsurprise.compare(*sides)
-        assert all(part in str(error.value) for part in ("text", "numbers", repr(text)))
+        assert all(part in str(error.value) for part in ("text", "numbers", f"'9{text[1]}9'"))
 
 
 def test_numbers_read_as_text_on_both_sides_do_not_pass_as_ids(rng):
@@ -255,8 +255,8 @@ def test_codes_are_not_taken_for_measurements(form):
     assert codes.surprise.psi(codes) == 0
 
 
-def test_the_word_among_numbers_is_named(rng):
-    with pytest.raises(TypeError, match="beside 'pending'"):
+def test_a_word_among_numbers_is_told(rng):
+    with pytest.raises(TypeError, match="beside other text, shaped like 'x'"):
         pd.Series([*rng.random(3000), "pending"]).surprise.profile()
 
 
