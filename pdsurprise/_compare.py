@@ -162,13 +162,13 @@ def compare(
         layout = line_up(source, expected, slices, for_verdict=True, key=key)
     else:
         layout = line_up_all(source, expected, slices, for_verdict=True)
-    return Report(conclude(layout, source, rule, rows))
+    return Report(explained(judge(layout, rule), layout, source, rows))
 
 
-def conclude(
-    layout: Layout, source: Source, rule: Rule, reference: Source | None = None
+def explained(
+    findings: Findings, layout: Layout, source: Source, reference: Source | None = None
 ) -> Findings:
-    findings = judge(layout, rule)
+    """With clues to any failure or warning."""
     if findings.passed and findings.warnings is None:
         return findings
     try:

@@ -1,7 +1,7 @@
 """`compare` and `check`, against a fixed reference or a Guard."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from . import _compare
 from ._guard.guard import Guard, feed_of, judge
@@ -10,6 +10,8 @@ from ._help import explains
 from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights
 from ._report.report import Report, enforce
 from ._resolve import AnyReference, Observed
+from ._sources.read import refuse_tables
+from ._sources.recognise import as_source
 from ._verdict.rule import Rule
 
 Checked = TypeVar("Checked", bound=Observed)
@@ -54,7 +56,7 @@ def compare(
     if isinstance(reference, Guard):
         feed = feed_of(reference)
         if all(option is None for option in options.values()):
-            return Report(judge(feed, observed, key, rule).findings)
+            return Report(judge(feed, observed, key, rule).explained())
         # Any other question is put to what the Guard has learned.
         rule = feed.settings.rule.with_options(rule)
     return _compare.compare(observed, reference, rule=rule, key=key, **options)
@@ -80,6 +82,8 @@ def check(
 ) -> Checked:
     """The observed data itself if nothing drifted; else a DriftError. A Guard records the batch.
 
+    A stream that can be read only once, such as a reader of chunks, is used up and gives None.
+
     Examples
     --------
     >>> sizes = np.array(["a"] * 52 + ["b"] * 48)
@@ -97,12 +101,14 @@ def check(
         "counts": counts,
         "weights": weights,
     }
+    refuse_tables(observed, reference)
+    source = as_source(observed)
     if isinstance(reference, Guard):
         refuse_options_of_a_guard(options)
-        enforce(Report(record(judge(feed_of(reference), observed, key, rule))))
+        enforce(Report(record(judge(feed_of(reference), source, key, rule))))
     else:
-        enforce(_compare.compare(observed, reference, rule=rule, key=key, **options))
-    return observed
+        enforce(_compare.compare(source, reference, rule=rule, key=key, **options))
+    return cast(Checked, None if source.is_read_once else observed)
 
 
 def refuse_options_of_a_guard(options: Mapping[str, Any]) -> None:

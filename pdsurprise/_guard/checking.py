@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._align import Layout
-from .._compare import conclude, expect
+from .._compare import expect, explained
 from .._constants import LEAST_SLICES
 from .._history.history import History
 from .._history.keys import as_batch_key
-from .._reference.learn import refuse_text_measurements
+from .._reference.learn import text_measurements
 from .._reference.observe import observe
 from .._sources.plan import Counts
 from .._sources.source import Source
 from .._values import errors, scalars
 from .._verdict.findings import Findings
+from .._verdict.judge import judge
 from .._verdict.rule import Rule
 from . import incoming
 from .entries import UNPLACED
@@ -30,20 +31,32 @@ class Checked:
     batch: Incoming
     history: History
     """What it was judged against."""
+    layout: Layout
     findings: Findings
+    """As yet without clues, which may take far longer than the verdict."""
+
+    def explained(self) -> Findings:
+        findings = explained(self.findings, self.layout, self.batch.source)
+        return _titled(findings, self.feed, self.batch)
 
 
 def check(feed: Feed, source: Source, key: Any, rule: Rule) -> Checked:
     """`rule` holds the options of this one call. Nothing is written."""
     rule, folder = feed.settings.rule.with_options(rule), feed.open()
     batch = incoming.read(feed, folder, source, None if key is None else as_batch_key(key), rule)
-    history = _earlier(feed, folder, batch) or _itself(feed, batch)
-    findings = _judge(feed, batch, history, rule)
-    if not findings.passed and (months := _earlier_months(feed, folder, batch)):
-        longer = _judge(feed, batch, months, rule)
-        if _shows_a_monthly_habit(longer, findings):
-            history, findings = months, longer
-    return Checked(feed, folder, batch, history, _titled(findings, feed, batch))
+
+    def against(history: History) -> Checked:
+        layout = _line_up(feed, batch, history, rule)
+        if folder.is_new:
+            layout.counts.errors |= _odd_columns(batch, history)
+        return Checked(feed, folder, batch, history, layout, judge(layout, rule))
+
+    recent = against(_earlier(feed, folder, batch) or _itself(feed, batch))
+    if not recent.findings.passed and (months := _earlier_months(feed, folder, batch)):
+        longer = against(months)
+        if _shows_a_monthly_habit(longer.findings, recent.findings):
+            return longer
+    return recent
 
 
 def _earlier(feed: Feed, folder: Folder, batch: Incoming) -> History | None:
@@ -64,10 +77,23 @@ def _itself(feed: Feed, batch: Incoming) -> History:
     summary = batch.summary
     if not len(summary.rows):
         raise ValueError("The Guard's first batch has no rows, so there is nothing to learn.")
-    batch.counts.require_all()
+    if not summary.columns:
+        batch.counts.require_all()
     blank = feed.settings.blank_history(list(summary.columns))
-    refuse_text_measurements([summary], blank.columns)
     return replace(blank, slices=[replace(batch.stored, fingerprint=None)])
+
+
+def _odd_columns(batch: Incoming, history: History) -> dict[Hashable, Exception]:
+    """Those that can't be watched as they are. They fail a feed's first batch, and no other."""
+    outcomes = {
+        "it is left out": batch.counts.errors,
+        "it is watched as text": text_measurements([batch.summary], history.columns),
+    }
+    return {
+        name: TypeError(f"{errors.text_of(error)} Until then {outcome}.")
+        for outcome, found in outcomes.items()
+        for name, error in found.items()
+    }
 
 
 def _earlier_months(feed: Feed, folder: Folder, batch: Incoming) -> History | None:
@@ -83,11 +109,15 @@ def _shows_a_monthly_habit(longer: Findings, recent: Findings) -> bool:
     return not habits.isdisjoint(recent.evidence.names(recent.evidence.failed))
 
 
-def _judge(feed: Feed, batch: Incoming, history: History, rule: Rule) -> Findings:
+def _line_up(feed: Feed, batch: Incoming, history: History, rule: Rule) -> Layout:
     source, ignored = batch.source, rule.ignore.whole_columns
     stored = feed.settings.expected(history, is_series=source.is_series)
     _, expected, _ = expect(source, stored, None, None, ignored=ignored)
     new = [x for x in batch.summary.columns if x not in history.columns and x not in ignored]
+    # A column that can't be read is as good as lost, which may be usual by now.
+    lost = [x for x in batch.counts.errors if x in expected.columns and history.may_lack(x)]
+    if columns := {x: column for x, column in expected.columns.items() if x not in lost}:
+        expected = replace(expected, columns=columns)
     counts = _counts_for(batch, list(expected.columns))
 
     # A key says that the same rows under it are a retry, and gives an empty batch its date.
@@ -96,8 +126,7 @@ def _judge(feed: Feed, batch: Incoming, history: History, rule: Rule) -> Finding
     expected, observed = observe(replace(expected, new_columns=new), counts, None, key)
     arrival = observed.arrivals[()]._replace(misplaced=batch.identity.doubt or _lost_key(batch))
     observed = observed._replace(arrivals={(): arrival})
-    layout = Layout(expected, None, counts, observed, weighed=bool(source.weighing))
-    return conclude(layout, source, rule)
+    return Layout(expected, None, counts, observed, weighed=bool(source.weighing))
 
 
 def _lost_key(batch: Incoming) -> str:

@@ -99,8 +99,8 @@ class Guard(KeepsProfile):
     def check(self, batch: Data, key: Hashable = None) -> Data | None:
         """Record the batch, and then return it or raise a DriftError.
 
-        A batch that fails is recorded, but not learned from. An iterator of chunks is used up, so
-        it gives None.
+        A batch that fails is recorded, but not learned from. A stream that can be read only
+        once, such as a reader of chunks, is used up and gives None.
 
         Examples
         --------
@@ -111,8 +111,9 @@ class Guard(KeepsProfile):
         pdsurprise.DriftError: Drift in prices, 2:...
         """
         __tracebackhide__ = True  # pytest shows the caller's line and the message
-        enforce(Report(record(judge(self._feed, batch, key, Rule()))))
-        return None if isinstance(batch, Iterator) else batch
+        source = _as_batch(batch)
+        enforce(Report(record(check(self._feed, source, key, Rule()))))
+        return None if source.is_read_once else batch
 
     @explains(rows=_ROWS)
     def learn(self, rows: Any) -> None:
@@ -173,7 +174,10 @@ class Guard(KeepsProfile):
         {1: 'learning', 2: 'learning'}
         """
         verdicts = [line.verdict for line in ledger.read_log(self._feed.open())]
-        index = make_index([(verdict.key,) for verdict in verdicts], ["key"])
+        keys = [verdict.key for verdict in verdicts]
+        if any(isinstance(key, pd.Timestamp) and key.tz is None for key in keys):
+            keys = [key.tz_localize(None) if isinstance(key, pd.Timestamp) else key for key in keys]
+        index = make_index([(key,) for key in keys], ["key"])
         rows = [(verdict.rows, verdict.verdict, verdict.message) for verdict in verdicts]
         table = pd.DataFrame(rows, index, ["rows", "verdict", "message"], dtype=object)
         return table.astype({"rows": "int64"})

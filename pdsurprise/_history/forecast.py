@@ -27,7 +27,7 @@ from .._values.kernels import Array
 from .timeline import UNKNOWN, Season, Timeline
 from .usual import Past, at, mean, median, weigh
 
-_CELLS = 100_000  # slices times series at a time, which bounds the memory
+_CELLS = 50_000  # slices times series at a time, which bounds the memory
 
 
 class Usual(NamedTuple):

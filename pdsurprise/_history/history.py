@@ -43,6 +43,11 @@ class History:
     """In a check on some of the columns, the others, which still tell whether a row repeats."""
     ignored: Sequence[Hashable] = ()
     """Columns that are never learned."""
+    takes_odd_columns: bool = False
+    """Whether it leaves out what it can't read, and watches numbers that are text as such.
+
+    A Guard does, since an error would stop it from judging the other columns.
+    """
 
     @cached_property
     def batches(self) -> list[BatchSummary]:
@@ -67,6 +72,10 @@ class History:
         """The places of the batches that tell what is usual. Rows without a key are no batch."""
         keyed = [at for at, batch in enumerate(self.batches) if batch.key is not None]
         return np.array(keyed or range(len(self.batches)))
+
+    def of_usable(self, by_batch: Array) -> Array:
+        """Their rows of a table, which isn't copied if that is all of them."""
+        return by_batch if len(self.usable) == len(by_batch) else by_batch[self.usable]
 
     @cached_property
     def usable_batches(self) -> list[BatchSummary]:

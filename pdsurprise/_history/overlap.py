@@ -52,7 +52,7 @@ class KnownLabels:
             each.at(self._shift)[-1] if len(each.hashes) == FINGERPRINT_LABELS else np.inf
             for each in prints.values()
         ]
-        self._end = np.median(ends)
+        self._end = min(ends)  # beyond it, a label may be old though no sample has it
         self._sampled = self._distinct({at: each.at(self._shift) for at, each in prints.items()})
         self._known, self._slices = np.unique(self._sampled.items, return_counts=True)
 

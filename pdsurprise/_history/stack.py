@@ -70,6 +70,7 @@ class Stack:
         self.numbers = {at: x for at, x in held.items() if isinstance(x, NumberSummary)}
         self.is_numbers = bool(held) and len(self.numbers) == len(held) and not label_kind
         self._held = held
+        self._sketches: tuple[Sketch, Sketch] | None = None
         self._places = np.array(list(held), np.intp)
         self.kind = label_kind or scalars.common_kind({each.kind for each in held.values()})
 
@@ -95,21 +96,26 @@ class Stack:
     def is_whole(self) -> bool:
         return all(each.is_whole for each in self.numbers.values())
 
-    @cached_property
-    def stored_sketch(self) -> Sketch:
-        """With the groups for segments."""
+    def sketches(self) -> tuple[Sketch, Sketch]:
+        """As stored, and with whole numbers exact. The groups are their segments."""
+        if self._sketches:
+            return self._sketches
         parts = [each.sketch for each in self.numbers.values()]
         every = Sketch.end_to_end(parts)
         groups = self._as_groups(every.segments, [len(part.tops) for part in parts])
-        return Sketch(groups, every.tops, every.shifts, every.counts)
+        stored = Sketch(groups, every.tops, every.shifts, every.counts)
+        sketches = stored, stored.with_whole_numbers() if self.is_whole else stored
+        if len(self.groups.keys) == len(self.groups.batch_keys):  # segments make them too large
+            self._sketches = sketches
+        return sketches
 
     def _as_groups(self, segments: Array, sizes: Sequence[int]) -> Array:
         """From each batch's own segments, end to end. The batches that hold values have `sizes`."""
         return np.asarray(segments + self.groups.starts[self._places].repeat(sizes))
 
-    @cached_property
+    @property
     def sketch(self) -> Sketch:
-        return self.stored_sketch.with_whole_numbers() if self.is_whole else self.stored_sketch
+        return self.sketches()[1]
 
     def of_each_batch(self, read: Callable[[NumberSummary], float], default: float = 0) -> Array:
         """One figure from each batch's summary, or `default` where it holds no numbers."""
@@ -128,7 +134,7 @@ class Stack:
         """By batch, how many different values it has, up to SKETCH_ROWS."""
         return np.asarray(self.repeats[:, :-1].sum(axis=1))
 
-    @cached_property
+    @property
     def batch_sketch(self) -> Sketch:
         """With the batches for segments."""
         if len(self.groups.keys) == len(self.groups.batch_keys):
@@ -141,7 +147,7 @@ class Stack:
             self.batch_sketch, len(self.groups.batch_keys), are_dates=scalars.is_date(self.kind)
         )
 
-    @cached_property
+    @property
     def statistics_by_group(self) -> Array:
         return statistics_of(
             self.sketch, len(self.groups.keys), are_dates=scalars.is_date(self.kind)
@@ -185,7 +191,7 @@ class Stack:
     @cached_property
     def nulls(self) -> Array:
         if self.is_numbers:
-            return np.asarray(self._rows - self.stored_sketch.rows(len(self._rows)))
+            return np.asarray(self._rows - self.sketch.rows(len(self._rows)))
         present = bincount(self.shapes.segments, self.shapes.counts, len(self._rows))
         return np.asarray(self._rows - present)
 

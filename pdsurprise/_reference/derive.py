@@ -253,8 +253,12 @@ class _NumberBins:
         return edges.on_common_buckets(sketch, shift)
 
     @cached_property
+    def _sketches(self) -> tuple[Sketch, Sketch]:
+        return self._stack.sketches()
+
+    @cached_property
     def _all_buckets(self) -> Sketch:
-        return self._buckets(self._stack.stored_sketch, self._stack.sketch)
+        return self._buckets(*self._sketches)
 
     @cached_property
     def _all_values(self) -> edges.BucketValues:
@@ -263,15 +267,11 @@ class _NumberBins:
     @cached_property
     def _places(self) -> dict[Key, tuple[Array, Array]]:
         """For each segment that has values, its places in the stored sketch and in the sketch."""
-        stored = dict(_split(self._history, self._stack.stored_sketch.segments))
-        split = _split(self._history, self._stack.sketch.segments)
-        return {key: (stored[key], places) for key, places in split if len(places)}
+        stored, own = (dict(_split(self._history, each.segments)) for each in self._sketches)
+        return {key: (stored[key], places) for key, places in own.items() if len(places)}
 
     def _buckets_of(self, segment: Key) -> Sketch:
-        stored, places = self._places[segment]
-        return self._buckets(
-            self._stack.stored_sketch.take(stored), self._stack.sketch.take(places)
-        )
+        return self._buckets(*map(Sketch.take, self._sketches, self._places[segment]))
 
     def _densities(self, axes: Mapping[Key, Axis], held: Collection[Key]) -> Mapping[Key, Density]:
         """Only the surprise of rows needs them. Until then, none of this fit's arrays is kept."""
@@ -295,8 +295,10 @@ class _NumberBins:
         buckets = {key: self._buckets_of(key) for key in self._places}
         for key, own in buckets.items():
             axes[key] = edges.fit(stack, edges.BucketValues.of(stack, own), self._bins)
-        counts = stack.counts(BySegment(axes), stack.of_sketch(Sketch.join([*buckets.values()])))
-        return _Bins(axes, self._densities(axes, buckets), counts)
+        entries = stack.of_sketch(Sketch.end_to_end([*buckets.values()]))
+        densities = self._densities(axes, buckets)
+        del buckets
+        return _Bins(axes, densities, stack.counts(BySegment(axes), entries))
 
     def binnings(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
         stack = self._stack

@@ -1,21 +1,24 @@
 """Make a history from rows, and roll it forward: one batch in and the oldest out."""
 
 import numbers
-from collections.abc import Container, Hashable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._bins.auxiliary import Hashed
 from .._bins.axes import Key
 from .._bins.binning import Spec
 from .._bins.histogram import Histogram, Keys
-from .._constants import KEPT_SLICES, MOST_SEGMENTS
+from .._constants import KEPT_SLICES, MOST_SEGMENTS, NEAR_DAYS, STRAY_ROWS
 from .._history.history import History
-from .._history.keys import as_batch_key, position
+from .._history.keys import Keyring, as_batch_key, position, steps_between
 from .._sources import groups
+from .._sources.calendar import Spans
 from .._sources.dates import as_date
 from .._sources.plan import Axes, Counts, Plan, Slicing
 from .._sources.renamed import refuse_renamed
@@ -31,34 +34,79 @@ def learn(rows: Source, history: History) -> Expected:
     """The history of some rows. `history` has its settings, and no batches yet."""
     plan = Plan(fixed_axes(history, None), history.by, (), history.over, summary=wanted_of(history))
     counts = rows.count(plan)
-    counts.require_all()
+    columns = {name: spec for name, spec in history.columns.items() if name not in counts.errors}
+    if not (history.takes_odd_columns and columns):
+        counts.require_all()
     if not counts.tallies:
         if rows.weighing and counts.dropped:
             raise rows.weighing.all_zero()
         raise errors.no_rows()
 
+    zone = scalars.zone_of(label for (label,) in counts.tallies)
     batches = []
-    for key in list(counts.tallies):
-        (label,) = key
-        zone = scalars.zone_name(label.tz) if isinstance(label, pd.Timestamp) else None
-        batches.append(replace(summary_of(counts, key), key=label, date=as_date(label, zone)))
-    refuse_text_measurements(batches, history.columns)
-    slices = [batch.for_storage() for batch in batches] + _empty_slices(history.over, counts)
+    for (label,) in counts.tallies:
+        date = as_date(label, zone)
+        key = date if isinstance(label, pd.Timestamp) else label
+        batches.append(replace(summary_of(counts, (label,)), key=key, date=date).only(columns))
+    for error in counts.errors.values():
+        errors.LOGGER.warning("%s Until then it is left out.", errors.text_of(error))
+    for error in text_measurements(batches, columns).values():
+        if not history.takes_odd_columns:
+            raise error
+        errors.LOGGER.warning("%s Until then it is watched as text.", error)
+
+    batches = _without_strays(batches, history.over)
+    dates = {batch.date for batch in batches}
+    spans = {label: span for label, span in counts.spans.items() if label in dates}
+    slices = [batch.for_storage() for batch in batches] + _empty_slices(history.over, spans)
     slices = _in_order(slices, rows, history.over)
-    history = replace(history, slices=slices, keep=max(len(slices), KEPT_SLICES))
+    history = replace(history, columns=columns, slices=slices, keep=max(len(slices), KEPT_SLICES))
     return derive(history.within_limits(), Expected({}, weighed=bool(rows.weighing)))
 
 
-def _empty_slices(over: Slicing, counts: Counts) -> list[BatchSummary]:
+def _without_strays(batches: list[BatchSummary], over: Slicing) -> list[BatchSummary]:
+    """A few rows before or after all the others, beyond a gap that is wider than any among those.
+
+    They would pass for the feed's first or latest batches.
+    """
+    rows: Counter[pd.Timestamp] = Counter()
+    for batch in batches:
+        if batch.date is not None:
+            rows[batch.date] += int(batch.rows.sum())
+    if len(rows) < 2:
+        return batches
+    dates = sorted(rows)
+    sizes = np.array([rows[date] for date in dates])
+    few = STRAY_ROWS * np.average(sizes, weights=sizes)  # of the batch that a row is in
+    body = ((sizes.cumsum() > few) & (sizes[::-1].cumsum()[::-1] > few)).nonzero()[0]
+    first, last = body[0], body[-1]
+    gaps = steps_between(dates)
+    # A day is an hour longer when the clocks go back, and a month may be three days longer.
+    widest = 1.5 * max(gaps[first:last], default=pd.Timedelta(days=NEAR_DAYS))
+    while first > 0 and gaps[first - 1] <= widest:
+        first -= 1
+    while last < len(gaps) and gaps[last] <= widest:
+        last += 1
+    if strays := [*dates[:first], *dates[last + 1 :]]:
+        errors.LOGGER.warning(
+            "Left out %s dated %s, far from the other dates of %s.",
+            scalars.counted(sum(rows[date] for date in strays), "row"),
+            scalars.some([*map(scalars.show, strays)]),
+            "the index" if over.name is None else scalars.quote(over.name),
+        )
+    return [x for x in batches if x.date is None or dates[first] <= x.date <= dates[last]]
+
+
+def _empty_slices(over: Slicing, spans: Spans) -> list[BatchSummary]:
     """The slices of a calendar that the rows span but leave empty.
 
     A gap that is longer than all the rest is a time that the user left out, and so is unknown.
     """
-    if over.calendar is None or not counts.spans:
+    if over.calendar is None or not spans:
         return []
-    labels = over.calendar.all_slices(counts.spans)
-    runs = [list(run) for is_held, run in groupby(labels, counts.spans.__contains__) if not is_held]
-    gaps = [run for run in runs if len(run) <= len(counts.spans)]
+    labels = over.calendar.all_slices(spans)
+    runs = [list(run) for is_held, run in groupby(labels, spans.__contains__) if not is_held]
+    gaps = [run for run in runs if len(run) <= len(spans)]
     return [BatchSummary.empty(label, label) for gap in gaps for label in gap]
 
 
@@ -78,13 +126,19 @@ def _in_order(batches: list[BatchSummary], rows: Source, over: Slicing) -> list[
     return keyless + keyed
 
 
-def refuse_text_measurements(batches: list[BatchSummary], specs: Mapping[Hashable, Spec]) -> None:
+def text_measurements(
+    batches: list[BatchSummary], specs: Mapping[Hashable, Spec]
+) -> dict[Hashable, Exception]:
+    """The error for each column of numbers that were left as text."""
+    found = {}
     for name, spec in specs.items():
         held = [batch.values(name) for batch in batches]
-        labels = [values for values in held if isinstance(values, LabelSummary)]
         if spec is None or isinstance(spec, int):
-            with errors.naming(name):
-                refuse_measurements(labels)
+            try:
+                refuse_measurements([values for values in held if isinstance(values, LabelSummary)])
+            except TypeError as error:
+                found[name] = errors.named(error, name)
+    return found
 
 
 def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
@@ -104,24 +158,19 @@ def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
         refuse_renamed(batch, expected.weighing, [*history.columns, *history.by, history.over.name])
     counts = batch.count(_plan_update(expected, history, batch))
     counts.require_all()
-    label = _key(history, counts.tallies.get(()), key)
-    if counts.tallies:
-        date = history.keyring.date_of(label, counts.tallies[()])
-        summary = replace(summary_of(counts, ()), key=label, date=date).for_storage()
-        summary = without_new_measurements(summary, history.columns)
+    tally = counts.tallies.get(())
+    keyring = history.keyring.for_batch(tally, key)
+    label = _key(history, keyring, tally, key)
+    if tally:
+        date = keyring.date_of(label, tally)
+        summary = replace(summary_of(counts, ()), key=label, date=date)
+        # A new column of numbers that were left as text could never be checked.
+        new = {name: None for name in summary.columns if name not in history.columns}
+        unfit = text_measurements([summary], new)
+        summary = summary.only([x for x in summary.columns if x not in unfit]).for_storage()
     else:
-        summary = BatchSummary.empty(label, as_date(label, history.keyring.zone))
+        summary = BatchSummary.empty(label, as_date(label, keyring.zone))
     return derive(history.with_batch(summary, keep, replaces=key is not None), expected)
-
-
-def without_new_measurements(batch: BatchSummary, known: Container[Hashable]) -> BatchSummary:
-    """A new column of numbers that were left as text could never be checked."""
-
-    def can_be_learned(name: Hashable) -> bool:
-        values = batch.values(name)
-        return not (isinstance(values, LabelSummary) and values.is_measurement)
-
-    return batch.only([x for x in batch.columns if x in known or can_be_learned(x)])
 
 
 def read_keep(keep: Any) -> int:
@@ -160,9 +209,9 @@ def fixed_axes(history: History, old: Expected | None) -> dict[Hashable, Axes]:
     return found
 
 
-def _key(history: History, tally: BatchTally | None, given: Any) -> Any:
+def _key(history: History, keyring: Keyring, tally: BatchTally | None, given: Any) -> Any:
     """The given key, or the batch's own, as the history's are written; or else an unused name."""
-    keyring, column = history.keyring, scalars.quote(history.over.name)
+    column = scalars.quote(history.over.name)
     if given is not None:
         return keyring.as_key(given)
     if tally is None:  # it has no rows

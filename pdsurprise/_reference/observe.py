@@ -50,8 +50,8 @@ def observe(
     history = expected.history
     if history is None:
         return expected, Observed()
-    given = None if key is None else history.keyring.as_key(key)
     tallies, counts.tallies = counts.tallies, {}
+    given = None if key is None else history.keyring.for_batch(tallies.get(()), key).as_key(key)
     arrivals = {
         part: _arrival(history, tally, part[0] if part else given)
         for part, tally in tallies.items()
@@ -72,7 +72,7 @@ def observe(
 
 
 def _arrival(history: History, tally: BatchTally, given: Any) -> Arrival:
-    keyring = history.keyring
+    keyring = history.keyring.for_batch(tally, given)
     own = keyring.key_of(tally)
     key = own if given is None else given
     summary = replace(tally.summary, key=key, date=keyring.date_of(key, tally))
@@ -101,7 +101,8 @@ def _reference_for(
     """After one batch of another kind, the next may be of that kind or of the usual one."""
     held = [values for batch in batches if (values := batch.values(name))]
     latest = history.batches[-1].values(name)
-    if isinstance(latest, LabelSummary) and latest.is_measurement and reference.spec is None:
+    was_text = isinstance(latest, LabelSummary) and latest.is_measurement
+    if was_text and reference.spec is None and not history.takes_odd_columns:
         refuse_measurements([values for values in held if isinstance(values, LabelSummary)])
 
     is_like_latest = not held or (latest is not None and family(held[0]) == family(latest))

@@ -3,11 +3,13 @@
 import copy
 import sys
 from collections.abc import Hashable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._constants import MOST_SEGMENTS
 from .._values import errors, scalars
 from .._values.column import Labels
 from .groups import limit_segments
@@ -17,6 +19,7 @@ Spans = dict[pd.Timestamp, tuple[int, int]]
 """The first and last time stamp of each slice, in nanoseconds."""
 
 _DAY = pd.Timedelta(days=1).as_unit("s")
+_LONG_GAP = 0.1  # of the whole span
 # For a time that the clocks skip or repeat, pandas 3 raises a ValueError and pandas 2 pytz's error.
 _CLOCK_ERRORS = (ValueError, getattr(sys.modules.get("pytz"), "InvalidTimeError", ValueError))
 
@@ -38,9 +41,8 @@ class Calendar:
                 return pd.DatetimeIndex(np.full(len(series), np.datetime64("NaT", "s")))
             if column.kind not in (scalars.TIMESTAMP, scalars.INSTANT):
                 raise TypeError(
-                    f"over= with a frequency needs dates, but it holds "
-                    f"{scalars.in_words(str(column.kind))}, such as "
-                    f"{scalars.quote(column.example())}. Convert it with pd.to_datetime."
+                    f"over= with a frequency needs dates, but it holds {errors.contents(column)}. "
+                    "Convert it with pd.to_datetime."
                 )
             if isinstance(column, Labels):
                 return _stamps_of_objects(series, column)
@@ -70,8 +72,7 @@ class Calendar:
 
     def all_slices(self, spans: Spans) -> list[pd.Timestamp]:
         """Every slice from the first to the last, those without rows too."""
-        ends = _ends(spans)
-        return self._sizes(pd.DatetimeIndex([ends.min(), ends.max()])).index.tolist()
+        return self._sizes(_ends(spans).sort_values()).index.tolist()
 
     def for_pieces(self) -> "Calendar":
         """The slices into which data that comes in pieces is counted, to be joined afterwards.
@@ -101,8 +102,20 @@ class Calendar:
         return {label: joined.labels[code] for label, code in zip(spans, firsts, strict=True)}
 
     def _sizes(self, stamps: pd.DatetimeIndex) -> "pd.Series[int]":
-        """How many of these sorted time stamps each slice holds, from the first to the last."""
-        self._refuse_long_span(stamps)
+        """How many of these sorted time stamps each slice holds, from the first to the last.
+
+        Where a date such as 1970 would make too many, the slices up to it are left out.
+        """
+        estimate = self._estimate_slices(stamps)
+        if 2 * estimate > MOST_SEGMENTS:
+            ticks = stamps.asi8.astype(float)
+            cuts = (np.diff(ticks) > _LONG_GAP * (ticks[-1] - ticks[0])).nonzero()[0] + 1
+            if len(cuts):
+                runs = pairwise([0, *cuts.tolist(), len(stamps)])
+                sizes = pd.concat([self._sizes(stamps[start:stop]) for start, stop in runs])
+                limit_segments(len(sizes), [self.name], "over")
+                return sizes
+        limit_segments(estimate, [self.name], "over")
         try:
             sizes = _count_in_any_zone(stamps, self.grouper)
         except _CLOCK_ERRORS as error:
@@ -115,15 +128,15 @@ class Calendar:
         limit_segments(len(sizes), [self.name], "over")
         return sizes
 
-    def _refuse_long_span(self, stamps: pd.DatetimeIndex) -> None:
-        """Refuse far too many slices by an estimate, since pandas would first list them all."""
+    def _estimate_slices(self, stamps: pd.DatetimeIndex) -> int:
+        """About half their number. pandas would list them all before they could be refused."""
         freq = self.grouper.freq
         if isinstance(freq, pd.offsets.BusinessHour):  # whose nights make a slice's length vary
-            return
+            return 0
         start = pd.Timestamp("2001-01-01")
         two_slices = scalars.to_number(start + 3 * freq) - scalars.to_number(start + freq)
         span = scalars.to_number(stamps[-1]) - scalars.to_number(stamps[0])
-        limit_segments(int(span // max(two_slices, 1)), [self.name], "over")
+        return int(span // max(two_slices, 1))
 
 
 class _PiecesByLastDay(Calendar):
@@ -135,9 +148,8 @@ class _PiecesByLastDay(Calendar):
     """
 
     def _sizes(self, stamps: pd.DatetimeIndex) -> "pd.Series[int]":
-        if stamps.tz is None:
+        if stamps.tz is None or self._estimate_slices(stamps) > MOST_SEGMENTS:
             return super()._sizes(stamps)
-        self._refuse_long_span(stamps)
         parts = []
         for start, stop in self._hours_in_doubt(stamps):
             inside = (stamps >= start) & (stamps < stop)

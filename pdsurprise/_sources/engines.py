@@ -3,7 +3,7 @@
 A table may answer to any attribute that is a column's name, so only its class is asked.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ class Engine(NamedTuple):
     pieces: Callable[[list[str], int], Iterable[Any]] | None = None
     """The same in about so many rows at a time, unless they are all in memory anyway."""
     is_series: bool = False
+    is_read_once: bool = False
 
 
 def engine_of(data: Any) -> Engine:
@@ -100,6 +101,7 @@ def _of_stream(data: Any) -> Engine:
         list(columns or ()) if named else stream().schema.names,
         lambda _: table(),
         lambda names, rows: _gathered(stream(), rows, names),
+        is_read_once=not named and not isinstance(data, Sized),  # which a table would be
     )
 
 

@@ -25,6 +25,8 @@ class Source(ABC):
     """Whether it holds probabilities in place of rows."""
     weighing: Weighing | None = None
     """The counts or weights that its rows have."""
+    is_read_once = False
+    """Whether reading may use the data up, so that it must not be handed back."""
 
     @abstractmethod
     def count(self, plan: Plan) -> Counts: ...

@@ -1,8 +1,7 @@
 """Data that comes as Arrow, as a source: the columns that a plan needs, as pandas frames."""
 
 import copy
-from collections.abc import Hashable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Container, Hashable, Iterable, Mapping
 from typing import Any, Self
 
 import pandas as pd
@@ -28,10 +27,11 @@ class Stream(Rows):
 
     def __init__(self, data: Any, side: str) -> None:
         self._engine = engine_of(data)
-        self.is_series = self._engine.is_series
+        self.is_series, self.is_read_once = self._engine.is_series, self._engine.is_read_once
         self.names = [self._engine.names[0] or None] if self.is_series else [*self._engine.names]
         self._side, self._holds = side, side != "data" or self._engine.pieces is None
         self._held = Frame(pd.DataFrame(), side)
+        self._unreadable: dict[Hashable, Exception] = {}
 
     def collected(self) -> Self:
         source = copy.copy(self)
@@ -48,12 +48,18 @@ class Stream(Rows):
                 empty.series(name)  # which refuses the name that repeats
         return found
 
-    def _frame(self, table: Any, names: list[str], *, all_of_them: bool = True) -> Frame:
+    def _frame(self, table: Any, names: list[str], optional: Container[Hashable]) -> Frame:
+        """Without those of the `optional` columns that can't be read."""
+
         def convert(name: str) -> "pd.Series[Any] | None":
-            unreadable = () if all_of_them else errors.BAD_INPUT
-            with suppress(*unreadable), errors.naming(self.names[0] if self.is_series else name):
-                return to_series(table[name])
-            return None
+            try:
+                with errors.naming(self.names[0] if self.is_series else name):
+                    return to_series(table[name])
+            except errors.BAD_INPUT as error:
+                if self.is_series or name not in optional:
+                    raise
+                self._unreadable[name] = error
+                return None
 
         found = dict(zip(names, in_threads(convert, names, len(table)), strict=True))
         rows = pd.DataFrame({name: x for name, x in found.items() if x is not None}, copy=False)
@@ -63,16 +69,16 @@ class Stream(Rows):
             )
         return Frame(rows, self._side)
 
-    def _holding(self, names: Iterable[Hashable], *, all_of_them: bool = True) -> Frame:
+    def _holding(self, names: Iterable[Hashable], optional: Container[Hashable] = ()) -> Frame:
         """Columns are fetched together, since a query may give its rows in another order later."""
         held = self._engine.names if self._held.is_series else self._held.names
         needed = self._needed([*names, *held])
         if not set(needed) <= set(held):
-            self._held = self._frame(self._engine.whole(needed), needed, all_of_them=all_of_them)
+            self._held = self._frame(self._engine.whole(needed), needed, optional)
         return self._held.weighed(self.weighing) if self.weighing else self._held
 
     def in_memory(self) -> Frame | None:
-        return self._holding(self.names, all_of_them=False) if self._holds else None
+        return self._holding(self.names, optional=self.names) if self._holds else None
 
     def already_read(self) -> Frame | None:
         return self._holding([]) if self._holds and self._engine.pieces else self.in_memory()
@@ -99,20 +105,28 @@ class Stream(Rows):
     def count(self, plan: Plan) -> Counts:
         self._require(keys := [*plan.by, *([plan.over.name] if plan.over else [])])
         names = [*plan.required, *keys, *plan.useful]
-        counts = self._holding(names).count(plan) if self._holds else self._in_pieces(names, plan)
+        optional = set(names) - set(keys) if plan.summary else ()  # a history judges the others
+        if self._holds:
+            counts = self._holding(names, optional).count(plan)
+        else:
+            counts = self._in_pieces(names, optional, plan)
         if self.is_series:
             return counts
         for name in plan.required:
-            if name not in self.names:  # with a hint from all the names, and also without rows
+            if name in self._unreadable:
+                counts.errors[name] = self._unreadable[name]
+            elif name not in self.names:  # with a hint from all the names, and also without rows
                 hints = self.names if len(counts.errors) <= HINTS else None
                 counts.errors[name] = errors.missing_column(name, hints, self._side)
         return counts
 
-    def _in_pieces(self, names: list[Hashable], plan: Plan) -> Counts:
+    def _in_pieces(
+        self, names: list[Hashable], optional: Container[Hashable], plan: Plan
+    ) -> Counts:
         assert self._engine.pieces
         counts, needed = Counts(), self._needed(names)
         for table in self._engine.pieces(needed, max(_PIECE_CELLS // len(needed), _LEAST_ROWS)):
-            counts.add(count_piece(self._frame(table, needed), plan, self.weighing), plan)
+            counts.add(count_piece(self._frame(table, needed, optional), plan, self.weighing), plan)
             if counts.errors and not plan.summary:  # a history still judges the other columns
                 return counts
         return join(counts, plan)

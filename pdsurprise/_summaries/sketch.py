@@ -8,7 +8,6 @@ histogram.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -164,7 +163,7 @@ class Sketch:
         shifts = np.maximum(self.shifts, shifts)
         return Sketch.of(self.segments, bucket_tops(self.tops, shifts), shifts, self.counts)
 
-    @cached_property
+    @property
     def highs(self) -> Array:
         """The greatest value of each bucket."""
         return to_values(self.tops)

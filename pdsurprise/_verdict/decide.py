@@ -41,6 +41,7 @@ def read(layout: Layout, subjects: Sequence[Subject]) -> Evidence:
         scales = [(x.scale, slice(*ends)) for x, ends in zip(SIGNALS, bounds, strict=True)]
         scales = [(scale, own) for scale, own in scales if own.stop > own.start]
         past = Past.side_by_side(pasts) if pasts else None
+        pasts.clear()
         seen = np.full((2, len(table)), np.nan)
         if past:
             seen = _learn_limits(table, scales, _forecast(layout, table, parts, past))
@@ -66,7 +67,7 @@ def _read_signal(
     table["signal"] = SIGNALS.index(signal)
     table["subject"] = np.array(numbers).repeat(sizes)
     table["source"] = (len(all_parts) + np.arange(len(parts))).repeat(sizes)
-    all_parts += parts
+    all_parts += [Readings(part.comparison, part.table) for part in parts]  # without their bulk
     if not signal.outranks_threshold:
         waived = [subjects[number].is_waived(part.comparison) for number, part in found]
         table["waived"] = np.array(waived).repeat(sizes)

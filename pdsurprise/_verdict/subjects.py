@@ -10,6 +10,7 @@ from .._history.moving import DatePart, NewLabels, OneValue, Trend
 from .._reference.expected import CLOCK, COMMONEST, ERA, ExpectedColumn
 from .._signals.subjects import Batch, BinnedSubject, ColumnSubject, Mix, Segments, Subject
 from .._sources.plan import VALUES
+from .._summaries.labels import LabelSummary
 from .._values import scalars
 from .rule import Rule
 
@@ -47,7 +48,7 @@ def _of_column(
 ) -> Iterator[ColumnSubject]:
     """The column in each group that is listed, and then over all its segments or slices."""
     reference = layout.expected.columns[name]
-    note = _what_is_left_out(reference, layout)
+    note = _what_is_left_out(name, reference, layout)
     if reference.moves and not reference.nulls_only:
         threshold = None  # its PSI is no fault, so a threshold would leave it unwatched
     if not any(keys is layout.keys for keys in margins.values()):
@@ -63,7 +64,7 @@ def _of_column(
         )
 
 
-def _what_is_left_out(reference: ExpectedColumn, layout: Layout) -> str:
+def _what_is_left_out(name: Hashable, reference: ExpectedColumn, layout: Layout) -> str:
     expected = layout.expected
     notes = [_on_moving(reference)]
     # Format 1 lacked these binnings. Labels that are dates have none once they lose their bins.
@@ -75,6 +76,9 @@ def _what_is_left_out(reference: ExpectedColumn, layout: Layout) -> str:
         notes.append(f"{expected.weighing.argument} applies only to the {side}")
     if expected.history:
         notes.append(_on_too_few_slices(reference, expected.history))
+        latest = expected.history.values(name)[-1]
+        if isinstance(latest, LabelSummary) and latest.is_measurement and reference.spec is None:
+            notes.append("its numbers are text, in which a shift can't be seen")
     return "; ".join(filter(None, notes))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._compare import conclude, expect, line_up
+from .._compare import expect, explained, line_up
 from .._format import plain, reader, writer
 from .._format.codec import decode
 from .._options import read_batch_key, read_over, read_weighing
@@ -18,6 +18,7 @@ from .._sources.read import refuse_tables
 from .._sources.source import Rows
 from .._values import errors, scalars
 from .._verdict.findings import Findings
+from .._verdict.judge import judge
 from .._verdict.rule import Rule
 from .._verdict.selection import Selection
 from . import _calls
@@ -92,7 +93,8 @@ class StoredReference:
         for name, error in layout.counts.errors.items():
             if isinstance(error, KeyError):
                 layout.counts.errors[name] = KeyError(f"{error.args[0]} {_OPTIONAL}")
-        return conclude(layout, weighed, self._rule_for(list(expected.columns)))
+        findings = judge(layout, self._rule_for(list(expected.columns)))
+        return explained(findings, layout, weighed)
 
     def _rule_for(self, names: list[Hashable]) -> Rule:
         """What is said of a Series holds for it under any name."""

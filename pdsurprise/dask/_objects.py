@@ -9,21 +9,21 @@ from dask.dataframe.dask_expr import new_collection  # type: ignore[attr-defined
 from .._values import errors
 
 
-def refuse_converted(data: Any, names: set[Hashable]) -> None:
-    """Refuse those of these columns that are text only because Dask made them so."""
+def converted(data: Any, names: set[Hashable]) -> dict[Hashable, Exception]:
+    """The error for each of these columns that is text only because Dask made it so."""
     texts = {name for name, column in _columns(data._meta) if _is_text(column)} & names
-    if not texts:
-        return
-    for step in data.expr.walk():
+    refused = {}
+    for step in data.expr.walk() if texts else ():
         for name, column in _objects_before(step, texts):
             found = pd.api.types.infer_dtype(column)
             if found not in ("string", "empty") and column.notna().any():
-                with errors.naming(name):
-                    raise TypeError(
-                        f"it held objects ({found}), which Dask turned into text. Give it a dtype "
-                        "of its own first, or make the collection under "
-                        "dask.config.set({'dataframe.convert-string': False})."
-                    )
+                error = TypeError(
+                    f"it held objects ({found}), which Dask turned into text. Give it a dtype of "
+                    "its own first, or make the collection under "
+                    "dask.config.set({'dataframe.convert-string': False})."
+                )
+                refused[name] = errors.named(error, name)
+    return refused
 
 
 def _objects_before(step: Any, names: set[Hashable]) -> list[tuple[Hashable, Any]]:

@@ -20,7 +20,7 @@ from .._sources.weights import UNSCALED, Weighing, WeightUnits
 from .._values import errors, scalars
 from .._values.order import OrderStatistics
 from . import _labels, _survey
-from ._objects import refuse_converted
+from ._objects import converted
 from ._parts import DaskPart, ReadOptions, columns_of
 from ._sketch import RankSearch
 from ._survey import Survey
@@ -91,23 +91,27 @@ class Partitions(Rows):
             self._meta.key(key)
         columns = self.names if self.is_series else names  # a Series answers to any name
         if unchecked := {*columns, *keys} - self._checked:
-            refuse_converted(self._data, unchecked)
+            for error in converted(self._data, unchecked).values():
+                raise error
             self._checked |= unchecked
 
     def order(self, name: Hashable) -> list[Any] | None:
         return self._meta.order(name)
 
     def count(self, plan: Plan) -> Counts:
-        lost = []
-        if plan.summary and not self.is_series:  # to a history, a lost column is a finding
-            lost = [name for name in plan.required if name not in self.names]
-        names = [name for name in plan.required if name not in lost]
-        optional = [plan.over.name, *plan.useful] if plan.over else plan.useful
-        data = self._only(names, [*plan.by, *(name for name in optional if name in self._meta)])
+        optional = [x for x in plan.useful if x in self._meta]
+        failures: dict[Hashable, Exception] = {}
+        if plan.summary and not self.is_series:  # a history judges the other columns
+            self._meta.find(plan.required, failures)
+            wanted = {*plan.required, *optional}
+            failures |= converted(self._data, wanted)
+            self._checked |= wanted - failures.keys()
+        keys = [*plan.by, *([plan.over.name] if plan.over and plan.over.name in self._meta else [])]
+        data = self._only([x for x in [*plan.required, *optional] if x not in failures], keys)
 
         each = _Task(_count, plan=plan, weighing=self.weighing)
         counts = join(_reduce(data, each, _Task(_add, plan=plan)), plan)
-        counts.errors |= {name: errors.missing_column(name, self.names, "data") for name in lost}
+        counts.errors |= {name: failures[name] for name in plan.required if name in failures}
         return counts
 
     def summarise(

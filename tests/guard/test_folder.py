@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import shutil
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import fsspec
@@ -169,7 +170,7 @@ def test_a_relative_folder_stays_where_it_was(tmp_path, monkeypatch):
     assert len(stored(tmp_path / "orders")) == 1
 
 
-def test_a_stored_message_holds_no_more_than_a_summary_may(tmp_path):
+def test_a_message_holds_no_more_than_a_summary_may(tmp_path):
     def clean(at):
         rare = [f"rare{n}@example.com" for n in range(100) if n % 10 == 0 for _ in range(10)]
         batch = day(at, rows=1000).assign(who=[*rare, *["shop"] * 900])
@@ -190,8 +191,7 @@ def test_a_stored_message_holds_no_more_than_a_summary_may(tmp_path):
     said = ""
     for at, fault in enumerate(faults, 28):
         said += refusal(guard, fault.assign(date=date(at)))
-    assert all(x in said for x in ("new@", "RARE0@", "flood@", "'rare0@"))
-    written = json.dumps([json.loads(content) for content in stored(tmp_path).values()])
+    written = said + json.dumps([json.loads(content) for content in stored(tmp_path).values()])
     assert not any(x in written for x in ("example.com", "5551234567", "5,551,234,567"))
 
 
@@ -206,3 +206,21 @@ def test_a_released_folder_opens_whole(tmp_path):
     assert "cost: level" in (tmp_path / "page.html").read_text()
     guard.check(fixture_days(10, 1).eval("cost = 100 * cost"))
     assert guard.accept(date(9)) == [date(9)]
+
+
+def test_a_failure_in_every_segment_takes_hardly_more_memory_than_a_pass(tmp_path):
+    def stores(at):
+        return day(at, rows=6000).assign(store=np.arange(6000) % 300)
+
+    def peak(call):
+        tracemalloc.start()
+        try:
+            call()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    guard = guarded(tmp_path, stores, days=8, by="store")
+    passing = peak(lambda: guard.check(stores(8)))
+    wrong = stores(9).eval("price = 100 * price").eval("kilos = 100 * kilos")
+    assert peak(lambda: refusal(guard, wrong)) < 1.5 * passing

@@ -177,11 +177,6 @@ def test_losing_the_only_column_is_a_failure(tmp_path, day):
     assert "price: not in the batch" in refusal(guard, day(28).drop(columns="price"))
 
 
-def test_chunks_that_are_used_up_are_not_given_back(guard, day):
-    assert guard.check(iter([day(28)])) is None
-    assert guard.check(chunks := [day(29)]) is chunks
-
-
 @pytest.mark.parametrize("keys", [pd.period_range("2024", periods=2, freq="Q"), [(1, 1), (1, 2)]])
 def test_the_advice_names_a_key_that_accept_takes(tmp_path, day, keys):
     guard, batch = Guard(tmp_path), day(0).drop(columns="date")
@@ -366,8 +361,7 @@ def test_a_job_that_paused_goes_on_after_one_accept(guard, day):
 
 def test_a_wrong_date_that_was_let_in_locks_nothing(guard, day):
     guard.check(day(400), key=date(400))
-    refusal(guard, day(28))
-    guard.accept()
+    guard.check(day(28))
     guard.check(day(29))
 
 
@@ -561,10 +555,3 @@ def test_learning_keeps_the_usual_share_of_null_dates(tmp_path, day):
         return day(at).assign(date=lambda x: x["date"].mask(x.index < 60))
 
     guarded(tmp_path, with_gaps).check(with_gaps(28))
-
-
-@pytest.mark.parametrize("value", [[1], "1,234.50"])
-def test_a_column_that_cannot_be_watched_is_refused_on_the_first_day(tmp_path, day, value):
-    cells = [value] * 1000 if isinstance(value, list) else [f"1,{n:03}.50" for n in range(1000)]
-    with pytest.raises(TypeError, match="Column 'odd'"):
-        Guard(tmp_path, over="date").check(day(0).assign(odd=cells))

@@ -243,12 +243,12 @@ def test_a_segment_named_all_is_told_from_the_total(rng):
 
 
 def test_slices_that_cannot_be_made_are_refused():
-    frame = pd.DataFrame({"x": 1, "t": np.array(["0001-01-01", "9999-01-01"], "M8[s]")})
+    frame = pd.DataFrame({"x": 1, "t": np.arange("1700", "2000", dtype="M8[Y]").astype("M8[s]")})
     with pytest.raises(ValueError, match="limit is 10,000"):
         frame.surprise.psi(frame, over=pd.Grouper(key="t", freq="W"))
     with pytest.raises(ValueError, match="above zero"):
         frame.surprise.psi(frame, over=pd.Grouper(key="t", freq="0h"))
-    frame["t"] = [pd.Timestamp("2024", tz=zone) for zone in ("UTC", "Asia/Tokyo")]
+    frame["t"] = [pd.Timestamp("2024", tz=zone) for zone in ("UTC", "Asia/Tokyo")] * 150
     with pytest.raises(TypeError, match=r"'t'.*several zones.*utc=True"):
         frame.surprise.psi(frame, over=pd.Grouper(key="t", freq="D"))
     wide = pd.DataFrame({"x": np.arange(20_000.0), "batch": np.arange(20_000) % 1000})
