@@ -7,10 +7,9 @@ in a daily job. At 30 points it also meets the batch after each fault, if the ba
 came. A frozen guard is never updated, and meets every second one of the next 90 batches.
 
 For `blame`, a fault goes into one segment of a column at the same points, or into as many random
-rows, or into all. Where the column then fails, the message should name that segment, or none.
+rows, or into all. Where the column then fails, `explain` should name that segment, or none.
 """
 
-import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -25,7 +24,6 @@ FEEDS = ["flights", "weather", "stops", "hotel"]
 LEARNED, POINTS = 28, 30
 CLEAN, FROZEN = "no fault", "no fault, never updated"
 FACTORS = {"nulls": np.nan, "times 100": 100, "zeros": 0, "times 2.2": 2.2}
-BLAME = re.compile(r"; (?:nearly all|mostly) (?:in|from the share of) (\S+) ")
 
 
 def points(batches):
@@ -69,15 +67,14 @@ def spoilers(columns, rng):
 
 
 def blamed_rows(batch, reference, column):
-    """Those that the failure's message blames, or None if the column passes."""
+    """Those that `explain` blames, or None if the column passes."""
     report = pdsurprise.compare(batch, reference, column)
     if report.table.loc[column, "passed"]:
         return None
-    named = BLAME.search(str(pdsurprise.DriftError(report)))
     causes = batch.surprise.explain(reference, column)
-    # A message names up to four values, and those must be the ones that `explain` gives.
-    assert [*causes["key"].unique()] == [named[1]] if named else len(causes) not in range(1, 5)
-    return batch[named[1]].isin(causes["value"]).to_numpy() if named else np.zeros(len(batch), bool)
+    if len(causes) not in range(1, 5):  # as many as a message names
+        return np.zeros(len(batch), bool)
+    return batch[causes["key"][0]].isin(causes["value"]).to_numpy()
 
 
 def blame(name, batches=None):

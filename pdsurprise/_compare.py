@@ -9,8 +9,8 @@ import pandas as pd
 
 from ._align import Layout
 from ._bins.measures import score
+from ._explain.blame import Search
 from ._explain.clues import with_clues
-from ._explain.search import Search
 from ._help import HISTORY, LEFT_OUT, explains
 from ._options import (
     Bins,
@@ -205,12 +205,15 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
         findings = [x for x in findings if not x.passed]
     theirs = _weighed(reference, expected)
     rows = theirs.in_memory() if theirs else None
-    search = Search(frame, layout, verdict.evidence, rows, read_cols(keys))
+    search = Search(frame, rows, read_cols(keys))
     causes = []
     if not len(frame.data):
         findings = []
     for finding in findings:
-        causes += search.blame(finding) if keys is None else search.all_causes(finding.column)
+        if keys is None:
+            causes += search.blame(finding, verdict.evidence)
+        else:
+            causes += search.parts_of_psi(finding)
     table = pd.DataFrame(causes, columns=list(Cause._fields), dtype=object)
     table = table.astype({"kind": str, "share": float, "part": float})
     return table.sort_values("part", ascending=False, kind="stable", ignore_index=True)

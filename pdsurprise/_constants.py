@@ -291,21 +291,15 @@ LOST_HOURS = 0.1
 # Where the drift is
 
 GUILTY_PART = 0.6
-"""Some values of a key are to blame if they hold this much of a fault..."""
-CLEAN_REST = 0.1
-"""...and the other rows moved at most this much as far as theirs."""
-FAR_APART = 1.5
-"""Where everything drifts, they must be this many nats a row from the reference and the rest..."""
-FEW_GUILTY = 3
-"""...and be this few: a unit error moves all the long flights, and only them, to a far bin."""
+"""Some values of a key are to blame if they hold this much of a fault."""
 GUILTY_ROWS = REPEATED_ROWS
 """A value with fewer rows is no segment."""
 EXCESS_LEFT = 0.4
-"""Without their rows, at most this much may be left of what each failed signal had too much."""
+"""Without their rows, at most this much may be left of the fault, and of the PSI."""
 NEARLY_ALL = 0.9
 """A value isn't named beside one that holds ten times as much of the fault."""
 PURITY = 0.5
-"""Far values lie in a segment of large values by nature, so most of its own must be far."""
+"""Far values lie in a segment of large values by nature, unless most of its own are far."""
 MOST_ROWS = 0.75
 """A segment with more of the rows than this is no place to look."""
 MOST_GUILTY = 20

@@ -2,35 +2,44 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import cache
+from itertools import combinations, groupby
+
+import numpy as np
 
 from .._align import ALL, Layout
-from .._bins.axes import Key
+from .._bins.axes import Axis, Key
+from .._bins.measures import Pair, score
+from .._constants import KEPT_ROWS, LOST_HOURS, SWAP_FIT
+from .._history.history import History
 from .._history.stack import column_of
-from .._signals.auxiliary import TIME_OF_DAY
-from .._signals.batch import KEY_TIME_OF_DAY, ROW_COUNT
 from .._signals.readings import Reading
 from .._sources.columns import Columns
 from .._sources.counting import split
 from .._sources.plan import Plan
-from .._values import errors
+from .._summaries.batch import BatchSummary
+from .._summaries.numbers import NumberSummary
+from .._values import errors, scalars
 from .._values.column import Column
-from .._verdict.findings import Cause, Clues, Finding, Findings, Judged, Shift
-from . import shifts
-from .hours import missing_hours
-from .search import Search
-from .shifts import Place
-from .swaps import find_swaps
+from .._values.kernels import Array
+from .._verdict.findings import Clues, Finding, Findings, Shift
+from .blame import Search
+from .shifts import amounts_of, shift_of
+
+Place = tuple[Key, Hashable]
+"""A group and a column."""
 
 # Limits on the work, so that the failure of a large or wide frame stays quick.
-_LEAST_BLAMED = 5  # columns, whatever their length
-_MOST_FURTHER_BLAMED = 20  # columns
-_BLAMED_ROWS = 500_000  # of those further columns together
+_BLAMED = (5, 25)  # the least and the most columns...
+_BLAMED_ROWS = 500_000  # ...and the rows of all those beyond the least
 _MOST_READ = 12  # columns whose values are read for a swap or a factor
 _MOST_SHIFTS = 500  # groups
 
 _MOST_NAMED = 4  # values of a key in a message
+_FITS = 0.6  # the PSI up to which a batch's values are another column's
+_CROSSED = 0.3  # or, as a logarithm, how near its level must be to that column's
+_HOURS = 24
 
 
 def with_clues(
@@ -38,141 +47,122 @@ def with_clues(
 ) -> Findings:
     """`frame` and `reference` have each side's rows, if those are in memory."""
     failures = [x for x in findings.failures if x.column in layout.expected.columns]
-    whole = {} if findings.sliced else _whole_columns(failures, layout, frame)
-    levels = shifts.of_levels(findings)
-    swaps = _swaps(findings, layout, whole, levels)
+    values = _values(failures, layout, frame)
+    levels: dict[Place, list[Reading]] = {}
+    for judged in findings.evidence.of("level", {finding.column for finding in failures}):
+        levels.setdefault((judged.reading.key, judged.reading.column), []).append(judged.reading)
+    shifts = {}
+    for finding in failures:
+        place = finding.key, finding.column
+        if shift := shift_of(finding, levels.get(place, ()), values.get(place)):
+            shifts[place] = shift
+    swaps = [] if findings.sliced else _swaps(layout, values, shifts)
 
     causes = {}
     if frame is not None and not findings.levels:  # segments and slices say where already
-        swapped = {name for pair in swaps for name in pair}
-        unexplained = [finding for finding in failures if finding.column not in swapped]
-        search = Search(frame, layout, findings.evidence, reference)
-        causes = _causes(search, unexplained, rows=len(frame.data))
+        search = Search(frame, reference, for_message=True)
+        most = min(_BLAMED[0] + _BLAMED_ROWS // max(len(frame.data), 1), _BLAMED[1])
+        for finding in [x for x in failures if not any(x.column in pair for pair in swaps)][:most]:
+            if 0 < len(found := search.blame(finding, findings.evidence)) <= _MOST_NAMED:
+                causes[finding.column] = found
 
-    clues = Clues(
-        causes=causes,
-        shifts=_shifts(levels, failures, layout, frame, whole),
-        swaps=swaps,
-        gaps=_gaps(findings, layout),
-        kept={x.key[-1:]: x.observed / x.expected for x in _too_few_rows(findings)},
-        may_be_several=any(x.summary.key is None for x in layout.observed.arrivals.values()),
-    )
-    return replace(findings, clues=clues)
+    gaps, kept = {}, {}
+    for alarm in (alarm for finding in findings.failures for alarm in finding.failures):
+        part = alarm.reading.key[-1:]
+        is_short = alarm.signal.name == "rows" and alarm.change < 0
+        if is_short:
+            kept[part] = alarm.reading.observed / alarm.reading.expected
+        arrival = layout.observed.arrivals.get(part if layout.over else ())
+        if (is_short or alarm.signal.name == "time_of_day") and arrival and layout.expected.history:
+            gaps[part] = _missing_hours(arrival.summary, layout.expected.history)
+    may_be_several = any(x.summary.key is None for x in layout.observed.arrivals.values())
+    return replace(findings, clues=Clues(causes, shifts, swaps, gaps, kept, may_be_several))
 
 
-def _is_whole(key: Key) -> bool:
-    return all(part is ALL for part in key)
-
-
-def _whole_columns(
+def _values(
     failures: Sequence[Finding], layout: Layout, frame: Columns | None
-) -> dict[Hashable, Column]:
-    """The values of the worst columns, from the batch's summary or else from its rows."""
-    names = list(dict.fromkeys(finding.column for finding in failures))[:_MOST_READ]
-    if arrival := layout.observed.arrivals.get(()):
-        summary = arrival.summary
-        return {name: column_of(summary, name) for name in names if summary.values(name)}
-    if frame is None:
-        return {}
-    columns = {}
-    for name in names:
-        with suppress(*errors.BAD_INPUT):  # it is lost, or can't be read
-            columns[name] = frame.read(name, frame.values(name), per_row=False)
-    return columns
+) -> dict[Place, Column]:
+    """Those of the worst columns as a whole, and of the groups that a message may show."""
+    whole, found = (ALL,) * len(layout.levels), {}
+    arrival = layout.observed.arrivals.get(())
+    for name in list(dict.fromkeys(finding.column for finding in failures))[:_MOST_READ]:
+        if arrival and arrival.summary.values(name):
+            found[whole, name] = column_of(arrival.summary, name)
+        elif frame is not None and name not in layout.counts.errors:
+            found[whole, name] = frame.read(name, frame.values(name), per_row=False)
+
+    if layout.levels and frame is not None and not layout.expected.history:
+        earliest = sorted(failures, key=lambda finding: layout.keys.places.get(finding.key, 0))
+        wanted: dict[Hashable, set[Key]] = {}
+        for finding in filter(amounts_of, [*failures[:_MOST_SHIFTS], *earliest[:_MOST_SHIFTS]]):
+            wanted.setdefault(finding.column, set()).add(finding.key)
+        plan = Plan({}, layout.expected.by, list(layout.expected.sizes), layout.over)
+        grouping, _ = split(frame, plan)
+        for name, keys in wanted.items():
+            column = frame.read(name, frame.values(name), per_row=True)
+            found |= {(key, name): values for key, _, values in grouping.split(column, keys)}
+    return found
 
 
 def _swaps(
-    findings: Findings,
-    layout: Layout,
-    whole: Mapping[Hashable, Column],
-    levels: Mapping[Place, Shift],
+    layout: Layout, values: Mapping[Place, Column], shifts: Mapping[Place, Shift]
 ) -> list[tuple[Hashable, Hashable]]:
-    in_order = {name: whole[name] for name in findings.columns if name in whole}
-    whole_levels = {name: shift for (key, name), shift in levels.items() if _is_whole(key)}
-    return find_swaps(in_order, layout.expected.columns, whole_levels)
+    """Pairs of failed columns, each of which holds what the other should."""
+    whole = (ALL,) * len(layout.levels)
+
+    @cache
+    def psi(name: Hashable, in_place_of: Hashable) -> float:
+        reference = layout.expected.columns[in_place_of].whole
+        assert isinstance(reference.axis, Axis)
+        try:
+            counts = reference.axis.count(values[whole, name])
+        except errors.BAD_INPUT:  # it is of another kind
+            return math.inf
+        pair = Pair.of(counts[np.newaxis], reference.counts.sum(axis=0, keepdims=True))
+        return float(score([pair], "psi")[0][0])
+
+    def fits(name: Hashable, other: Hashable) -> bool:
+        """By its bins or, since a trend may have left those, by a history's level."""
+        if psi(name, other) <= min(_FITS, SWAP_FIT * psi(name, name)):
+            return True
+        ours, theirs = shifts.get((whole, name)), shifts.get((whole, other))
+        if not (layout.expected.history and ours and theirs):
+            return False
+        observed, usual, others = np.arcsinh([ours.observed, ours.usual, theirs.usual])
+        return bool(abs(observed - others) <= _CROSSED <= abs(usual - others) / 3)
+
+    names = [name for name in layout.expected.columns if (whole, name) in values]
+    pairs = [(a, b) for a, b in combinations(names, 2) if fits(a, b) and fits(b, a)]
+    swaps: list[tuple[Hashable, Hashable]] = []
+    for pair in sorted(pairs, key=lambda pair: psi(*pair) + psi(*pair[::-1])):
+        if all(set(pair).isdisjoint(other) for other in swaps):
+            swaps.append(pair)
+    return swaps
 
 
-def _causes(
-    search: Search, failures: Sequence[Finding], *, rows: int
-) -> dict[Hashable, list[Cause]]:
-    further = min(_BLAMED_ROWS // max(rows, 1), _MOST_FURTHER_BLAMED)
-    causes = {}
-    for finding in failures[: _LEAST_BLAMED + further]:
-        found = search.blame(finding)
-        if 0 < len(found) <= _MOST_NAMED and all(map(search.may_quote, found)):
-            causes[finding.column] = found
-    return causes
+def _missing_hours(batch: BatchSummary, history: History) -> str:
+    """Such as "after 16:00", by the history's key or else by any column of time stamps."""
 
+    def hours(summary: BatchSummary, name: Hashable) -> Array:
+        times = summary.times if name is None else summary.values(name)
+        has_hours = name is None or isinstance(times, NumberSummary)
+        found = getattr(times, "hours", None) if has_hours else None
+        return np.zeros(_HOURS) if found is None else found
 
-def _shifts(
-    levels: Mapping[Place, Shift],
-    failures: Sequence[Finding],
-    layout: Layout,
-    frame: Columns | None,
-    whole: Mapping[Hashable, Column],
-) -> dict[Place, Shift]:
-    """The `levels` that a history told, and for the other failures what their values tell."""
-    in_groups = {}
-    if layout.levels and frame is not None:
-        untold = [x for x in failures if x.comparison and (x.key, x.column) not in levels]
-        in_groups = _group_values([x for x in untold if ALL not in x.key], layout, frame)
-
-    found = dict(levels)
-    for finding in failures:
-        place = finding.key, finding.column
-        column = whole.get(finding.column) if _is_whole(finding.key) else in_groups.get(place)
-        if column is None:
+    for name in [None, *batch.columns]:
+        if not (observed := hours(batch, name)).any():
             continue
-        shift = levels.get(place)
-        # Where a history sets no limit to the PSI, its bins don't tell where the values should be.
-        bins_can_tell = finding.threshold < math.inf or not layout.expected.history
-        if shift is None and bins_can_tell:
-            shift = shifts.of_values(finding, column)
-        if shift is not None:
-            found[place] = shifts.with_far_values(shift, finding, column)
-    return found
-
-
-def _group_values(
-    failures: Sequence[Finding], layout: Layout, frame: Columns
-) -> dict[Place, Column]:
-    """The values in the groups that a message may show: the worst that failed, and the first."""
-    if not failures:
-        return {}
-    earliest = sorted(failures, key=lambda finding: layout.keys.places.get(finding.key, 0))
-    wanted: dict[Hashable, set[Key]] = {}
-    for finding in [*failures[:_MOST_SHIFTS], *earliest[:_MOST_SHIFTS]]:
-        if shifts.has_amounts(finding):
-            wanted.setdefault(finding.column, set()).add(finding.key)
-
-    expected = layout.expected
-    grouping, _ = split(frame, Plan({}, expected.by, list(expected.sizes), layout.over))
-    found = {}
-    for name, keys in wanted.items():
-        column = frame.read(name, frame.values(name), per_row=True)
-        for key, _, values in grouping.split(column, keys):
-            found[key, name] = values
-    return found
-
-
-def _alarms(findings: Findings) -> list[Judged]:
-    return [alarm for finding in findings.failures for alarm in finding.failures]
-
-
-def _too_few_rows(findings: Findings) -> list[Reading]:
-    return [x.reading for x in _alarms(findings) if x.signal is ROW_COUNT and x.change < 0]
-
-
-def _gaps(findings: Findings, layout: Layout) -> dict[Key, str]:
-    """The missing hours of each group that has too few rows, or whose times of day moved."""
-    off_clock = [x.reading for x in _alarms(findings) if x.signal in (TIME_OF_DAY, KEY_TIME_OF_DAY)]
-    keys = {reading.key for reading in [*_too_few_rows(findings), *off_clock]}
-    batch_of = {key: key[-1:] if layout.over else () for key in keys}
-    by_batch = {batch: _gap(batch, layout) for batch in set(batch_of.values())}
-    return {key: by_batch[batch] for key, batch in batch_of.items()}
-
-
-def _gap(batch: Key, layout: Layout) -> str:
-    assert layout.expected.history
-    arrival = layout.observed.arrivals.get(batch)
-    return missing_hours(arrival.summary, layout.expected.history) if arrival else ""
+        usual = np.sum([hours(earlier, name) for earlier in history.usable_batches], axis=0)
+        # A day starts at midnight, unless its rows run past that and pause later, as in UTC.
+        start = int(usual.argmin()) if usual.min() < min(usual[-1], usual[0]) / 10 else 0
+        day = np.roll(np.arange(_HOURS), -start).tolist()
+        runs = [list(run) for held, run in groupby(day, (observed > 0).__getitem__) if not held]
+        run = max(runs, key=lambda run: usual[run].sum(), default=[])
+        # In a small batch, hours that were due fewer than KEPT_ROWS may be empty by chance.
+        least = max(LOST_HOURS, KEPT_ROWS / (observed.sum() + KEPT_ROWS))
+        if usual[run].sum() > least * usual.sum():
+            first, end = f"{run[0]:02}:00", f"{run[-1] + 1:02}:00"
+            gap = f"before {end}" if run[0] in (0, day[0]) else f"from {first} to {end}"
+            gap = f"after {first}" if run[0] and run[-1] in (day[-1], _HOURS - 1) else gap
+            return gap if name is None else f"with {scalars.show(name)} {gap}"
+    return ""

@@ -1,9 +1,9 @@
 """The columns and index levels that could be a key, as codes on both sides."""
 
+import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from .._sources.columns import Columns
 from .._sources.groups import limit_segments
 from .._sources.read import read
 from .._values import errors, scalars
-from .._values.column import Column, Labels, Numbers, spread, without_nulls
+from .._values.column import Column, Labels, Numbers, is_numeric, spread, without_nulls
 from .._values.kernels import Array, compact
 
 NULL = 0
@@ -24,6 +24,10 @@ NULL = 0
 _SAMPLE = 1000  # rows that tell what a column holds
 _DISTINCT_IN_IDS = 0.98  # the share of a sample's values, from which they are taken for IDs
 _TIME_KINDS = (scalars.TIMESTAMP, scalars.INSTANT)
+_CODE = re.compile(
+    r"(?i:(^|[^a-z])(id|code|key|no|nr|number|store|shop|branch|department|source|region)$)|I[dD]$"
+)
+"""The names under which whole numbers are taken for places. No value tells a code from an age."""
 _MOST_RANGES = 100
 _STEPS = (1, 10, 60, 300, 900, 3600, 6 * 3600, *(86_400 * days for days in (1, 7, 28, 364, 36_400)))
 """In seconds, the widths that ranges of times may have."""
@@ -34,16 +38,13 @@ class CandidateKey:
     name: Hashable
     values: list[Any]
     """None stands for the nulls, and comes first. Times are Intervals, in order."""
-    codes: Array
-    """Each observed row's place in `values`."""
-    reference_codes: Array | None = None
-    """The same of the reference's rows, if it has the key."""
-    timed: bool = False
-
-    @cached_property
-    def sizes(self) -> Array:
-        """The observed rows of each value, whatever they weigh."""
-        return np.bincount(self.codes, minlength=len(self.values))
+    codes: list[Array]
+    """Each row's place in `values`: of the observed rows, and of any reference that has the key."""
+    most_rows: Array
+    """Those of each value on either side. A count is so many rows, but a heavy row is one."""
+    timed: bool
+    is_a_place: bool
+    """Whether it is like a store or a source, and not like an age."""
 
 
 def candidates(
@@ -52,7 +53,7 @@ def candidates(
     """The named keys, or else all that hold labels, whole numbers or times and don't name rows."""
     if names is not None:
         return [_read_key(frame, reference, name) for name in names]
-    counts = frame.weights if frame.weighing and frame.weighing.counts else None
+    counts = _counts(frame)
     found: list[CandidateKey] = []
     for name in _possible_names(frame):
         if len(found) == MOST_KEYS:
@@ -63,6 +64,10 @@ def candidates(
                 if key.timed or not _identifies_rows(key, counts):
                     found.append(key)
     return found
+
+
+def _counts(frame: Columns) -> Array | None:
+    return frame.weights if frame.weighing and frame.weighing.counts else None
 
 
 def _possible_names(frame: Columns) -> list[Hashable]:
@@ -90,7 +95,7 @@ def _could_be_a_key(series: "pd.Series[Any]", *, has_counts: bool) -> bool:
 
 def _identifies_rows(key: CandidateKey, counts: Array | None) -> bool:
     """Whether most rows have a value that no other has."""
-    rows = key.sizes if counts is None else np.bincount(key.codes, counts)
+    rows = np.bincount(key.codes[0], counts)
     return bool(np.sum(rows == 1) > rows.sum() / 2)
 
 
@@ -98,32 +103,33 @@ def _read_key(frame: Columns, reference: Columns | None, name: Hashable) -> Cand
     series = frame.key(name)
     with errors.naming(name):
         column = read(series, per_row=True)
-        if column.kind in _TIME_KINDS and column.is_present().any():
-            return _in_ranges(name, column)
-        labels = column.as_labels()
+        timed = column.kind in _TIME_KINDS and bool(column.is_present().any())
+        labels = _in_ranges(column) if timed else column.as_labels()
     limit_segments(len(labels.labels), [name], "keys")
-    key = CandidateKey(name, [None, *labels.labels], np.add(labels.codes, 1, dtype=np.intp))
-    if reference is None or not (name in reference or name in reference.data.index.names):
-        return key
-    with errors.naming(name):
-        in_reference = read(reference.key(name), per_row=True)
-        errors.require_kind(column, in_reference.kind, as_labels=True)
-    return _with_reference(key, in_reference.as_labels())
+    values, codes = [None, *labels.labels], [np.add(labels.codes, 1, dtype=np.intp)]
+
+    sides = [frame]
+    if reference is not None and not timed and name in [*reference.names, *reference.index.names]:
+        with errors.naming(name):
+            theirs = read(reference.key(name), per_row=True).as_labels()
+            errors.require_kind(column, theirs.kind, as_labels=True)
+        # An axis matches labels as counting does: 9.99 is still 9.99 as a float32.
+        axis = Categories(scalars.MIXED, labels.labels, many=False, most_named=MOST_SEGMENTS)
+        places = axis.places(theirs.labels) + 1
+        gone = (places == NULL).nonzero()[0]
+        places[gone] = len(values) + np.arange(len(gone))
+        values += [theirs.labels[at] for at in gone.tolist()]
+        codes.append(theirs.spread(places, NULL))
+        sides.append(reference)
+
+    rows = [
+        np.bincount(x, _counts(side), len(values)) for x, side in zip(codes, sides, strict=True)
+    ]
+    is_a_place = timed or not is_numeric(column) or bool(_CODE.search(str(name)))
+    return CandidateKey(name, values, codes, np.max(rows, axis=0), timed, is_a_place)
 
 
-def _with_reference(key: CandidateKey, reference: Labels) -> CandidateKey:
-    """The values that only the reference has come after the observed ones."""
-    # An axis matches labels as counting does: 9.99 is still 9.99 as a float32.
-    axis = Categories(scalars.MIXED, key.values[1:], many=False, most_named=MOST_SEGMENTS)
-    places = axis.places(reference.labels)
-    gone = (places < 0).nonzero()[0]
-    places += 1  # past the null
-    places[gone] = len(key.values) + np.arange(len(gone))
-    values = [*key.values, *(reference.labels[at] for at in gone.tolist())]
-    return replace(key, values=values, reference_codes=reference.spread(places, NULL))
-
-
-def _in_ranges(name: Hashable, column: Column) -> CandidateKey:
+def _in_ranges(column: Column) -> Labels:
     """Times by the second, the hour, the day or so, on the clocks of their zone."""
     numbers = without_nulls(column.as_numbers())
     seconds = (numbers.array // (10**9 // numbers.scale)).astype(np.int64)
@@ -142,5 +148,4 @@ def _in_ranges(name: Hashable, column: Column) -> CandidateKey:
     used, codes = compact(ranges - first, int(ranges.max() - first) + 1)
     starts = ((used + first) * step - offset).tolist()
     values = [pd.Interval(stamp(start), stamp(start + step), "left") for start in starts]
-    codes = spread(codes + 1, column.is_present(), NULL)
-    return CandidateKey(name, [None, *values], codes, timed=True)
+    return Labels(scalars.OTHER, values, spread(codes, column.is_present(), -1))

@@ -1,173 +1,122 @@
-"""Where a failed column's numbers lie, beside where they should."""
+"""Where a failed column's numbers lie, and whether all differ by one factor, as in another unit."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from .._bins.axes import Edges, Key, Role
-from .._constants import SAME_FACTOR
+from .._bins.axes import Edges, Role
+from .._constants import LEAST_FACTOR, SAME_FACTOR
 from .._history.statistics import MIDDLE, stands_for_infinity
-from .._signals.amounts import LEVEL, TYPICAL
-from .._signals.catalogue import SIGNALS
+from .._signals.amounts import TYPICAL
 from .._signals.changes import edges_of
+from .._signals.readings import Reading
 from .._values import scalars
-from .._values.column import Column, without_nulls
+from .._values.column import Column, floats_or_nan
 from .._values.kernels import Array
-from .._verdict.findings import Finding, Findings, Shift
-from .factors import common_factor, is_clear_of_zero
+from .._verdict.findings import Finding, Shift
 
-Place = tuple[Key, Hashable]
-"""A group and a column."""
-
-_KINDS = (scalars.NUMBER, scalars.DURATION)
+_NEAR_ZERO = 0.05  # of the range of the values
+_MOST_AGREE = 2 / 3  # of the ratios, with their median
 _CLEAR = 1.5  # times the far edge, beyond which far values stand apart from the others
 _TAIL = 0.05  # of the rows at either end, whose quantiles are unsteady
 _NEAR_MEDIAN = 0.03  # in rank: ties may take an edge this far past it
 _SAMPLE = 200_000  # rows
 
 
-class _Values(NamedTuple):
-    """A column's numbers as floats, without the nulls."""
+def shift_of(finding: Finding, levels: Sequence[Reading], column: Column | None) -> Shift | None:
+    """By the `levels` that a history expected, or else by the values at the ranks of the edges."""
+    edges = amounts_of(finding)
+    values, weights = np.zeros(0), np.zeros(0)
+    if edges and column is not None and column.kind == edges.kind:
+        sample = column.take(slice(None, None, len(column) // _SAMPLE + 1))
+        values = floats_or_nan(sample)
+        weights = ~np.isnan(values) * (1 if sample.weights is None else sample.weights)
 
-    values: Array
-    weights: Array | None
-
-    @classmethod
-    def sampled_from(cls, column: Column) -> "_Values":
-        step = len(column) // _SAMPLE + 1
-        numbers = without_nulls(column.take(slice(None, None, step)).as_numbers())
-        return cls(numbers.array.astype(np.float64) * numbers.scale, numbers.weights)
-
-    def where(self, is_chosen: Array) -> "_Values":
-        weights = None if self.weights is None else self.weights[is_chosen]
-        return _Values(self.values[is_chosen], weights)
-
-    @property
-    def rows(self) -> float:
-        return len(self.values) if self.weights is None else self.weights.sum()
-
-    def quantiles(self, ranks: Sequence[float]) -> Array:
-        """For each rank from 0 to 1, the least value that has this share of the rows up to it."""
-        if self.weights is None:  # sorting is much faster than finding the order
-            values = np.sort(self.values)
-            upto = np.arange(1.0, len(values) + 1)
-        else:
-            order = self.values.argsort()
-            values = self.values[order]
-            upto = self.weights[order].cumsum()
-        rows = np.multiply(ranks, upto[-1]) * (1 - 1e-12)  # lest rounding skip a value
-        return np.asarray(values[upto.searchsorted(rows).clip(max=len(values) - 1)])
-
-
-def of_levels(findings: Findings) -> dict[Place, Shift]:
-    """With a history, by the low, middle and high values that its forecast expected."""
-    shifts = {}
-    for place, readings in _level_readings(findings).items():
-        bands, observed, usual = np.array(readings).T
-        if bands[0] == MIDDLE:
-            is_clear = is_clear_of_zero(usual)
-            factor = common_factor(observed[is_clear], usual[is_clear])
-            shown = int(is_clear.argmax())  # the first that is, or else the middle
-            shifts[place] = _shift(
-                TYPICAL[int(bands[shown])], observed[shown], usual[shown], factor
-            )
-    return shifts
-
-
-def _level_readings(findings: Findings) -> dict[Place, list[tuple[int, float, float]]]:
-    """For each failure, its bands of values, each with its observed and its usual level."""
-    evidence = findings.evidence
-    failed = {(finding.key, finding.column) for finding in findings.failures}
-    table = evidence.table[evidence.table["signal"] == SIGNALS.index(LEVEL)]
-    readings = defaultdict(list)
-    fields = ["source", "row", "bin", "observed", "expected"]
-    for source, row, band, observed, usual in table[fields].tolist():
-        comparison = evidence.sources[source]
-        place = comparison.keys[row], comparison.column
-        size = abs(observed) + abs(usual)
-        if place in failed and not math.isnan(size) and not stands_for_infinity(size):
-            readings[place].append((band, observed, usual))
-    return readings
-
-
-def of_values(finding: Finding, column: Column) -> Shift | None:
-    """By the reference's edges, whose ranks are known, and the values at the same ranks."""
-    edges = _edges(finding)
-    if edges is None or finding.comparison is None or column.kind != edges.kind:
+    known = [x for x in levels if not math.isnan(x.observed + x.expected)]
+    known = [x for x in known if not stands_for_infinity(abs(x.observed) + abs(x.expected))]
+    if known and known[0].bin == MIDDLE:
+        observed, usual = np.array([(x.observed, x.expected) for x in known]).T
+        shift = _shift([TYPICAL[x.bin] for x in known], observed, usual)
+    # Where a history sets no limit to the PSI, its bins don't tell where the values should be.
+    elif edges and finding.comparison and weights.any() and finding.threshold < math.inf:
+        usual, ranks = _known_points(edges, finding.comparison.pair.reference[finding.row])
+        if not len(ranks):
+            return None
+        ranks[abs(ranks - 0.5) < _NEAR_MEDIAN] = 0.5
+        names = ["the median" if x == 0.5 else _name_of_rank(x) for x in ranks]
+        shift = _shift(names, _quantiles(values, weights, ranks), usual)
+    else:
         return None
-    usual, ranks = _known_points(edges, finding.comparison.pair.reference[finding.row])
-    sample = _Values.sampled_from(column)
-    if not len(ranks) or not len(sample.values):
-        return None
-    quantiles = sample.quantiles([*ranks, 0.5])
-    observed, median = quantiles[:-1], quantiles[-1]
-    is_clear = is_clear_of_zero(usual)
-    factor = common_factor(observed[is_clear], usual[is_clear])
+    if not (edges and edges.far and weights.any()):
+        return shift
 
-    # The point to show is the one nearest the median, if that isn't too near zero.
-    shown = int(abs(ranks - 0.5).argmin())
-    if not math.isnan(factor) and not is_clear[shown]:
-        shown = int(is_clear.nonzero()[0][-1])
-    if abs(ranks[shown] - 0.5) < _NEAR_MEDIAN:
-        return _shift("the median", median, usual[shown], factor)
-    return _shift(f"the {ranks[shown]:.0%} point", observed[shown], usual[shown], factor)
+    # The far values, on the side that has more of them.
+    sides = [weights * (values < edges.far[0]), weights * (values > edges.far[1])]
+    side = int(sides[1].sum() >= sides[0].sum())
+    if not sides[side].any():
+        return shift
+    nearest, median = _quantiles(values, sides[side], [(0.9, 0.1)[side], 0.5])
+    # Otherwise they may be only the largest of the wrong values, which overstate their factor.
+    is_clear = abs(nearest) >= _CLEAR * abs(edges.far[side]) and median * shift.usual > 0
+    factor = median / shift.usual if is_clear and abs(median) > abs(shift.usual) else 0
+    far = Shift("their median", median, shift.usual, factor) if math.isfinite(median) else None
+    return shift._replace(far=far)
+
+
+def amounts_of(finding: Finding) -> Edges | None:
+    """Its bins, if they are those of numbers or durations."""
+    edges = finding.comparison and edges_of(finding.comparison.axis_at(finding.row))
+    return edges if edges and edges.kind in (scalars.NUMBER, scalars.DURATION) else None
+
+
+def _name_of_rank(rank: float) -> str:
+    return "a low value" if rank < 0.25 else "a typical value" if rank <= 0.75 else "a high value"
+
+
+def _quantiles(values: Array, weights: Array, ranks: Sequence[float] | Array) -> Array:
+    """For each rank, the least value that has this share of the rows up to it."""
+    order = weights.nonzero()[0][values[weights > 0].argsort()]
+    upto = weights[order].cumsum()
+    rows = np.multiply(ranks, upto[-1]) * (1 - 1e-12)  # lest rounding skip a value
+    return np.asarray(values[order][upto.searchsorted(rows)])
 
 
 def _known_points(edges: Edges, counts: Array) -> tuple[Array, Array]:
-    """The reference's values that end a bin, short of its tails, and their ranks from 0 to 1."""
+    """The reference's values that end a bin, with their ranks, from the middle outward."""
     size = len(edges.cuts)  # of the bins that have an upper end: all but the last, and the nulls
     shares = counts[:size] / (counts[: size + 1].sum() or 1)
-    ranks = shares.cumsum()
     roles = edges.roles()[:size]
-    is_one_value = np.isin(roles, (Role.VALUE, Role.SENTINEL))
-    ends_a_bin = np.array([not above for _, above in edges.cuts], bool) & (shares > 0)
-    is_inner = (ranks > _TAIL) & ((ranks < 1 - _TAIL) | is_one_value)
-    chosen = ends_a_bin & is_inner & (roles != Role.FAR)
     # A bin of one value has it at every rank, and the middle one is the surest.
-    ranks = np.where(is_one_value, ranks - shares / 2, ranks)
+    ranks = shares.cumsum() - np.isin(roles, (Role.VALUE, Role.SENTINEL)) * shares / 2
+    is_known = ~np.array(edges.above, bool) & (shares > 0) & (roles != Role.FAR)
+    chosen = (is_known & (abs(ranks - 0.5) < 0.5 - _TAIL)).nonzero()[0]
+    chosen = chosen[abs(ranks[chosen] - 0.5).argsort()]
     return np.array(edges.points, dtype=float)[chosen], ranks[chosen]
 
 
-def _shift(what: str, observed: float, usual: float, factor: float) -> Shift:
-    """A sentence shows all three numbers, so they must agree."""
-    if factor > 0 and usual:
-        agrees = 1 / SAME_FACTOR <= observed / usual / factor <= SAME_FACTOR
-        if not agrees:
-            factor = observed / usual if observed * usual > 0 else math.nan
-    return Shift(what, observed, usual, factor)
-
-
-def with_far_values(shift: Shift, finding: Finding, column: Column) -> Shift:
-    """With the median of the far values, on the side that has more of them."""
-    edges = _edges(finding)
-    if edges is None or not edges.far or column.kind != edges.kind:
+def _shift(names: Sequence[str], observed: Array, usual: Array) -> Shift:
+    """From the values at the same ranks on both sides. It shows the first that is clear of zero."""
+    # Where values lie on both sides of zero, those near it have no steady factor.
+    is_clear = abs(usual) > _NEAR_ZERO * np.ptp(usual) * (usual.min() < 0 < usual.max())
+    shown = int(is_clear.argmax())
+    shift = Shift(names[shown], observed[shown], usual[shown])
+    observed, usual = observed[is_clear], usual[is_clear]
+    is_flipped = bool((observed * usual < 0).all())
+    if is_flipped:  # and so the high values have become the low ones
+        observed, usual = np.sort(abs(observed)), np.sort(abs(usual))
+    logs = np.log(observed / usual)
+    if not len(logs):
         return shift
-    sample = _Values.sampled_from(column)
-    low, high = edges.far
-    below = sample.where(sample.values < low)
-    above = sample.where(sample.values > high)
-    if not below.rows and not above.rows:
+
+    # The larger the factor is, the further they may stray.
+    middle = float(np.median(np.nan_to_num(logs, posinf=0, neginf=0)))
+    reach = math.log(SAME_FACTOR) * max(math.sqrt(abs(middle)), is_flipped)
+    most_agree = np.mean(abs(logs - middle) <= reach) >= _MOST_AGREE
+    have_all_moved = abs(middle) >= math.log(LEAST_FACTOR) and not (logs / middle < 0.5).any()
+    if not most_agree or not (is_flipped or have_all_moved):
         return shift
-    if above.rows >= below.rows:
-        edge = high
-        nearest, median = above.quantiles([0.1, 0.5])
-    else:
-        edge = low
-        nearest, median = below.quantiles([0.9, 0.5])
-    # Otherwise they may be only the largest of the wrong values, which overstate their factor.
-    is_clear = abs(nearest) >= _CLEAR * abs(edge) and median * shift.usual > 0
-    return shift._replace(far=median, far_factor=median / shift.usual if is_clear else math.nan)
-
-
-def has_amounts(finding: Finding) -> bool:
-    return _edges(finding) is not None
-
-
-def _edges(finding: Finding) -> Edges | None:
-    if finding.comparison is None:
-        return None
-    edges = edges_of(finding.comparison.axis_at(finding.row))
-    return edges if edges is not None and edges.kind in _KINDS else None
+    # A sentence shows all three numbers, so they must agree.
+    factor, own = math.exp(middle) * (-1 if is_flipped else 1), shift.observed / shift.usual
+    agrees = is_flipped or 1 / SAME_FACTOR <= own / factor <= SAME_FACTOR
+    return shift._replace(factor=factor if agrees else own if 0 < own < math.inf else 0)

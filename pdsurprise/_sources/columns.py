@@ -93,11 +93,6 @@ class Columns:
         known = self._hashed.get((name, per_row))
         return read(series, per_row=per_row) if known is None else known
 
-    def rows(self, chosen: Array) -> int:
-        """Those that some entries stand for. A count is so many rows, but a heavy row is one."""
-        has_counts = self.weights is not None and self.weights.dtype.kind != "f"
-        return int(self.weights[chosen].sum() if has_counts else chosen.sum())  # type: ignore[index]
-
     def key(self, name: Hashable, *, hint: bool = True) -> "pd.Series[Any]":
         """The column or, as in `groupby`, the index level of this name."""
         index = self.data.index

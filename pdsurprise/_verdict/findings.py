@@ -1,7 +1,7 @@
 """What the verdict found: all that a report shows."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, NamedTuple
@@ -61,7 +61,7 @@ class Judged(NamedTuple):
 def plainest(alarms: Sequence[Judged]) -> Judged:
     """The first in the catalogue, but for shares that tell of far fewer rows than another.
 
-    Within one signal, what has gone says most, and what grew more than what made room for it.
+    Within one signal, what has gone says most, and then what changed by the greatest factor.
     """
 
     def is_share(alarm: Judged) -> bool:
@@ -69,7 +69,12 @@ def plainest(alarms: Sequence[Judged]) -> Judged:
 
     widest = max((abs(alarm.change) for alarm in alarms if is_share(alarm)), default=0)
     telling = [x for x in alarms if not (is_share(x) and abs(x.change) < widest / 3)]
-    return min(telling, key=lambda x: (x.rank, x.reading.observed != 0, x.change < 0))
+
+    def order(alarm: Judged) -> tuple[int, bool, float]:
+        sides = abs(alarm.reading.observed), abs(alarm.reading.expected)
+        return alarm.rank, sides[0] != 0, min(sides) / (max(sides) or 1) if is_share(alarm) else 0
+
+    return min(telling, key=order)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,10 +104,11 @@ class Evidence:
         readings = self.table[chosen][["signal", "source"]].tolist()
         return {(rank, self.sources[source].column) for rank, source in readings}
 
-    def of(self, column: Hashable, signal: Signal) -> list[Judged]:
-        """Its readings of one signal, whatever their verdict."""
-        places = (self.table["signal"] == SIGNALS.index(signal)).nonzero()[0]
-        return [judged for judged in self.judged(places) if judged.reading.column == column]
+    def of(self, signal: str, columns: Container[Hashable]) -> list[Judged]:
+        """These columns' readings of one signal, whatever their verdict."""
+        ranks = [rank for rank, each in enumerate(SIGNALS) if each.name == signal]
+        places = np.isin(self.table["signal"], ranks).nonzero()[0]
+        return [judged for judged in self.judged(places) if judged.reading.column in columns]
 
     def only_warnings(self) -> "Evidence":
         """With the warnings for its alarms."""
@@ -162,9 +168,18 @@ class Finding(NamedTuple):
     def failures(self) -> list[Judged]:
         return [alarm for alarm in self.alarms if not alarm.passed]
 
+    @property
+    def lead(self) -> Judged | None:
+        """The plainest of the column's own signals that failed."""
+        own = [alarm for alarm in self.failures if not alarm.is_of_batch]
+        return plainest(own) if own else None
+
     def what_is_gone(self) -> str:
         """In words, the values that should have rows and have none; else ""."""
         assert self.comparison
+        # They may be what turned null, and a column that moves on leaves values behind.
+        if self.threshold == math.inf or any(x.signal.name == "nulls" for x in self.failures):
+            return ""
         missed = [
             alarm.reading.bin
             for alarm in self.failures
@@ -193,12 +208,10 @@ class Shift(NamedTuple):
     """Such as "the median"."""
     observed: float
     usual: float
-    factor: float
-    """By which low, middle and high values all differ, as in another unit; else NaN."""
-    far: float = math.nan
-    """The median of the far values."""
-    far_factor: float = math.nan
-    """That as a multiple of `usual`, if they lie clear of the others, as in another unit."""
+    factor: float = 0
+    """By which low, middle and high values all differ, if they do, as in another unit."""
+    far: "Shift | None" = None
+    """The same of its far values."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,9 +223,9 @@ class Clues:
     shifts: Mapping[tuple[Key, Hashable], Shift] = field(default_factory=dict)
     swaps: Sequence[tuple[Hashable, Hashable]] = ()
     gaps: Mapping[Key, str] = field(default_factory=dict)
-    """The hours that a batch lacks, such as "after 16:00", if its rows or its clock failed."""
+    """The hours that a batch lacks, such as "after 16:00", by the last part of its key."""
     kept: Mapping[Key, float] = field(default_factory=dict)
-    """A short batch's share of its usual rows, by the last part of its key."""
+    """A short batch's share of its usual rows, likewise."""
     may_be_several: bool = False
     """Whether the rows could be those of several batches, since no one key stands for them."""
 

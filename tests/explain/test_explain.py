@@ -10,7 +10,7 @@ import pandera.pandas as pa
 import pytest
 
 import pdsurprise
-from pdsurprise._explain import search
+from pdsurprise._explain import blame
 
 
 def sales(rng, size=20_000):
@@ -121,7 +121,7 @@ def test_a_pass_seeks_no_cause_and_an_error_there_hides_no_failure(rng, monkeypa
         calls.append(args)
         raise MemoryError
 
-    monkeypatch.setattr(search, "candidates", broken)
+    monkeypatch.setattr(blame, "candidates", broken)
     before, today = sales(rng), sales(rng)
     today.surprise.check(before, "price")
     assert not calls
@@ -225,3 +225,26 @@ def test_nulls_that_fail_only_for_coming_alone_are_located(flights, january):
     usual = january.surprise.profile(over="date")
     assert ending(batch, usual, None) == ["in carrier 'UA'"]
     assert places(batch.surprise.explain(usual)) == [("carrier", "UA", "within")]
+
+
+def test_a_message_blames_a_place_and_no_count_or_age(rng):
+    before, today = (
+        sales(rng).drop(columns="town").rename(columns={"store_id": "age"}) for _ in range(2)
+    )
+    spoiled = spoil(today, today["age"].isin([353, 354]), np.nan)
+    assert ending(spoiled, before, "price") == []
+    assert set(spoiled.surprise.explain(before, "price")["value"]) == {353, 354}
+    assert ending(spoiled.astype({"age": "category"}), before, "price")[0].startswith("in age 35")
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_cheap_department_in_cents_is_blamed_though_few_of_its_values_are_far(rng, saved):
+    def lines(size):
+        department = rng.integers(0, 8, size)
+        price = rng.lognormal(department / 2, 1.2)
+        return pd.DataFrame({"department": department, "price": price})
+
+    before, today = lines(50_000), lines(4000)
+    reference = before.surprise.profile() if saved else before
+    table = spoil(today, today["department"] == 1, 100).surprise.explain(reference, "price")
+    assert places(table) == [("department", 1, "within")]
