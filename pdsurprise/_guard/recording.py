@@ -14,6 +14,7 @@ from .placing import replaced_by
 from .records import FAILED, LEARNING, PASSED, Verdict
 from .series import series_of
 
+_ONE_OFF = "A one-off needs nothing from you."
 _UNWORDED = "The job ended before this failure was put into words. Check the batch again."
 
 
@@ -77,15 +78,15 @@ def _advice(checked: Checked) -> str:
         return ""
     shown = key if isinstance(key, str | int) else scalars.show(key, short=False)
     if not (earlier := _failed_before(checked)):
-        return f"If this is meant to stay, call the Guard's accept({shown!r})."
+        return f"{_ONE_OFF} If it is meant to stay, call the Guard's accept({shown!r})."
     first = checked.folder.verdicts(earlier[-1:]).values()
     since = "".join(f", since {scalars.show(verdict.key)}" for verdict in first)
     is_last = all(later.has_failed for later in checked.folder.after(batch.entry))
     # They may have failed for different reasons, and one of them for a true fault.
     return (
-        f"This makes {len(earlier) + 1:,} batches in a row that failed{since}. If the change is "
-        f"meant to stay, call the Guard's accept(){'' if is_last else ' with each key'} for all of "
-        f"them, or accept({shown!r}) for this one."
+        f"This makes {len(earlier) + 1:,} batches in a row that failed{since}. {_ONE_OFF} If the "
+        f"change is meant to stay, call the Guard's accept(){'' if is_last else ' with each key'} "
+        f"for all of them, or accept({shown!r}) for this one."
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from .._signals.columns import PSI
 from .._values import scalars
 from .._verdict.findings import BATCH, Clues, Finding, Findings, plainest
-from . import events, scores, summary
-from .statements import statements_of
+from . import events, summary
+from .statements import psi_in_full, statements_of
 
 _MOST_LINES = 12  # so that a failure fits on a screen
 _LINES_A_COLUMN = 5
@@ -59,7 +59,7 @@ def line(findings: Findings, finding: Finding) -> str:
         return " | ".join(events.account_of(findings, [finding]).lines)
     said = note(findings, finding)
     if finding.comparison:
-        said = summary.clauses(scores.in_full(finding), said)
+        said = summary.clauses(psi_in_full(finding), said)
     return f"{summary.title(findings, finding)}: {said}"
 
 

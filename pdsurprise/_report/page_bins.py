@@ -5,9 +5,10 @@ from html import escape
 from .._signals import words
 from .._signals.words import BinRow
 from .._verdict.findings import Finding, Findings
-from . import bars, markup, scores, summary
+from . import bars, markup, summary
 from .arguments import Names
 from .markup import BAR_COLOURS, OBSERVED, REFERENCE
+from .statements import psi_in_full
 from .summary import Band
 
 
@@ -20,7 +21,7 @@ def section(findings: Findings, finding: Finding, names: Names, *, is_open: bool
     return (
         f"{opening}<summary><b>{name}</b> "
         f"{markup.verdict_tag(finding)} PSI {summary.decimal(finding.psi)}</summary>\n"
-        f"<p>{markup.text(scores.in_full(finding))}</p>{_table(finding, shown, names)}"
+        f"<p>{markup.text(psi_in_full(finding))}</p>{_table(finding, shown, names)}"
         f"{markup.more(left_out, 'bins that moved less')}</details>"
     )
 

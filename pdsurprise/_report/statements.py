@@ -1,29 +1,30 @@
-"""What a failed row of the table says: one statement of its nulls, and one of its values."""
+"""What a row of the table says: its plainest signal's sentence, and the likely accident."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+import unicodedata
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._signals.amounts import LEVEL
-from .._signals.auxiliary import COMMONEST_VALUE, TIME_OF_DAY
-from .._signals.batch import KEY_TIME_OF_DAY, ROW_COUNT
-from .._signals.catalogue import SIGNALS
-from .._signals.columns import FAR, NULLS, PSI
+from .._align import Comparison
+from .._bins.axes import Categories, Digest
+from .._constants import MANY_SINGLES, WILD
+from .._signals import words
 from .._signals.scales import Share
-from .._signals.shares import CAP, INFINITE, ZERO
-from .._signals.signal import Signal
-from .._values import scalars
+from .._values import errors, scalars, spelling
 from .._verdict.findings import BATCH, Cause, Clues, Finding, Judged, Shift, plainest
-from . import details, scores
+from . import summary
 
-VALUES = "values"
-RELATIONS = "relations"
-ONE_VALUE_SIGNALS = (ZERO, INFINITE, COMMONEST_VALUE)
-"""Those that fail when one value takes the place of the others."""
+VALUES, RELATIONS = "values", "relations"
+ONE_VALUE = ("zero", "commonest")
+"""The signals that fail when one value takes the place of the others."""
+_TOLD_WITH = {"unique": "date", "unseen": "text"}
+"""For a signal, one that says more of the same fault."""
 _USUAL_ROWS_MARGIN = 1.5  # times its usual rows, up to which a share may grow by others' loss alone
 _SMALL_FACTOR = 1.5
+_UNITS = {1.6: 1.06, 2.2: 1.06, 60: 1.15, 3600: 1.15} | {10**k: 1.4 for k in range(1, 13)}
+"""Miles, pounds, minutes, hours and powers of ten, each with how near a factor must be."""
 
 
 class Statement(NamedTuple):
@@ -36,7 +37,7 @@ class Statement(NamedTuple):
     """Whether lost rows or values could be its whole cause."""
     is_of_absence: bool = False
     """Whether it tells of values or hours that have no rows at all."""
-    factor: float = math.nan
+    factor: float = 0
     """By which all the values differ, if they do."""
     causes: Sequence[Cause] = ()
     """The segment that is to blame."""
@@ -46,141 +47,194 @@ class Statement(NamedTuple):
         return self.finding.column
 
     @property
-    def signal(self) -> Signal | None:
-        return self.alarm.signal if self.alarm else None
+    def signal(self) -> str:
+        return self.alarm.signal.name if self.alarm else ""
 
     @property
     def change(self) -> float:
-        """The signal's value less the expected one."""
         return self.alarm.change if self.alarm else 0
-
-    @property
-    def is_of_batch(self) -> bool:
-        return self.alarm is not None and self.alarm.is_of_batch
-
-    @property
-    def has_extra_rows(self) -> bool:
-        return self.topic == ROW_COUNT.name and self.change > 0
-
-    @property
-    def is_of_unit(self) -> bool:
-        return not math.isnan(self.factor)
-
-    @property
-    def rank(self) -> int:
-        """Plainer statements come first."""
-        if self.alarm is None or self.is_of_unit:
-            return SIGNALS.index(NULLS)
-        if self.is_of_absence:
-            return min(self.alarm.rank, SIGNALS.index(NULLS))
-        return self.alarm.rank
 
     @property
     def name(self) -> str:
         """What its line starts with."""
-        if self.column is BATCH:
-            return self.topic.replace("_", " ")
-        return scalars.show_name(self.column)
+        return self.topic if self.column is BATCH else scalars.show_name(self.column)
 
 
 def statements_of(finding: Finding, clues: Clues) -> list[Statement]:
-    batch_alarms = [alarm for alarm in finding.failures if alarm.is_of_batch]
-    column_alarms = [alarm for alarm in finding.failures if not alarm.is_of_batch]
-    is_unmeasured = finding.comparison is None and finding.fault
-    if is_unmeasured or not finding.failures:
-        # No signal of the column was read, so its note says what is wrong.
-        found = [Statement(finding, finding.fault or VALUES, finding.note)]
-    else:
-        found = _of_column(finding, column_alarms, clues)
-    found += _of_batch(finding, batch_alarms, clues)
-    # The segment to blame is told only once.
-    found[0] = found[0]._replace(causes=clues.causes.get(finding.column, ()))
+    """One of its nulls, one of its values, and one for each signal of the whole batch."""
+    by_topic: dict[str, list[Judged]] = {}
+    for alarm in finding.failures:
+        by_topic.setdefault(_topic(alarm, finding), []).append(alarm)
+    found = []
+    if not by_topic or (finding.comparison is None and finding.fault):
+        found.append(Statement(finding, finding.fault or VALUES, finding.note))
+
+    for topic, alarms in by_topic.items():
+        lead = plainest(alarms)
+        said = Statement(finding, topic, lead.sentence, lead, lead.signal.is_vague)
+        if topic == VALUES and finding.comparison:
+            said = _of_values(said, clues)
+        if (gap := clues.gaps.get(finding.key[-1:])) and said.signal in ("rows", "time_of_day"):
+            nothing = "none" if topic == "rows" else "no rows"
+            said = said._replace(text=f"{said.text}; {nothing} {gap}", is_of_absence=True)
+        if lead is finding.lead or (finding.lead is None and not found):
+            said = said._replace(causes=clues.causes.get(finding.column, ()))
+        if not (said.is_vague and topic == VALUES and "nulls" in by_topic):
+            found.append(said)
     return found
 
 
-def _of_batch(finding: Finding, alarms: Sequence[Judged], clues: Clues) -> Iterator[Statement]:
-    """One for each signal, and one for all the pairs of a column."""
-    first_by_topic: dict[str, Judged] = {}
-    for alarm in alarms:
-        topic = RELATIONS if alarm.signal.names_its_columns else alarm.signal.name
-        first_by_topic.setdefault(topic, alarm)
-    gap = clues.gaps.get(finding.key)
-    for topic, alarm in first_by_topic.items():
-        said = Statement(finding, topic, alarm.sentence, alarm, alarm.signal.is_vague)
-        if gap and alarm.signal is ROW_COUNT:
-            said = said._replace(text=f"{said.text}; none {gap}", is_of_absence=True)
-        elif gap and alarm.signal is KEY_TIME_OF_DAY:
-            said = said._replace(text=f"{said.text}; no rows {gap}")
-        yield said
+def _topic(alarm: Judged, finding: Finding) -> str:
+    if alarm.signal.names_its_columns:
+        return RELATIONS
+    is_apart = alarm.signal.name == "nulls" and not _is_above_threshold(finding)
+    return alarm.signal.name if alarm.is_of_batch or is_apart else VALUES
 
 
-def _of_column(finding: Finding, alarms: Sequence[Judged], clues: Clues) -> list[Statement]:
-    if finding.has_threshold and any(alarm.signal is PSI for alarm in alarms):
-        # The user asked about the PSI, so that leads.
-        return [Statement(finding, VALUES, scores.in_full(finding), alarms[-1])]
-    nulls = [Statement(finding, NULLS.name, x.sentence, x) for x in alarms if x.signal is NULLS]
-    value_alarms = [alarm for alarm in alarms if alarm.signal is not NULLS]
-    if not value_alarms:
-        return nulls
-    values = _of_values(finding, value_alarms, clues)
-    if nulls and values.is_vague:
-        return nulls
-    return [*nulls, values]
+def _is_above_threshold(finding: Finding) -> bool:
+    return finding.has_threshold and any(x.signal.name == "psi" for x in finding.failures)
 
 
-def _of_values(finding: Finding, alarms: Sequence[Judged], clues: Clues) -> Statement:
-    """Another unit, or values that are gone, or else the plainest signal with its details."""
-    lead = plainest(alarms)
-    is_vague = _is_vague(lead, clues.kept.get(finding.key[-1:], 1))
-    said = Statement(finding, VALUES, lead.sentence, lead, is_vague)
-    if finding.comparison is None:
-        return said
-
+def _of_values(said: Statement, clues: Clues) -> Statement:
+    """Another unit, or values that are gone, or else the signal's sentence with one detail."""
+    finding, lead = said.finding, said.alarm
+    assert lead
+    if _is_above_threshold(finding):  # the user asked about the PSI, so that leads
+        return said._replace(text=psi_in_full(finding), is_vague=False)
     shift = clues.shifts.get((finding.key, finding.column))
-    if shift and _is_another_unit(shift, lead):
-        text = details.with_factor(finding, shift)
-        return said._replace(text=text, factor=shift.factor, is_vague=False)
+    if shift and _is_another_unit(shift, lead, finding):
+        return said._replace(
+            text=_beside_usual(finding, shift), factor=shift.factor, is_vague=False
+        )
 
-    gap = clues.gaps.get(finding.key)
-    if gap and any(alarm.signal is TIME_OF_DAY for alarm in alarms):
-        if not is_vague:
-            return said
-        hours = gap.removeprefix(f"with {scalars.show(finding.column)} ")
-        return said._replace(text=f"{said.text}; no rows {hours}")
-
-    gone = _what_is_gone(finding)
-    if gone and is_vague:
+    # A share that has no more rows than usual grew only because other rows were lost.
+    kept, reading = clues.kept.get(finding.key[-1:], 1), lead.reading
+    if isinstance(lead.signal.scale, Share) and lead.change > 0 and kept < 1:
+        usual = _USUAL_ROWS_MARGIN * np.fmax(reading.most, reading.expected)
+        said = said._replace(is_vague=said.signal == "cap" or reading.observed * kept <= usual)
+    gone = finding.what_is_gone()
+    if gone and said.is_vague and said.signal != "time_of_day":
         return said._replace(text=gone, is_vague=False, is_of_absence=True)
-    return said._replace(text=details.with_details(finding, lead, said.text, shift, gone))
+
+    detail = hint(finding)
+    # If one value has all the rows, it goes without saying that the others are gone.
+    if said.signal == "unseen" or (said.signal in ("commonest", "cap") and reading.observed < 1):
+        detail = detail or gone
+    elif shift and said.signal == "far" and shift.far:
+        detail = _beside_usual(finding, shift.far)
+    elif said.signal in ("shapes", "text"):
+        detail = detail or _example(finding)
+    plainer = (x for x in finding.failures if x.signal.name == _TOLD_WITH.get(said.signal))
+    detail = detail or next((alarm.sentence for alarm in plainer), "")
+    return said._replace(text=summary.clauses(said.text, detail))
 
 
-def _what_is_gone(finding: Finding) -> str:
-    """The values that have no rows, in words, unless there is a plainer reason for that."""
-    if any(alarm.signal is NULLS for alarm in finding.failures):
-        return ""  # they may be what turned null
-    if not math.isfinite(finding.threshold):
-        return ""  # a column that moves on, such as a month, leaves values behind
-    return finding.what_is_gone()
-
-
-def _is_vague(alarm: Judged, kept: float) -> bool:
-    """`kept` is the batch's share of its usual rows.
-
-    A share is vague too if it has no more rows than usual, and grew only because others were lost.
-    """
-    reading = alarm.reading
-    if not (isinstance(alarm.signal.scale, Share) and alarm.change > 0 and kept < 1):
-        return alarm.signal.is_vague
-    usual = np.fmax(reading.most, reading.expected)
-    return alarm.signal is CAP or bool(reading.observed * kept <= _USUAL_ROWS_MARGIN * usual)
-
-
-def _is_another_unit(shift: Shift, lead: Judged) -> bool:
-    if math.isnan(shift.factor):
+def _is_another_unit(shift: Shift, lead: Judged, finding: Finding) -> bool:
+    """A modest factor may be the day's own, or the mere trace of some wrong rows."""
+    name, size = lead.signal.name, max(abs(shift.factor), 1 / abs(shift.factor or 1))
+    if not shift.factor or (name in ONE_VALUE and lead.reading.observed >= 0.5):
         return False
-    if lead.signal in ONE_VALUE_SIGNALS and lead.reading.observed >= 0.5:
-        return False  # the factor is only that of the value that has taken over
-    if not 1 / _SMALL_FACTOR < shift.factor < _SMALL_FACTOR:
+    if name in ("level", "psi") or (name == "far" and lead.change >= 0.5) or shift.factor < 0:
         return True
-    # A small factor may be the day's own, or the mere trace of some wrong rows.
-    return lead.signal in (LEVEL, PSI) or (lead.signal is FAR and lead.change >= 0.5)
+    has_moved = any(alarm.signal.name in ("level", "psi") for alarm in finding.failures)
+    return size >= (_SMALL_FACTOR if has_moved else WILD)
+
+
+def _beside_usual(finding: Finding, shift: Shift) -> str:
+    """Such as "the median is 310, about 100 times the usual 3.1"."""
+    assert finding.comparison
+    observed, usual = (
+        words.in_units_of(finding.comparison, finding.row, x) for x in (shift.observed, shift.usual)
+    )
+    beside = f", {times_the_usual(finding, shift.factor)} {usual}" if shift.factor else ""
+    return f"{shift.what} is {observed}{beside}"
+
+
+def times_the_usual(finding: Finding, factor: float) -> str:
+    """Such as "about 100 times the usual", by the change of unit that it most likely is."""
+    whose = "the usual" if summary.has_history(finding) else "the reference's"
+    size = max(abs(factor), 1 / abs(factor))
+    near = (unit for unit, reach in _UNITS.items() if 1 / reach <= size / unit <= reach)
+    size = next(near, float(f"{size:.2g}"))
+    if abs(factor) > 1:
+        times = f"about {size:,.13g} times"
+    else:
+        times = f"about 1/{size:,.13g} of" if size >= 10 else f"about {1 / size:.0%} of"
+    if factor > 0:
+        return f"{times} {whose}"
+    return f"with the opposite sign {'of' if size < 1.3 else f'and {times}'} {whose}"
+
+
+def psi_in_full(finding: Finding) -> str:
+    """Such as "PSI 2.09 > 0.25 (930 rows against 27,004); missing 1.9% -> 50.8%"."""
+    assert finding.comparison
+    psi, threshold = finding.psi, finding.threshold
+    said = f"PSI {words.psi_beside(psi, threshold)}"
+    if threshold < math.inf:
+        # The threshold as it was given, or in a few digits if a history taught it.
+        said += (
+            f" {'>' if psi > threshold else '<='} {threshold:.{6 if finding.has_threshold else 3}g}"
+        )
+    if not math.isnan(finding.rows):
+        against = (
+            "the model" if math.isnan(finding.reference_rows) else f"{finding.reference_rows:,}"
+        )
+        said += f" ({scalars.counted(finding.rows, 'row')} against {against})"
+    moves = words.bins_that_moved(finding.comparison, finding.row)
+    note = finding.note if finding.has_threshold else ""
+    return summary.clauses(said, *moves, hint(finding), note)
+
+
+def _new_labels(comparison: Comparison, group: int) -> dict[Any, float]:
+    """The commonest labels that the reference doesn't know, with their rows."""
+    axis, top = comparison.axis_at(group), words.top_labels(comparison, group)
+    if not isinstance(axis, Categories):
+        return {}
+    places = axis.places([label for label, _ in top])
+    return {label: rows for (label, rows), place in zip(top, places, strict=True) if place < 0}
+
+
+def _example(finding: Finding) -> str:
+    assert finding.comparison
+    new = _new_labels(finding.comparison, finding.row).items()
+    common = [label for label, rows in new if words.may_quote(finding.comparison, rows)]
+    if common:
+        return f"{scalars.quote(common[0])} is new"
+    shape = words.common_shape(finding.comparison, finding.row)
+    return shape and f"most are{shape}"
+
+
+def hint(finding: Finding) -> str:
+    """The likely accident behind new labels: another spelling, or dates that were left as text."""
+    comparison, group = finding.comparison, finding.row
+    assert comparison
+    axis, new = comparison.axis_at(group), _new_labels(comparison, group)
+    if not new or not isinstance(axis, Categories):
+        return ""
+    shown = dict(words.top_labels(comparison, group))  # the batch shows what a digest hides
+    known = [x for x in [*axis.labels, *shown] if x not in new and not isinstance(x, Digest)]
+    # Reversed, so that the first of several spellings is the one that stays.
+    spellings = {errors.folded(label): label for label in reversed(known)}
+
+    def may_quote(label: Any) -> bool:
+        (place,) = axis.places([label])
+        if 0 <= place < axis.named and not words.is_private(comparison, group, place):
+            return True
+        is_table = comparison.pair.n[group] == math.inf  # of the user's own probabilities
+        return is_table or words.may_quote(comparison, shown.get(label, 0))
+
+    for label in new:
+        if (original := spellings.get(errors.folded(label))) is None:
+            continue
+        if not (may_quote(label) and may_quote(original)):
+            return "a new label differs from a known one only in case or spaces"
+        names = [scalars.quote(label), scalars.quote(original)]
+        if unicodedata.normalize("NFC", names[0]) == unicodedata.normalize("NFC", names[1]):
+            names = [ascii(name)[1:-1] for name in names]  # only their escapes differ in print
+        return f"the new label {names[0]} resembles {names[1]}"
+    if all(map(spelling.looks_like_date, new)):
+        return "these look like dates left as text: use pd.to_datetime, or leave them out of cols="
+    has_failed = any(alarm.signal.name in ("unseen", "psi") for alarm in finding.failures)
+    if has_failed and axis.many and len(new) >= MANY_SINGLES and not summary.has_history(finding):
+        return "if these are IDs, leave them out of cols="
+    return ""

@@ -5,7 +5,8 @@ import textwrap
 from .._signals.columns import PSI
 from .._values import scalars
 from .._verdict.findings import Finding, Findings
-from . import messages, scores, summary, table
+from . import messages, summary, table
+from .statements import psi_in_full
 
 _WIDTH = 100
 _MOST_ROWS = 40
@@ -57,7 +58,7 @@ def _scores(findings: Findings) -> list[str]:
         for finding in findings.failures
         if not finding.has_threshold and any(alarm.signal is PSI for alarm in finding.failures)
     ]
-    return [f"{summary.title(findings, x)}: {scores.in_full(x)}" for x in failed[:_MOST_SCORES]]
+    return [f"{summary.title(findings, x)}: {psi_in_full(x)}" for x in failed[:_MOST_SCORES]]
 
 
 def _notes(findings: Findings, shown: list[Finding]) -> list[str]:

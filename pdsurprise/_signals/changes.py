@@ -34,24 +34,10 @@ def says(reading: Reading) -> str:
     if (edges := edges_of(comparison.axis_at(group))) and edges.cuts:
         return _of_numbers(comparison, group, edges, moved[0])
 
-    # What grew and what shrank, unless one of them says it all.
-    rows = sorted((row for row in rows if row.role != Role.MISSING), key=lambda row: -row.psi)
-    if comparison.tested and not rows[0].after and rows[1:]:
-        rows = rows[1:]  # a distribution's other values are those that weren't observed
-    other = next(
-        (x for x in rows if (x.after > x.before) != (rows[0].after > rows[0].before)), None
-    )
-    told = [rows[0]]
-    if other and other.psi >= rows[0].psi / 4 and not _is_as_usual(comparison, group, other):
-        told.append(other)
-    return "; ".join(_of_bin(comparison, group, row) for row in told)
-
-
-def _is_as_usual(comparison: Comparison, group: int, row: BinRow) -> bool:
-    """Whether these bins' share lies within that of a history's ordinary batches."""
-    bins = _mask(comparison, row)
-    usual = _usual_range(comparison, group, bins, _is_value(comparison, group))
-    return usual is not None and usual[0] <= _shares(comparison, group)[0][bins].sum() <= usual[1]
+    held = [row for row in moved if row.role != Role.MISSING] or moved
+    # A distribution's other values are those that weren't observed, and say little.
+    told = next((row for row in held if row.after or not comparison.tested), held[0])
+    return _of_bin(comparison, group, told)
 
 
 def edges_of(axis: Axis) -> Edges | None:
@@ -169,7 +155,8 @@ def _usual_range(
 def _usual(comparison: Comparison, group: int, bins: Array, *, with_nulls: bool = False) -> str:
     among = _is_value(comparison, group) | with_nulls
     if usual := _usual_range(comparison, group, bins, among):
-        return words.usual_share(*usual)
+        observed = comparison.pair.observed[group] * among
+        return words.usual_share(*usual, observed[bins].sum() / (observed.sum() or 1))
     reference = comparison.pair.reference[group] * among
     return words.their_share(reference[bins].sum() / (reference.sum() or 1))
 

@@ -135,10 +135,10 @@ def bin_label(comparison: Comparison, group: int, row: BinRow, *, in_full: bool 
     if labels:
         return f"{name} ({', '.join(map(scalars.quote, labels))})"
     is_new = row.role in (Role.UNSEEN, Role.RARE) and row.after > 2 * row.before
-    return f"{name}{_common_shape(comparison, group)}" if is_new else name
+    return f"{name}{common_shape(comparison, group)}" if is_new else name
 
 
-def _common_shape(comparison: Comparison, group: int) -> str:
+def common_shape(comparison: Comparison, group: int) -> str:
     """Of labels that are too rare to be quoted."""
     shapes: Counter[str] = Counter()
     for label, rows in top_labels(comparison, group):
@@ -232,10 +232,17 @@ def bins_that_moved(comparison: Comparison, group: int) -> list[str]:
     return moves
 
 
-def usual_share(least: float, most: float) -> str:
+def usual_share(least: float, most: float, observed: float) -> str:
+    """An end that would print as the observed share does gets more digits."""
     if brief_percent(most) == "<0.1%":
         return "usually under 0.1%"
-    return f"usually {between(brief_percent(least), brief_percent(most)) if most else 'none'}"
+    ends = [
+        f"{end:.2%}"
+        if brief_percent(end) == brief_percent(observed) and end != observed
+        else brief_percent(end)
+        for end in (least, most)
+    ]
+    return f"usually {between(*ends) if most else 'none'}"
 
 
 def their_share(share: float, whose: str = THE_REFERENCE_HAS) -> str:
@@ -246,7 +253,7 @@ def usually(reading: Reading, whose: str = THE_REFERENCE_HAS) -> str:
     """The end of a share's sentence: the reference's share or, in a history, the usual range."""
     if math.isnan(reading.most):
         return their_share(reading.expected, whose)
-    return usual_share(reading.least, reading.most)
+    return usual_share(reading.least, reading.most, reading.observed)
 
 
 def values_are(share: float, what: str) -> str:

@@ -207,6 +207,8 @@ def _shorten(words: str) -> str:
 
 def quote(label: Any) -> str:
     """A value for a message: short, on one line, with text in quotes."""
+    if isinstance(label, float):
+        return show_number(label, 6)
     return _shorten(repr(label)) if isinstance(label, str) else show(label)
 
 

@@ -57,7 +57,7 @@ def test_a_version_1_schema_gives_its_verdicts(form):
     assert f"size [shop=Zürich]: PSI {SIZES:.3f} > 0.2 " in messages
     assert f"wait [shop=Zürich, at=2024-01-07]: PSI {WAITS:.4f} > 0.05 " in messages
     assert f"size: PSI {psi_by_hand([0.72, 0.28], [0.5, 0.5]):.3f} > 0.1 " in messages
-    assert "coin: 80% of values are 1, where the reference has 50%" in messages
+    assert "coin: 20% of values are 0, where the reference has 50%" in messages
 
 
 def test_a_report_says_that_version_1_lacks_some_signals():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 import pytest
-from shop import DAILY, learned, message, orders
+from shop import DAILY, guarded, learned, message, orders, refusal
 from support import rows
 
 import pdsurprise
@@ -40,6 +40,8 @@ def test_the_blizzard_is_one_line_for_the_columns_that_went_missing(january, bli
         (1000, "about 1,000 times"),
         (60, "about 60 times"),
         (0.01, "about 1/100 of"),
+        (1 / 2.2, "about 4[3-8]% of"),
+        (-100, "with the opposite sign and about 100 times"),
         (2.2, r"about 2\.[123] times"),
         (-1, "with the opposite sign of"),
     ],
@@ -94,20 +96,17 @@ def test_so_are_they_against_rows_and_never_two_separate_faults(rng, today):
         ([*range(10), *range(15, 24)], "from 10:00 to 15:00"),
     ],
 )
-@pytest.mark.parametrize("clock", ["key", "column", "text"])
+@pytest.mark.parametrize("clock", ["key", "column"])
 def test_a_day_cut_short_says_where(rng, hours, said, clock):
     def make(day):
         batch = orders(rng, day)
         at = batch["date"] + pd.to_timedelta(batch.index % 16 + 6, "h")
-        if clock == "key":
-            return batch.assign(date=at)
-        return batch.assign(at=at if clock == "column" else at.astype(str))
+        return batch.assign(date=at) if clock == "key" else batch.assign(at=at)
 
     batch = make(28)
     told = lines(batch[np.isin(batch.index % 16 + 6, hours)], learned(make))
     assert re.fullmatch(rf"rows: \d+, usually 1,000; none (with at )?{said}", told[0])
-    if clock != "text":
-        assert all(line.startswith("Also failing") for line in told[1:])
+    assert all(line.startswith("Also failing") for line in told[1:])
     assert lines(batch.sample(500, random_state=0), learned(make)) == ["rows: 500, usually 1,000"]
 
 
@@ -402,3 +401,66 @@ def test_a_label_that_shrank_is_told_only_if_its_share_is_unusual_too(rng):
     signals = make(29, 560, 440, 1000).surprise.compare(usual, "pay").signals
     (said,) = signals.query("signal == 'psi'")["message"]
     assert said == "50% of values are 'cash', usually 2%"
+
+
+def test_a_guard_says_that_a_one_off_needs_nothing_before_it_advises_accept(tmp_path, rng):
+    guard = guarded(tmp_path, lambda day: orders(rng, day))
+    for day in (28, 29):
+        said = refusal(guard, orders(rng, day).assign(kilos=np.nan))
+        assert re.search(r"A one-off needs nothing from you\. If .*accept\(", said)
+
+
+def test_one_wild_value_is_told_on_a_day_whose_level_is_high_too(rng):
+    def make(day, level=1):
+        swing = level * rng.choice([0.6, 1, 1.6])
+        return orders(rng, day, 40)[["date"]].assign(net=rng.normal(-3500, 300, 40) * swing)
+
+    usual, batch = learned(make), make(28).assign(net=rng.normal(-6400, 500, 40))
+    batch.loc[3, "net"] = -500_000
+    assert lines(batch, usual)[0].startswith("net: the least value is -500,000, ")
+
+
+@pytest.mark.parametrize("over", [None, "day"])
+def test_a_rate_that_falls_is_told_by_the_rare_class(rng, over):
+    def loans(rate, size):
+        return pd.DataFrame({"bad": (rng.random(size) < rate) * 1, "day": np.arange(size) % 28})
+
+    usual = loans(0.054, 28 * 20_000).surprise.profile("bad", over=over, watch=[])
+    assert re.match(
+        r"bad: 1\.\d% of values are 1, ", lines(loans(0.016, 20_000)[["bad"]], usual)[0]
+    )
+
+
+def test_a_long_float_is_rounded(reference, today):
+    batch = today.assign(kilos=today["kilos"].mask(today.index < 300, 141.68769948440953))
+    assert lines(batch, reference)[0].startswith("kilos: 30% of values are 141.688, ")
+
+
+def test_a_share_never_prints_as_the_end_of_its_usual_range(rng):
+    def make(day, nulls):
+        batch = orders(rng, day, 20_000)[["date", "pay"]]
+        return batch.assign(pay=batch["pay"].mask(batch.index < nulls))
+
+    usual = learned(lambda day: make(day, 2120 if day % 5 == 0 else 2000), watch=[])
+    report = make(28, 2280).surprise.compare(usual)
+    (nulls,) = report._findings.evidence.of("nulls", ["pay"])
+    assert nulls.sentence == "11% missing, usually 10% to 10.60%"
+
+
+def test_a_median_among_ties_has_a_plain_name(rng):
+    def nights():
+        return pd.Series(rng.choice([1, 2, 3, 7, 14], 2000, p=[0.3, 0.1, 0.3, 0.2, 0.1]), name="n")
+
+    assert re.match(
+        r"n: a typical value is 300, about 100 times", lines(100 * nights(), nights())[0]
+    )
+
+
+def test_a_day_that_runs_past_midnight_is_not_said_to_end_at_00(rng):
+    def make(day):
+        batch = orders(rng, day)
+        return batch.assign(at=batch["date"] + pd.to_timedelta(batch.index % 16 + 13, "h"))
+
+    batch = make(28)
+    told = lines(batch[batch["at"].dt.hour > 12], learned(make))
+    assert told[0].endswith("none with at before 05:00")

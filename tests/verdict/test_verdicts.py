@@ -144,8 +144,7 @@ def test_a_threshold_is_literal_unless_alpha_is_given():
     chance = "above the threshold, but let through as chance"
     assert verdict() == verdict(threshold=0.25, alpha=0.001) == (True, chance)
     assert verdict(threshold=0.25) == (False, "this could be chance")
-    said = "20% of values are 'b', where the reference has 50%; 80% of values are 'a', where the "
-    said += "reference has 50%"
+    said = "20% of values are 'b', where the reference has 50%"
     assert verdict(alpha=0.1) == (False, said)  # p is 0.06
     assert verdict(threshold=0.42) == (True, "")  # PSI is 0.3 log 4 = 0.416
 
