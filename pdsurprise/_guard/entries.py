@@ -24,6 +24,7 @@ _FILE = re.compile(r"([\dnt][\w-]*)(?:@([\w-]+))?(?:\+(\w+))?(\.failed)?\.json",
 _DIGITS = 12  # of a digest
 _LONGEST_NAME = 60
 _UTC = "Z"
+_TO_SECONDS = len("2024-01-31T235959")
 _OFFSETS = pd.timedelta_range("-12h", "14h", freq="15min").as_unit("s").tolist()
 
 
@@ -77,6 +78,18 @@ class Entry(NamedTuple):
         return self.name or self.place
 
     @property
+    def clock(self) -> str:
+        """Its place, to the second."""
+        return self.place.removesuffix("b")[:_TO_SECONDS].removesuffix("T000000")
+
+    def wall_clocks(self) -> set[str]:
+        """What the clocks of any zone show at its date."""
+        if not self.instant:
+            return {self.clock}
+        in_utc = pd.Timestamp(self.instant.removesuffix(_UTC)[:_TO_SECONDS])
+        return {date_text(in_utc + offset) for offset in _OFFSETS}
+
+    @property
     def arrival(self) -> int:
         """In nanoseconds, if that is its place; else 0."""
         return int(self.place[1:]) if re.fullmatch(r"t\d+", self.place) else 0
@@ -112,9 +125,10 @@ def date_text(date: pd.Timestamp) -> str:
     return text.removesuffix("0" * 9).removesuffix("T000000") + "b" * date.fold
 
 
-def wall_clocks(instant: pd.Timestamp) -> set[str]:
-    """The places that an instant has in any zone."""
-    return {date_text(instant + offset) + again for offset in _OFFSETS for again in ("", "b")}
+def instant_text(key: Any, zone: str | None) -> str:
+    """Its time in UTC, or "" if nothing tells that."""
+    instant = as_instant(key, zone)
+    return "" if instant is None else date_text(instant) + _UTC
 
 
 def key_text(key: Any, zone: str | None) -> str:
@@ -122,8 +136,8 @@ def key_text(key: Any, zone: str | None) -> str:
 
     So no key is a path, and two keys differ even where a file's name has no capitals.
     """
-    if (instant := as_instant(key, zone)) is not None:
-        return date_text(instant) + _UTC
+    if instant := instant_text(key, zone):
+        return instant
     if (date := as_date(key, None)) is not None:
         return date_text(date)
     text = scalars.text(key)

@@ -17,9 +17,8 @@ from fsspec.implementations.cached import CachingFileSystem
 
 from .._format import files
 from .._format.files import StorageOptions
-from .._sources.dates import as_instant
 from .._values import scalars
-from .entries import BY_KEY, SHELF, UNPLACED, Entry, arrival_text, wall_clocks
+from .entries import BY_KEY, SHELF, UNPLACED, Entry, arrival_text, instant_text
 from .parsed import ParsedRecords
 from .records import NewerFormatError, Record, Verdict, dumps, read_records, read_verdicts
 
@@ -131,15 +130,12 @@ class Folder:
         return [entry for shelf in self._shelves for entry in _entries(shelf, self._on(shelf))]
 
     def entry_of(self, key: Any, date: pd.Timestamp | None, zone: str | None) -> Entry:
-        """The file of a batch. A key keeps the place and the name that it first had."""
+        """The file of a batch. A name keeps the place at which it first came."""
         entry = Entry.of(key, date, zone)
-        if entry.shelf == BY_KEY:
-            first = min((x for x in self.of_same_key(entry) if x.shelf == BY_KEY), default=None)
-            return entry._replace(place=first.place if first else self._new_place(entry))
-        if date is not None and (entry.instant or not entry.name):
-            twin = next(self._of_same_date(entry, as_instant(key, zone)), entry)
-            return Entry(twin.shelf, twin.place, twin.name)
-        return entry
+        if entry.shelf != BY_KEY:
+            return entry
+        first = min((x for x in self.of_same_key(entry) if x.shelf == BY_KEY), default=None)
+        return entry._replace(place=first.place if first else self._new_place(entry))
 
     def _new_place(self, entry: Entry) -> str:
         """A name comes after the last, though that was written by a clock that is ahead."""
@@ -148,32 +144,40 @@ class Folder:
             return arrival_text(last.arrival + 1)
         return entry.place
 
-    def _of_same_date(self, entry: Entry, instant: pd.Timestamp | None) -> Iterator[Entry]:
+    def of_same_key(self, entry: Entry) -> list[Entry]:
+        """Those of its key, which may have come without a date before, or in another zone."""
+        is_a_date = entry.day is not None and entry.name == entry.instant
+        found = self._of_same_date(entry) if is_a_date else []
+        for shelf in dict.fromkeys([BY_KEY if is_a_date else entry.shelf, BY_KEY, UNPLACED]):
+            names = (x for x in self._on(shelf) if entry.key in x or entry.place in x)
+            found += [other for other in _entries(shelf, names) if other.has_key_of(entry)]
+        return found
+
+    def _of_same_date(self, entry: Entry) -> list[Entry]:
         """Those of the same instant or, where either has no zone, of the same wall clock."""
-        places = {entry.place} if instant is None else wall_clocks(instant)
+        places = entry.wall_clocks()
         days = tuple(sorted({place[:10] for place in places}))
-        for shelf in dict.fromkeys(day[:7] for day in days):
-            for other in _entries(shelf, (x for x in self._on(shelf) if x.startswith(days))):
-                if other.place not in places or other.name != other.instant:
-                    continue
-                theirs = entry.instant and (other.instant or self._stored_instant(other))
-                if (theirs == entry.instant) if theirs else (other.place == entry.place):
-                    yield other
+        instants = {
+            other: other.instant or (entry.instant and self._stored_instant(other))
+            for shelf in dict.fromkeys(day[:7] for day in days)
+            for other in _entries(shelf, (x for x in self._on(shelf) if x.startswith(days)))
+            if other.name == other.instant and other.clock in places
+        }
+        at_its_place = [
+            instant for other, instant in instants.items() if other.place == entry.place
+        ]
+        own = entry.instant or min(filter(None, at_its_place), default="")
+        return [
+            x
+            for x, instant in instants.items()
+            if (instant == own if instant else x.place == entry.place)
+        ]
 
     def _stored_instant(self, entry: Entry) -> str:
         """For a file that is named only by its wall clock, as 0.3 named them all."""
         for record in self.sound_records([entry]).values():
-            key, date = record.summary.key, record.summary.date
-            return Entry.of(key, date, scalars.zone_of([date])).instant
+            return instant_text(record.summary.key, scalars.zone_of([record.summary.date]))
         return ""
-
-    def of_same_key(self, entry: Entry) -> list[Entry]:
-        """Those of its key, which may have come without a date before."""
-        found = []
-        for shelf in dict.fromkeys([entry.shelf, BY_KEY, UNPLACED]):
-            names = (x for x in self._on(shelf) if entry.key in x or entry.place in x)
-            found += [other for other in _entries(shelf, names) if other.has_key_of(entry)]
-        return found
 
     def time_after(self, entries: Iterable[Entry]) -> int:
         """Now, or else just after these were written, if a clock that wrote one is ahead."""

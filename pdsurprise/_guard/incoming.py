@@ -82,10 +82,7 @@ def _latest(feed: Feed, folder: Folder, key: Any) -> list[Record]:
     if key is None:
         return feed.window(folder, END)
     near = folder.entry_of(key, as_date(key, None), None)
-
-    def is_own(entry: Entry) -> bool:
-        return entry.key == near.key
-
+    is_own = set(folder.of_same_key(near)).__contains__
     return feed.window(folder, near, is_own) or feed.window(folder, END, is_own)
 
 

@@ -15,7 +15,7 @@ from .._sources.plan import NO_KEY
 from .._sources.source import Source
 from .._summaries.batch import BatchSummary
 from .._values import scalars
-from .entries import BY_KEY, UNPLACED, Entry
+from .entries import BY_KEY, UNPLACED, Entry, instant_text
 from .feed import Feed
 from .folder import END, Folder
 from .placing import replaced_by
@@ -32,10 +32,14 @@ class LogEntry(NamedTuple):
 def read_log(folder: Folder) -> list[LogEntry]:
     """In order of key, and then those without a place, in that of arrival."""
     verdicts = folder.verdicts(folder.everything())
+    # 0.3 named a file only by its wall clock, and so does a key without a zone.
+    instants = {x: x.instant or instant_text(y.key, None) for x, y in verdicts.items()}
+    at_place = {entry.place: instant for entry, instant in instants.items() if instant}
     latest: dict[Any, LogEntry] = {}
     for entry in sorted(verdicts, key=lambda entry: verdicts[entry].written):
         verdict = verdicts[entry]
-        latest[entry.digest if verdict.key is None else (entry.key,)] = LogEntry(entry, verdict)
+        key = instants[entry] or at_place.get(entry.key, entry.key)
+        latest[entry.digest if verdict.key is None else (key,)] = LogEntry(entry, verdict)
     return sorted(latest.values(), key=lambda line: (line.entry.order, line.verdict.written))
 
 
@@ -59,7 +63,6 @@ def learn(feed: Feed, source: Source) -> None:
         _refuse_time_stamps(batches, settings.over.name)
 
     keyring = Keyring(settings.over, [record.summary for record in latest] or batches)
-    keyring = keyring.for_batch(None, batches[-1].date)
     for batch in batches:
         key = keyring.as_key(batch.key)
         batch = replace(batch, key=key, date=as_date(key, keyring.zone))
@@ -160,7 +163,9 @@ def _files_of(feed: Feed, folder: Folder, key: Any) -> list[Entry]:
 
     def files(key: Any, zone: str | None) -> list[Entry]:
         own = folder.entry_of(key, as_date(key, zone), zone)
-        return [entry for entry in everything if entry.has_key_of(own)]
+        if own.day is None:  # a name's rows may have any date
+            return [entry for entry in everything if entry.has_key_of(own)]
+        return folder.of_same_key(own)
 
     if found := files(key, None):
         return found

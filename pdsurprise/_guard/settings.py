@@ -11,7 +11,6 @@ from .._constants import KEPT_SLICES
 from .._format import plain, writer
 from .._format.codec import decode, encode
 from .._history.history import History
-from .._history.keys import in_zone
 from .._options import (
     read_by,
     read_cols,
@@ -24,6 +23,7 @@ from .._options import (
 from .._reference.derive import derive
 from .._reference.expected import REPEATS, WATCHES, Expected
 from .._reference.learn import read_keep
+from .._sources.dates import as_date
 from .._sources.plan import NO_KEY, Slicing
 from .._sources.source import Source
 from .._sources.weights import Weighing
@@ -206,7 +206,7 @@ class Settings:
         if len(binned) < len(summary.binned):
             summary = replace(summary, binned=binned)
         if summary.date is not None and (summary.date.tz or zone):
-            summary = replace(summary, date=in_zone(summary.date, zone))
+            summary = replace(summary, date=as_date(summary.date, zone))
         return summary.only(names)
 
     def expected(self, history: History, *, is_series: bool = False) -> Expected:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._constants import KEPT_SLICES, LEAST_SLICES, MOST_SEGMENTS, STRAY_ROWS
 from .._sources.calendar import Calendar
-from .._sources.dates import as_date, as_instant, clocks_have_changed
+from .._sources.dates import as_date, as_instant, is_a_day_of
 from .._sources.plan import Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
 from .._values import errors, scalars
@@ -27,12 +27,6 @@ def steps_between(dates: Iterable[pd.Timestamp | None]) -> list[pd.Timedelta]:
     return [after - before for before, after in pairwise(known)]
 
 
-def in_zone(date: pd.Timestamp, zone: str | None) -> pd.Timestamp:
-    """An earlier batch's date, in the zone that its feed has now."""
-    own = scalars.zone_name(date.tz)
-    return date if own == zone or clocks_have_changed(own, zone) else as_date(date, zone) or date
-
-
 class Keyring:
     """The keys that some batches have, and how a new batch's is written to match them."""
 
@@ -40,21 +34,21 @@ class Keyring:
         self._over = over
         self.zone = scalars.zone_of(batch.date for batch in batches)
         self._keys = [batch.key for batch in batches]
-        dates = (in_zone(batch.date, self.zone) for batch in batches if batch.date is not None)
-        self._dates = sorted(set(dates))
+        self._dates = sorted({*filter(None, (as_date(x.date, self.zone) for x in batches))})
         self._stamps = [key for key in self._keys if isinstance(key, pd.Timestamp)]
 
     def for_batch(self, tally: BatchTally | None, given: Any) -> "Keyring":
-        """In a new batch's own zone, if it is the first or the clocks have changed."""
-        own = tally.times.zone if tally and tally.times else scalars.zone_of([given])
-        if self._dates and not clocks_have_changed(self.zone, own):
+        """In a new batch's own zone, if it is the first."""
+        if self._dates:
             return self
         keyring = copy.copy(self)
-        keyring.zone = own
+        keyring.zone = tally.times.zone if tally and tally.times else scalars.zone_of([given])
         return keyring
 
     def as_key(self, key: Any) -> Any:
         """Among time stamps, "2013-02-05" is the slice of that day. Other keys keep their type."""
+        if is_a_day_of(key, self.zone) and all(x.time() == dt.time() for x in self._dates):
+            key = key.tz_localize(None)
         date = as_date(key, self.zone)
         if date is None or not (self._stamps or self._over.calendar):
             return key
@@ -163,7 +157,7 @@ class Keyring:
         # Slices such as "2W" count from the first row, so they go on from the history's own.
         single = copy.copy(calendar.grouper)
         single.freq = calendar.grouper.freq.base
-        anchor = in_zone(self._stamps[-1], self.zone)
+        anchor = as_date(self._stamps[-1], self.zone) or date
         return _on_grid(_label(Calendar(single), date), anchor, calendar.grouper)
 
 

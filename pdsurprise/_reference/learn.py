@@ -1,5 +1,6 @@
 """Make a history from rows, and roll it forward: one batch in and the oldest out."""
 
+import datetime as dt
 import numbers
 from collections import Counter
 from collections.abc import Hashable, Mapping
@@ -14,12 +15,12 @@ from .._bins.auxiliary import Hashed
 from .._bins.axes import Key
 from .._bins.binning import Spec
 from .._bins.histogram import Histogram, Keys
-from .._constants import KEPT_SLICES, MOST_SEGMENTS, NEAR_DAYS, STRAY_ROWS
+from .._constants import FAR_YEARS, KEPT_SLICES, MOST_SEGMENTS, NEAR_DAYS, STRAY_ROWS
 from .._history.history import History
-from .._history.keys import Keyring, as_batch_key, position, steps_between
+from .._history.keys import as_batch_key, position, steps_between
 from .._sources import groups
 from .._sources.calendar import Spans
-from .._sources.dates import as_date
+from .._sources.dates import as_date, is_a_day_of
 from .._sources.plan import Axes, Counts, Plan, Slicing
 from .._sources.renamed import refuse_renamed
 from .._sources.source import Source
@@ -42,12 +43,17 @@ def learn(rows: Source, history: History) -> Expected:
             raise rows.weighing.all_zero()
         raise errors.no_rows()
 
-    zone = scalars.zone_of(label for (label,) in counts.tallies)
+    labels = [label for (label,) in counts.tallies]
+    stamps = [label for label in labels if isinstance(label, pd.Timestamp)]
+    zone, are_days = scalars.zone_of(stamps), all(x.time() == dt.time() for x in stamps)
     batches = []
-    for (label,) in counts.tallies:
+    for label in labels:
+        summary = summary_of(counts, (label,)).only(columns)
+        if are_days and is_a_day_of(label, zone):
+            label, summary = label.tz_localize(None), replace(summary, times=None)
         date = as_date(label, zone)
         key = date if isinstance(label, pd.Timestamp) else label
-        batches.append(replace(summary_of(counts, (label,)), key=key, date=date).only(columns))
+        batches.append(replace(summary, key=key, date=date))
     for error in counts.errors.values():
         errors.LOGGER.warning("%s Until then it is left out.", errors.text_of(error))
     for error in text_measurements(batches, columns).values():
@@ -76,13 +82,17 @@ def _without_strays(batches: list[BatchSummary], over: Slicing) -> list[BatchSum
     if len(rows) < 2:
         return batches
     dates = sorted(rows)
+    gaps = np.array([gap / np.timedelta64(1, "D") for gap in steps_between(dates)])  # in days
     sizes = np.array([rows[date] for date in dates])
+    # A default such as 1970 is a stray however many rows have it.
+    eras = np.append(0, gaps > max(365 * FAR_YEARS, KEPT_SLICES * np.median(gaps))).cumsum()
+    sizes *= eras == np.bincount(eras, sizes).argmax()
     few = STRAY_ROWS * np.average(sizes, weights=sizes)  # of the batch that a row is in
-    body = ((sizes.cumsum() > few) & (sizes[::-1].cumsum()[::-1] > few)).nonzero()[0]
-    first, last = body[0], body[-1]
-    gaps = steps_between(dates)
+    first, last = ((sizes.cumsum() > few) & (sizes[::-1].cumsum()[::-1] > few)).nonzero()[0][
+        [0, -1]
+    ]
     # A day is an hour longer when the clocks go back, and a month may be three days longer.
-    widest = 1.5 * max(gaps[first:last], default=pd.Timedelta(days=NEAR_DAYS))
+    widest = 1.5 * max(gaps[first:last], default=NEAR_DAYS)
     while first > 0 and gaps[first - 1] <= widest:
         first -= 1
     while last < len(gaps) and gaps[last] <= widest:
@@ -159,8 +169,8 @@ def update(expected: Expected, batch: Source, key: Any, keep: Any) -> Expected:
     counts = batch.count(_plan_update(expected, history, batch))
     counts.require_all()
     tally = counts.tallies.get(())
-    keyring = history.keyring.for_batch(tally, key)
-    label = _key(history, keyring, tally, key)
+    keyring = history.keyring
+    label = _key(history, tally, key)
     if tally:
         date = keyring.date_of(label, tally)
         summary = replace(summary_of(counts, ()), key=label, date=date)
@@ -209,9 +219,9 @@ def fixed_axes(history: History, old: Expected | None) -> dict[Hashable, Axes]:
     return found
 
 
-def _key(history: History, keyring: Keyring, tally: BatchTally | None, given: Any) -> Any:
+def _key(history: History, tally: BatchTally | None, given: Any) -> Any:
     """The given key, or the batch's own, as the history's are written; or else an unused name."""
-    column = scalars.quote(history.over.name)
+    keyring, column = history.keyring, scalars.quote(history.over.name)
     if given is not None:
         return keyring.as_key(given)
     if tally is None:  # it has no rows

@@ -51,7 +51,7 @@ def observe(
     if history is None:
         return expected, Observed()
     tallies, counts.tallies = counts.tallies, {}
-    given = None if key is None else history.keyring.for_batch(tallies.get(()), key).as_key(key)
+    given = None if key is None else history.keyring.as_key(key)
     arrivals = {
         part: _arrival(history, tally, part[0] if part else given)
         for part, tally in tallies.items()
@@ -72,7 +72,7 @@ def observe(
 
 
 def _arrival(history: History, tally: BatchTally, given: Any) -> Arrival:
-    keyring = history.keyring.for_batch(tally, given)
+    keyring = history.keyring
     own = keyring.key_of(tally)
     key = own if given is None else given
     summary = replace(tally.summary, key=key, date=keyring.date_of(key, tally))

@@ -1,5 +1,6 @@
 """Read the dates that a history's key holds, however they are written."""
 
+import datetime as dt
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -24,7 +25,11 @@ def read_dates(key: Column, zone: str | None) -> Numbers | None:
     """
     if key.kind in (scalars.TIMESTAMP, scalars.INSTANT):
         stamps = key.as_numbers()
-        if zone and stamps.zone and not clocks_have_changed(zone, stamps.zone):
+        if (
+            zone
+            and stamps.zone
+            and not (_is_constant(stamps) and is_a_day_of(stamps.example(), zone))
+        ):
             return replace(stamps, zone=zone)
         return stamps
     if isinstance(key, Numbers) and not _may_be_date(key.example()):
@@ -58,16 +63,21 @@ def as_instant(key: Any, zone: str | None) -> pd.Timestamp | None:
     return None if date is None else date.tz_convert("UTC")
 
 
-def clocks_have_changed(before: str | None, after: str | None) -> bool:
-    """Whether these are bare offsets, such as +01:00 and +02:00, that one place may have in turn.
+def is_a_day_of(date: Any, zone: str | None) -> bool:
+    """Whether it is midnight at a bare offset that the place of `zone` has in another season.
 
-    A time on those clocks must not be converted to the other offset, or midnight changes its day.
+    Converted from +02:00 to +01:00, it would fall on the day before.
     """
-    if before is None or after is None or before == after:
+    if zone is None or getattr(date, "tz", None) is None or date.time() != dt.time():
         return False
-    zones: list[Any] = [pd.Timestamp(0, tz=zone).tz for zone in (before, after)]
-    old, new = (zone.utcoffset(None) for zone in zones)  # None in a zone such as Europe/Berlin
-    return old is not None and new is not None and abs(new - old) <= pd.Timedelta(hours=1)
+    zones: list[Any] = [date.tz, pd.Timestamp(0, tz=zone).tz]
+    own, usual = (each.utcoffset(None) for each in zones)  # None in a zone such as Europe/Berlin
+    return own is not None and usual is not None and abs(own - usual) == dt.timedelta(hours=1)
+
+
+def _is_constant(stamps: Numbers) -> bool:
+    ticks = stamps.countable()
+    return bool((ticks == ticks[:1]).all())
 
 
 def _may_be_date(value: Any) -> bool:

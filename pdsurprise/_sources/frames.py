@@ -1,7 +1,7 @@
 """pandas data as a source: a frame, chunks of frames, or a table of counts."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Hashable, Iterable, Mapping, Sequence, ValuesView
 from itertools import chain
 from typing import Any, Self
 
@@ -126,7 +126,7 @@ class Chunks(Source):
     """Frames that are read once, one at a time."""
 
     def __init__(self, chunks: Iterable[Any]) -> None:
-        self.is_read_once = isinstance(chunks, Iterator) or not isinstance(chunks, Sized)
+        self.is_read_once = not isinstance(chunks, Sequence | ValuesView)
         frames = map(self._frame, chunks)
         first = next(frames, None)
         self.names = None if first is None else first.names

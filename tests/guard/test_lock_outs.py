@@ -152,8 +152,14 @@ def test_one_stray_row_in_a_batch_locks_nothing(tmp_path, day, over, stray):
     assert list(guard.log.index) == [*map(date, range(12))]
 
 
-def test_a_whole_batch_that_was_learned_with_a_default_date_locks_nothing(tmp_path, day):
+def test_a_default_date_is_left_out_however_many_rows_have_it(tmp_path, day, caplog):
     guard = guarded(tmp_path, lambda at: day(at if at else 27_000))
+    assert caplog.messages[0].startswith("Left out 1,000 rows dated 2097-")
+    assert refusal(guard, day(28, 0)).startswith(f"Drift in {tmp_path.name}, 2024-01-29:")
+
+
+def test_a_whole_batch_that_was_learned_with_a_wrong_year_locks_nothing(tmp_path, day):
+    guard = guarded(tmp_path, lambda at: day(at if at else 700))
     guard.check(day(28))
     guard.check(day(29))
 

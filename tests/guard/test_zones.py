@@ -145,3 +145,55 @@ def test_a_released_file_is_not_taken_for_the_same_hour_at_another_offset(tmp_pa
         guard.check(rows(at), key=NEW_YORK[at].isoformat())
     assert sorted(guard.log["rows"]) == sizes(3)
     assert len(stored(tmp_path)) == 3
+
+
+def through_the_day(day, at):
+    """As a file's ISO text is parsed: with a bare offset."""
+    stamps = day + pd.to_timedelta(np.linspace(6, 20, len(rows(at))), "h").round("s")
+    return rows(at).assign(date=pd.to_datetime(stamps.astype(str)))
+
+
+def test_a_day_is_one_batch_though_the_offset_of_its_rows_has_changed(tmp_path):
+    days = pd.date_range("2024-10-30", periods=10, tz="America/New_York")
+    guard = Guard(tmp_path, over=DAILY)
+    for at, day in enumerate(days):
+        guard.check(through_the_day(day, at))
+    for at in (1, 5, 8):
+        guard.check(through_the_day(days[at], at), key=days[at].date())
+    guard.learn(pd.concat(through_the_day(days[at], at) for at in (6, 7)))
+    assert list(guard.log["rows"]) == sizes(10)
+    assert len(stored(tmp_path)) == 10
+
+
+def test_rows_at_an_offset_meet_a_history_in_utc_on_its_clocks(tmp_path):
+    days = pd.date_range("2024-01-01", periods=15, tz="Europe/Berlin")
+    old = pd.concat(through_the_day(day, 300 + at) for at, day in enumerate(days[:-1]))
+    guard = Guard(tmp_path, over=DAILY)
+    guard.learn(old.assign(date=old["date"].dt.tz_convert("UTC")))
+    guard.check(through_the_day(days[-1], 314))
+    assert str(guard.log.index.tz) == "UTC"
+
+
+@pytest.mark.parametrize("start", ["2024-03-25", "2024-10-20"])
+def test_midnights_at_two_offsets_are_learned_as_their_days(tmp_path, start):
+    days = [*map(SPELLINGS["offset"], pd.date_range(start, periods=12, tz="Europe/Berlin"))]
+    batches = [rows(at).assign(date=day) for at, day in enumerate(days)]
+    guard = Guard(tmp_path, over="date")
+    guard.learn(pd.concat(batches))
+    for at in (2, 10):
+        guard.check(batches[at], key=days[at])
+        guard.check(batches[at], key=days[at].date())
+    assert [key.date() for key in guard.log.index] == [day.date() for day in days]
+
+
+def test_two_released_files_of_one_wall_clock_are_two_batches(tmp_path):
+    """0.3 went over to UTC in the middle of a feed, and so gave two instants one name."""
+    shutil.copytree(ROOT / "tests/data/guard-v1-clocks/twins", tmp_path / "feed")
+    guard, hours = (
+        Guard(tmp_path / "feed", over="at"),
+        [NEW_YORK[3], NEW_YORK[3] - pd.Timedelta("5h")],
+    )
+    assert sorted(guard.log.index) == sorted(hours)
+    for at, hour in enumerate(hours):
+        guard.check(rows(at).assign(at=hour), key=hour)
+        assert len(stored(tmp_path)) == len(guard.log) == 2

@@ -20,6 +20,11 @@ class Cursor:
         yield from self._chunks
 
 
+class ProgressBar(Cursor):
+    def __len__(self):
+        return 1
+
+
 def table():
     return pytest.importorskip("pyarrow").table(ROWS)
 
@@ -46,6 +51,7 @@ ONCE = {
     "generator": lambda: (chunk for chunk in [ROWS]),
     "read_csv": lambda: pd.read_csv(io.StringIO(ROWS.to_csv(index=False)), chunksize=30),
     "cursor": Cursor,
+    "progress bar": ProgressBar,
     "reader": lambda: table().to_reader(),
     "bare stream": BareStream,
 }
