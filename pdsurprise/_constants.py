@@ -296,6 +296,8 @@ GUILTY_ROWS = REPEATED_ROWS
 """A value with fewer rows is no segment."""
 EXCESS_LEFT = 0.4
 """Without their rows, at most this much may be left of the fault, and of the PSI."""
+CLEAN_REST = 0.1
+"""Or this much, of the PSI of a column that passes, unless nearly all their rows show it."""
 NEARLY_ALL = 0.9
 """A value isn't named beside one that holds ten times as much of the fault."""
 PURITY = 0.5

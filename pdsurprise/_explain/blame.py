@@ -16,6 +16,7 @@ import pandas as pd
 from .._bins.measures import Pair, Scores
 from .._constants import (
     ALPHA,
+    CLEAN_REST,
     EXCESS_LEFT,
     GUILTY_PART,
     GUILTY_ROWS,
@@ -35,6 +36,8 @@ from .keys import NULL, CandidateKey, candidates
 from .marks import Marks, marks_for
 
 WITHIN, MIX = "within", "mix"
+_MOST_TRIED = 4  # keys, each of which costs a count of the column
+_AS_LITTLE = 2  # times the least PSI that any suspects leave
 _LARGE_IN_MIX = 1 / 4  # of the largest part that one value has in it
 _COST_OF_DETAIL = 0.02  # of the fault, for each nat that it takes to name one value of a key
 
@@ -134,13 +137,15 @@ class Search:
             return []
         sides = self._sides(finding.column)
         for marks in marks_for(lead, bins):
-            for suspects in self._suspects(finding, lead, marks, sides):
-                # Without the reference's rows, a value that is marked by nature may ride along.
-                split, places, kind, _ = suspects
-                is_unsure = marks.is_a_shift and not (split.reference_rows.any() or split.key.timed)
-                for count in range(1 if is_unsure else len(places), len(places) + 1):
-                    if _is_cured(suspects._replace(places=places[:count]), marks, finding, sides):
-                        return split.causes(finding.column, places[:count], kind)
+            tried = [
+                (_psi_left(suspects, marks, finding, sides), suspects)
+                for suspects in self._suspects(finding, lead, marks, sides)
+            ]
+            least = min((left for left, _ in tried), default=math.inf)
+            for left, (split, places, kind, _) in tried:
+                # Rows in the bins that rose may also gather under a key that is only related.
+                if left < math.inf and (left <= _AS_LITTLE * least or not marks.is_a_shift):
+                    return split.causes(finding.column, places, kind)
         return []
 
     def _suspects(
@@ -156,7 +161,16 @@ class Search:
                     split.within[NULL] = split.mix[NULL] = 0
                 found += [_whose_share_changed(split), _whose_rows_moved(split, len(self._keys))]
         ranked = sorted(filter(self._is_a_segment, filter(None, found)), key=lambda x: -x.evidence)
-        return [x for kind in (MIX, WITHIN) for x in [y for y in ranked if y.kind == kind][:1]]
+        tried, most = [], _MOST_TRIED if marks.is_a_shift else 1
+        for kind in (MIX, WITHIN):
+            best = [x for x in ranked if x.kind == kind]
+            for suspects in best[:most]:
+                # Without the reference's rows, a value that is marked by nature may ride along.
+                split, places = suspects.split, suspects.places
+                is_unsure = marks.is_a_shift and not (split.reference_rows.any() or split.key.timed)
+                sizes = range(1 if is_unsure else len(places), len(places) + 1)
+                tried += [suspects._replace(places=places[:size]) for size in sizes][:_MOST_TRIED]
+        return tried
 
     def _is_a_segment(self, suspects: _Suspects) -> bool:
         """It is neither most of the rows, nor so few that they are private."""
@@ -261,15 +275,15 @@ def _half_g(rows: Array, marked: Array, all_rows: float, all_marked: float) -> A
     return np.where(marked * all_rows > all_marked * rows, saved, 0)
 
 
-def _is_cured(suspects: _Suspects, marks: Marks, finding: Finding, sides: Sequence[_Side]) -> bool:
-    """Whether the other rows have little of the fault, and lie in the bins as they should."""
+def _psi_left(suspects: _Suspects, marks: Marks, finding: Finding, sides: Sequence[_Side]) -> float:
+    """That of the other rows; infinite if they have much of the fault, or have moved too."""
     split, bins = suspects.split, finding.comparison
     assert bins
     rows, marked, part = (
         x[suspects.places].sum() for x in (split.rows, split.scores, split.within)
     )
     if suspects.kind == WITHIN and 1 - part > EXCESS_LEFT * (1 - rows / split.rows.sum()):
-        return False
+        return math.inf
 
     axis, key = bins.axis_at(0), split.key
     is_left = ~np.isin(np.arange(len(key.values)), suspects.places)
@@ -279,9 +293,15 @@ def _is_cured(suspects: _Suspects, marks: Marks, finding: Finding, sides: Sequen
         counts[at] = np.bincount(axis.index(side.column), weights, len(axis))
     rest = Scores([bins.pair, Pair.of(counts[0][np.newaxis], counts[1][np.newaxis])])
     before, after = rest.psi()
-    if after <= EXCESS_LEFT * before:
-        return True
-    # The PSI may be the day's own. But far values gather by nature where values are large.
-    is_pure = marked >= PURITY * rows or not marks.follows_size
-    passes = after <= finding.threshold and not marks.is_a_shift
-    return bool(is_pure and (passes or rest.p_value()[1] >= ALPHA))
+    if finding.passed:  # its small PSI may all be ordinary change
+        is_one_place = suspects.kind == WITHIN and len(suspects.places) == 1
+        has_moved_whole = is_one_place and marked >= NEARLY_ALL * rows
+        is_cured = after <= (EXCESS_LEFT if has_moved_whole else CLEAN_REST) * before
+    else:
+        # The PSI may be the day's own. But far values gather by nature where values are large.
+        is_pure = marked >= PURITY * rows or not marks.follows_size
+        passes = after <= finding.threshold and not marks.is_a_shift
+        is_cured = after <= EXCESS_LEFT * before or (
+            is_pure and (passes or rest.p_value()[1] >= ALPHA)
+        )
+    return float(after) if is_cured else math.inf

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._bins.axes import Edges, Role
-from .._constants import LEAST_FACTOR, SAME_FACTOR
+from .._constants import KEPT_ROWS, LEAST_FACTOR, SAME_FACTOR
 from .._history.statistics import MIDDLE, stands_for_infinity
 from .._signals.amounts import TYPICAL
 from .._signals.changes import edges_of
@@ -60,8 +60,9 @@ def shift_of(finding: Finding, levels: Sequence[Reading], column: Column | None)
     # Otherwise they may be only the largest of the wrong values, which overstate their factor.
     is_clear = abs(nearest) >= _CLEAR * abs(edges.far[side]) and median * shift.usual > 0
     factor = median / shift.usual if is_clear and abs(median) > abs(shift.usual) else 0
-    far = Shift("their median", median, shift.usual, factor) if math.isfinite(median) else None
-    return shift._replace(far=far)
+    rows = (values == median) * (weights if weights.dtype.kind != "f" else 1)
+    far = Shift("their median", median, shift.usual, factor, is_common=rows.sum() >= KEPT_ROWS)
+    return shift._replace(far=far) if math.isfinite(median) else shift
 
 
 def amounts_of(finding: Finding) -> Edges | None:

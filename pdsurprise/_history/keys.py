@@ -47,8 +47,8 @@ class Keyring:
 
     def as_key(self, key: Any) -> Any:
         """Among time stamps, "2013-02-05" is the slice of that day. Other keys keep their type."""
-        if is_a_day_of(key, self.zone) and all(x.time() == dt.time() for x in self._dates):
-            key = key.tz_localize(None)
+        if self._over.calendar and not self.is_within_days and is_a_day_of(key, self.zone):
+            key = as_date(key, None)
         date = as_date(key, self.zone)
         if date is None or not (self._stamps or self._over.calendar):
             return key

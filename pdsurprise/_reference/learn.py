@@ -1,6 +1,5 @@
 """Make a history from rows, and roll it forward: one batch in and the oldest out."""
 
-import datetime as dt
 import numbers
 from collections import Counter
 from collections.abc import Hashable, Mapping
@@ -20,7 +19,7 @@ from .._history.history import History
 from .._history.keys import as_batch_key, position, steps_between
 from .._sources import groups
 from .._sources.calendar import Spans
-from .._sources.dates import as_date, is_a_day_of
+from .._sources.dates import as_date
 from .._sources.plan import Axes, Counts, Plan, Slicing
 from .._sources.renamed import refuse_renamed
 from .._sources.source import Source
@@ -43,17 +42,12 @@ def learn(rows: Source, history: History) -> Expected:
             raise rows.weighing.all_zero()
         raise errors.no_rows()
 
-    labels = [label for (label,) in counts.tallies]
-    stamps = [label for label in labels if isinstance(label, pd.Timestamp)]
-    zone, are_days = scalars.zone_of(stamps), all(x.time() == dt.time() for x in stamps)
+    zone = scalars.zone_of(label for (label,) in counts.tallies)
     batches = []
-    for label in labels:
-        summary = summary_of(counts, (label,)).only(columns)
-        if are_days and is_a_day_of(label, zone):
-            label, summary = label.tz_localize(None), replace(summary, times=None)
+    for (label,) in counts.tallies:
         date = as_date(label, zone)
         key = date if isinstance(label, pd.Timestamp) else label
-        batches.append(replace(summary, key=key, date=date))
+        batches.append(replace(summary_of(counts, (label,)), key=key, date=date).only(columns))
     for error in counts.errors.values():
         errors.LOGGER.warning("%s Until then it is left out.", errors.text_of(error))
     for error in text_measurements(batches, columns).values():

@@ -27,7 +27,7 @@ _SEVERAL_BATCHES = 2.5  # times the most rows that are usual
 _MOST_ABSENCES = 2  # a load that stops leaves one in each column that follows the clock
 _LEAST_RUN = 3  # slices, under which their names say more than "since"
 _SAME_NULLS = 0.1  # columns go missing together if their shares are as near as this part of them
-_SAME_UNIT = 0.4  # and two factors are one unit if their logarithms are
+_SAME_UNIT = 5 / 3  # times, within which two factors are one unit
 _NEARLY_ALL = 0.8
 
 
@@ -161,15 +161,14 @@ def _tells_its_cause(said: Statement) -> bool:
 
 
 def _are_one_event(first: Statement, second: Statement) -> bool:
-    if not (_tells_its_cause(first) and _tells_its_cause(second)):
-        return True
-    if first.factor * second.factor > 0:
-        sizes = math.log(abs(first.factor)), math.log(abs(second.factor))
-        return math.isclose(*sizes, rel_tol=_SAME_UNIT, abs_tol=_SAME_UNIT / 2)
+    """They are if they have one factor, or else one signal that went one way."""
     if first.factor or second.factor:
-        return False
-    is_absent = first.finding.rows == 0, second.finding.rows == 0
-    return (first.change > 0, is_absent[0]) == (second.change > 0, is_absent[1])
+        return bool(second.factor) and 1 / _SAME_UNIT <= first.factor / second.factor <= _SAME_UNIT
+
+    def story(said: Statement) -> tuple[str, bool, bool]:
+        return said.signal, said.change > 0, said.finding.rows == 0
+
+    return story(first) == story(second)
 
 
 def _events(findings: Findings, series: Sequence[Statement]) -> list[_Event]:
@@ -194,9 +193,12 @@ def _events(findings: Findings, series: Sequence[Statement]) -> list[_Event]:
 
     def continues(run: list[Statement], said: Statement) -> bool:
         """One slice that passes in between doesn't end a run, once that has begun."""
-        return place(said) - place(run[-1]) <= min(len(run), 2) and _are_one_event(
-            telling(run), said
-        )
+        if place(said) - place(run[-1]) > min(len(run), 2):
+            return False
+        first = telling(run)
+        is_unclear = not (_tells_its_cause(first) and _tells_its_cause(said))
+        is_same_segment = first.finding.key[:-1] == said.finding.key[:-1]
+        return (is_unclear and is_same_segment) or _are_one_event(first, said)
 
     runs = _clusters(sorted(series, key=place), continues) if are_times else []
     runs = [run for run in runs if len(set(map(place, run))) >= _LEAST_RUN]

@@ -146,6 +146,8 @@ def _beside_usual(finding: Finding, shift: Shift) -> str:
     observed, usual = (
         words.in_units_of(finding.comparison, finding.row, x) for x in (shift.observed, shift.usual)
     )
+    if shift.is_common and finding.comparison.axis_at(finding.row).kind == scalars.NUMBER:
+        observed = f"{shift.observed:,.15g}"
     beside = f", {times_the_usual(finding, shift.factor)} {usual}" if shift.factor else ""
     return f"{shift.what} is {observed}{beside}"
 
@@ -155,11 +157,13 @@ def times_the_usual(finding: Finding, factor: float) -> str:
     whose = "the usual" if summary.has_history(finding) else "the reference's"
     size = max(abs(factor), 1 / abs(factor))
     near = (unit for unit, reach in _UNITS.items() if 1 / reach <= size / unit <= reach)
-    size = next(near, float(f"{size:.2g}"))
+    size = next(near, size)
     if abs(factor) > 1:
-        times = f"about {size:,.13g} times"
+        times = f"about {float(f'{size:.2g}'):,.13g} times"
+    elif size >= 10:
+        times = f"about 1/{float(f'{size:.2g}'):,.13g} of"
     else:
-        times = f"about 1/{size:,.13g} of" if size >= 10 else f"about {1 / size:.0%} of"
+        times = f"about {1 / size:.0%} of"
     if factor > 0:
         return f"{times} {whose}"
     return f"with the opposite sign {'of' if size < 1.3 else f'and {times}'} {whose}"

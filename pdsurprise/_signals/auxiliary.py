@@ -40,7 +40,7 @@ def _read_commonest(column: ColumnSubject) -> Iterator[Readings]:
 
 def _named_commonest(reading: Reading) -> list[tuple[Any, float]]:
     top = words.top_labels(reading.comparison, reading.row)[:1]
-    return [(value, rows) for value, rows in top if words.may_quote(reading.comparison, rows)]
+    return [x for x in top if scalars.is_public(x[0]) or words.may_quote(reading.comparison, x[1])]
 
 
 def _commonest_value(reading: Reading) -> str:

@@ -203,7 +203,8 @@ def in_units(reading: Reading, number: float) -> str:
 def in_units_of(comparison: Comparison, group: int, number: float) -> str:
     """An amount of a column, which may be a duration. It is rounded, as it may be one row's."""
     kind = comparison.axis_at(group).kind
-    number = scalars.to_public_digits(number)
+    if not scalars.is_public(number):
+        number = scalars.to_public_digits(number)
     if kind in (scalars.DURATION, scalars.TIME) and abs(number) < 2**62:
         return scalars.show(pd.Timedelta(number)).removeprefix("0 days ")
     return amount(number)

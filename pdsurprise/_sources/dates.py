@@ -63,16 +63,19 @@ def as_instant(key: Any, zone: str | None) -> pd.Timestamp | None:
     return None if date is None else date.tz_convert("UTC")
 
 
-def is_a_day_of(date: Any, zone: str | None) -> bool:
-    """Whether it is midnight at a bare offset that the place of `zone` has in another season.
+def is_a_day_of(key: Any, zone: str | None) -> bool:
+    """Whether it is midnight at an offset that the place of a bare `zone` has in another season.
 
     Converted from +02:00 to +01:00, it would fall on the day before.
     """
-    if zone is None or getattr(date, "tz", None) is None or date.time() != dt.time():
+    bare: Any = pd.Timestamp(0, tz=zone).tz
+    usual = bare and bare.utcoffset(None)  # None in a zone such as Europe/Berlin
+    if usual is None or (instant := as_instant(key, None)) is None:
         return False
-    zones: list[Any] = [date.tz, pd.Timestamp(0, tz=zone).tz]
-    own, usual = (each.utcoffset(None) for each in zones)  # None in a zone such as Europe/Berlin
-    return own is not None and usual is not None and abs(own - usual) == dt.timedelta(hours=1)
+    wall = as_date(key, None)
+    assert wall is not None
+    own = wall - instant.tz_localize(None)
+    return wall.time() == dt.time() and bool(abs(own - usual) == dt.timedelta(hours=1))
 
 
 def _is_constant(stamps: Numbers) -> bool:

@@ -180,12 +180,12 @@ def zone_name(zone: dt.tzinfo | None) -> str | None:
 
 
 def zone_of(values: Iterable[Any]) -> str | None:
-    """That of the last time stamp, but UTC only if all are so.
+    """That of the first time stamp, but UTC only if all are so.
 
     A canonical time stamp of the hour that comes twice is in UTC, whatever its neighbours' zone.
     """
     zones = [zone_name(value.tz) for value in values if isinstance(value, pd.Timestamp)]
-    return next((zone for zone in reversed(zones) if zone != "UTC"), "UTC" if zones else None)
+    return next((zone for zone in zones if zone != "UTC"), "UTC" if zones else None)
 
 
 def text(label: Any) -> str:
@@ -242,8 +242,10 @@ def to_public_digits(number: float) -> float:
 
 
 def is_public(label: Any) -> bool:
-    """Whether it is a boolean or a short number, which identifies nobody."""
-    return isinstance(label, int | float) and to_public_digits(label) == label
+    """Whether it identifies nobody, as a boolean, a short number or a code such as -9999."""
+    if not isinstance(label, int | float):
+        return False
+    return to_public_digits(label) == label or set(f"{abs(label):.15g}") == {"9"}
 
 
 def show_time(number: Number, kind: str, zone: str | None) -> str:

@@ -212,6 +212,8 @@ class Shift(NamedTuple):
     """By which low, middle and high values all differ, if they do, as in another unit."""
     far: "Shift | None" = None
     """The same of its far values."""
+    is_common: bool = False
+    """Whether enough rows hold the observed value for a message to give it exactly."""
 
 
 @dataclass(frozen=True, slots=True)

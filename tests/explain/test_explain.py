@@ -248,3 +248,15 @@ def test_a_cheap_department_in_cents_is_blamed_though_few_of_its_values_are_far(
     reference = before.surprise.profile() if saved else before
     table = spoil(today, today["department"] == 1, 100).surprise.explain(reference, "price")
     assert places(table) == [("department", 1, "within")]
+
+
+def test_ordinary_change_in_a_column_that_passes_is_nobodys_fault(flights, january):
+    february = flights.query("month == 2")
+    assert february.surprise.explain(january, ["distance", "air_time", "sched_dep_time"]).empty
+
+
+@pytest.mark.parametrize(("key", "value"), [("dest", "ATL"), ("carrier", "WN")])
+def test_a_modest_factor_is_not_blamed_on_a_related_key(flights, january, key, value):
+    rows = flights.query("month == 2")
+    rows = rows.assign(distance=rows["distance"] * np.where(rows[key] == value, 1.609, 1))
+    assert places(rows.surprise.explain(january, "distance")) == [(key, value, "within")]

@@ -175,15 +175,17 @@ def test_rows_at_an_offset_meet_a_history_in_utc_on_its_clocks(tmp_path):
 
 
 @pytest.mark.parametrize("start", ["2024-03-25", "2024-10-20"])
-def test_midnights_at_two_offsets_are_learned_as_their_days(tmp_path, start):
-    days = [*map(SPELLINGS["offset"], pd.date_range(start, periods=12, tz="Europe/Berlin"))]
-    batches = [rows(at).assign(date=day) for at, day in enumerate(days)]
-    guard = Guard(tmp_path, over="date")
-    guard.learn(pd.concat(batches))
-    for at in (2, 10):
-        guard.check(batches[at], key=days[at])
-        guard.check(batches[at], key=days[at].date())
-    assert [key.date() for key in guard.log.index] == [day.date() for day in days]
+@pytest.mark.parametrize("over", [None, DAILY], ids=str)
+def test_a_midnight_at_a_new_offset_is_one_batch_in_any_spelling(tmp_path, start, over):
+    days = pd.date_range(start, periods=12, tz="Europe/Berlin")
+    guard = Guard(tmp_path, over=over)
+    for spelling in ("offset", "text", "zone"):
+        for at, day in enumerate(days):
+            batch = rows(at).assign(date=SPELLINGS["offset"](day)) if over else rows(at)
+            guard.check(batch, key=SPELLINGS[spelling](day))
+        assert list(guard.log["rows"]) == sizes(12)
+    guard.forget(days[10].isoformat())
+    assert len(stored(tmp_path)) == 11
 
 
 def test_two_released_files_of_one_wall_clock_are_two_batches(tmp_path):

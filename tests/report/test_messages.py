@@ -464,3 +464,28 @@ def test_a_day_that_runs_past_midnight_is_not_said_to_end_at_00(rng):
     batch = make(28)
     told = lines(batch[batch["at"].dt.hour > 12], learned(make))
     assert told[0].endswith("none with at before 05:00")
+
+
+def test_a_segment_is_not_told_under_anothers_factor(rng, today):
+    usual = pd.concat(orders(rng, day) for day in range(28)).drop(columns="date")
+    kilos = today["kilos"].mask(today["pay"] == "card", today["kilos"] / 60)
+    kilos = kilos.mask((today["pay"] == "cash") & (today.index % 2 == 0), 10**4 * kilos)
+    told = lines(today.assign(kilos=kilos), usual, "kilos", by="pay")
+    assert sorted(line.partition(":")[0] for line in told) == [
+        "kilos [pay=card]",
+        "kilos [pay=cash]",
+    ]
+
+
+def test_two_factors_in_turn_are_two_events(rng, usual):
+    days = (
+        orders(rng, day).eval(f"kilos = kilos * {10 ** (2 + day // 33)}") for day in range(28, 38)
+    )
+    told = lines(pd.concat(days), usual, "kilos", over="date")
+    assert [re.search(r"about (\S+) times", line)[1] for line in told] == ["100", "1,000"]
+
+
+@pytest.mark.parametrize(("code", "count"), [(-9999, 12), (65535, 20)])
+def test_a_code_among_the_values_is_not_rounded(reference, today, code, count):
+    batch = today.assign(kilos=today["kilos"].mask(today.index < count, code))
+    assert re.search(f"{code:,}|{code}", lines(batch, reference)[0])
