@@ -211,7 +211,7 @@ def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> p
         findings = []
     for finding in findings:
         if keys is None:
-            causes += search.blame(finding, verdict.evidence)
+            causes += search.blame(finding, verdict.table)
         else:
             causes += search.parts_of_psi(finding)
     table = pd.DataFrame(causes, columns=list(Cause._fields), dtype=object)

@@ -1,16 +1,5 @@
 """The numbers that the method rests on, each with its reason. docs/method.md has the rules."""
 
-from typing import NamedTuple
-
-
-class Deviations(NamedTuple):
-    """The standard deviations beyond which a value is unusual, at 28 slices."""
-
-    sampling: float
-    swings: float
-    """Of what slices differ by besides, which has the heavier tail."""
-
-
 # Bins for numbers
 
 BINS = 10
@@ -117,33 +106,24 @@ KEPT_SLICES = 28
 """`update` keeps at least four of each weekday."""
 STRAY_ROWS = 0.2
 """This share of a batch may be early, and as much late, while it is still one slice's."""
-DEVIATIONS = 5.0
-"""A batch has hundreds of signals. With fewer slices they need more, as Student's t."""
-PLAIN_DEVIATIONS = Deviations(DEVIATIONS, 6)
-"""For what is seldom seen without a fault, such as a flood of one value."""
-LUMPY_DEVIATIONS = Deviations(7, 7)
-"""For codes and relations, which move in lumps: a foggy morning gives many rows one code."""
-AMOUNT_DEVIATIONS = Deviations(DEVIATIONS, 12)
-"""A storm delays flights by far more than any day of the month before did."""
-PSI_DEVIATIONS = Deviations(8.5, 12)
-"""One rainy day or one large booking moves many rows together."""
-REPEATS_DEVIATIONS = Deviations(3.75, 3.75)
-"""A batch has only one share of repeats..."""
-ROWS_DEVIATIONS = Deviations(3.75, 4.5)
-"""...and one count of rows, which holidays move."""
+DEVIATIONS = 6.0
+"""Of a forecast's errors, beyond which any signal is unusual."""
+COLUMN_SIGNALS = 100
+"""A batch has about so many, but only one count of rows, whose false alarms may be as frequent."""
+PRECEDENT = 0.6
+"""A sound batch that went this part as far shows that the feed can do so."""
+PRECEDENT_AGE = 365
+"""In days and in batches. A year has seen each season."""
+SPELLS = 3
+"""What has happened so many separate times, such as an empty batch, is the way of a feed."""
 PSI_NOISE = 0.75
 """Over the rows, the sampling variance of sqrt(PSI): 1/2 without drift, and 1 with it."""
-LEAST_NOISE = 0.25
+LEAST_NOISE = 0.5
 """A share that is steadier than sampling, as a timetable's is, keeps this much of its noise."""
-INCIDENT = 1.6
-"""A slice so many times as far out as an alarm was an incident, and must not hide the next..."""
 INCIDENT_SHARE = 0.15
-"""...unless more of the slices are like it than 4 in 28."""
-WIDEST = 3.5
-"""Where those few fall just short of being incidents, they may multiply the variance by this."""
-NEW_LEVEL = 1.25
-"""After a change that the last two slices share, a batch may go so many times as far: two slices
-don't tell how much the new level varies."""
+"""So many slices may be incidents, which must not hide the next: 4 in 28."""
+NEW_LEVEL = 0.25
+"""A level that only a slice or two have had may vary by this part of its change."""
 POINTS = 0.05
 """With a history, nulls, repeats or one value that gain five points have changed much."""
 SIZE_GAP = 1.5
@@ -163,18 +143,14 @@ OUTGROWN = 0.1
 
 # A Guard
 
-EARLIER_MONTHS = 3
-"""A day of the month has a habit if it shows in two of so many months."""
 NEAR_DAYS = 28
 """Without key=, a batch may be so many days from the last, or KEPT_SLICES steps if those are more:
 a shop shuts for Christmas, but a date that is a month or a year off is a slip."""
 
 # The forecast
 
-TREND_LAG = 7
-"""Steps are measured over a week, which the weekdays' own pattern doesn't tilt."""
 TREND_AGREEMENT = 0.85
-"""A series has a trend if this share of those steps go one way."""
+"""A series has a trend if this share of its steps go one way."""
 BETTER = 0.7
 """A season or a wandering level must leave this much of the squared errors, or it may be luck."""
 STANDS_OUT = 3
@@ -183,8 +159,6 @@ OFTEN = 0.25
 """What happens in this share of the slices of one kind is their habit, such as being empty."""
 RECENT_SLICES = 3
 """The fewest slices whose median passes over a bad one."""
-DRIFT_DEVIATIONS = 3
-"""Of what a level may have wandered since the last slice. Many steps add up to no heavy tail."""
 UNDATED_REACH = 5
 """A trend may go on for so many times the history's length, if the batch has no date to tell."""
 
@@ -206,8 +180,6 @@ WILD = 10
 """A value is extreme so many times the usual range outside it."""
 TOTAL_FALLS = 0.075
 """A running total may have been revised downward in two slices of 28."""
-TOTAL_DEVIATIONS = Deviations(DEVIATIONS, 6)
-"""Its fall must be no ordinary step, like that of a sum which has just stopped growing."""
 BAND_ROWS = 50
 """With fewer values, the low and the high ones are too few to tell."""
 ROUNDING_CHANGE = 0.25
@@ -216,12 +188,12 @@ TEXT_CHANGE = 0.1
 """And that of a kind of character so far, since the lines of one invoice come together."""
 UNIQUE = 0.05
 """Values hardly ever repeat in a column if no more than this share of them do."""
-EXTREME_DEVIATIONS = Deviations(DEVIATIONS, 4)
-"""And the greatest value must be beyond its own swings, which are wide where it rains."""
 GROSS_FACTOR = 30
 """In the first week an amount must change so many times: weekends and nights are not yet known."""
 GROSS_SHARE = 0.45
 """And a share by so many points, as that of repeats does when a batch is loaded twice."""
+GROSS_FALL = 5
+"""From the oldest week, whose weekends are known, the rows need fall only so many times."""
 
 # The summary of a batch
 
@@ -255,10 +227,6 @@ PAIR_GROUPS = 6
 """For each column of such a pair."""
 PAIR_LEAST_ROWS = 20
 """Fewer rows tell nothing of a relation."""
-PAIR_NOISE = 1.0
-"""Over the rows, the sampling variance of Cramér's V, which is greatest for two flags."""
-STRENGTH_FLOOR = 0.2
-"""Added to a Cramér's V before its logarithm is taken, since chance alone gives about as much."""
 LEAST_STRENGTH = 0.2
 """The Cramér's V that a relation worth watching has even on a weak day."""
 

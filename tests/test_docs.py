@@ -131,4 +131,4 @@ def test_an_example_prints_what_the_manual_shows(path):
 def test_the_contributors_example_is_the_code_itself():
     guide = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
     (example,) = re.findall(r"```py\n(.*?)```", guide, re.S)
-    assert example in (ROOT / "pdsurprise/_signals/shares.py").read_text(encoding="utf-8")
+    assert example in (ROOT / "pdsurprise/_signals/of_summaries.py").read_text(encoding="utf-8")

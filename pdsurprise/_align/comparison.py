@@ -1,7 +1,7 @@
 """A column's two sides group by group, and the keys of groups that are taken together."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from .._bins.histogram import (
     Keys,
     Top,
     axis_of,
+    by_bin,
 )
 from .._bins.measures import Pair, Scores
 from .._values.kernels import Array
@@ -59,10 +60,6 @@ class Comparison:
     """With a history that tells what is usual, its counts by slice, segment and bin."""
     segments: Array | None = None
     """Each group's segment there, or -1. By default there is only one."""
-    partner: Hashable = None
-    """For a relation, the other column."""
-    is_remixed: bool = False
-    """Whether the reference's segments are weighted as the observed ones."""
     is_weighted: bool = False
     """Whether the observed counts are weights, which don't tell how many rows hold a label."""
 
@@ -86,9 +83,23 @@ class Comparison:
         return segments, groups[:-1]
 
     @cached_property
-    def both_sides(self) -> Array:
-        """The counts by side, group and bin, so that one step serves both."""
-        return np.array([self.pair.observed, self.pair.reference])
+    def roles(self) -> Array:
+        """Each bin's, in the shape of the counts."""
+        roles = np.zeros(self.pair.observed.shape, dtype=np.int8)
+        if (found := by_bin(self.axis, self.keys, lambda axis: axis.roles())) is not None:
+            roles[:, : found.shape[-1]] = found
+        return roles
+
+    def among(self, kept: Array) -> "Comparison":
+        """Only the rows of some bins, which a mask gives by group."""
+        pair = self.pair.among(kept)
+        return replace(
+            self,
+            pair=pair,
+            tested=pair if self.tested and self.pair.observed[~kept].any() else self.tested,
+            whole=None if self.whole is None else self.whole * kept[0],
+            past=None if self.past is None else self.past * kept[self.in_history[1]],
+        )
 
     def names(self, row: int) -> list[str]:
         """The names of a group's bins. Groups with one axis share them."""

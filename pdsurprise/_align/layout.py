@@ -91,21 +91,26 @@ class Layout:
             slices |= {(start,) for start in self.over.calendar.all_slices(self.counts.spans)}
         return groups.in_order(slices, [self.counts.orders.get(self.over.name, [])])
 
-    def compare(self, name: Hashable) -> Comparison:
-        """A column in each group that is listed."""
-        return self._compare_values(name, self.keys)
-
-    def _compare_values(
-        self, name: Hashable, keys: Keys, margin: Margin | None = None
+    def compare(
+        self,
+        name: Hashable,
+        binning: str = VALUES,
+        margin: Margin | None = None,
+        keys: Keys | None = None,
     ) -> Comparison:
-        """`keys` are the listed groups, or those that the `margin` makes of them."""
-        column = self.expected.columns[name]
-        axis = column.histogram.axis
-        binnings = self.counts.columns.get(name, {})
-        if VALUES in binnings:
-            observed = self._in_effective_rows(binnings[VALUES], margin)
-        else:  # it couldn't be counted
+        """A column in each listed group, or in the `keys` that a `margin` makes of those."""
+        column, keys = self.expected.columns[name], keys or self.keys
+        if margin and (binning != VALUES or not column.shared):
+            # If each segment has other bins, their counts can't be added.
+            return self._pooled(name, POOLED if binning == VALUES else binning, margin, keys)
+        reference = column.binnings.get(binning, column.histogram)
+        axis, binnings = reference.axis, self.counts.columns.get(name, {})
+        if binning not in binnings:  # it couldn't be counted
             observed = Histogram(WHOLE, axis, np.zeros((1, len(axis)), np.int64))
+        elif binning == VALUES:
+            observed = self._in_effective_rows(binnings[VALUES], margin)
+        else:
+            observed = binnings[binning]
 
         if isinstance(axis, Support):  # a distribution, whose bins depend on the data
             rounding = None
@@ -114,15 +119,12 @@ class Layout:
             axis, pair, tested = axis.compare(observed, rounding, keys, exact=self.counts.exact)
             return Comparison(name, keys, axis, pair, tested=tested)
 
-        reference = column.histogram
         if margin and reference.keys[0]:  # predictions differ by group, and add up as the data does
             reference = reference.project(margin)
         exact = self.counts.exact, column.exact
         pair = Pair.of(observed.at(keys), _segment_counts(reference, keys), exact)
-        past = self.past(column.slices.get(VALUES))
-        segments = None
-        if past is not None and not column.shared:
-            segments = _segment_places(column.histogram, keys)
+        past = self.past(column.slices[binning]) if column.slices else None
+        segments = None if past is None or column.shared else _segment_places(reference, keys)
         return Comparison(
             name,
             keys,
@@ -147,26 +149,11 @@ class Layout:
     def _project(self, histogram: Histogram, margin: Margin) -> Histogram:
         return histogram.project(margin) if self.levels else histogram
 
-    def in_segments(self, name: Hashable, binning: str) -> Comparison:
-        """A binning of a column in each group that is listed, against its segment's."""
-        column = self.expected.columns[name]
-        reference = column.binnings[binning]
-        observed = self.counts.columns[name][binning]
-        return Comparison(
-            name,
-            self.keys,
-            reference.axis,
-            Pair.of(observed.at(self.keys), _segment_counts(reference, self.keys)),
-            past=self.past(column.slices.get(binning)),
-            segments=_segment_places(reference, self.keys),
-        )
-
-    def past(self, slices: Array | None) -> Array | None:
-        """Of a history's counts, those that tell what is usual."""
+    def past(self, by_batch: Array) -> Array:
+        """The batches of a history that tell what is usual. Rows without a key are no batch."""
         history = self.expected.history
-        if slices is None or history is None:
-            return None
-        return history.of_usable(slices)
+        assert history
+        return by_batch if len(history.usable) == len(history.batches) else by_batch[history.usable]
 
     def arrivals_of(self, keys: Keys) -> Array:
         """The place of each group's batch among those observed; -1 if it is several, or none."""
@@ -191,14 +178,9 @@ class Layout:
         order = self.counts.orders.get(self.levels[-1], [])
         return Keys(map(margin, groups.in_order(slices, [order])))
 
-    def pooled(self, name: Hashable, binning: str, margin: Margin, keys: Keys) -> Comparison:
+    def _pooled(self, name: Hashable, binning: str, margin: Margin, keys: Keys) -> Comparison:
         """A binning of a column over all its segments, against the same mix of the reference's."""
         column = self.expected.columns[name]
-        if binning == VALUES:
-            if column.shared:
-                return self._compare_values(name, keys, margin)
-            binning = POOLED  # each segment has other bins, so their counts can't be added
-
         by_group = self.counts.columns[name][binning]
         if binning == POOLED:  # weights don't apply to the others
             observed = self._in_effective_rows(by_group, margin)
@@ -209,13 +191,11 @@ class Layout:
 
         reference = column.binnings[binning]
         whole = reference.counts.sum(axis=0)
-        is_remixed = len(reference.keys) > 1
-        if is_remixed:
+        if len(reference.keys) > 1:
             expected = _in_same_mix(reference, by_group, margin, keys)
         else:
             expected = whole[np.newaxis].repeat(len(keys), axis=0)
 
-        past = self.past(column.slices.get(binning))
         return Comparison(
             name,
             keys,
@@ -223,9 +203,10 @@ class Layout:
             Pair.of(observed.at(keys), expected, (self.counts.exact, False)),
             observed.top,
             whole=whole,
-            past=None if past is None else past.sum(axis=1, keepdims=True),
+            past=self.past(column.slices[binning]).sum(axis=1, keepdims=True)
+            if column.slices
+            else None,
             is_weighted=binning == POOLED and self._moments is not None,
-            is_remixed=is_remixed,
         )
 
     @cached_property
@@ -235,6 +216,10 @@ class Layout:
         observed = [self.counts.rows[key] for key in self.keys]
         reference = [self.expected.sizes.get(key[:depth], 0) for key in self.keys]
         return np.array(observed), np.array(reference)
+
+    @cached_property
+    def reference_rows(self) -> float:
+        return sum(self.expected.sizes.values())
 
     def places_in_margin(self, margin: Margin, keys: Keys) -> Array:
         """The place of each listed group among a margin's `keys`; -1 in a slice without rows."""

@@ -120,6 +120,18 @@ class Era(Edges):
     count = Axis.count
 
 
+class Tiny(Edges):
+    """Whether a number other than 0 is no larger than `size`, whatever its sign."""
+
+    def __init__(self, size: float) -> None:
+        super().__init__(scalars.NUMBER, [-size, 0, size], atoms=[0])
+
+    def roles(self) -> Array:
+        roles = super().roles()
+        roles[[1, 3]] = Role.FAR
+        return roles
+
+
 def local_hours(column: Column, zone: str | None) -> Array:
     """The hours since 1970, on the clocks of this zone, of the time stamps that aren't null."""
     numbers = without_nulls(column.as_numbers())

@@ -27,11 +27,13 @@ from .._constants import (
     PURITY,
 )
 from .._signals.changes import largest_gone
+from .._signals.signal import Reading
 from .._sources.columns import Columns
 from .._sources.weights import in_effective_rows
 from .._values.column import Column
 from .._values.kernels import Array, bincount
-from .._verdict.findings import Cause, Evidence, Finding, Judged
+from .._verdict.findings import Cause, Finding
+from .._verdict.table import Table
 from .keys import NULL, CandidateKey, candidates
 from .marks import Marks, marks_for
 
@@ -128,11 +130,11 @@ class Search:
                 causes += split.causes(finding.column, held, MIX)
         return causes
 
-    def blame(self, finding: Finding, evidence: Evidence) -> list[Cause]:
+    def blame(self, finding: Finding, table: Table) -> list[Cause]:
         """The values of one key without whose rows the column would not have this fault."""
         bins, lead = finding.comparison, finding.lead
         if lead is None and any(alarm.signal.name == "lone_nulls" for alarm in finding.failures):
-            (lead,) = evidence.of("nulls", [finding.column])
+            (lead,) = table.of("nulls", [finding.column])
         if bins is None or (lead is None and not finding.passed) or _picks_by_value(finding, lead):
             return []
         sides = self._sides(finding.column)
@@ -149,7 +151,7 @@ class Search:
         return []
 
     def _suspects(
-        self, finding: Finding, lead: Judged | None, marks: Marks, sides: Sequence[_Side]
+        self, finding: Finding, lead: Reading | None, marks: Marks, sides: Sequence[_Side]
     ) -> list[_Suspects]:
         """The likeliest values whose share has changed, and then those whose rows have."""
         marked = [marks.of(side.column) for side in sides]
@@ -181,7 +183,7 @@ class Search:
         return key.timed or bool((key.most_rows[places] >= least).all())
 
 
-def _picks_by_value(finding: Finding, lead: Judged | None) -> bool:
+def _picks_by_value(finding: Finding, lead: Reading | None) -> bool:
     """Whether the fault befalls certain values. The segments that have those are innocent."""
     assert finding.comparison
     failed = {alarm.signal.name for alarm in finding.failures}

@@ -14,7 +14,7 @@ from .._bins.measures import Pair, score
 from .._constants import KEPT_ROWS, LOST_HOURS, SWAP_FIT
 from .._history.history import History
 from .._history.stack import column_of
-from .._signals.readings import Reading
+from .._signals.signal import Reading
 from .._sources.columns import Columns
 from .._sources.counting import split
 from .._sources.plan import Plan
@@ -49,8 +49,8 @@ def with_clues(
     failures = [x for x in findings.failures if x.column in layout.expected.columns]
     values = _values(failures, layout, frame)
     levels: dict[Place, list[Reading]] = {}
-    for judged in findings.evidence.of("level", {finding.column for finding in failures}):
-        levels.setdefault((judged.reading.key, judged.reading.column), []).append(judged.reading)
+    for judged in findings.table.of("level", {finding.column for finding in failures}):
+        levels.setdefault((judged.key, judged.column), []).append(judged)
     shifts = {}
     for finding in failures:
         place = finding.key, finding.column
@@ -63,15 +63,15 @@ def with_clues(
         search = Search(frame, reference, for_message=True)
         most = min(_BLAMED[0] + _BLAMED_ROWS // max(len(frame.data), 1), _BLAMED[1])
         for finding in [x for x in failures if not any(x.column in pair for pair in swaps)][:most]:
-            if 0 < len(found := search.blame(finding, findings.evidence)) <= _MOST_NAMED:
+            if 0 < len(found := search.blame(finding, findings.table)) <= _MOST_NAMED:
                 causes[finding.column] = found
 
     gaps, kept = {}, {}
     for alarm in (alarm for finding in findings.failures for alarm in finding.failures):
-        part = alarm.reading.key[-1:]
+        part = alarm.key[-1:]
         is_short = alarm.signal.name == "rows" and alarm.change < 0
         if is_short:
-            kept[part] = alarm.reading.observed / alarm.reading.expected
+            kept[part] = alarm.observed / alarm.expected
         arrival = layout.observed.arrivals.get(part if layout.over else ())
         if (is_short or alarm.signal.name == "time_of_day") and arrival and layout.expected.history:
             gaps[part] = _missing_hours(arrival.summary, layout.expected.history)

@@ -10,12 +10,11 @@ from .._bins.auxiliary import Formats, Shapes, characters_and_lengths
 from .._bins.axes import Role
 from .._constants import HALF_ROW
 from .._signals import words
-from .._signals.scales import ABOVE, Bound, Share
+from .._signals.signal import Reading
 from .._summaries.labels import format_of
 from .._values import scalars
 from .._values.column import Column, Labels, floats_or_nan
 from .._values.kernels import Array
-from .._verdict.findings import Judged
 
 
 class Marks(NamedTuple):
@@ -29,10 +28,10 @@ class Marks(NamedTuple):
     """Whether some rows are marked by nature, as dear goods fill the highest bin."""
 
 
-def marks_for(alarm: Judged | None, bins: Comparison) -> Iterator[Marks]:
+def marks_for(alarm: Reading | None, bins: Comparison) -> Iterator[Marks]:
     """The signal's own, if single rows show it, and then those of the column's `bins` that rose."""
-    if alarm and isinstance(alarm.reading.comparison.axis, Shapes | Formats):
-        yield from (Marks(x.of, x.usual) for x in _in_risen_bins(alarm.reading.comparison))
+    if alarm and isinstance(alarm.comparison.axis, Shapes | Formats):
+        yield from (Marks(x.of, x.usual) for x in _in_risen_bins(alarm.comparison))
         return
     if alarm and (marks := _own_marks(alarm)):
         yield marks
@@ -41,50 +40,49 @@ def marks_for(alarm: Judged | None, bins: Comparison) -> Iterator[Marks]:
     yield from _in_risen_bins(bins)
 
 
-def _own_marks(alarm: Judged) -> Marks | None:
-    reading, name = alarm.reading, alarm.signal.name
-    if isinstance(alarm.signal.scale, Bound) and name == "extreme":
-        side = 1 if reading.bin == ABOVE else -1
-        return Marks(lambda x: side * (floats_or_nan(x) - reading.expected) > 0, 0, True)
-    if not isinstance(alarm.signal.scale, Share) or (shows := _SHOWN_BY.get(name)) is None:
+def _own_marks(alarm: Reading) -> Marks | None:
+    name = alarm.signal.name
+    if name == "extreme" and not alarm.is_share:
+        return Marks(lambda x: alarm.signal.way * (floats_or_nan(x) - alarm.expected) > 0, 0, True)
+    if not alarm.is_share or (shows := _SHOWN_BY.get(name)) is None:
         return None
     if alarm.change > 0:
         # The reference's commonest value may be another, so this one's own share isn't known.
-        usual = 0 if name == "commonest" else reading.expected
+        usual = 0 if name == "commonest" else alarm.expected
         return Marks(lambda x: shows(alarm, x), usual, name in ("far", "negative"))
     if name in ("nulls", "text", "rounding"):  # which are as telling when they fall
-        return Marks(lambda x: ~shows(alarm, x) & x.is_present(), 1 - reading.expected)
+        return Marks(lambda x: ~shows(alarm, x) & x.is_present(), 1 - alarm.expected)
     return None
 
 
-def _has_characters(alarm: Judged, column: Column) -> Array:
+def _has_characters(alarm: Reading, column: Column) -> Array:
     labels = column.as_labels()
     characters, _ = characters_and_lengths([*map(scalars.text, labels.labels)])
-    return labels.spread(characters >> alarm.reading.bin & 1, 0) > 0
+    return labels.spread(characters >> alarm.bin & 1, 0) > 0
 
 
-def _is_commonest(alarm: Judged, column: Column) -> Array:
-    top = [value for value, _ in words.top_labels(alarm.reading.comparison, alarm.reading.row)[:1]]
+def _is_commonest(alarm: Reading, column: Column) -> Array:
+    top = [value for value, _ in words.top_labels(alarm.comparison, alarm.row)[:1]]
     if top and scalars.has_order(column.kind):  # a million floats are slow to make labels
         return np.isclose(floats_or_nan(column), float(scalars.to_number(top[0])), 1e-12, 0)
     labels = column.as_labels()
     return labels.spread(np.array([label in top for label in labels.labels], bool), 0) > 0
 
 
-def _in_bins(*roles: int) -> Callable[[Judged, Column], Array]:
-    def shows(alarm: Judged, column: Column) -> Array:
-        axis = alarm.reading.comparison.axis_at(0)
+def _in_bins(*roles: int) -> Callable[[Reading, Column], Array]:
+    def shows(alarm: Reading, column: Column) -> Array:
+        axis = alarm.comparison.axis_at(0)
         return np.isin(axis.roles(), roles)[axis.index(column)]
 
     return shows
 
 
-_SHOWN_BY: dict[str, Callable[[Judged, Column], Array]] = {
+_SHOWN_BY: dict[str, Callable[[Reading, Column], Array]] = {
     "nulls": lambda _, column: ~column.is_present(),
     "zero": lambda _, column: floats_or_nan(column) == 0,
     "negative": lambda _, column: floats_or_nan(column) < 0,
-    "rounding": lambda x, column: floats_or_nan(column) % (1, 10)[x.reading.bin] == 0,
-    "value": lambda x, column: x.reading.comparison.axis_at(0).index(column) == x.reading.bin,
+    "rounding": lambda x, column: floats_or_nan(column) % (1, 10)[x.bin] == 0,
+    "value": lambda x, column: x.comparison.axis_at(0).index(column) == x.bin,
     "text": _has_characters,
     "commonest": _is_commonest,
     "unseen": _in_bins(Role.UNSEEN, Role.RARE),

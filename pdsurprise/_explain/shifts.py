@@ -7,10 +7,10 @@ import numpy as np
 
 from .._bins.axes import Edges, Role
 from .._constants import KEPT_ROWS, LEAST_FACTOR, SAME_FACTOR
-from .._history.statistics import MIDDLE, stands_for_infinity
-from .._signals.amounts import TYPICAL
+from .._history.figures import MIDDLE, stands_for_infinity
 from .._signals.changes import edges_of
-from .._signals.readings import Reading
+from .._signals.of_summaries import TYPICAL
+from .._signals.signal import Reading
 from .._values import scalars
 from .._values.column import Column, floats_or_nan
 from .._values.kernels import Array

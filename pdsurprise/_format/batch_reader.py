@@ -13,6 +13,7 @@ from .._summaries.columns import ColumnSummary
 from .._summaries.hashes import Fingerprint
 from .._summaries.pairs import NO_PAIRS, STRONGEST, Pairs
 from .._values.kernels import Array
+from .batch_writer import FLAGS
 from .codec import decode
 from .column_reader import StoredColumn, read_columns
 from .fields import MOST_COUNTED, field, place_of_column, read_counts, read_names, require, within
@@ -88,9 +89,9 @@ def _read_batch(
     date = None if field(data, "date") is None else _read_stamp(data["date"])
     is_its_date = field(data, "key") == data["date"]  # as it mostly is, and dates are slow to read
     key = date if is_its_date else read_key(data["key"])
-    is_accepted = "accepted" in data and field(data, "accepted", bool)
+    flags = {flag: field(data, name, bool) for name, flag in FLAGS.items() if name in data}
     if not rows:
-        return replace(BatchSummary.empty(key, date), is_accepted=is_accepted)
+        return replace(BatchSummary.empty(key, date), **flags)
     segments = _read_segments(data, levels)
     require(len(set(segments)) == len(segments) == len(rows), "its rows and segments disagree")
 
@@ -116,8 +117,7 @@ def _read_batch(
         fingerprint=fingerprint,
         pairs=pairs or NO_PAIRS,
         binned=binned,
-        is_old="old" in data and field(data, "old", bool),
-        is_accepted=is_accepted,
+        **flags,
     )
 
 

@@ -15,6 +15,14 @@ from .._summaries.numbers import NumberSummary
 from .codec import encode
 from .packing import gaps, pack, pack_cells
 
+FLAGS = {
+    "old": "is_old",
+    "accepted": "is_accepted",
+    "excused": "is_excused",
+    "warned": "has_warned",
+}
+"""The keys that are there only if true, and the fields of a summary that they hold."""
+
 
 def write_batch(batch: BatchSummary, names: Iterable[Hashable]) -> dict[str, Any]:
     """Its columns stand in the order of `names`. Those of nulls are left out."""
@@ -22,10 +30,7 @@ def write_batch(batch: BatchSummary, names: Iterable[Hashable]) -> dict[str, Any
     if list(batch.segments) != [()]:
         data["segments"] = [[encode(part) for part in key] for key in batch.segments]
     data["rows"] = batch.rows.tolist()
-    if batch.is_old:
-        data["old"] = True
-    if batch.is_accepted:
-        data["accepted"] = True
+    data |= {name: True for name, flag in FLAGS.items() if getattr(batch, flag)}
     if times := batch.times:
         ends = {"first": encode(times.first), "last": encode(times.last)}
         data["times"] = {**ends, "hours": pack(times.hours)}

@@ -1,6 +1,7 @@
 """Judge one batch against a feed's records."""
 
 from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from .._compare import expect, explained
 from .._constants import LEAST_SLICES
 from .._history.history import History
 from .._history.keys import as_batch_key
+from .._reference.derive import with_older
 from .._reference.learn import text_measurements
 from .._reference.observe import observe
 from .._sources.plan import Counts
@@ -22,6 +24,7 @@ from .entries import UNPLACED
 from .feed import Feed
 from .folder import END, Folder
 from .incoming import Incoming
+from .records import Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,21 +48,31 @@ def check(feed: Feed, source: Source, key: Any, rule: Rule) -> Checked:
     rule, folder = feed.settings.rule.with_options(rule), feed.open()
     batch = incoming.read(feed, folder, source, None if key is None else as_batch_key(key), rule)
 
-    def against(history: History) -> Checked:
-        layout = _line_up(feed, batch, history, rule)
-        if folder.is_new:
-            layout.counts.errors |= _odd_columns(batch, history)
-        return Checked(feed, folder, batch, history, layout, judge(layout, rule))
+    records = _earlier(feed, folder, batch)
+    history = feed.settings.history(records) or _itself(feed, batch)
+    layout = _line_up(feed, batch, history, rule)
+    if folder.is_new:
+        layout.counts.errors |= _odd_columns(batch, history)
+    findings = judge(layout, rule)
 
-    recent = against(_earlier(feed, folder, batch) or _itself(feed, batch))
-    if not recent.findings.passed and (months := _earlier_months(feed, folder, batch)):
-        longer = against(months)
-        if _shows_a_monthly_habit(longer.findings, recent.findings):
-            return longer
-    return recent
+    # Older batches matter only to a signal that is about to fail.
+    table = findings.table
+    may_have_precedents = (
+        not findings.passed and table.read.table["series"][table.failed].min() >= 0
+    )
+    if may_have_precedents and (older := feed.older(folder, records, len(history.segments))):
+        longer = feed.settings.history([*older, *records])
+        assert longer
+        columns = dict(layout.expected.columns)
+        for name in {x.column for x in findings.failures} & columns.keys():
+            columns[name] = with_older(columns[name], name, longer)
+        remembering = copy(layout)
+        remembering.expected = replace(layout.expected, columns=columns)
+        findings = judge(remembering, rule, longer.batches[: -len(history.batches)])
+    return Checked(feed, folder, batch, history, layout, findings)
 
 
-def _earlier(feed: Feed, folder: Folder, batch: Incoming) -> History | None:
+def _earlier(feed: Feed, folder: Folder, batch: Incoming) -> list[Record]:
     """The batches before it, without those that it replaces unless they were accepted."""
     accepted = {entry for entry, record in batch.learned.items() if record.summary.is_accepted}
     replaced = set() if batch.given_key is None else set(batch.same_key) - accepted
@@ -69,7 +82,7 @@ def _earlier(feed: Feed, folder: Folder, batch: Incoming) -> History | None:
     # With too few of those it meets the next ones too. A mere rerun is judged as it was before.
     if len(records) < LEAST_SLICES and not any(map(batch.is_rerun_of, batch.learned.values())):
         records += feed.following(folder, place, feed.settings.keep - len(records))
-    return feed.settings.history(records)
+    return records
 
 
 def _itself(feed: Feed, batch: Incoming) -> History:
@@ -94,19 +107,6 @@ def _odd_columns(batch: Incoming, history: History) -> dict[Hashable, Exception]
         for outcome, found in outcomes.items()
         for name, error in found.items()
     }
-
-
-def _earlier_months(feed: Feed, folder: Folder, batch: Incoming) -> History | None:
-    day = batch.entry.day
-    if day is None or batch.identity.doubt or batch.is_further_batch:
-        return None
-    return feed.settings.history(feed.earlier_months(folder, batch.entry, day))
-
-
-def _shows_a_monthly_habit(longer: Findings, recent: Findings) -> bool:
-    """On the batch's day of the month, in a signal that failed."""
-    habits = longer.evidence.names(longer.evidence.table["monthly"])
-    return not habits.isdisjoint(recent.evidence.names(recent.evidence.failed))
 
 
 def _line_up(feed: Feed, batch: Incoming, history: History, rule: Rule) -> Layout:

@@ -1,23 +1,22 @@
 """A feed's folder and options, and which of its records a batch is judged against."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any
 
-import pandas as pd
-
-from .._constants import EARLIER_MONTHS, LEAST_SLICES
+from .._constants import LEAST_SLICES, MOST_GROUPS, PRECEDENT_AGE
 from .._format import files
 from .._format.files import Location, StorageOptions
-from .._history.timeline import day_of_month
 from .._values import scalars
 from .entries import Entry
 from .folder import Folder
 from .parsed import ParsedRecords
 from .records import Record
 from .settings import Settings
+
+_REMEMBERED = PRECEDENT_AGE + LEAST_SLICES  # a precedent is measured against the week before it
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +34,7 @@ class Feed:
         if not (given := files.name_of(location)):
             raise ValueError("A Guard needs a folder of its own, such as 'state/orders'.")
         found = given if files.is_url(given) else files.locate(given, storage_options)[1]
-        parsed = ParsedRecords(settings.keep + 1)  # those before a batch, and its own on a rerun
+        parsed = ParsedRecords(max(settings.keep, _REMEMBERED) + 1)  # and its own, on a rerun
         return cls(given, found, settings, storage_options and dict(storage_options), parsed)
 
     @property
@@ -68,15 +67,15 @@ class Feed:
         entries = list(islice(_learned(folder.after(entry)), max(count, 0)))
         return self._in_order(folder.records(entries))
 
-    def earlier_months(self, folder: Folder, entry: Entry, day: pd.Timestamp) -> list[Record]:
-        """Those of the last months, if it is a daily feed and two had this day of the month."""
-        start = day - pd.DateOffset(months=EARLIER_MONTHS, days=3)
-        earlier = _learned(x for x in folder.before(entry) if x.order < entry.order)
-        most = (day - start).days
-        entries = list(islice(takewhile(lambda x: x.day and x.day >= start, earlier), most + 1))
-        alike = [x for x in entries if x.day and day_of_month(x.day) == day_of_month(day)]
-        is_daily = self.settings.keep < len(entries) <= most
-        return self._in_order(folder.records(entries)) if is_daily and len(alike) >= 2 else []
+    def older(self, folder: Folder, window: Sequence[Record], segments: int) -> list[Record]:
+        """Those before a window that may be precedents, as far as the limit on groups allows."""
+        room = min(_REMEMBERED, MOST_GROUPS // 2 // segments) - len(window)
+        own = [entry for entry, record in folder.known.items() if any(record is x for x in window)]
+        if room <= 0 or not own:
+            return []
+        first = min(own)
+        earlier = _learned(x for x in folder.before(first) if x.order < first.order)
+        return self._in_order(folder.records(list(islice(earlier, room))))
 
     def _in_order(self, records: dict[Entry, Record]) -> list[Record]:
         for record in records.values():

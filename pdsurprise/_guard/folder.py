@@ -38,7 +38,8 @@ class Folder:
         self.location = files.without_password(location)
         self._shelves = [name for name in self._list_root() if SHELF.fullmatch(name)]
         self._files: dict[str, list[str]] = {}
-        self._records: dict[Entry, Record] = {}
+        self.known: dict[Entry, Record] = {}
+        """The records that this call has read."""
         self._parsed = parsed
 
     @property
@@ -185,9 +186,9 @@ class Folder:
         return max([time.time_ns(), *written])
 
     def records(self, entries: Sequence[Entry]) -> dict[Entry, Record]:
-        contents = self._read([entry for entry in entries if entry not in self._records])
-        self._records |= self._parsed.of(contents, partial(self._parse, read_records))
-        return {entry: self._records[entry] for entry in entries if entry in self._records}
+        contents = self._read([entry for entry in entries if entry not in self.known])
+        self.known |= self._parsed.of(contents, partial(self._parse, read_records))
+        return {entry: self.known[entry] for entry in entries if entry in self.known}
 
     def sound_records(self, entries: Iterable[Entry]) -> dict[Entry, Record]:
         """Without any that is damaged, and is about to be replaced."""

@@ -128,11 +128,14 @@ class Guard(KeepsProfile):
         """
         ledger.learn(self._feed, _as_batch(rows))
 
-    @explains(key="The batch that failed. By default the latest run of failures.")
+    @explains(
+        key="The batch that failed. By default the latest, and those just before it that failed "
+        "in the same way."
+    )
     def accept(self, key: Hashable = None) -> list[Any]:
-        """Say that a failure is meant to stay, so that it is learned. Gives the accepted keys.
+        """Say that the feed may do what failed, so that it is learned. Gives the accepted keys.
 
-        The next batch of the same kind passes, and so does a return to the old level.
+        The next batch like it passes, unless that is empty. So does a return to the old level.
 
         Examples
         --------

@@ -2,16 +2,18 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._constants import KEPT_ROWS, KEPT_SLICES
-from .._history.keys import SHORT_DAY, Keyring, as_batch_key
+from .._history.keys import SHORT_DAY, Keyring, as_batch_key, steps_between
+from .._reference.learn import empty_slices
 from .._reference.learn import learn as learn_history
 from .._sources.dates import as_date
-from .._sources.plan import NO_KEY
+from .._sources.plan import NO_KEY, Slicing
 from .._sources.source import Source
 from .._summaries.batch import BatchSummary
 from .._values import scalars
@@ -63,7 +65,7 @@ def learn(feed: Feed, source: Source) -> None:
         _refuse_time_stamps(batches, settings.over.name)
 
     keyring = Keyring(settings.over, [record.summary for record in latest] or batches)
-    for batch in batches:
+    for batch in batches + _skipped(batches, settings.over):
         key = keyring.as_key(batch.key)
         batch = replace(batch, key=key, date=as_date(key, keyring.zone))
         entry = folder.entry_of(key, batch.date, keyring.zone)
@@ -75,6 +77,15 @@ def learn(feed: Feed, source: Source) -> None:
         batch = replace(batch, is_accepted=any(record.summary.is_accepted for record in learned))
         verdict = Verdict(key, int(batch.rows.sum()), LEARNING, folder.time_after(same_key))
         folder.write(entry, settings.record(verdict, batch), same_key)
+
+
+def _skipped(batches: list[BatchSummary], over: Slicing) -> list[BatchSummary]:
+    """The days that a daily feed's rows leave out, which were empty. A calendar has its own."""
+    dates = {batch.date for batch in batches if batch.date is not None}
+    if over.calendar or min(steps_between(dates), default=None) != pd.Timedelta(days=1):
+        return []
+    days = pd.date_range(min(dates), max(dates))
+    return empty_slices(days.tolist(), dates) if dates <= set(days) else []
 
 
 def _refuse_time_stamps(batches: list[BatchSummary], name: Hashable) -> None:
@@ -127,18 +138,24 @@ def accept(feed: Feed, key: Any) -> list[Any]:
 
 
 def _latest_failures(log: list[LogEntry]) -> list[LogEntry]:
-    """The last run of them. One without a place counts only if nothing was learned since."""
+    """The last, and those just before it that failed in the same way.
+
+    One without a place counts only if nothing was learned since.
+    """
     placed = [line for line in log if line.entry.shelf != UNPLACED]
     last_learned = max((x.verdict.written for x in placed if not x.entry.has_failed), default=0)
     lines = placed + [x for x in log[len(placed) :] if x.verdict.written > last_learned]
     lines = [line for line in reversed(lines) if line.verdict.key is not None]
 
-    def has_ever_failed(line: LogEntry) -> bool:
-        return line.verdict.verdict in (FAILED, ACCEPTED)
+    lines = list(dropwhile(lambda x: x.verdict.verdict not in (FAILED, ACCEPTED), lines))
 
-    start = next((at for at, line in enumerate(lines) if has_ever_failed(line)), len(lines))
-    run = [line for line in takewhile(has_ever_failed, lines[start:]) if line.entry.has_failed]
-    if run:
+    def is_alike(line: LogEntry) -> bool:
+        """It failed in no other column, and mostly by the same signals going the same way."""
+        its, latest = line.verdict.faults, lines[0].verdict.faults
+        has_no_other = {fault[0] for fault in its} <= {fault[0] for fault in latest}
+        return line is lines[0] or (has_no_other and 2 * len(its & latest) > len(its))
+
+    if run := [line for line in takewhile(is_alike, lines) if line.entry.has_failed]:
         return run[::-1]
     others = [line.verdict.key for line in log if line.entry.has_failed]
     if not others:

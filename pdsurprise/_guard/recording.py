@@ -33,7 +33,10 @@ def record(checked: Checked) -> Findings:
 
     # What was accepted stays so, or the batches after it would fail again.
     accepted = [x for at, x in batch.learned.items() if at in replaced and x.summary.is_accepted]
-    summary = replace(batch.stored, is_accepted=bool(accepted))
+    is_excused = (
+        checked.findings.passed and not accepted and checked.findings.table.precedent.max() >= 0
+    )
+    summary = replace(batch.stored, is_accepted=bool(accepted), is_excused=bool(is_excused))
     reruns = [earlier.verdict for earlier in accepted if batch.is_rerun_of(earlier)]
 
     def write(verdict: Verdict) -> None:
@@ -61,14 +64,20 @@ def _entry(checked: Checked) -> tuple[Entry, int]:
 
 
 def _verdict(checked: Checked, findings: Findings) -> Verdict:
-    summary = checked.batch.summary
-    verdict = LEARNING if checked.history.is_young else PASSED
-    rows = int(summary.rows.sum())
-    message = "\n".join(messages.all_lines(findings))
-    against, series = series_of(findings, checked.history, summary)
-    return Verdict(
-        summary.key, rows, verdict if findings.passed else FAILED, 0, message, against, series
+    summary, table = checked.batch.summary, findings.table
+    outcome = LEARNING if checked.history.is_young else PASSED
+    verdict = Verdict(
+        summary.key, int(summary.rows.sum()), outcome if findings.passed else FAILED, 0
     )
+    if findings.passed and not findings.warnings:
+        return verdict
+    against, series = series_of(findings, checked.history)
+    faults = frozenset(
+        (scalars.text(x.column), x.signal.name, "rose" if x.change > 0 else "fell")
+        for x in table.readings(table.failed.nonzero()[0])
+    )
+    message = "\n".join(messages.all_lines(findings))
+    return replace(verdict, message=message, against=against, series=series, faults=faults)
 
 
 def _advice(checked: Checked) -> str:
@@ -77,16 +86,22 @@ def _advice(checked: Checked) -> str:
     if key is None or batch.is_further_batch or has_nothing_to_watch:
         return ""
     shown = key if isinstance(key, str | int) else scalars.show(key, short=False)
+    if not len(batch.summary.rows):
+        return (
+            f"{_ONE_OFF} If the feed may be empty at such times, call the Guard's "
+            f"accept({shown!r}). It takes two of one weekday or hour to make that a habit."
+        )
     if not (earlier := _failed_before(checked)):
         return f"{_ONE_OFF} If it is meant to stay, call the Guard's accept({shown!r})."
     first = checked.folder.verdicts(earlier[-1:]).values()
     since = "".join(f", since {scalars.show(verdict.key)}" for verdict in first)
     is_last = all(later.has_failed for later in checked.folder.after(batch.entry))
-    # They may have failed for different reasons, and one of them for a true fault.
+    advice = f"accept({shown!r}) for this one"
+    if is_last:
+        advice = f"accept() for the latest that failed in this way, or {advice}"
     return (
         f"This makes {len(earlier) + 1:,} batches in a row that failed{since}. {_ONE_OFF} If the "
-        f"change is meant to stay, call the Guard's accept(){'' if is_last else ' with each key'} "
-        f"for all of them, or accept({shown!r}) for this one."
+        f"change is meant to stay, call the Guard's {advice}."
     )
 
 

@@ -51,6 +51,8 @@ class Verdict:
     series: Sequence[Series] = ()
     awaits_rerun: bool = False
     """Whether it was accepted, and has not been let through since."""
+    faults: frozenset[tuple[str, ...]] = frozenset()
+    """What failed: each column, with its signal and the way that went."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,7 @@ def dumps(record: Record) -> str:
         "came_with_key": record.came_with_key,
         "against": [encode(key) for key in verdict.against],
         "series": [_write_series(series) for series in verdict.series],
+        "faults": sorted(verdict.faults),
         "batch": write_batch(record.summary, record.bins),
     }
     return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
@@ -114,6 +117,8 @@ def _read_verdict(data: Any) -> Verdict:
         rows = int(sum(field(batch, "rows", list)))
     with within("a series"):
         series = [_read_series(each, len(against) + 1) for each in field(data, "series", list)]
+    with within("a fault"):  # 0.3 listed none
+        faults = frozenset((str(a), str(b), str(c)) for a, b, c in data.get("faults", ()))
     return Verdict(
         read_key(field(batch, "key")),
         rows,
@@ -123,6 +128,7 @@ def _read_verdict(data: Any) -> Verdict:
         against,
         series,
         field(data, "awaits_rerun", bool),
+        faults,
     )
 
 
@@ -162,6 +168,13 @@ def _read_record(
             require(fits, f"the counts of {scalars.quote(name)} don't fit its bins")
     columns = {name: summary.columns.get(name) for name in bins}  # with those of nulls
     came_with_key = field(data, "came_with_key", bool)
+    has_warned = verdict.verdict in (LEARNING, PASSED) and bool(verdict.message)
     return Record(
-        verdict, replace(summary, columns=columns), by, weighing, bins, named, came_with_key
+        verdict,
+        replace(summary, columns=columns, has_warned=has_warned),
+        by,
+        weighing,
+        bins,
+        named,
+        came_with_key,
     )

@@ -114,8 +114,7 @@ class Settings:
     def named(self) -> list[Hashable]:
         """The columns that any option names."""
         rule = self.rule
-        limited = rule.threshold if isinstance(rule.threshold, Mapping) else ()
-        names = [*(self.cols or ()), *self._binned, *limited]
+        names = [*(self.cols or ()), *self._binned, *rule.by_column]
         return list(dict.fromkeys([*names, *rule.ignore.columns, *rule.warn.columns]))
 
     def choose(self, names: Collection[Hashable]) -> list[Hashable]:

@@ -1,7 +1,7 @@
 """One forecast for every signal: a trend, the calendar, and a level that may wander.
 
 Each part is taken out of a series only if that leaves it much smaller errors. All are medians, so
-a few bad slices move nothing. Arrays are by slice and series, and many are fitted at once.
+a few bad slices move nothing. The series are on a scale where their noise is even.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,6 @@ import numpy as np
 from .._constants import (
     BETTER,
     DEVIATIONS,
-    DRIFT_DEVIATIONS,
     KEPT_SLICES,
     LEAST_NOISE,
     LEAST_SLICES,
@@ -19,317 +18,209 @@ from .._constants import (
     RECENT_SLICES,
     STANDS_OUT,
     TREND_AGREEMENT,
-    TREND_LAG,
     UNDATED_REACH,
-    Deviations,
 )
 from .._values.kernels import Array
-from .timeline import UNKNOWN, Season, Timeline
-from .usual import Past, at, mean, median, weigh
+from .series import Errors, filled, known, mean, median, shifted
+from .timeline import UNKNOWN, Timeline
 
-_CELLS = 50_000  # slices times series at a time, which bounds the memory
+
+class New(NamedTuple):
+    """Readings that continue the series."""
+
+    series: Array
+    batches: Array
+    """Their places in the timeline."""
+    observed: Array
+    noise: Array
+    """The variance that sampling gives each."""
+    way: Array
+    """1 or -1 where only a rise or a fall matters, and else 0."""
+    chances: Array
+    """How many it has for a false alarm, beside one signal of one column."""
 
 
 class Usual(NamedTuple):
-    """For each reading. All are on its even scale but `mean`, `lowest` and `highest`."""
-
-    low: Array
-    high: Array
-    """The forecast, which is a range where the batch's date or the series' level is in doubt."""
-    variance: Array
-    """Of its errors, less their sampling noise."""
-    drift: Array
-    """The variance that the steps since the last slice add."""
-    sampling: Array
-    """How much of that noise they show: less than all, for a timetable or a greatest count."""
-    noise: Array
-    """That of a usual slice."""
-    stretch: Array
-    """What few slices, or many segments, multiply the deviations by."""
+    expected: Array
     least: Array
     most: Array
-    """The forecast with the least and the greatest of its ordinary errors."""
-    mean: Array
-    """Of the values before any change that the latest slices share."""
-    lowest: Array
-    highest: Array
-    """Of the values of the ordinary slices."""
+    """With the least and the greatest of the ordinary errors."""
+    low: Array
+    high: Array
+    """The limits."""
+    steady: Array
+    """What would be expected but for a change that the latest slices share."""
+    since: Array
+    """The slice at which that began, or -1."""
     slices: Array
     """How many tell of it."""
-    since: Array
-    """The slice at which such a change began, or -1."""
-    is_monthly: Array
-    """Whether the batch's day of the month stands out."""
-
-    def at(self, places: Array | slice) -> "Usual":
-        return Usual._make(field[places] for field in self)
-
-    def with_full_noise(self) -> "Usual":
-        """For a signal whose slices may seem steadier than sampling only by luck."""
-        return self._replace(sampling=np.ones_like(self.sampling))
-
-    def limits(self, noise: Array, deviations: Deviations) -> tuple[Array, Array]:
-        """Between these, a batch with this sampling noise is usual."""
-        squares = deviations.swings**2 * self.variance + DRIFT_DEVIATIONS**2 * self.drift
-        squares = squares + deviations.sampling**2 * self.sampling * noise
-        margin = self.stretch * np.sqrt(squares) + 1e-11
-        return self.low - margin, self.high + margin
 
 
-class _Fit(NamedTuple):
-    errors: Array
-    """Each slice less what the fit makes of it."""
-    is_ordinary: Array
-    cost: Array
-    variance: Array
-    """Of its error on a new slice."""
+class Forecast:
+    def __init__(self, past: Array, noise: Array, timeline: Timeline) -> None:
+        """`past` and its sampling `noise` are by slice and series."""
+        self._timeline, self._noise = timeline, noise
+        size = len(past)
+        # What passed by a precedent must not become the level.
+        past = np.where([[batch.is_excused] for batch in timeline.slices], np.nan, past)
+        self._slices = known(past)
 
-    def unless_better(self, other: "_Fit") -> tuple["_Fit", Array]:
-        """For each series the fit that is kept, and whether that is the other."""
-        is_better = other.cost < BETTER * self.cost - 1e-18
-        fields = (np.where(is_better, x, y) for x, y in zip(other, self, strict=True))
-        return _Fit._make(fields), is_better
-
-
-def forecast(
-    past: Past, timeline: Timeline, deviations: Array, series: Array, batches: Array
-) -> Usual:
-    """For each reading, given its series and its place among the timeline's new batches.
-
-    `deviations` are those at which each series raises an alarm.
-    """
-    parts, places = [], []
-    size = max(_CELLS // len(past.values), 1)
-    for start in range(0, len(deviations), size):
-        block = slice(start, start + size)
-        fitted = _Forecast(Past._make(x[..., block] for x in past), timeline, deviations[block])
-        places.append((series // size == start // size).nonzero()[0])
-        parts.append(fitted.of(series[places[-1]] - start, batches[places[-1]]))
-    joined = Usual._make(map(np.concatenate, zip(*parts, strict=True)))
-    return joined.at(np.concatenate(places).argsort())
-
-
-class _Forecast:
-    def __init__(self, past: Past, timeline: Timeline, deviations: Array) -> None:
-        self._past, self._timeline, self._deviations = past, timeline, deviations
-        is_unknown = np.isnan(past.scaled)
-        self._slices = len(is_unknown) - is_unknown.sum(axis=0)
-        # In this order, each series' known slices follow one another without gaps.
-        self._order = is_unknown.argsort(axis=0, kind="stable")
-
-        self._slope = self._fit_slope()
-        rest = past.scaled - self._slope * timeline.past[:, np.newaxis]
-        self._steady = self._fit(rest - median(rest), parameters=1)
+        times = timeline.times[:size, np.newaxis]
+        self._slope = _slope(past, times)
+        rest = past - self._slope * times
+        steady = self._fit(rest - median(rest), 1)
         self._effects = []
         for season in timeline.seasons:
-            effects, with_season = self._fit_season(rest, season)
-            self._steady, follows = self._steady.unless_better(with_season)
+            effects, with_season = self._fit_season(rest - median(rest), season)
+            follows = _is_better(with_season, steady)
+            steady = Errors(*map(np.where, [follows] * 2, with_season, steady))
             self._effects.append(effects * follows)
-            rest = rest - self._effects[-1][season.past]
+            rest = rest - self._effects[-1][season[:size]]
+        self._rest, self._steady, self._centre = filled(rest), steady, median(rest)
 
-        self._centre = median(rest)
-        self._rest = self._packed(rest)
-        self._levels, errors = self._recent_levels()
-        self._best, self._wanders = self._steady.unless_better(self._fit(errors, parameters=0))
+        # The median of the last three passes over one bad slice.
+        first, second = shifted(self._rest, 2), shifted(self._rest)
+        self._levels = self._rest.clip(np.minimum(first, second), np.maximum(first, second))
+        wandering = self._fit(rest - shifted(self._levels), 0)
+        self._wanders = _is_better(wandering, steady)
+        self.errors = np.where(self._wanders, wandering.ordinary, steady.ordinary)
+        """Of the ordinary slices."""
+        self.fitted = past - rest + np.where(self._wanders, shifted(self._levels), self._centre)
 
-    def _packed(self, table: Array) -> Array:
-        return np.take_along_axis(table, self._order, axis=0)
-
-    def _fit(self, errors: Array, parameters: Array | int) -> _Fit:
-        slices = self._slices
+    def _fit(self, errors: Array, parameters: Array | int) -> Errors:
         # A new slice has a larger error than those that the parameters were fitted on.
-        inflation = np.sqrt((slices + parameters) / np.maximum(slices - parameters, 1))
-        is_ordinary, variance, cost = weigh(errors * inflation, self._past.noise, self._deviations)
-        can_tell = is_ordinary.sum(axis=0) >= np.maximum(2 * parameters, RECENT_SLICES)
-        return _Fit(errors, is_ordinary, np.where(can_tell, cost, np.inf), variance)
+        inflation = np.sqrt((self._slices + parameters) / np.maximum(self._slices - parameters, 1))
+        ordinary, cost = Errors.of(errors * inflation, self._noise)
+        can_tell = known(ordinary) >= np.maximum(2 * parameters, RECENT_SLICES)
+        return Errors(ordinary, np.where(can_tell, cost, np.inf))
 
-    def _fit_slope(self) -> Array:
-        """The usual step, where nearly all the steps go one way. Those of a week skip weekends."""
-        values, times = self._packed(self._past.scaled), self._timeline.past[self._order]
-        lags = np.where(self._slices >= 2 * TREND_LAG, TREND_LAG, 1)
-        earlier = (np.arange(len(values))[:, np.newaxis] - lags).clip(0)
-        rises, spans = (x - np.take_along_axis(x, earlier, axis=0) for x in (values, times))
-        is_step = (np.arange(len(values))[:, np.newaxis] >= lags) & (spans > 0)
-        steps = np.where(is_step, rises / spans, np.nan)
-        known = np.count_nonzero(steps == steps, axis=0)
-        agree = np.maximum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0))
-        has_trend = (known >= LEAST_SLICES - 1) & (agree >= TREND_AGREEMENT * known)
-        return np.where(has_trend, median(steps), 0)
-
-    def _fit_season(self, rest: Array, season: Season) -> tuple[Array, _Fit]:
+    def _fit_season(self, rest: Array, season: Array) -> tuple[Array, Errors]:
         """What each kind of batch adds to each series, with UNKNOWN last; and the fit with that.
 
         Only the kinds that stand out count, so that the 1st needn't pay for thirty plain days.
         """
-        rest = rest - median(rest)
-        effects, sizes = np.zeros((2, max(season.past.max(), season.new.max()) + 2, rest.shape[1]))
-        for kind in np.unique(season.past[season.past != UNKNOWN]):
-            alike = rest[season.past == kind]
-            sizes[kind] = np.count_nonzero(alike == alike, axis=0)
-            effects[kind] = np.where(sizes[kind] > 1, median(alike), 0)
-        with_all = self._fit(rest - effects[season.past], np.count_nonzero(sizes > 1, axis=0))
-        stands_out = effects**2 * sizes > STANDS_OUT**2 * with_all.variance
+        effects, sizes = np.zeros((2, season.max() + 2, rest.shape[1]))
+        past = season[: len(rest)]
+        for kind in np.unique(past[past != UNKNOWN]):
+            sizes[kind] = known(rest[past == kind])
+            effects[kind] = np.where(sizes[kind] > 1, median(rest[past == kind]), 0)
+        with_all = self._fit(rest - effects[past], (sizes > 1).sum(axis=0))
+        stands_out = effects**2 * sizes > STANDS_OUT**2 * mean(with_all.ordinary**2)
         effects *= stands_out
-        return effects, self._fit(rest - effects[season.past], 1 + stands_out.sum(axis=0))
+        return effects, self._fit(rest - effects[past], 1 + stands_out.sum(axis=0))
 
-    def _recent_levels(self) -> tuple[Array, Array]:
-        """The median of the last three slices after each one, and how far that missed the next.
-
-        It passes over one bad slice, and takes on what the last two share.
-        """
-        rest = self._rest
-        first, second = (
-            np.concatenate([np.full_like(rest[:n], np.nan), rest[:-n]]) for n in (2, 1)
-        )
-        levels = np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), rest))
-        errors = np.full_like(rest, np.nan)
-        np.put_along_axis(errors, self._order[1:], rest[1:] - levels[:-1], axis=0)
-        return levels, errors
-
-    def of(self, series: Array, batches: Array) -> Usual:
-        best, past = self._best, self._past
-        times = self._timeline.new[batches]
-        steps = times - at(self._timeline.past[self._order], self._slices - 1)[series]
-        parts = [self._level(series, steps), self._trend(series, times, steps)]
-        parts += [
-            self._season(effects, season, series, batches)
-            for effects, season in zip(self._effects, self._timeline.seasons, strict=True)
-        ]
-        low, high = np.sum(parts, axis=0)
-        precedent = self._precedent(series, batches)
-        low, high = np.fmin(low, precedent), np.fmax(high, precedent)
-        changes = np.array([*self._shared_change(), *self._accepted_change()])
-        fall, rise = np.fmin.reduce(changes), np.fmax.reduce(changes)
-        least, most = _range(best.errors, best.is_ordinary)
-
-        variance, ordinary = best.variance, best.is_ordinary.sum(axis=0)
-        noise = mean(past.noise, best.is_ordinary)
-        beyond_noise = np.maximum(variance - noise, 0) + variance / np.maximum(ordinary, 1)
-        drift = self._drift()[series] * np.nan_to_num(steps - 1, posinf=0).clip(0)
-        rows = np.where(self._steady.is_ordinary, past.rows, 0)
-        lowest, highest = _range(past.values, self._steady.is_ordinary)
-        return Usual(
-            low=low + fall[series],
-            high=high + rise[series],
-            variance=beyond_noise[series],
-            drift=drift,
-            sampling=(variance / np.maximum(noise, 1e-300)).clip(LEAST_NOISE, 1)[series],
-            noise=noise[series],
-            stretch=_stretch(ordinary - 1, past.segments)[series],
-            least=low + np.minimum(least, fall)[series],
-            most=high + np.maximum(most, rise)[series],
-            mean=(np.nansum(past.values * rows, axis=0) / rows.sum(axis=0))[series],
-            lowest=lowest[series],
-            highest=highest[series],
-            slices=self._slices[series],
-            since=self._start_of_change()[series],
-            is_monthly=self._is_monthly(series, batches),
-        )
-
-    def _is_monthly(self, series: Array, batches: Array) -> Array:
+    def seasonal(self, series: Array, batches: Array) -> Array:
+        """The least and the most that the calendar adds. That may be any for an unknown kind."""
+        ends = np.zeros((2, *np.broadcast(series, batches).shape))
         for effects, season in zip(self._effects, self._timeline.seasons, strict=True):
-            if season.is_monthly:
-                return np.asarray(effects[season.new[batches], series] != 0)
-        return np.zeros(len(series), dtype=bool)
+            kinds = season[batches]
+            is_known = (kinds != UNKNOWN) & np.isin(kinds, season[: len(self._rest)])
+            for end, extreme in zip(ends, (effects.min(axis=0), effects.max(axis=0)), strict=True):
+                end += np.where(is_known, effects[kinds, series], extreme[series])
+        return ends
 
-    def _latest_level(self) -> Array:
-        return np.where(self._wanders, at(self._levels, self._slices - 1), self._centre)
-
-    def _level(self, series: Array, steps: Array) -> tuple[Array, Array]:
-        """The latest level or, for a batch that may not come after it, any that the series had."""
-        latest = self._latest_level()
-        least, most = _range(self._levels, ~np.isnan(self._levels))
-        anywhere = self._wanders[series] & ~(steps >= 0)
-        return (
-            np.where(anywhere, least[series], latest[series]),
-            np.where(anywhere, most[series], latest[series]),
-        )
-
-    def _trend(self, series: Array, times: Array, steps: Array) -> tuple[Array, Array]:
+    def _trend(self, series: Array, times: Array) -> Array:
         """A trend may end at any time, and before the history it may have been far steeper."""
-        start = self._timeline.past[0]
-        earliest = np.where(steps > 1, times - steps + 1, times)
-        earliest = np.where(times < start, times + UNDATED_REACH * (times - start), earliest)
-        latest = np.maximum(times, start)
-        is_unknown = ~np.isfinite(times)
-        earliest[is_unknown], latest[is_unknown] = start, 1 - UNDATED_REACH * start
-        ends = self._slope[series] * np.array([earliest, latest])
-        return ends.min(axis=0), ends.max(axis=0)
+        start = self._timeline.times[0]
+        earliest = np.where(
+            times < start, times + UNDATED_REACH * (times - start), times.clip(max=1)
+        )
+        undated = [[start], [1 - UNDATED_REACH * start]]
+        ends = np.where(np.isfinite(times), [earliest, times.clip(start)], undated)
+        return np.sort(self._slope[series] * ends, axis=0)
 
-    @staticmethod
-    def _season(
-        effects: Array, season: Season, series: Array, batches: Array
-    ) -> tuple[Array, Array]:
-        """What the batch's kind adds, which may be any if no slice was of that kind."""
-        kinds = season.new[batches]
-        is_known = (kinds != UNKNOWN) & np.isin(kinds, season.past)
-        return (
-            np.where(is_known, effects[kinds, series], effects.min(axis=0)[series]),
-            np.where(is_known, effects[kinds, series], effects.max(axis=0)[series]),
+    def _other_levels(self, level: Array, series: Array, batches: Array) -> list[Array]:
+        """Those that a batch may have besides the usual `level`, with NaN for none."""
+        rest, slices = self._rest, self._timeline.slices
+
+        def shared(first: Array | int, second: Array | int) -> Array:
+            """As far from the level as both of these slices went."""
+            ends = np.sort([rest[first, series], rest[second, series]], axis=0)
+            return np.asarray(level.clip(*ends))
+
+        accepted = [batch.is_accepted for batch in slices]
+        levels = [shared(-1 if accepted[-1] or len(slices) == 1 else -2, -1)]
+        if any(accepted[-LEAST_SLICES:]):  # the level before that stays usual for a week
+            starts = np.diff(accepted, prepend=True) & accepted
+            before = np.where(np.isnan(self._levels), rest, self._levels)
+            levels += [before[start - 1, series] for start in starts.nonzero()[0][-1:]]
+
+        # The habit of an hour or a weekday, unless the slices between those were like them.
+        distinct, places = np.unique(batches, return_inverse=True)
+        alike = [self._timeline.last_in_slot(batch).tolist() or [UNKNOWN] for batch in distinct]
+        first, second = np.array([(each[0], each[-1]) for each in alike])[places].T
+        habit, between = shared(first, second), rest[(first + second) // 2, series]
+        is_habit = (first == second) | (abs(between - level) < abs(habit - level) / 2)
+        return [*levels, np.where(is_habit & (first != UNKNOWN), habit, np.nan)]
+
+    def usual(self, new: New) -> Usual:
+        series, times = new.series, self._timeline.times[new.batches]
+        calendar = self.seasonal(series, new.batches) + self._trend(series, times)
+        level = np.where(self._wanders, self._levels[-1], self._centre)[series]
+
+        # Each forecast is a range, if the batch's date is in doubt. The nearest one counts.
+        anywhere = [np.fmin.reduce(self._levels)[series], np.fmax.reduce(self._levels)[series]]
+        main = np.where(self._wanders[series] & ~(times >= 0), anywhere, level)
+        others = self._other_levels(level, series, new.batches)
+        ranges = np.array([main + calendar, *(other + calendar for other in others)])
+        gaps = new.observed - new.observed.clip(ranges[:, 0], ranges[:, 1])
+        gaps = np.where(new.way, (new.way * gaps).clip(0), abs(gaps))
+        nearest = np.nan_to_num(gaps, nan=np.inf, posinf=np.inf).argmin(axis=0), range(len(series))
+        low, high = ranges.swapaxes(1, 2)[nearest].T
+
+        # A slice or two don't tell how much a new level varies.
+        margin = (
+            self._margin(new, times) + NEW_LEVEL * abs(np.array([level, *others]) - level)[nearest]
+        )
+        is_incident = np.isnan(self._steady.ordinary) & (abs(self._rest - self._centre) > 0)
+        run = (~is_incident)[::-1].argmax(axis=0)[series]
+        return Usual(
+            expected=new.observed.clip(low, high),
+            least=low + np.fmin.reduce(self.errors)[series],
+            most=high + np.fmax.reduce(self.errors)[series],
+            low=low - margin,
+            high=high + margin,
+            steady=new.observed.clip(*(calendar + self._centre[series])),
+            since=np.where(run >= 2, len(self._rest) - run, -1),
+            slices=self._slices[series],
         )
 
-    def _precedent(self, series: Array, batches: Array) -> Array:
-        """One slice of an hour or a weekday is no season, but the next may be like it."""
-        timeline = self._timeline
-        slices = timeline.precedents[batches]
-        rise = self._slope[series] * np.nan_to_num(timeline.new[batches] - timeline.past[slices])
-        return np.where(slices == UNKNOWN, np.nan, self._past.scaled[slices, series] + rise)
+    def _margin(self, new: New, times: Array) -> Array:
+        """DEVIATIONS of a new error: that of the slices, and any noise beyond theirs."""
+        from scipy.special import stdtr, stdtrit
 
-    def _shared_change(self) -> tuple[Array, Array]:
-        """How far the last two slices both lie below the steady level, and how far above it."""
-        last_two = [self._slices - 2, self._slices - 1]
-        changes = np.array([at(self._rest, place) for place in last_two]) - self._centre
-        is_ordinary = self._packed(self._steady.is_ordinary)
-        are_incidents = ~np.any([at(is_ordinary, place) for place in last_two], axis=0)
-        changes *= np.where(self._wanders, 0, np.where(are_incidents, NEW_LEVEL, 1))
-        return changes.max(axis=0).clip(max=0), changes.min(axis=0).clip(min=0)
+        size = known(self.errors)
+        noise = mean(self._noise + 0 * self.errors)
+        variance = np.fmax(mean(self.errors**2) * (1 + 1 / size), LEAST_NOISE * noise)[new.series]
+        variance += (new.noise - noise[new.series]).clip(0)
 
-    def _accepted_change(self) -> list[Array]:
-        """From the latest level, how far down and up the user's word reaches; else NaN.
+        # Each step since the last slice adds some, as in a random walk. Over n slices, a walk
+        # strays from its centre by n / 6 times that. Many steps add up to no heavy tail, so half
+        # counts.
+        errors = self._steady.ordinary
+        strays = mean(errors**2) - mean(np.diff(errors, axis=0) ** 2) / 2
+        drift = np.nan_to_num(strays.clip(0) * 6 / self._slices)[new.series] / 2**2
+        variance += drift * np.nan_to_num(times - 1, posinf=0).clip(0)
 
-        That is to an accepted slice among the last two and, for a week, back to the level before.
-        """
-        if not self._timeline.accepted.any():
-            return []
-        places = np.arange(len(self._rest))[:, np.newaxis]
-        is_accepted = self._timeline.accepted[self._order] & (places < self._slices)
-        age, level = self._slices - places, self._latest_level()
-        new = _range(NEW_LEVEL * (self._rest - level), is_accepted & (age <= 2))
-
-        last_plain = np.maximum.accumulate(np.where(is_accepted, 0, places), axis=0)
-        levels = np.where(np.isnan(self._levels), self._rest, self._levels)
-        before = np.take_along_axis(levels, last_plain, axis=0)
-        return [*new, *_range(before - level, is_accepted & (age <= LEAST_SLICES))]
-
-    def _start_of_change(self) -> Array:
-        """The first of the latest slices that are all incidents, if there are at least two."""
-        is_ordinary = self._packed(self._steady.is_ordinary)
-        start = len(is_ordinary) - is_ordinary[::-1].argmax(axis=0)
-        has_changed = self._slices - start >= 2
-        return np.where(has_changed, at(self._order, np.where(has_changed, start, 0)), -1)
-
-    def _drift(self) -> Array:
-        """The variance that each further step adds, as it would to a random walk.
-
-        Over n slices, a walk strays from its centre by n / 6 times that, beyond its own steps.
-        """
-        rest = np.where(self._packed(self._steady.is_ordinary), self._rest, np.nan)
-        steps = np.diff(rest, axis=0)
-        strays = mean((rest - self._centre) ** 2, rest == rest) - mean(steps**2, steps == steps) / 2
-        return np.asarray(strays.clip(0) * 6 / np.maximum(self._slices, 1))
+        # By Student's t, an alarm is as rare as at 28 slices and with one chance.
+        # Few readings differ in these, and each quantile is slow.
+        freedom = np.maximum(size[new.series] - 1, 2)
+        cases, places = np.unique(freedom + 1j * new.chances, return_inverse=True)
+        deviations = -stdtrit(cases.real, stdtr(KEPT_SLICES - 1, -DEVIATIONS) / cases.imag)
+        return np.asarray(deviations[places] * np.sqrt(variance) + 1e-11)
 
 
-def _range(table: Array, chosen: Array) -> tuple[Array, Array]:
-    known = np.where(chosen, table, np.nan)
-    return np.fmin.reduce(known, axis=0), np.fmax.reduce(known, axis=0)
+def _is_better(fit: Errors, other: Errors) -> Array:
+    return np.asarray(fit.cost < BETTER * other.cost - 1e-18)
 
 
-def _stretch(freedom: Array, segments: Array) -> Array:
-    """By Student's t, so that an alarm is as rare as at 28 slices and without segments."""
-    from scipy.special import stdtr, stdtrit
-
-    # Few of the series differ in these, and each quantile is slow.
-    width = int(segments.max()) + 1
-    cases, places = np.unique(np.maximum(freedom, 2) * width + segments, return_inverse=True)
-    reach = -stdtrit(cases // width, stdtr(KEPT_SLICES - 1, -DEVIATIONS) / (cases % width))
-    return np.asarray(reach[places] / DEVIATIONS)
+def _slope(past: Array, times: Array) -> Array:
+    """The usual step, where nearly all the steps go one way. Those of a week skip weekends."""
+    weekly, daily = (
+        (past - shifted(past, x)) / (times - shifted(times, x)) for x in (LEAST_SLICES, 1)
+    )
+    steps = np.where(known(past) >= 2 * LEAST_SLICES, weekly, daily)
+    steps[np.isinf(steps)] = np.nan  # from one batch to another of its date
+    agree = np.maximum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0))
+    has_trend = (known(steps) >= LEAST_SLICES - 1) & (agree >= TREND_AGREEMENT * known(steps))
+    return np.where(has_trend, median(steps), 0)

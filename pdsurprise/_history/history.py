@@ -10,16 +10,17 @@ import pandas as pd
 
 from .._bins.binning import Spec
 from .._bins.histogram import WHOLE, Keys
-from .._constants import FAR_YEARS, INCIDENT_SHARE, LEAST_SLICES
+from .._constants import FAR_YEARS, LEAST_SLICES
 from .._sources import groups
 from .._sources.plan import Slicing
 from .._summaries.batch import BatchSummary
 from .._summaries.columns import ValueSummary
 from .._values.kernels import Array
 from .keys import SHORT_DAY, Keyring, is_same_key, place_among
-from .moving import BatchDays
+from .moving import parts_of_days
 from .pairs import UsualPairs
 from .stack import Groups
+from .timeline import is_usual
 
 _HOURS = 24
 
@@ -73,10 +74,6 @@ class History:
         keyed = [at for at, batch in enumerate(self.batches) if batch.key is not None]
         return np.array(keyed or range(len(self.batches)))
 
-    def of_usable(self, by_batch: Array) -> Array:
-        """Their rows of a table, which isn't copied if that is all of them."""
-        return by_batch if len(self.usable) == len(by_batch) else by_batch[self.usable]
-
     @cached_property
     def usable_batches(self) -> list[BatchSummary]:
         return [self.batches[at] for at in self.usable.tolist()]
@@ -127,14 +124,7 @@ class History:
 
     def by_batch_and_segment(self, counts: Array) -> Array:
         """From counts with a row for each of `groups`."""
-        table = np.zeros((len(self.batches), len(self.segments), *counts.shape[1:]), counts.dtype)
-        table[self.groups.batches, self.segment_of_group] = counts
-        return table
-
-    @cached_property
-    def segment_of_group(self) -> Array:
-        places = self.segments.places
-        return np.array([places[key[:-1]] for key in self.groups.keys], dtype=np.intp)
+        return self.groups.in_table(counts, self.segments)
 
     @cached_property
     def rows(self) -> Array:
@@ -146,8 +136,8 @@ class History:
         return UsualPairs(list(self.columns), self.usable_batches)
 
     @cached_property
-    def days(self) -> BatchDays:
-        return BatchDays(self.batches)
+    def calendars(self) -> list[dict[str, set[int]]]:
+        return [*map(parts_of_days, self.batches)]
 
     def is_far(self, date: pd.Timestamp) -> bool:
         """Whether it is a default such as 1970, and no date of this feed."""
@@ -167,22 +157,16 @@ class History:
         twins = (at for at in range(place) if is_same_key(batch.key, batches[at].key, zone))
         return next(twins, place) - 1
 
-    def has_changed_to(self, happened: Sequence[bool]) -> bool:
-        """Whether it happened in the last two batches, or in one of them that was accepted."""
-        last_two = list(zip(self.batches[-2:], happened[-2:], strict=True))
-        return sum(did * (1 + batch.is_accepted) for batch, did in last_two) >= 2
-
     def may_lack(self, name: Hashable) -> bool:
         """Whether batches come without this column: the last two, all but one, or often."""
         held = [x.values(name) is not None or name in x.binned for x in self.batches]
-        if sum(held) < min(2, len(held)) or self.has_changed_to([not x for x in held]):
+        if sum(held) < min(2, len(held)):
             return True
         # For a week after a change is accepted, a feed may go back on a column that came with it.
         first, latest = held.index(True), self.batches[-LEAST_SLICES:]
         if first and self.batches[first].is_accepted and any(x.is_accepted for x in latest):
             return True
-        since_first = held[first:]
-        return since_first.count(False) > max(1, INCIDENT_SHARE * len(since_first))
+        return is_usual(self.batches[first:], [not x for x in held[first:]], lasts_from=2)
 
     def with_batch(self, batch: BatchSummary, keep: int, *, replaces: bool) -> "History":
         """With this batch in its place and the oldest dropped. It may replace those of its key."""

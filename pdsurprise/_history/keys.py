@@ -74,6 +74,10 @@ class Keyring:
         """Whether there are several batches a day."""
         return self.step < SHORT_DAY
 
+    @property
+    def is_daily(self) -> bool:
+        return SHORT_DAY <= self.step < 2 * SHORT_DAY
+
     def key_of(self, batch: BatchTally) -> Any:
         """The key that a batch's rows have, but for strays; None if it has none, or several."""
         commonest = batch.keys.most_common(1)

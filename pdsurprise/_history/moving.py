@@ -4,8 +4,8 @@ It is decided afresh from the batches that a history holds. Such a column is sti
 what doesn't move.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from .._bins.axes import Edges
 from .._constants import CONCORDANCE, INCIDENT_SHARE, OFTEN, TREND_LEVELS
 from .._summaries.batch import BatchSummary
 from .._summaries.numbers import NumberSummary
-from .._summaries.sketch import Sketch
 from .._values.kernels import Array
 from .._values.scalars import Number
 
@@ -29,8 +28,8 @@ CALENDAR_PARTS = {
 """What a column may be of its batch's date, and the values that it can then take."""
 
 _NEARLY_ALL = 0.9
+_CYCLES = {"month": 12, "week": 52}  # which a fiscal year may count from another day
 _LONGEST_CYCLE = 366
-_BEYOND_PARTS = 10_000  # more than any part of a date
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +45,15 @@ class DatePart:
     values: Collection[Number]
     """Those of the history, which may have been constant only by chance."""
 
-    def allows(self, batch: BatchSummary) -> Array:
-        """The values that a batch may hold, in order."""
-        allowed = set(self.values)
+    offsets: Mapping[str, int] = field(default_factory=dict)
+    """What a fiscal calendar adds to a part."""
+
+    def allows(self, batch: BatchSummary) -> list[Number]:
+        """The values that a batch may hold."""
+        days, allowed = parts_of_days(batch), list(self.values)
         for part in self.parts:
-            allowed |= {getattr(day, part) for day in _days(batch)} or set(CALENDAR_PARTS[part])
-        return np.array(sorted(allowed), dtype=float)
+            allowed += _shifted(days[part] or CALENDAR_PARTS[part], part, self.offsets.get(part, 0))
+        return allowed
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,70 +72,56 @@ class OneValue:
 Movement = NewLabels | DatePart | Trend | OneValue
 
 
-def _days(batch: BatchSummary) -> list[pd.Timestamp]:
-    """The days of a batch's rows, as far as they are known."""
-    if batch.times is None:
-        return [] if batch.date is None else [batch.date]
-    first, last = (end.tz_localize(None) for end in batch.times[:2])
-    count = min((last - first).days + 1, _LONGEST_CYCLE)
-    return [last, *(first + pd.Timedelta(days=day) for day in range(count))]
+def parts_of_days(batch: BatchSummary) -> dict[str, set[int]]:
+    """Each part of the days of a batch's rows, as far as they are known."""
+    days = [] if batch.date is None else [batch.date]
+    if batch.times:
+        first, last = (end.tz_localize(None) for end in batch.times[:2])
+        count = min((last - first).days + 1, _LONGEST_CYCLE)
+        days = [last, *(first + pd.Timedelta(days=day) for day in range(count))]
+    return {part: {getattr(day, part) for day in days} for part in CALENDAR_PARTS}
 
 
-def rows_outside(numbers: NumberSummary, allowed: Array) -> int:
-    """The rows in buckets that hold none of these values."""
-    sketch = numbers.sketch
-    holds = allowed.searchsorted(sketch.highs, "right") > allowed.searchsorted(sketch.lows, "right")
-    return int(sketch.counts[~holds].sum())
+def _shifted(values: Collection[int], part: str, offset: int) -> set[int]:
+    """A year may have a 53rd week, or start over."""
+    moved = {value + offset for value in values}
+    return moved | {(value - 1) % _CYCLES[part] + 1 for value in moved if offset}
 
 
-class BatchDays:
-    """Each part of the days of some batches. All the columns of a history ask for the same."""
-
-    def __init__(self, batches: Sequence[BatchSummary]) -> None:
-        self.is_dated = np.array([batch.date is not None for batch in batches])
-        self.is_accepted = np.array([batch.is_accepted for batch in batches])
-        days = [(at, day) for at, batch in enumerate(batches) for day in _days(batch)]
-        self.sizes = np.bincount([at for at, _ in days], minlength=len(batches))
-        self.cells = {
-            part: np.unique([at * _BEYOND_PARTS + getattr(day, part) for at, day in days])
-            for part in CALENDAR_PARTS
-        }
-        """Each batch's values of the part, on one line on which the batches follow each other."""
-
-
-def of_calendar(days: BatchDays, sketch: Sketch, is_whole: Array) -> DatePart | None:
-    """If nearly every dated batch holds only values that are one part of its days.
-
-    `sketch` has the batches for segments, and `is_whole` says which hold only whole numbers.
-    """
-    buckets = np.diff(sketch.bounds(len(is_whole)))
-    is_judged = days.is_dated & (buckets > 0)
-    exceptions = int(is_judged.sum() * INCIDENT_SHARE)
-    is_plausible = is_whole & (buckets <= days.sizes)  # which rules out most columns at once
-    if is_judged.sum() < TREND_LEVELS or (is_judged & ~is_plausible).sum() > exceptions:
+def of_calendar(
+    batches: Sequence[BatchSummary],
+    calendars: Sequence[Mapping[str, set[int]]],
+    numbers: Mapping[int, NumberSummary],
+) -> DatePart | None:
+    """If nearly every dated batch holds only values that are one part of its days."""
+    judged = [at for at in numbers if batches[at].date is not None]
+    exceptions = int(len(judged) * INCIDENT_SHARE)
+    held = {
+        at: set(numbers[at].sketch.highs.tolist())
+        for at in judged
+        if numbers[at].is_whole
+        and len(numbers[at].sketch) <= len(batches[at].rows) * len(calendars[at]["day_of_year"])
+    }
+    if len(held) < max(TREND_LEVELS, len(judged) - exceptions):  # as for most columns
         return None
 
-    # The parts are whole, so a bucket holds one if one lies between the floors of its ends.
-    starts = sketch.segments * _BEYOND_PARTS
-    lows, highs = (
-        starts + np.floor(ends.clip(0, _BEYOND_PARTS - 1)) for ends in (sketch.lows, sketch.highs)
-    )
-    parts, seen = [], set()
-    for part, cells in days.cells.items():
-        is_outside = cells.searchsorted(highs, "right") == cells.searchsorted(lows, "right")
-        agrees = is_judged & is_plausible
-        agrees[sketch.segments[is_outside]] = False
-        strays = is_judged & ~agrees
-        if strays.sum() <= exceptions and not (strays & days.is_accepted).any():
-            batches, values = np.divmod(cells, _BEYOND_PARTS)
-            parts.append(part)
-            seen.update(values[agrees[batches]].astype(float).tolist())
-    return DatePart(parts, seen) if parts else None
+    offsets: dict[str, int] = {}
+    seen: set[Number] = set()
+    last = max(held)
+    for part, values in CALENDAR_PARTS.items():
+        is_fiscal = part in _CYCLES and min(held[last]) in values
+        for offset in (0, int(min(held[last])) - min(calendars[last][part]))[: 1 + is_fiscal]:
+            agree = [at for at in held if held[at] <= _shifted(calendars[at][part], part, offset)]
+            strays = set(judged).difference(agree)
+            if len(strays) <= exceptions and not any(batches[at].is_accepted for at in strays):
+                offsets.setdefault(part, offset)
+                seen.update(*(held[at] for at in agree))
+    return DatePart(list(offsets), seen, offsets) if offsets else None
 
 
 def of_one_value(counts: Array, distinct: Array) -> OneValue | None:
     """`counts` are by batch and bin, and `distinct` has each batch's number of values."""
-    if distinct.max() > 1:
+    if (distinct > 1).any():
         return None
     held = counts[counts.any(axis=1)]
     if len(held) < TREND_LEVELS or np.median(held.sum(axis=1)) < 2:

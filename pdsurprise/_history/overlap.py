@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._constants import FINGERPRINT_LABELS, FINGERPRINT_ROWS
+from .._bins.digests import DIGESTS
+from .._constants import FINGERPRINT_LABELS, FINGERPRINT_ROWS, LABEL_BITS, LEAST_SLICES
 from .._summaries.batch import BatchSummary
 from .._summaries.hashes import Fingerprint
-from .._summaries.labels import Cells, LabelSummary
-from .._values.kernels import Array, are_among, side_by_side
+from .._summaries.labels import LabelSummary
+from .._values.kernels import Array, are_among
 
 
 class Overlap(NamedTuple):
@@ -40,39 +41,36 @@ def greatest_overlap(batch: BatchSummary, others: Sequence[BatchSummary]) -> Ove
     return max(found, key=lambda each: each.shared, default=Overlap())
 
 
-class KnownLabels:
-    """A sample of one column's labels in a history: those of the least digests."""
+def new_labels(labels: Mapping[int, LabelSummary], slices: int, size: int) -> tuple[Array, Array]:
+    """By batch, how many of a sample of its labels the slices before it lack; and of how many.
 
-    def __init__(self, slices: Mapping[int, LabelSummary]) -> None:
-        prints = {at: labels.fingerprint() for at, labels in slices.items()}
-        # A slice of very few labels is too coarse to be set beside the others.
-        self._shift = int(np.quantile([x.shift for x in prints.values()], 0.75, method="higher"))
-        prints = {at: each for at, each in prints.items() if each.shift <= self._shift}
-        ends = [
-            each.at(self._shift)[-1] if len(each.hashes) == FINGERPRINT_LABELS else np.inf
-            for each in prints.values()
-        ]
-        self._end = min(ends)  # beyond it, a label may be old though no sample has it
-        self._sampled = self._distinct({at: each.at(self._shift) for at, each in prints.items()})
-        self._known, self._slices = np.unique(self._sampled.items, return_counts=True)
+    The first of the `size` batches are the `slices`. Those of the first week meet all the others.
+    """
+    prints = {
+        at: each.stored_fingerprint or Fingerprint(0, np.unique(each.digests))
+        for at, each in labels.items()
+    }
+    # The sample is the least digests, as far as every fingerprint reaches. Beyond that, a label may
+    # be old though none has it.
+    stored = [each.stored_fingerprint for each in labels.values() if each.stored_fingerprint]
+    ends = [int(x.hashes[-1]) << x.shift for x in stored if len(x.hashes) == FINGERPRINT_LABELS]
+    end = min(ends, default=DIGESTS)
+    shift = max(end.bit_length() - LABEL_BITS - 2, 0)
 
-    def _distinct(self, samples: Mapping[int, Array]) -> Cells:
-        """Each batch's different digests, as far as the slices' samples reach."""
-        batches = np.array(list(samples), np.intp).repeat([len(x) for x in samples.values()])
-        digests = np.concatenate([np.zeros(0, np.int64), *samples.values()])
-        chosen = digests <= self._end
-        return Cells.of(batches[chosen], digests[chosen], None)
+    # A fingerprint drops the last bits, so each of its labels is a run of cells on one line.
+    batches = np.repeat(list(prints), [len(x.hashes) for x in prints.values()])
+    lows = np.concatenate([x.hashes << x.shift for x in prints.values()])
+    highs = np.concatenate([(x.hashes + 1 << x.shift) - 1 for x in prints.values()])
+    batches, lows, highs = batches[lows <= end], lows[lows <= end], highs[lows <= end].clip(max=end)
+    starts, stops = lows >> shift, (highs >> shift) + 1
+    edges = np.zeros((size, (end >> shift) + 2), np.int32)
+    np.add.at(edges, (batches, starts), 1)
+    np.add.at(edges, (batches, stops), -1)
+    has = edges.cumsum(axis=1) > 0
+    has[slices:] = False
 
-    def new_in_slices(self, size: int) -> Array:
-        """By slice, its sampled labels that no other has, and all of them."""
-        return _count_new(self._sampled, self._known[self._slices > 1], size)
-
-    def new_in(self, batches: Mapping[int, LabelSummary], size: int) -> Array:
-        samples = {at: labels.digests >> self._shift for at, labels in batches.items()}
-        return _count_new(self._distinct(samples), self._known, size)
-
-
-def _count_new(sampled: Cells, known: Array, size: int) -> Array:
-    batches, digests, _ = sampled
-    new = np.bincount(batches, ~np.isin(digests, known), size)
-    return side_by_side(new, np.bincount(batches, minlength=size))
+    others = has.cumsum(axis=0) - has
+    others[:LEAST_SLICES] = (has.sum(axis=0) - has)[:LEAST_SLICES]
+    upto = np.pad(others.cumsum(axis=1), [(0, 0), (1, 0)])
+    is_new = upto[batches, stops] == upto[batches, starts]
+    return np.bincount(batches, is_new, size), np.bincount(batches, minlength=size)

@@ -1,13 +1,13 @@
 """Count the summaries of one column on any axis: those of a history, and a new batch's alike."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._bins.auxiliary import Clock, Commonest, Formats, Shapes
+from .._bins.auxiliary import CHARACTERS, Clock, Commonest, Formats, Shapes
 from .._bins.axes import Axis, Categories, Key
 from .._bins.digests import DIGESTS, ShortDigest
 from .._bins.histogram import BySegment, Grouping, Histogram, Keys, index, limit_cells
@@ -16,11 +16,11 @@ from .._summaries.batch import BatchSummary
 from .._summaries.columns import ColumnSummary
 from .._summaries.labels import CLASSES, NO_CELLS, Cells, LabelSummary
 from .._summaries.numbers import NumberSummary
-from .._summaries.sketch import Sketch, sums_between
+from .._summaries.sketch import Sketch
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers, exact_array
-from .._values.kernels import Array, are_among, bincount
-from .statistics import statistics_of
+from .._values.kernels import Array, bincount
+from .figures import LARGEST, blank, of_sketch
 
 _POOLS = [ShortDigest.numbered(DIGESTS + pool) for pool in range(POOL_BINS)]
 """Stand-ins for the labels that a summary has pooled. No real label has their digests."""
@@ -40,6 +40,21 @@ class Groups:
         self.starts = np.cumsum([0, *self.sizes])[:-1]
         self.batches = np.arange(len(batches)).repeat(self.sizes)
         self.rows = np.concatenate([batch.rows for batch in batches])
+        self._segments = [segment for batch in batches for segment in batch.segments]
+        self._places: dict[Keys, Array] = {}
+
+    def places_among(self, segments: Keys) -> Array:
+        """That of each group's segment, or -1."""
+        if segments not in self._places:
+            self._places[segments] = np.array([segments.places.get(x, -1) for x in self._segments])
+        return self._places[segments]
+
+    def in_table(self, by_group: Array, segments: Keys, fill: Any = 0) -> Array:
+        """By batch and segment, without any other segments."""
+        shape = len(self.batch_keys), len(segments) + 1, *by_group.shape[1:]
+        table = np.full(shape, fill, by_group.dtype)
+        table[self.batches, self.places_among(segments)] = by_group
+        return table[:, :-1]
 
 
 class Entries(NamedTuple):
@@ -117,41 +132,35 @@ class Stack:
     def sketch(self) -> Sketch:
         return self.sketches()[1]
 
-    def of_each_batch(self, read: Callable[[NumberSummary], float], default: float = 0) -> Array:
-        """One figure from each batch's summary, or `default` where it holds no numbers."""
-        found = np.full(len(self.groups.batch_keys), default, float)
-        found[list(self.numbers)] = [*map(read, self.numbers.values())]
+    @cached_property
+    def figures(self) -> Array:
+        """By batch."""
+        size, held = len(self.groups.batch_keys), self._places
+        if self.is_numbers:
+            sketch = self.sketch.in_segments(self.groups.batches)
+            found = of_sketch(sketch, size, are_dates=scalars.is_date(self.kind))
+            fields = [
+                (x.fractions, x.tens, x.at_greatest, x.sums.sum()) for x in self.numbers.values()
+            ]
+            fractions, tens, found["at_greatest"][held], sums = np.transpose(fields)
+            found["round"][held] = np.column_stack([found["rows"][held] - fractions, tens])
+            found["sum"][held] = sums.clip(-LARGEST, LARGEST)
+        else:
+            found, (groups, shapes, rows) = blank(size), self.shapes
+            batches, lengths = self.groups.batches[groups], shapes // CLASSES
+            found["rows"] = np.bincount(batches, rows, size)
+            parts = [lengths, lengths**2, *(shapes >> bit & 1 for bit in range(len(CHARACTERS)))]
+            sums = np.array([np.bincount(batches, rows * x, size) for x in parts])
+            means = (sums / np.where(found["rows"], found["rows"], np.nan)).T
+            found["length"], found["characters"] = means[:, :2], means[:, 2:]
+        counts = np.reshape([x.repeats for x in self._columns if x], (-1, 3))
+        found["distinct"][held], found["repeats"][held] = counts[:, :2].sum(axis=1), counts[:, 2]
         return found
 
-    @cached_property
-    def repeats(self) -> Array:
-        """By batch, the counts of its Repeats."""
-        counts = [x for each in self._columns for x in (each.repeats if each else (0, 0, 0))]
-        return np.array(counts).reshape(-1, 3)
-
-    @cached_property
-    def distinct(self) -> Array:
-        """By batch, how many different values it has, up to SKETCH_ROWS."""
-        return np.asarray(self.repeats[:, :-1].sum(axis=1))
-
-    @property
-    def batch_sketch(self) -> Sketch:
-        """With the batches for segments."""
-        if len(self.groups.keys) == len(self.groups.batch_keys):
-            return self.sketch
-        return self.sketch.in_segments(self.groups.batches)
-
-    @cached_property
-    def statistics_by_batch(self) -> Array:
-        return statistics_of(
-            self.batch_sketch, len(self.groups.batch_keys), are_dates=scalars.is_date(self.kind)
-        )
-
-    @property
-    def statistics_by_group(self) -> Array:
-        return statistics_of(
-            self.sketch, len(self.groups.keys), are_dates=scalars.is_date(self.kind)
-        )
+    def figures_in(self, segments: Keys) -> Array:
+        """Those of its numbers, by batch and segment."""
+        found = of_sketch(self.sketch, len(self.groups.keys), are_dates=scalars.is_date(self.kind))
+        return self.groups.in_table(found, segments, blank())
 
     @cached_property
     def has_few_values(self) -> bool:
@@ -262,49 +271,34 @@ class Stack:
     def _by_batch(self, by_group: Array) -> Array:
         return bincount(self.groups.batches, by_group, len(self.groups.batch_keys))
 
-    def _whole_batches(self) -> tuple[Column, Array, Array]:
-        """The values of each batch over all its segments, their batches, and which are exact."""
-        if self.is_numbers:
-            sketch = self.batch_sketch
-            numbers = Numbers(str(self.kind), self.highs(sketch), None, 1, self.zone, sketch.counts)
-            return numbers, sketch.segments, sketch.shifts == 0
-        column, groups = self.entries
-        assert isinstance(column, Labels)
-        assert column.weights is not None
-        cells = Cells(groups, column.codes, column.weights).take(column.is_present())
-        batches, codes, counts = cells.in_segments(self.groups.batches)
-        labels = Labels(self.kind, column.labels, codes, counts)
-        return labels, batches, codes < len(self.listing[0])
-
     def _commonest(self, axis: Commonest) -> Histogram:
-        keys = self.groups.batch_keys
-        column, batches, is_exact = self._whole_batches()
-        rows = column.weights
-        assert rows is not None
-        bounds = batches.searchsorted(np.arange(len(keys) + 1))
-        counts = np.zeros((len(keys), len(axis)), np.int64)
-        most, others, watched, nulls = counts.T  # views, which fill in the counts
+        """Of each batch over all its segments."""
+        keys, (column, groups) = self.groups.batch_keys, self.entries
+        batches, bins = self.groups.batches[groups], axis.index(column)
+        counts = bincount(batches * len(axis) + bins, column.weights, len(keys) * len(axis))
+        counts = counts.reshape(len(keys), len(axis))
 
-        # No value in a bucket has more rows than the commonest that the batch has hidden.
-        hidden = np.zeros(len(keys), np.int64)
-        hidden[self._places] = [each.commonest_hidden for each in self._held.values()]
-        ties = np.where(is_exact, rows, np.minimum(rows, hidden.take(batches)))
-        if axis.skipped:
-            is_watched = are_among(axis.values.index(column), np.array(axis.skipped))
-            watched += sums_between(rows * is_watched, bounds)
-            ties[is_watched] = 0
-        np.maximum.at(most, batches, ties)
-        present = sums_between(rows, bounds)
-        others += present - watched - most
-        nulls += self._by_batch(self.nulls)
+        # A bucket or a pool is no value. The commonest that those hide is known by its rows alone.
+        if isinstance(column, Labels):
+            chosen = ((column.codes < len(self.listing[0])) & (bins == 0)).nonzero()[0]
+        else:
+            chosen = ((self.sketch.shifts == 0) & (bins[: len(self.sketch)] == 0)).nonzero()[0]
+        values = column.codes if isinstance(column, Labels) else column.as_numbers().array
+        _, firsts, codes = np.unique(values[chosen], return_index=True, return_inverse=True)
+        assert column.weights is not None
+        cells = Cells.of(batches[chosen], codes, column.weights[chosen])
+        most = np.zeros(len(keys), np.int64)
+        most[self._places] = [each.commonest_hidden for each in self._held.values()]
+        np.maximum.at(most, cells.segments, cells.counts)
+        counts[:, :2] = np.column_stack([most, counts[:, 0] - most]).clip(0, counts[:, :1])
 
-        top = {}
-        is_telling = (most / np.maximum(present, 1) > axis.floor) & (most > 1)
-        if is_telling.any():
-            is_top = is_telling[batches] & (ties == most[batches]) & is_exact
-            for at in is_top.nonzero()[0][::-1].tolist():
-                value = column.take(slice(at, at + 1)).example()
-                top[keys[batches[at]]] = Counter({value: int(ties[at])})
+        is_telling = (most > axis.floor * counts[:, : axis.missing].sum(axis=1)) & (most > 1)
+        top = {
+            keys[batch]: Counter({column.take(chosen[firsts[[code]]]).example(): int(rows)})
+            for batch, code, rows in zip(
+                *cells.take(cells.counts == (most * is_telling)[cells.segments]), strict=True
+            )
+        }
         return Histogram(keys, axis, counts, top)
 
     def _shapes(self, axis: Shapes) -> Histogram:

@@ -1,187 +1,128 @@
-"""When a history's slices were, and when a new batch is beside them."""
+"""When a history's slices and a new batch were, and what the feed has a habit of."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._constants import INCIDENT_SHARE, OFTEN, RECENT_SLICES, SIZE_GAP
+from .._constants import INCIDENT_SHARE, SIZE_GAP, SPELLS
 from .._summaries.batch import BatchSummary
 from .._values.kernels import Array
 from .keys import SHORT_DAY, position, steps_between
 
 UNKNOWN = -1
 
-
-def day_of_month(date: pd.Timestamp) -> int:
-    """The last is 0, however long its month is."""
-    return 0 if date.is_month_end else date.day
-
-
-def _hour(date: pd.Timestamp) -> int:
-    return date.hour
-
-
-def _weekday(date: pd.Timestamp) -> int:
-    return date.day_of_week
-
-
 CalendarPart = Callable[[pd.Timestamp], int]
-_CYCLES: Mapping[CalendarPart, pd.Timedelta] = {
-    _hour: SHORT_DAY,
-    _weekday: SHORT_DAY + pd.Timedelta(days=6),
-    day_of_month: SHORT_DAY + pd.Timedelta(days=27),
+Batches = Sequence[BatchSummary | None]
+"""None stands for rows of which nothing is known, such as several batches together."""
+
+_CYCLES: dict[CalendarPart, pd.Timedelta] = {
+    lambda date: date.hour: SHORT_DAY,
+    lambda date: date.day_of_week: SHORT_DAY + pd.Timedelta(days=6),
+    lambda date: 0 if date.is_month_end else date.day: SHORT_DAY + pd.Timedelta(days=27),
 }
-"""The least time in which each part of the calendar comes round."""
-
-
-class Season(NamedTuple):
-    """Kinds of batch, such as the weekdays: that of each slice, and that of each new batch."""
-
-    past: Array
-    new: Array
-    is_monthly: bool = False
+"""Each part of the calendar, and the least time in which it comes round."""
+HOUR, WEEKDAY, DAY_OF_MONTH = _CYCLES
 
 
 class Timeline(NamedTuple):
-    past: Array
-    """The time of each slice, in usual steps. The last is 0."""
-    new: Array
-    """That of each new batch, or NaN."""
-    seasons: Sequence[Season]
-    precedents: Array
-    """For each new batch, a slice of its hour or weekday that it may be like; else UNKNOWN."""
-    accepted: Array
-    """Whether the user accepted each slice's change."""
+    """Its arrays have the slices first, and then the other batches."""
+
+    slices: Sequence[BatchSummary]
+    times: Array
+    """In usual steps, from the last slice. NaN where that is unknown."""
+    seasons: Sequence[Array]
+    """Kinds of batch that come round, such as the weekdays."""
+    slots: Array
+    """The hour or, in a daily feed, the weekday."""
 
     @classmethod
-    def of(cls, slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> "Timeline":
-        """None stands for rows of which nothing is known, such as several batches together."""
-        seasons = [
-            Season(_kinds(slices, part), _kinds(new, part), is_monthly=part is day_of_month)
-            for part in _calendar_parts(slices)
-        ]
-        has_dates = (any(x and x.date is not None for x in side) for side in (slices, new))
-        if not all(has_dates):
-            seasons.insert(0, _by_size(slices, new))
-        seasons = [season for season in seasons if _comes_round(season.past)]
-        accepted = np.array([batch.is_accepted for batch in slices], dtype=bool)
-        return cls(*_times(slices, new), seasons, _precedents(slices, new), accepted)
+    def of(cls, slices: Sequence[BatchSummary], others: Batches) -> "Timeline":
+        batches = [*slices, *others]
+        steps = steps_between(x.date for x in slices)
+        step, span = min(steps, default=pd.Timedelta.max), sum(steps, pd.Timedelta(0))
+        # The weekday that starts a month says nothing, and nor does that of two days' hours.
+        seasons = [kinds(batches, part) for part, cycle in _CYCLES.items() if step < cycle <= span]
+        if not steps or not any(x and x.date is not None for x in others):
+            seasons.insert(0, _by_size(batches, len(slices)))
+        slots = kinds(batches, HOUR if step < SHORT_DAY else WEEKDAY)
+        return cls(
+            slices,
+            _times(batches, len(slices)),
+            [season for season in seasons if _comes_round(season[: len(slices)])],
+            np.where(step < 2 * SHORT_DAY, slots, UNKNOWN),
+        )
+
+    def last_in_slot(self, batch: int) -> Array:
+        """The last two slices of its hour or weekday, or as many as there are."""
+        slots = self.slots[: len(self.slices)]
+        return np.flatnonzero((slots == self.slots[batch]) & (slots != UNKNOWN))[-2:]
 
 
-def _least_step(slices: Sequence[BatchSummary]) -> pd.Timedelta | None:
-    return min(steps_between(batch.date for batch in slices), default=None)
+def kinds(batches: Batches, part: CalendarPart) -> Array:
+    return np.array([part(x.date) if x and x.date is not None else UNKNOWN for x in batches], int)
 
 
-def _calendar_parts(slices: Sequence[BatchSummary]) -> list[CalendarPart]:
-    """Those whose cycle may hold several batches. The weekday that starts a month says nothing."""
-    step = _least_step(slices)
-    return [part for part, cycle in _CYCLES.items() if step is not None and step < cycle]
+def _comes_round(season: Array) -> bool:
+    sizes = np.unique(season[season != UNKNOWN], return_counts=True)[1]
+    return len(sizes) > 1 and bool(np.median(sizes) >= 2)
 
 
-def _precedents(slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> Array:
-    """The latest of a batch's kind, if it is the only one or the user has accepted any."""
-    found = np.full(len(new), UNKNOWN)
-    for at, alike in enumerate(_of_its_kind(slices, new)):
-        if len(alike) == 1 or any(slices[place].is_accepted for place in alike):
-            found[at] = alike[-1]
-    return found
+def _by_size(batches: Batches, slices: int) -> Array:
+    """Without a date, a weekend is told by its size. Kinds part where no slice lies between."""
+    sizes = np.log1p([x.rows.sum() if x else np.nan for x in batches])
+    ordered = np.sort(sizes[:slices])
+    least = max(2, slices * INCIDENT_SHARE - 1)
+    cuts = [0]
+    for cut in (np.diff(ordered) > np.log(SIZE_GAP)).nonzero()[0] + 1:
+        if min(cut - cuts[-1], slices - cut) >= least:
+            cuts.append(cut)
+    borders = np.array([ordered[cut - 1 : cut + 1].mean() for cut in cuts[1:]])
+    return np.where(np.isnan(sizes), UNKNOWN, borders.searchsorted(sizes))
 
 
-def _of_its_kind(
-    slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]
-) -> list[list[int]]:
-    """For each new batch, the slices of its hour or, in a daily feed, of its weekday."""
-    step = _least_step(slices)
-    if step is None or step >= 2 * SHORT_DAY:
-        return [[] for _ in new]
-    part = _hour if step < SHORT_DAY else _weekday
-    kinds = _kinds(slices, part)
-    return [
-        ((kinds == kind) & (kind != UNKNOWN)).nonzero()[0].tolist() for kind in _kinds(new, part)
-    ]
+def _times(batches: Batches, slices: int) -> Array:
+    """By their dates or numbers. A slice with only a name comes a step after the one before."""
+    places = [batch and position(batch) for batch in batches]
+    units = Counter(place[0] for place in places[:slices] if place)
+    unit = max(units, key=units.__getitem__, default=None)
+    times = np.array([x[1] if x and x[0] == unit else np.nan for x in places], float)
+    gaps = np.diff(np.unique(times[:slices][np.isfinite(times[:slices])]))
+    times /= np.sort(gaps)[(len(gaps) - 1) // 2] if len(gaps) else np.nan
+    first = np.isfinite(times[:slices]).argmax()
+    for place in (~np.isfinite(times[:slices])).nonzero()[0]:
+        times[place] = times[place - 1] + 1 if place else np.nan_to_num(times[first]) - first
+    return np.asarray(times - times[slices - 1])
 
 
 def is_usual(
     slices: Sequence[BatchSummary],
-    happened: Array,
-    batches: Sequence[BatchSummary],
-    *,
-    once_a_run: bool = False,
-) -> Array:
-    """For each batch, whether something that `happened` in some slices is usual for it.
+    happened: Sequence[bool],
+    batch: BatchSummary | None = None,
+    lasts_from: int | None = None,
+) -> bool:
+    """Whether something that `happened` in some slices, such as being empty, may happen next.
 
-    It is if it often happens at that hour or on that day, or else too often to be an incident,
-    or ever since a slice that was accepted: in every slice, or in every one of its kind.
+    It may as the habit of the batch's hour or weekday, or where it comes in spells. Given
+    `lasts_from`, it may also go on once it was accepted, or has gone on for so many slices.
     """
+    latest = [*happened[::-1], False].index(False)  # the length of the present spell
+    was_accepted = any(x.is_accepted for x in slices[len(slices) - latest :])
+    if lasts_from and (latest >= lasts_from or was_accepted):
+        return True
 
-    def goes_on(places: Sequence[int]) -> bool:
-        return any(slices[at].is_accepted for at in takewhile(happened.__getitem__, places[::-1]))
-
-    usual = np.array([*map(goes_on, _of_its_kind(slices, batches))], dtype=bool)
-    usual |= goes_on(range(len(slices)))
-    unexplained = happened.copy()
-    for part in _calendar_parts(slices):
-        kinds = _kinds(slices, part)
-        if _comes_round(kinds):
-            times, all_times = (np.bincount(kinds + 1, x) for x in (happened, None))
-            often = (times >= RECENT_SLICES) & (times >= OFTEN * all_times)
-            often |= (times == all_times) & (times > 1)
-            habits = np.setdiff1d(often.nonzero()[0] - 1, [UNKNOWN])
-            usual |= np.isin(_kinds(batches, part), habits)
-            unexplained &= ~np.isin(kinds, habits)
-    if once_a_run:
-        unexplained[1:] &= ~unexplained[:-1].copy()
-    return np.asarray(usual | (unexplained.sum() > INCIDENT_SHARE * len(slices)))
-
-
-def _kinds(batches: Sequence[BatchSummary | None], part: CalendarPart) -> Array:
-    return np.array([part(x.date) if x and x.date is not None else UNKNOWN for x in batches], int)
-
-
-def _comes_round(kinds: Array) -> bool:
-    sizes = np.unique(kinds[kinds != UNKNOWN], return_counts=True)[1]
-    return len(sizes) > 1 and bool(np.median(sizes) >= 2)
-
-
-def _by_size(slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]) -> Season:
-    """Without a date, a weekend is told by its size. Kinds part where no slice lies between."""
-    sizes = np.log1p([batch.rows.sum() for batch in slices])
-    ordered = np.sort(sizes)
-    least = max(2, len(ordered) * INCIDENT_SHARE - 1)
-    cuts = [0]
-    for at in (np.diff(ordered) > np.log(SIZE_GAP)).nonzero()[0] + 1:
-        if min(at - cuts[-1], len(ordered) - at) >= least:
-            cuts.append(at)
-    kinds = ordered[cuts[1:]].searchsorted(sizes, "right")
-
-    def kind_of_nearest(batch: BatchSummary) -> int:
-        return int(kinds[abs(sizes - np.log1p(batch.rows.sum())).argmin()])
-
-    return Season(kinds, np.array([kind_of_nearest(x) if x else UNKNOWN for x in new], int))
-
-
-def _times(
-    slices: Sequence[BatchSummary], new: Sequence[BatchSummary | None]
-) -> tuple[Array, Array]:
-    """By their dates or numbers. A slice with only a name comes a step after the one before."""
-    units = Counter(place[0] for place in map(position, slices) if place)
-    unit = max(units, key=units.__getitem__, default=None)
-
-    def numbers(batches: Sequence[BatchSummary | None]) -> Array:
-        places = (batch and position(batch) for batch in batches)
-        return np.array([x[1] if x and x[0] == unit else np.nan for x in places], float)
-
-    past = numbers(slices)
-    gaps = np.diff(np.unique(past[np.isfinite(past)]))
-    if not len(gaps):
-        return np.arange(1.0 - len(slices), 1), np.full(len(new), np.nan)
-    step = np.sort(gaps)[(len(gaps) - 1) // 2]
-    order = np.arange(len(past))
-    placed = np.isfinite(past).nonzero()[0]
-    last_placed = placed[(placed.searchsorted(order, "right") - 1).clip(0)]  # or else the first
-    times = past[last_placed] / step + (order - last_placed)
-    return times - times[-1], numbers(new) / step - times[-1]
+    earlier = np.array(happened[: len(slices) - latest], bool)
+    if batch and batch.date is not None:
+        timeline = Timeline.of(slices, [batch])
+        alike = timeline.last_in_slot(-1).tolist()
+        between = happened[slice(*[*alike, None, None][:2])]
+        if alike and all(happened[place] for place in alike) and not all(between):
+            return True
+        slots = timeline.slots[: len(earlier)] + 1
+        times, all_times = np.bincount(slots, earlier), np.bincount(slots)
+        earlier &= ~((times > np.maximum(all_times / 2, 1))[slots] & (slots > 0))  # other habits
+    spells = [len(list(spell)) for did, spell in groupby(earlier) if did]
+    return len(spells) >= SPELLS and bool(lasts_from or latest < max(spells))

@@ -9,16 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._bins.auxiliary import Clock, Commonest, Era
+from .._bins.auxiliary import Clock, Commonest, Era, Tiny
 from .._bins.axes import Axis, Categories, Edges, Key, Presence
 from .._bins.binning import Spec
 from .._bins.density import Density
-from .._bins.histogram import BySegment
+from .._bins.histogram import BySegment, Keys
 from .._bins.listed import Listed, Listing
 from .._bins.quantiles import given_edges
+from .._constants import GROSS_FACTOR
 from .._history import edges, moving
 from .._history.categories import LabelFitter
 from .._history.history import History
+from .._history.series import median
 from .._history.stack import Stack
 from .._sources.plan import POOLED, VALUES
 from .._summaries.columns import ColumnSummary, ValueSummary
@@ -37,6 +39,7 @@ from .expected import (
     FORMATS,
     GIVEN,
     SHAPES,
+    TINY,
     Expected,
     ExpectedColumn,
 )
@@ -163,13 +166,7 @@ def derive_column(history: History, name: Hashable, wanted: str | None = None) -
         axes = {VALUES: BySegment(own), POOLED: axis}
         slices[POOLED] = history.by_batch_and_segment(whole.counts)
     for binning, each in fitter.binnings(axis, whole.counts.sum(axis=0), moves).items():
-        counted = stack.histogram(each, with_labels=False)
-        axes[binning] = each
-        slices[binning] = (
-            history.by_batch_and_segment(counted.counts)
-            if counted.keys is history.groups.keys
-            else counted.counts[:, np.newaxis]
-        )
+        axes[binning], slices[binning] = each, _in_slices(stack, each, history.segments)
     return replace(
         ExpectedColumn.of_slices(history.segments, axes, slices),
         spec=spec,
@@ -179,6 +176,30 @@ def derive_column(history: History, name: Hashable, wanted: str | None = None) -
         stack=stack,
         fixed=[binning for binning in (VALUES, POOLED) if binning in axes and is_fixed],
     )
+
+
+def _in_slices(stack: Stack, axis: Axis | BySegment, segments: Keys) -> Array:
+    """Its counts by batch, segment and bin. Some binnings take all the segments together."""
+    counted = stack.histogram(axis, with_labels=False)
+    if counted.keys is stack.groups.keys:
+        return stack.groups.in_table(counted.counts, segments)
+    return counted.counts[:, np.newaxis]
+
+
+def with_older(column: ExpectedColumn, name: Hashable, longer: History) -> ExpectedColumn:
+    """With the first batches of a longer history before its slices, counted on the same bins."""
+    own = column.stack
+    if own is None or own.kind is None:
+        return column
+    stack, _ = _stack(longer, name, _SAME_FAMILY.get(own.kind, own.kind))
+    if stack.is_numbers != own.is_numbers:
+        return column
+    slices = {}
+    for binning, axis in column.axes(for_verdict=True).items():
+        recent = column.slices[binning]
+        older = _in_slices(stack, axis, column.histogram.keys)[: -len(recent)]
+        slices[binning] = np.concatenate([older, recent])
+    return replace(column, slices=slices, stack=stack)
 
 
 def fixed_axis(spec: Spec, zone: str | None = None, *, whole: bool = False) -> Axis | None:
@@ -216,15 +237,15 @@ def _movement(history: History, stack: Stack, whole: _Bins) -> moving.Movement |
     counts = history.by_batch_and_segment(whole.counts).sum(axis=1)[:, : axis.missing]
     if isinstance(axis, Categories):
         new_labels = moving.of_labels(counts[counts.any(axis=1), : axis.named])
-        return new_labels or moving.of_one_value(counts, stack.distinct)
+        return new_labels or moving.of_one_value(counts, stack.figures["distinct"])
     if not isinstance(axis, Edges):
         return None
-    if axis.kind == scalars.NUMBER:
-        is_whole = stack.of_each_batch(lambda numbers: numbers.is_whole).astype(bool)
-        if date_part := moving.of_calendar(history.days, stack.batch_sketch, is_whole):
-            return date_part
+    if axis.kind == scalars.NUMBER and (
+        part := moving.of_calendar(history.batches, history.calendars, stack.numbers)
+    ):
+        return part
     trend = moving.of_numbers(axis, counts, float(stack.sketch.highs.max()))
-    return trend or moving.of_one_value(counts, stack.distinct)
+    return trend or moving.of_one_value(counts, stack.figures["distinct"])
 
 
 def _commonest(axis: Axis, counts: Array, moves: moving.Movement | None) -> Commonest:
@@ -234,7 +255,7 @@ def _commonest(axis: Axis, counts: Array, moves: moving.Movement | None) -> Comm
 
 def _split(history: History, groups: Array) -> Iterator[tuple[Key, Array]]:
     """Each segment, and the places of its entries, given their groups."""
-    segments = history.segment_of_group[groups]
+    segments = history.groups.places_among(history.segments)[groups]
     order = segments.argsort(kind="stable")
     bounds = segments[order].searchsorted(np.arange(len(history.segments) + 1)).tolist()
     for key, (start, stop) in zip(history.segments, pairwise(bounds), strict=True):
@@ -305,6 +326,9 @@ class _NumberBins:
         binnings: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
         if self._spec is None and not moves and (codes := edges.codes(stack, self._all_values)):
             binnings[EACH_CODE] = codes
+        smallest = median(stack.figures["smallest"][:, np.newaxis]).item() / GROSS_FACTOR
+        if stack.kind == scalars.NUMBER and smallest > 0 and not moves:
+            binnings[TINY] = Tiny(smallest)
         if scalars.is_date(stack.kind):
             order = tabulate(stack.highs(stack.sketch), stack.sketch.counts)
             binnings[ERA] = Era.fit(order, str(stack.kind), stack.zone)

@@ -27,7 +27,7 @@ from .._values.kernels import Array
 
 # Besides VALUES, POOLED and ROUNDING, the binnings in which a column is counted.
 COMMONEST, SHAPES, FORMATS, ERA, CLOCK = "commonest", "shapes", "formats", "era", "clock"
-EACH_CODE = "codes"
+EACH_CODE, TINY = "codes", "tiny"
 
 GIVEN = "given"
 """In a history's batches, the counts on the user's own bins."""

@@ -2,7 +2,7 @@
 
 import numbers
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -18,7 +18,6 @@ from .._constants import FAR_YEARS, KEPT_SLICES, MOST_SEGMENTS, NEAR_DAYS, STRAY
 from .._history.history import History
 from .._history.keys import as_batch_key, position, steps_between
 from .._sources import groups
-from .._sources.calendar import Spans
 from .._sources.dates import as_date
 from .._sources.plan import Axes, Counts, Plan, Slicing
 from .._sources.renamed import refuse_renamed
@@ -58,7 +57,9 @@ def learn(rows: Source, history: History) -> Expected:
     batches = _without_strays(batches, history.over)
     dates = {batch.date for batch in batches}
     spans = {label: span for label, span in counts.spans.items() if label in dates}
-    slices = [batch.for_storage() for batch in batches] + _empty_slices(history.over, spans)
+    slices = [batch.for_storage() for batch in batches]
+    if history.over.calendar and spans:
+        slices += empty_slices(history.over.calendar.all_slices(spans), spans)
     slices = _in_order(slices, rows, history.over)
     history = replace(history, columns=columns, slices=slices, keep=max(len(slices), KEPT_SLICES))
     return derive(history.within_limits(), Expected({}, weighed=bool(rows.weighing)))
@@ -101,16 +102,13 @@ def _without_strays(batches: list[BatchSummary], over: Slicing) -> list[BatchSum
     return [x for x in batches if x.date is None or dates[first] <= x.date <= dates[last]]
 
 
-def _empty_slices(over: Slicing, spans: Spans) -> list[BatchSummary]:
+def empty_slices(labels: Sequence[Any], held: Collection[Any]) -> list[BatchSummary]:
     """The slices of a calendar that the rows span but leave empty.
 
     A gap that is longer than all the rest is a time that the user left out, and so is unknown.
     """
-    if over.calendar is None or not spans:
-        return []
-    labels = over.calendar.all_slices(spans)
-    runs = [list(run) for is_held, run in groupby(labels, spans.__contains__) if not is_held]
-    gaps = [run for run in runs if len(run) <= len(spans)]
+    runs = [list(run) for is_held, run in groupby(labels, held.__contains__) if not is_held]
+    gaps = [run for run in runs if len(run) <= len(held)]
     return [BatchSummary.empty(label, label) for gap in gaps for label in gap]
 
 

@@ -19,7 +19,7 @@ def report(findings: Findings) -> dict[str, Any]:
         "batch": [
             messages.line(findings, finding)
             for finding in findings.failures
-            if any(alarm.is_of_batch for alarm in finding.failures)
+            if any(alarm.signal.is_of_batch for alarm in finding.failures)
         ],
     }
 

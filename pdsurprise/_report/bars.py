@@ -4,7 +4,7 @@ import math
 
 from .._align import Comparison
 from .._bins.axes import Categories, Role
-from .._history.usual import ordinary_range
+from .._history.series import ordinary_range
 from .._signals import changes, words
 from .._signals.words import BinRow
 from .._values import scalars

@@ -9,7 +9,6 @@ import pandas as pd
 
 from .._align import ALL
 from .._signals import words
-from .._signals.scales import Share
 from .._sources.dates import as_date
 from .._values import scalars
 from .._verdict.findings import BATCH, Cause, Finding, Findings
@@ -108,7 +107,7 @@ def _slice(findings: Findings, said: Statement) -> Any:
 
 def _rank(said: Statement) -> tuple[bool, bool, int]:
     """The batch as a whole, then what is lost or in another unit, and then the rest."""
-    is_of_batch = said.alarm is not None and said.alarm.is_of_batch and not said.is_vague
+    is_of_batch = said.alarm is not None and said.alarm.signal.is_of_batch and not said.is_vague
     is_plain = not said.alarm or said.factor or said.is_of_absence or said.topic == "nulls"
     rank = said.alarm.rank if said.alarm and (is_of_batch or not is_plain) else 0
     return not is_of_batch or said.topic == RELATIONS, not is_plain and not is_of_batch, rank
@@ -116,14 +115,14 @@ def _rank(said: Statement) -> tuple[bool, bool, int]:
 
 def _causes_only(statements: Sequence[Statement], findings: Findings) -> list[Statement]:
     """Of one batch or slice, those that no other fault of it may explain."""
-    of_batch = {x.topic: x for x in statements if x.alarm and x.alarm.is_of_batch}
+    of_batch = {x.topic: x for x in statements if x.alarm and x.alarm.signal.is_of_batch}
     rows = of_batch.get("rows")
     has_extra_rows = rows is not None and rows.change > 0
     # Rows that lose a column's values to nulls or to one value come to repeat one another.
     lost = max((x.change for x in statements if x.signal in ("nulls", *ONE_VALUE)), default=0)
     for topic in ("stale",) if has_extra_rows else ("stale", "repeats"):
         alarm = of_batch[topic].alarm if topic in of_batch else None
-        if alarm and isinstance(alarm.signal.scale, Share) and alarm.change <= lost:
+        if alarm and alarm.is_share and alarm.change <= lost:
             del of_batch[topic]
 
     side_effects = {signal for topic in of_batch for signal in _SIDE_EFFECTS.get(topic, ())}
@@ -135,7 +134,7 @@ def _causes_only(statements: Sequence[Statement], findings: Findings) -> list[St
     def follows(said: Statement) -> bool:
         if said.alarm and said.topic == RELATIONS:
             # Relations outlast a random loss of rows, but not that of some values or hours.
-            pair = said.alarm.reading.comparison
+            pair = said.alarm.subject
             return bool({pair.column, pair.partner} & failing) or (has_wrong_rows and has_absences)
         if said.topic in ("stale", "repeats"):
             return said.topic not in of_batch or (said.topic == "repeats" and has_extra_rows)
@@ -146,7 +145,7 @@ def _causes_only(statements: Sequence[Statement], findings: Findings) -> list[St
 
     causes = [said for said in statements if not follows(said) and said is not rows]
     if rows and rows.alarm:
-        reading, detail = rows.alarm.reading, ""
+        reading, detail = rows.alarm, ""
         if has_extra_rows and "repeats" in of_batch:
             detail = of_batch["repeats"].text
         elif findings.clues.may_be_several and reading.observed > _SEVERAL_BATCHES * reading.most:
@@ -245,7 +244,7 @@ def _share_a_line(events: list[_Event], other: _Event) -> bool:
     if (first.topic, events[0].groups) != (second.topic, other.groups):
         return False
     if first.alarm and second.alarm and first.topic == "nulls":
-        shares = first.alarm.reading.observed, second.alarm.reading.observed
+        shares = first.alarm.observed, second.alarm.observed
         return _are_one_event(first, second) and math.isclose(*shares, rel_tol=_SAME_NULLS)
     return _of_several_columns([first]) == _of_several_columns([second])
 
@@ -257,7 +256,7 @@ def _of_several_columns(statements: Sequence[Statement]) -> str:
     if first.topic != "nulls" or not first.alarm:
         return first.text
     # The range of their shares, beside a usual range that holds each one's.
-    readings = [said.alarm.reading for said in statements if said.alarm]
+    readings = [said.alarm for said in statements if said.alarm]
     shares = [reading.observed for reading in readings]
     together = readings[0]._replace(
         expected=max(reading.expected for reading in readings),

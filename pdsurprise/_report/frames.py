@@ -1,6 +1,5 @@
 """A report's tables, as records and as DataFrames."""
 
-import math
 from collections.abc import Container, Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +9,8 @@ from .._align import ALL, make_index
 from .._align.indexes import needs_objects
 from .._bins.axes import Key
 from .._signals import words
-from .._verdict.findings import BATCH, Finding, Findings, Judged
+from .._signals.signal import Reading
+from .._verdict.findings import BATCH, Finding, Findings
 from . import messages, summary
 from .intervals import intervals_of
 from .summary import Band
@@ -93,51 +93,25 @@ def signals(findings: Findings) -> pd.DataFrame:
 
 def signal_rows(findings: Findings, *, only_moved: bool) -> tuple[list[Key], list[SignalRow]]:
     """The group of each signal and its row, failures first."""
-    found = [
-        (finding.key, _row_of_fault(finding))
-        for finding in findings.worst_first
-        if finding.fault and (finding.warning or not finding.passed)
-    ]
-    for judged in findings.evidence.worst_first(only_moved=only_moved):
-        found.append((judged.reading.key, _row_of_reading(judged)))
-    found.sort(key=lambda pair: pair[1].passed)
-    return labelled(findings, [key for key, _ in found]), [row for _, row in found]
+    readings = list(findings.table.worst_first(only_moved=only_moved))
+    return labelled(findings, [x.key for x in readings]), [*map(_row_of_reading, readings)]
 
 
-def _row_of_fault(finding: Finding) -> SignalRow:
-    """A column that couldn't be measured has no reading, so its rows stand for one."""
-    return SignalRow(
-        column=finding.column,
-        signal=finding.fault,
-        value="",
-        observed=finding.rows,
-        expected=finding.reference_rows,
-        least=math.nan,
-        most=math.nan,
-        passed=finding.passed,
-        band=summary.band(finding).value,
-        low=math.nan,
-        high=math.nan,
-        message=finding.note,
-    )
-
-
-def _row_of_reading(judged: Judged) -> SignalRow:
-    reading = judged.reading
-    band = Band.of(passed=judged.passed, has_moved=judged.is_amber)
+def _row_of_reading(reading: Reading) -> SignalRow:
+    band = Band.of(passed=reading.passed, has_moved=reading.is_amber)
     return SignalRow(
         column=reading.column,
-        signal=judged.signal.name,
-        value=judged.signal.value(reading, judged.passed),
+        signal=reading.signal.name,
+        value=reading.value,
         observed=reading.observed,
         expected=reading.expected,
         least=reading.least,
         most=reading.most,
-        passed=judged.passed,
+        passed=reading.passed,
         band=band.value,
         low=reading.low,
         high=reading.high,
-        message="" if band is Band.GREEN else judged.sentence,
+        message="" if band is Band.GREEN else reading.sentence,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from .._signals.columns import PSI
+from .._signals.of_bins import SCORE
 from .._values import scalars
 from .._verdict.findings import BATCH, Clues, Finding, Findings, plainest
 from . import events, summary
@@ -67,7 +67,7 @@ def note(findings: Findings, finding: Finding) -> str:
     """What a row of the table doesn't tell by its numbers."""
     if finding.passed:
         return _note_on_a_pass(findings, finding)
-    if finding.has_threshold and {alarm.signal for alarm in finding.failures} == {PSI}:
+    if finding.has_threshold and {alarm.signal for alarm in finding.failures} == {SCORE}:
         return finding.note  # the row shows both the PSI and the threshold
     return _stated(findings, finding)
 
@@ -79,7 +79,7 @@ def _note_on_a_pass(findings: Findings, finding: Finding) -> str:
         remark = f"passes by your threshold, though {plainest(waived).sentence}"
         return summary.clauses(finding.note, remark)
     if finding.alarms and not finding.has_threshold:
-        amber = plainest(finding.alarms)
+        amber = plainest([x for x in finding.alarms if x.remark] or finding.alarms)
         name = f"{amber.signal.name}: " if finding.column is BATCH else ""
         return summary.clauses(name + amber.sentence, finding.note)
     return finding.note

@@ -7,7 +7,7 @@ import numpy as np
 from .._bins.axes import Categories
 from .._constants import LEAST_SLICES
 from .._history.history import History
-from .._history.usual import ordinary_range
+from .._history.series import ordinary_range
 from .._reference.expected import RELATIONS, REPEATS, Expected, ExpectedColumn
 from .._signals.words import between, percent
 from .._sources.plan import VALUES

@@ -11,9 +11,9 @@ from .._align import Comparison
 from .._bins.axes import Categories, Digest
 from .._constants import MANY_SINGLES, WILD
 from .._signals import words
-from .._signals.scales import Share
+from .._signals.signal import Reading
 from .._values import errors, scalars, spelling
-from .._verdict.findings import BATCH, Cause, Clues, Finding, Judged, Shift, plainest
+from .._verdict.findings import BATCH, Cause, Clues, Finding, Shift, plainest
 from . import summary
 
 VALUES, RELATIONS = "values", "relations"
@@ -32,7 +32,7 @@ class Statement(NamedTuple):
     topic: str
     """The same in each slice of one event: VALUES, RELATIONS or the name of a signal."""
     text: str
-    alarm: Judged | None = None
+    alarm: Reading | None = None
     is_vague: bool = False
     """Whether lost rows or values could be its whole cause."""
     is_of_absence: bool = False
@@ -62,7 +62,7 @@ class Statement(NamedTuple):
 
 def statements_of(finding: Finding, clues: Clues) -> list[Statement]:
     """One of its nulls, one of its values, and one for each signal of the whole batch."""
-    by_topic: dict[str, list[Judged]] = {}
+    by_topic: dict[str, list[Reading]] = {}
     for alarm in finding.failures:
         by_topic.setdefault(_topic(alarm, finding), []).append(alarm)
     found = []
@@ -84,11 +84,11 @@ def statements_of(finding: Finding, clues: Clues) -> list[Statement]:
     return found
 
 
-def _topic(alarm: Judged, finding: Finding) -> str:
-    if alarm.signal.names_its_columns:
+def _topic(alarm: Reading, finding: Finding) -> str:
+    if alarm.is_of_pair:
         return RELATIONS
     is_apart = alarm.signal.name == "nulls" and not _is_above_threshold(finding)
-    return alarm.signal.name if alarm.is_of_batch or is_apart else VALUES
+    return alarm.signal.name if alarm.signal.is_of_batch or is_apart else VALUES
 
 
 def _is_above_threshold(finding: Finding) -> bool:
@@ -108,8 +108,8 @@ def _of_values(said: Statement, clues: Clues) -> Statement:
         )
 
     # A share that has no more rows than usual grew only because other rows were lost.
-    kept, reading = clues.kept.get(finding.key[-1:], 1), lead.reading
-    if isinstance(lead.signal.scale, Share) and lead.change > 0 and kept < 1:
+    kept, reading = clues.kept.get(finding.key[-1:], 1), lead
+    if lead.is_share and lead.change > 0 and kept < 1:
         usual = _USUAL_ROWS_MARGIN * np.fmax(reading.most, reading.expected)
         said = said._replace(is_vague=said.signal == "cap" or reading.observed * kept <= usual)
     gone = finding.what_is_gone()
@@ -129,10 +129,10 @@ def _of_values(said: Statement, clues: Clues) -> Statement:
     return said._replace(text=summary.clauses(said.text, detail))
 
 
-def _is_another_unit(shift: Shift, lead: Judged, finding: Finding) -> bool:
+def _is_another_unit(shift: Shift, lead: Reading, finding: Finding) -> bool:
     """A modest factor may be the day's own, or the mere trace of some wrong rows."""
     name, size = lead.signal.name, max(abs(shift.factor), 1 / abs(shift.factor or 1))
-    if not shift.factor or (name in ONE_VALUE and lead.reading.observed >= 0.5):
+    if not shift.factor or (name in ONE_VALUE and lead.observed >= 0.5):
         return False
     if name in ("level", "psi") or (name == "far" and lead.change >= 0.5) or shift.factor < 0:
         return True

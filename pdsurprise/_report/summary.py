@@ -40,7 +40,7 @@ def has_history(finding: Finding) -> bool:
     """Whether a history tells what is usual for this finding."""
     if finding.comparison and finding.comparison.past is not None:
         return True
-    return any(not math.isnan(alarm.reading.most) for alarm in finding.alarms)
+    return any(not math.isnan(alarm.most) for alarm in finding.alarms)
 
 
 def clipped(names: list[str], longest: int) -> list[str]:

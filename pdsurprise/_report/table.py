@@ -3,9 +3,9 @@
 import math
 
 from .._signals import words
-from .._signals.columns import PSI
-from .._signals.scales import Amount, Bound, Divergence, Fact, Share
-from .._verdict.findings import Finding, Findings, Judged, plainest
+from .._signals.of_bins import SCORE
+from .._signals.signal import AMOUNT, FACT, Reading
+from .._verdict.findings import Finding, Findings, plainest
 from . import summary
 
 
@@ -43,37 +43,21 @@ def _signal_cells(finding: Finding) -> tuple[str, str, str]:
     if not alarms:
         return "", "", ""
     lead = plainest(alarms)
-    if not _has_a_telling_number(lead):
-        return lead.signal.name, "", ""
-    return lead.signal.name, _number(lead, lead.reading.observed), _usual(finding, lead)
-
-
-def _has_a_telling_number(alarm: Judged) -> bool:
-    scale = alarm.signal.scale
-    if isinstance(scale, Fact):
-        return not math.isnan(alarm.reading.most)
     # A lag counts from the usual, so only its sentence makes sense.
-    is_lag = alarm.signal.name == "date" and isinstance(scale, Amount)
-    return not is_lag
+    is_lag = lead.signal.name == "date" and lead.signal.scale == AMOUNT
+    if is_lag or (lead.signal.scale == FACT and math.isnan(lead.most)):
+        return lead.signal.name, "", ""
+    usual = words.between(_number(lead, lead.least), _number(lead, lead.most))
+    if lead.signal is SCORE and finding.has_threshold:
+        usual = f"up to {finding.threshold:g}"
+    elif math.isnan(lead.most):
+        usual = _number(lead, lead.expected)
+    return lead.signal.name, _number(lead, lead.observed), usual
 
 
-def _usual(finding: Finding, alarm: Judged) -> str:
-    reading = alarm.reading
-    if alarm.signal is PSI and finding.has_threshold:
-        return f"up to {finding.threshold:g}"
-    if math.isnan(reading.most):
-        return _number(alarm, reading.expected)
-    return words.between(_number(alarm, reading.least), _number(alarm, reading.most))
-
-
-def _number(alarm: Judged, number: float) -> str:
-    scale = alarm.signal.scale
-    if isinstance(scale, Share):
+def _number(alarm: Reading, number: float) -> str:
+    if alarm.is_share:
         return words.brief_percent(number)
     if alarm.signal.name == "rows":
         return summary.count(number)
-    if isinstance(scale, Amount | Bound):
-        return words.in_units(alarm.reading, number)
-    if isinstance(scale, Divergence):
-        return f"{number:.3f}"
-    return f"{number:.2f}"
+    return words.in_units(alarm, number) if alarm.signal.scale == AMOUNT else f"{number:.3f}"

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from .._signals.columns import PSI
+from .._signals.of_bins import SCORE
 from .._values import scalars
 from .._verdict.findings import Finding, Findings
 from . import messages, summary, table
@@ -56,7 +56,7 @@ def _scores(findings: Findings) -> list[str]:
     failed = [
         finding
         for finding in findings.failures
-        if not finding.has_threshold and any(alarm.signal is PSI for alarm in finding.failures)
+        if not finding.has_threshold and any(alarm.signal is SCORE for alarm in finding.failures)
     ]
     return [f"{summary.title(findings, x)}: {psi_in_full(x)}" for x in failed[:_MOST_SCORES]]
 

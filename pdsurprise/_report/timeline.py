@@ -50,7 +50,7 @@ class ScoreLines:
         self.failed_batches = {
             self._step(finding)
             for finding in findings.failures
-            if any(alarm.is_of_batch for alarm in finding.failures)
+            if any(alarm.signal.is_of_batch for alarm in finding.failures)
         }
         """The steps that failed as a whole."""
 
@@ -132,4 +132,4 @@ def _count_failures(line: dict[Key, Finding]) -> int:
 
 
 def _is_of_a_column(finding: Finding) -> bool:
-    return finding.comparison is not None or not any(x.is_of_batch for x in finding.alarms)
+    return finding.comparison is not None or not any(x.signal.is_of_batch for x in finding.alarms)

@@ -1,165 +1,294 @@
-"""The signals of a batch as a whole: its rows, its repeats and its key's time of day."""
+"""What signals read: each column's bins and, against a history, the figures of its summaries."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._align import Comparison
-from .._bins.auxiliary import Clock
-from .._bins.axes import Axis, Key, Numbered, Role
-from .._bins.histogram import Keys
-from .._bins.measures import Pair
-from .._constants import FEW_ROWS, GROSS_SHARE, REPEATS_DEVIATIONS, ROWS_CHANGE, ROWS_DEVIATIONS
-from .._history.timeline import is_usual
-from .._history.usual import ordinary_range
-from .._reference.expected import REPEATS, ROWS
+from .._align import Comparison, Layout, Margin
+from .._bins.axes import Role
+from .._bins.measures import Pair, score
+from .._constants import INCIDENT_SHARE, KEPT_ROWS, UNIQUE, WILD
+from .._history.figures import FIGURES, HIGH, LARGEST, LOW, LOWER, MIDDLE, UPPER, blank
+from .._history.history import History
+from .._history.moving import DatePart, Trend
+from .._history.series import lately, median
+from .._history.stack import Stack
+from .._reference.expected import EACH_CODE, ExpectedColumn
+from .._reference.observe import Arrival
+from .._sources.plan import VALUES
 from .._summaries.batch import BatchSummary
-from .._summaries.hashes import Repeats
+from .._values import scalars
 from .._values.kernels import Array
-from . import changes, readers, words
-from .readings import Reading, Readings, new_table
-from .scales import Count, Divergence, Fact, Share
-from .signal import Signal
-from .subjects import Batch, Sides, roles_of
-
-_REPEATS = Numbered(Repeats._fields)
+from .signal import Readings, Subject
 
 
-def _rows_and_error(batches: Sequence[BatchSummary]) -> Array:
-    rows = np.array([batch.rows.sum() for batch in batches], float)
-    return np.column_stack([rows, np.sqrt(rows)])
+class Options(Protocol):
+    """What the user asks that changes how bins are read."""
+
+    @property
+    def by_column(self) -> Mapping[Hashable, float | None]: ...
+    def given(self, *names: Hashable) -> float | None: ...
+    def leaves_out_nulls(self, column: Hashable) -> bool: ...
 
 
-def _of_slices(batch: Batch, slices: Iterable[Key]) -> Comparison:
-    return readers.named_bins(Keys(map(batch.margin, slices)), None, [])
+class Binned(NamedTuple):
+    """A column, or the mix of the segments, in some groups. Each of those gets a finding."""
+
+    bins: Comparison
+    with_nulls: Comparison
+    """The same, unless the user has left the nulls out."""
+    threshold: float | None
+    is_listed: bool
+    """Whether the table always lists it. A column over all its segments or slices is not."""
+    margin: Margin | None
+    """How its groups take all the segments together. None, if they are single segments."""
+    reference: ExpectedColumn | None
+    """None for the mix."""
+
+    @property
+    def moves(self) -> bool:
+        """Whether its values are expected to leave the reference's bins."""
+        return bool(self.reference and self.reference.moves and not self.reference.nulls_only)
+
+    def subject(self, bins: Comparison | None = None) -> Subject:
+        return Subject(self.bins.column, self.bins.keys, bins or self.bins, self.threshold)
 
 
-def _with_rows_or_not(batch: Batch, *, has_rows: bool) -> dict[Key, BatchSummary]:
-    if ROWS not in batch.layout.expected.watch:
-        return {}
-    summaries = {key: arrival.summary for key, arrival in batch.layout.observed.arrivals.items()}
-    return {key: each for key, each in summaries.items() if bool(len(each.rows)) == has_rows}
+class Batch:
+    """The observed rows beside their reference: one batch or, with `over`, one in each slice."""
+
+    def __init__(self, layout: Layout, rule: Options, older: Sequence[BatchSummary] = ()) -> None:
+        """`older` batches came before the history's, and may only serve as precedents."""
+        self.layout, self.rule, self.expected = layout, rule, layout.expected
+        self.history = layout.expected.history
+        self.margins = layout.margins()
+        self.margin, self.keys = next(iter(self.margins.items()))
+        """The groups that are whole batches."""
+
+        self.window = self.history.usable_batches if self.history else []
+        self.earlier = [*older, *self.window]
+        arrivals = list(layout.observed.arrivals.values())
+        self.places = layout.arrivals_of(self.keys)
+        self.arrivals: dict[int, Arrival] = {
+            row: arrivals[place]
+            for row, place in enumerate(self.places.tolist())
+            if place >= 0 and len(arrivals[place].summary.rows)
+        }
+        """Against a history, those of the groups that have rows."""
+        self.summaries = [*self.earlier, *(x.summary for x in arrivals if len(x.summary.rows))]
+
+        names = [name for name in self.expected.columns if name not in layout.counts.errors]
+        self.binned = list(self._list(names)) if names and layout.counts.rows.total() else []
+
+    def _list(self, names: Sequence[Hashable]) -> Iterator[Binned]:
+        """The mix, and each column in the listed groups and then over all segments or slices."""
+        layout, rule = self.layout, self.rule
+        for margin, keys in self.margins.items() if self.expected.sizes else ():
+            mix = layout.mix(margin, keys)
+            threshold = rule.given(mix.column, *self.expected.by)
+            yield Binned(
+                self._nearest(mix, threshold), mix, threshold, keys is self.keys, margin, None
+            )
+
+        groups: list[tuple[Margin | None, Any]] = list(self.margins.items())
+        if self.keys is not layout.keys:
+            groups.insert(0, (None, layout.keys))
+        for name in names:
+            reference = self.expected.columns[name]
+            # The PSI of a column that moves on is no fault, so a threshold would watch nothing.
+            threshold = None if reference.moves and not reference.nulls_only else rule.given(name)
+            for over_all, keys in groups:
+                is_listed = keys is layout.keys
+                whole = layout.compare(name, VALUES, None if is_listed else over_all, keys)
+                bins = (
+                    whole.among(whole.roles != Role.MISSING)
+                    if rule.leaves_out_nulls(name)
+                    else whole
+                )
+                yield Binned(
+                    self._nearest(bins, threshold), whole, threshold, is_listed, over_all, reference
+                )
+
+    def _nearest(self, bins: Comparison, threshold: float | None) -> Comparison:
+        """A threshold has no forecast to follow an accepted change, so its reference does."""
+        if threshold is None or self.history is None or bins.past is None or not self.history.eras:
+            return bins
+        segments, past = bins.in_history[0], bins.past[-len(self.window) :]
+        observed, reference, n, _ = bins.pair
+        eras = [past[era].sum(axis=0)[segments] for era in self.history.eras]
+        references = np.array([reference, *eras]) * (segments >= 0)[:, np.newaxis]
+        scores = score([Pair.of(observed, each) for each in references], "psi")[0]
+        nearest = np.nan_to_num(scores.reshape(len(references), -1), nan=np.inf).argmin(axis=0)
+        chosen = references[nearest, np.arange(len(nearest))]
+        return replace(bins, pair=Pair(observed, chosen, n, chosen.sum(axis=1)))
+
+    def binnings(self, binning: str) -> list[tuple[Binned, Comparison]]:
+        """The columns that are counted in this other way too. In single segments, only codes."""
+        return [
+            (x, self.layout.compare(x.bins.column, binning, x.margin, x.bins.keys))
+            for x in self.binned
+            if x.reference
+            and binning in x.reference.binnings
+            and (x.margin or binning == EACH_CODE)
+        ]
+
+    def series(self, subjects: Sequence[Subject]) -> "Series":
+        """One for each subject, with a reading in each batch that has rows."""
+        rows = np.tile(np.array(list(self.arrivals), np.intp), len(subjects))
+        numbers = np.arange(len(subjects)).repeat(len(self.arrivals))
+        return Series(subjects, numbers, rows, self.places[rows], numbers, len(self.earlier))
+
+    @cached_property
+    def _stacked(self) -> list[tuple[Binned, Stack, Stack]]:
+        """With the history's summaries and the observed, if both are numbers or both labels."""
+        found = []
+        for column in self.binned:
+            theirs = column.reference and column.reference.stack
+            ours = self.layout.observed.stacks.get(column.bins.column)
+            if (
+                theirs
+                and ours
+                and theirs.kind
+                and ours.kind
+                and theirs.is_numbers == ours.is_numbers
+            ):
+                found.append((column, theirs, ours))
+        return found
+
+    @cached_property
+    def columns(self) -> list["Figures"]:
+        """Those of all the columns in whole batches, if there are any."""
+        stacked = [x for x in self._stacked if x[0].margin == self.margin]
+        if not (stacked and self.arrivals):
+            return []
+        table = blank(len(self.summaries), len(stacked))
+        for place, (_, theirs, ours) in enumerate(stacked):
+            known = np.concatenate([self.layout.past(theirs.figures), ours.figures])
+            table[-len(known) :, place] = known
+        series = self.series([column.subject() for column, _, _ in stacked])
+        return [Figures(series, table, len(self.window), stacked)]
+
+    @cached_property
+    def segments(self) -> list["Figures"]:
+        """Those of each column of numbers, with a series for each segment."""
+        found = []
+        for column, theirs, ours in self._stacked:
+            if self.history and column.margin is None and ours.is_numbers:
+                keys, segments = column.bins.keys, self.history.segments
+                past = self.layout.past(theirs.figures_in(segments))
+                table = np.concatenate([past, ours.figures_in(segments)])
+                places = self.layout.arrivals_of(keys)
+                numbers = np.array(
+                    [segments.places.get(x[: len(self.history.by)], -1) for x in keys]
+                )
+                rows = ((places >= 0) & (places < len(self.arrivals)) & (numbers >= 0)).nonzero()[0]
+                series = Series(
+                    [column.subject()],
+                    0 * rows,
+                    rows,
+                    places[rows],
+                    numbers[rows],
+                    len(past),
+                    len(segments),
+                )
+                found.append(Figures(series, table, len(self.window), [(column, theirs, ours)]))
+        return found
+
+    def watches(self, name: str) -> History | None:
+        """The history, if there are rows and it watches this."""
+        return self.history if self.arrivals and name in self.expected.watch else None
 
 
-def _read_rows(batch: Batch) -> Iterator[Readings]:
-    if (history := batch.history) and (batches := _with_rows_or_not(batch, has_rows=True)):
-        ours, theirs = map(_rows_and_error, (list(batches.values()), history.usable_batches))
-        rows = np.arange(len(batches))
-        sides = Sides(rows, ours, theirs[:, np.newaxis], 0 * rows)
-        yield readers.amounts(_of_slices(batch, batches), sides, np.array([FEW_ROWS]))
+class Series(NamedTuple):
+    """Where readings lie in arrays by batch and series, with the `earlier` batches first."""
+
+    subjects: Sequence[Subject]
+    subject: Array
+    row: Array
+    arrival: Array
+    series: Array
+    earlier: int
+    chances: float = 1
+
+    def read(self, observed: Array, applies: Any = True, **fields: Any) -> Readings:
+        """All the arguments broadcast against `observed`."""
+        places = self.earlier + self.arrival, self.series
+        is_read = (~np.isnan(observed) & applies)[places]
+        places = places[0][is_read], places[1][is_read]
+        fields = {"observed": observed, "rows": np.inf, "error": 0, **fields}
+        fields = {x: np.broadcast_to(y, observed.shape) for x, y in fields.items()}
+        return Readings.of(
+            self.subjects,
+            self.row[is_read],
+            [fields[name][: self.earlier] for name in ("observed", "rows", "error")],
+            subject=self.subject[is_read],
+            series=places[1],
+            chances=self.chances,
+            **{name: values[places] for name, values in fields.items()},
+        )
 
 
-def _read_no_rows(batch: Batch) -> Iterator[Readings]:
-    """An empty batch, or a slice that is missing. `expected` is 0 where that is usual."""
-    if (history := batch.history) is None:
-        return
-    if not (batches := _with_rows_or_not(batch, has_rows=False)):
-        return
-    were_empty = np.array([not len(each.rows) for each in history.slices])
-    may_be = is_usual(history.slices, were_empty, list(batches.values()), once_a_run=True)
-    least, most = ordinary_range(history.rows[history.usable].sum(axis=1))
-    table = new_table(np.arange(len(batches)), expected=least * ~may_be, least=least, most=most)
-    yield Readings(_of_slices(batch, batches), table)
+class Figures:
+    """The figures of some columns by batch and series, and the traits of each series."""
 
+    def __init__(
+        self,
+        series: Series,
+        table: Array,
+        window: int,
+        columns: Sequence[tuple[Binned, Stack, Stack]],
+    ) -> None:
+        self.read, self.earlier, self.columns = series.read, series.earlier, columns
+        self.all = table
+        self.window = slice(series.earlier - window, series.earlier)
+        self.usual = usual = table[self.window]
+        recent = lately(np.ascontiguousarray(usual).view(float))
+        self.lately = recent = recent.view(FIGURES)
 
-def _say_rows(reading: Reading) -> str:
-    least = max(reading.least, 1)  # the forecast is for a batch that has rows
-    usual = words.between(f"{least:,.0f}", f"{max(reading.most, least):,.0f}")
-    return f"{reading.observed:,.0f}, usually {usual}"
+        kinds = np.array([theirs.kind for _, theirs, _ in columns])
+        moves = [column.reference and column.reference.moves for column, _, _ in columns]
+        is_numbers = np.array([theirs.is_numbers for _, theirs, _ in columns])
+        self.moves = np.array([column.moves for column, _, _ in columns])
+        self.is_text = np.isin(kinds, (scalars.TEXT, scalars.MIXED)) & ~is_numbers
+        self.is_stamp = np.isin(kinds, (scalars.TIMESTAMP, scalars.INSTANT))
+        self.is_plain_number = kinds == scalars.NUMBER
+        self.is_number = is_numbers & ~np.array([*map(scalars.is_date, kinds)])
+        is_calendar = [isinstance(x, DatePart) or x == Trend(starts_over=True) for x in moves]
+        self.is_amount = self.is_number & ~np.array(is_calendar)
+        is_code = [theirs.is_numbers and theirs.has_few_values for _, theirs, _ in columns]
+        self.is_measurement = self.is_amount & ~np.array(is_code)
+        """Unlike a few codes, the share of each of which is watched."""
 
+        counted = recent["distinct"] + recent["repeats"]
+        self.is_unique = (recent["repeats"] <= UNIQUE * counted) & (counted >= KEPT_ROWS)
+        self.is_id = self.is_unique & [isinstance(x, Trend) for x in moves]
+        self.had_zeros = (usual["zeros"] > 0).any(axis=0)
+        middle = recent["bands"][:, MIDDLE]
+        varies = recent["ends"][:, 0] < recent["ends"][:, 1]
+        self.is_mostly_one_value = varies & (recent["errors"][:, MIDDLE] == 0)
 
-ROW_COUNT = Signal(
-    "rows", of=Batch, read=_read_rows, scale=Count(ROWS_CHANGE, ROWS_DEVIATIONS), says=_say_rows
-)
+        self.spread = recent["bands"][:, UPPER] - recent["bands"][:, LOWER]
+        step = lately(abs(np.diff(usual["bands"][..., MIDDLE], axis=0, prepend=np.nan)))
+        self.unit = np.fmax.reduce(
+            [self.spread / 2, 3 * step, np.fmax(abs(middle) / 1000, 1 / LARGEST)]
+        )
+        """How far apart its values lie: within a slice, or from one slice to the next."""
 
-NO_ROWS = Signal("rows", of=Batch, read=_read_no_rows, scale=Fact(), says=_say_rows)
+    @cached_property
+    def may_cross_zero(self) -> Array:
+        """Of its own accord, as a temperature does."""
+        bands = self.usual["bands"]
+        is_positive = abs(median(bands[..., LOW])) <= abs(median(bands[..., HIGH]))
+        nearer = np.where(is_positive, bands[..., LOW], bands[..., HIGH])
+        reach = WILD * median(abs(nearer - median(nearer)))
+        return np.asarray(reach > np.fmax(abs(median(nearer)), self.spread))
 
-
-def _compare(
-    batch: Batch,
-    name: Hashable,
-    axis: Axis,
-    count: Callable[[BatchSummary], Sequence[int] | Array | None],
-) -> Comparison | None:
-    """Some counts of each summary against the same of the history's. None counts for nothing."""
-    if (history := batch.history) is None:
-        return None
-
-    def table(summaries: dict[int, BatchSummary], size: int) -> Array:
-        counts = np.zeros((size, len(axis)), np.int64)
-        for row, summary in summaries.items():
-            if (found := count(summary)) is not None:
-                counts[row] = found
-        return counts
-
-    past = table(dict(enumerate(history.usable_batches)), len(history.usable_batches))
-    observed = table(batch.summaries, len(batch.keys))
-    if not observed.any() or not past.any():
-        return None
-    pair = Pair.of(observed, np.tile(past.sum(axis=0), (len(batch.keys), 1)))
-    return Comparison(name, batch.keys, axis, pair, past=past[:, np.newaxis])
-
-
-def _read_repeats(batch: Batch) -> Iterator[Readings]:
-    history = batch.history
-    if history is None or REPEATS not in batch.layout.expected.watch:
-        return
-    # Without the times that tell them apart, different rows would seem to be repeats.
-    repeats = _compare(
-        batch, None, _REPEATS, lambda x: None if history.is_timed and not x.times else x.repeats
-    )
-    if repeats is None:
-        return
-    # Where some rows repeat by nature, it shows more in how many of the distinct ones do.
-    for part, among in (("repeats", Repeats._fields), ("again", ("again", "once"))):
-        masks = (np.tile(np.isin(Repeats._fields, x), (len(batch.keys), 1)) for x in (part, among))
-        for readings in readers.share_of_bins(repeats, *masks):
-            readings.table["bin"] = Repeats._fields.index(part)
-            yield readings
-
-
-def _say_repeats(reading: Reading) -> str:
-    what = "rows repeat an earlier row" if reading.bin else "distinct rows are repeated"
-    return f"{words.brief_percent(reading.observed)} of {what}, {words.usually(reading)}"
-
-
-REPEATED_ROWS = Signal(
-    "repeats",
-    of=Batch,
-    read=_read_repeats,
-    scale=Share(by_points=True, deviations=REPEATS_DEVIATIONS, gross=GROSS_SHARE),
-    says=_say_repeats,
-    value=lambda x, _: "rows" if x.bin else "distinct rows",
-)
-
-
-def _read_time_of_day(batch: Batch) -> Iterator[Readings]:
-    history = batch.history
-    if history is None or history.over.name in batch.layout.expected.columns:
-        return
-    if history.keyring.is_within_days:  # then each batch has its own time of day
-        return
-    axis = Clock(history.keyring.zone)
-
-    def count(summary: BatchSummary) -> Array | None:
-        if summary.times:
-            return axis.of_hours(summary.times.hours)
-        # A stored slice has no times if they were all its date.
-        is_stored = summary not in batch.summaries.values()
-        if is_stored and summary.date is not None and not history.is_timed:
-            return axis.of_hours(summary.rows.sum() * (np.arange(24) == summary.date.hour))
-        return None
-
-    if clock := _compare(batch, history.over.name, axis, count):
-        roles = roles_of(clock)
-        yield readers.psi_among(clock, roles, roles != Role.MISSING)
-
-
-KEY_TIME_OF_DAY = Signal(
-    "time_of_day",
-    of=Batch,
-    read=_read_time_of_day,
-    scale=Divergence(least_rows=2),
-    says=changes.says,
-    is_vague=True,
-)
+    @cached_property
+    def new_infinities(self) -> Array:
+        """The rows of -inf and of inf, unless many slices hold it, as those of a ratio may."""
+        with_one = (self.usual["infinities"] > 0).sum(axis=0)
+        is_usual = with_one > INCIDENT_SHARE * (self.usual["rows"] > 0).sum(axis=0)[:, np.newaxis]
+        return np.asarray(self.all["infinities"] * ~is_usual)

@@ -1,60 +1,68 @@
 """Every signal, from the plainest on. A message tells the first that fails."""
 
-from . import (
-    amounts,
-    auxiliary,
-    batch,
-    bounds,
-    columns,
-    dates,
-    moving,
-    other_dates,
-    relations,
-    segments,
-    shares,
-    stale,
-    text,
-)
+import copyreg
+from operator import attrgetter
+
+import numpy as np
+
+from . import of_batch, of_bins, of_summaries
+from .signal import Signal
 
 SIGNALS = (
-    stale.COPY,
-    stale.OVERLAP,
-    dates.UNDATED,
-    dates.WRONG_DATE,
-    batch.NO_ROWS,
-    batch.ROW_COUNT,
-    batch.REPEATED_ROWS,
-    segments.UNCOMPARED,
-    segments.SEGMENT,
-    columns.NULLS,
-    moving.CALENDAR,
-    columns.UNSEEN,
-    shares.ZERO,
-    shares.INFINITE,
-    auxiliary.COMMONEST_VALUE,
-    columns.VALUE,
-    shares.NEGATIVE,
-    bounds.LOST_SIGN,
-    columns.FAR,
-    shares.CAP,
-    shares.ROUNDING,
-    shares.UNIQUE_VALUES,
-    text.CHARACTERS_USED,
-    text.LENGTH,
-    auxiliary.LABEL_FORMATS,
-    auxiliary.LABEL_SHAPES,
-    text.NEW_LABELS,
-    other_dates.LAG,
-    other_dates.STILL_DATES,
-    bounds.EXTREME,
-    amounts.LEVEL,
-    bounds.TOTAL,
-    amounts.SPREAD,
-    auxiliary.TIME_OF_DAY,
-    batch.KEY_TIME_OF_DAY,
-    columns.OTHERS,
-    columns.PSI,
-    auxiliary.CODE_MIX,
-    relations.RELATION,
-    relations.LONE_NULLS,
+    of_batch.SCHEMA,
+    of_batch.EMPTY_COLUMN,
+    of_batch.COPY,
+    of_batch.OVERLAP,
+    of_batch.UNDATED,
+    of_batch.WRONG_DATE,
+    of_batch.NO_ROWS,
+    of_batch.ROW_COUNT,
+    of_batch.REPEATED_ROWS,
+    of_bins.UNCOMPARED,
+    of_bins.SEGMENT,
+    of_bins.NULLS,
+    of_summaries.CALENDAR,
+    of_bins.UNSEEN,
+    of_summaries.ZERO,
+    of_summaries.INFINITE,
+    of_bins.COMMONEST_VALUE,
+    of_bins.VALUE,
+    of_summaries.NEGATIVE,
+    of_summaries.LOST_SIGN,
+    of_bins.FAR,
+    of_bins.FAR_TOO_SMALL,
+    of_summaries.CAP,
+    of_summaries.ROUNDING,
+    of_summaries.UNIQUE,
+    of_summaries.CHARACTERS_USED,
+    of_summaries.LENGTH,
+    of_bins.LABEL_FORMATS,
+    of_bins.LABEL_SHAPES,
+    of_summaries.NEW_LABELS,
+    of_summaries.LAG,
+    of_summaries.STILL_DATES,
+    of_summaries.LEAST,
+    of_summaries.GREATEST,
+    of_summaries.LEVEL,
+    of_summaries.TOTAL,
+    of_summaries.SPREAD,
+    of_bins.TIME_OF_DAY,
+    of_batch.TIME_OF_DAY,
+    of_bins.OTHERS,
+    of_bins.SCORE,
+    of_bins.CODES,
+    of_batch.RELATION,
+    of_batch.LONE_NULLS,
 )
+
+_NUMBERS = ("scale", "way", "change", "points", "least_rows", "gross", "has_precedents")
+SETTINGS = np.array([*map(attrgetter(*_NUMBERS), SIGNALS)], [(name, float) for name in _NUMBERS])
+"""Those of each signal, by its rank, so that one step judges them all."""
+
+
+def _ranked(rank: int) -> Signal:
+    return SIGNALS[rank]
+
+
+# A report pickles, and a signal's functions don't.
+copyreg.pickle(Signal, lambda signal: (_ranked, (SIGNALS.index(signal),)))

@@ -8,11 +8,11 @@ from .._align import Comparison
 from .._bins.axes import Axis, Categories, Edges, Role
 from .._bins.support import Support
 from .._constants import KEPT_ROWS, REPEATED_ROWS
-from .._history.usual import ordinary_range
+from .._history.series import ordinary_range
 from .._values import scalars
 from .._values.kernels import Array
 from . import words
-from .readings import Reading
+from .signal import Reading
 from .words import BinRow
 
 _SIGNS = {"> ": "above ", "< ": "below ", ">= ": "at least ", "<= ": "at most "}

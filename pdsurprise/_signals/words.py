@@ -13,10 +13,10 @@ from .._bins.axes import Categories, Digest, Edges, Role
 from .._bins.binning import commonest_first
 from .._bins.digests import Digested
 from .._constants import KEPT_ROWS
-from .._history.statistics import stands_for_infinity
+from .._history.figures import stands_for_infinity
 from .._values import scalars, spelling
 from .._values.column import Labels
-from .readings import Reading
+from .signal import Reading
 
 THE_REFERENCE_HAS = "the reference has"
 RARE_LABEL = "a rare label"

@@ -56,6 +56,11 @@ class BatchSummary:
     is_accepted: bool = False
     """Whether it failed, and the user said that its change is meant to stay."""
 
+    is_excused: bool = False
+    """Whether it passed only by a precedent. It is then none itself, and moves no forecast."""
+    has_warned: bool = False
+    """Whether it passed only because of `warn`. It is then no precedent."""
+
     @classmethod
     def empty(cls, key: Any, date: pd.Timestamp | None) -> "BatchSummary":
         return cls([], np.zeros(0, np.int64), {}, key, date)

@@ -190,6 +190,13 @@ def _stored_shifts(sketch: Sketch, segments: int) -> Array:
     return np.asarray(np.maximum(shifts, private.clip(1, PUBLIC_SHIFT)))
 
 
+def sum_error(magnitudes: Array, distinct: Array) -> Array:
+    """How far a stored sum may be off, given at least that of its values' sizes."""
+    return np.asarray(
+        np.ldexp(magnitudes, 1 - np.where(distinct < REPEATED_ROWS, PUBLIC_BITS, _SUM_BITS))
+    )
+
+
 def _rounded_sums(sums: Array, sketch: Sketch, distinct: Array) -> Array:
     """Rounded so that the order of adding doesn't show, and a few values' sum hides them."""
     with np.errstate(over="ignore", invalid="ignore"):

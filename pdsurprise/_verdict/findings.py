@@ -1,24 +1,17 @@
 """What the verdict found: all that a report shows."""
 
 import math
-from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .._align import Comparison
 from .._bins.axes import Key
-from .._history.usual import Past
-from .._signals.catalogue import SIGNALS
 from .._signals.changes import what_is_gone
-from .._signals.columns import VALUE
-from .._signals.readings import Reading
-from .._signals.scales import Share
-from .._signals.signal import Signal
-from .._signals.subjects import Batch
-from .._values.kernels import Array
+from .._signals.of_bins import VALUE
+from .._signals.signal import Reading
+from .table import Table
 
 
 class Whole(Enum):
@@ -32,105 +25,20 @@ BATCH = Whole.BATCH
 """In place of a column's name, the rows as a whole."""
 
 
-class Judged(NamedTuple):
-    """A reading, and its verdict."""
-
-    rank: int
-    """Its signal's place in the catalogue. A report pickles, and a signal's functions don't."""
-    reading: Reading
-    passed: bool
-    is_amber: bool
-
-    @property
-    def signal(self) -> Signal:
-        return SIGNALS[self.rank]
-
-    @property
-    def sentence(self) -> str:
-        return self.signal.says(self.reading)
-
-    @property
-    def change(self) -> float:
-        return self.reading.observed - self.reading.expected
-
-    @property
-    def is_of_batch(self) -> bool:
-        return self.signal.of is Batch
-
-
-def plainest(alarms: Sequence[Judged]) -> Judged:
+def plainest(alarms: Sequence[Reading]) -> Reading:
     """The first in the catalogue, but for shares that tell of far fewer rows than another.
 
     Within one signal, what has gone says most, and then what changed by the greatest factor.
     """
 
-    def is_share(alarm: Judged) -> bool:
-        return isinstance(alarm.signal.scale, Share)
+    widest = max((abs(alarm.change) for alarm in alarms if alarm.is_share), default=0)
+    telling = [x for x in alarms if not (x.is_share and abs(x.change) < widest / 3)]
 
-    widest = max((abs(alarm.change) for alarm in alarms if is_share(alarm)), default=0)
-    telling = [x for x in alarms if not (is_share(x) and abs(x.change) < widest / 3)]
-
-    def order(alarm: Judged) -> tuple[int, bool, float]:
-        sides = abs(alarm.reading.observed), abs(alarm.reading.expected)
-        return alarm.rank, sides[0] != 0, min(sides) / (max(sides) or 1) if is_share(alarm) else 0
+    def order(alarm: Reading) -> tuple[int, bool, float]:
+        sides = abs(alarm.observed), abs(alarm.expected)
+        return alarm.rank, sides[0] != 0, min(sides) / (max(sides) or 1) if alarm.is_share else 0
 
     return min(telling, key=order)
-
-
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    """Every reading of a call, in one table."""
-
-    table: Array
-    sources: Sequence[Comparison]
-    past: Past | None
-    """The series of the history, which the table's field of that name numbers."""
-    slices: Sequence[Any]
-    """The keys of the history's slices."""
-
-    @property
-    def failed(self) -> Array:
-        failed: Array = self.table["alarm"] & ~self.table["waived"]
-        return failed
-
-    @property
-    def is_amber(self) -> Array:
-        table = self.table
-        is_amber: Array = (table["amber"] | table["warned"] | table["accepted"]) & ~self.failed
-        return is_amber
-
-    def names(self, chosen: Array) -> set[tuple[int, Hashable]]:
-        """The signal and the column of each chosen reading."""
-        readings = self.table[chosen][["signal", "source"]].tolist()
-        return {(rank, self.sources[source].column) for rank, source in readings}
-
-    def of(self, signal: str, columns: Container[Hashable]) -> list[Judged]:
-        """These columns' readings of one signal, whatever their verdict."""
-        ranks = [rank for rank, each in enumerate(SIGNALS) if each.name == signal]
-        places = np.isin(self.table["signal"], ranks).nonzero()[0]
-        return [judged for judged in self.judged(places) if judged.reading.column in columns]
-
-    def only_warnings(self) -> "Evidence":
-        """With the warnings for its alarms."""
-        table = self.table.copy()
-        table["alarm"] = table["warned"]
-        table["waived"] = False
-        return replace(self, table=table)
-
-    def worst_first(self, *, only_moved: bool) -> list[Judged]:
-        """Every reading that has a value: red, amber and green, each column by column."""
-        order = np.lexsort((self.table["subject"], ~self.is_amber, ~self.failed))
-        is_listed = ~np.isnan(self.table["observed"]) & ~self.table["ignored"]
-        if only_moved:
-            is_listed &= self.failed | self.is_amber
-        return list(self.judged(order[is_listed[order]]))
-
-    def judged(self, places: Array) -> Iterator[Judged]:
-        fields = ["signal", "source", *Reading._fields[1:]]
-        rows = self.table[places][fields].tolist()
-        verdicts = zip((~self.failed[places]).tolist(), self.is_amber[places].tolist(), strict=True)
-        for (rank, source, *rest), verdict in zip(rows, verdicts, strict=True):
-            yield Judged(rank, Reading(self.sources[source], *rest), *verdict)
 
 
 class Finding(NamedTuple):
@@ -151,10 +59,10 @@ class Finding(NamedTuple):
     """None if it has no bins to show: a side has no rows, or the column is at fault."""
     row: int = 0
     """Its group in the comparison."""
-    alarms: Sequence[Judged] = ()
+    alarms: Sequence[Reading] = ()
     """Its signals that failed, that would have but for the user's threshold, or that are amber."""
-    has_moved: bool = False
-    """Whether it is worth a look though it passes."""
+    is_new: bool = False
+    """Whether the history has yet to learn the column."""
     fault: str = ""
     """If it couldn't be measured, the signal which says so: "schema" or "rows"."""
     has_threshold: bool = False
@@ -165,13 +73,18 @@ class Finding(NamedTuple):
     """How it would have failed, but for `warn`."""
 
     @property
-    def failures(self) -> list[Judged]:
+    def has_moved(self) -> bool:
+        """Whether it is worth a look though it passes."""
+        return self.is_new or bool(self.warning) or any(alarm.is_amber for alarm in self.alarms)
+
+    @property
+    def failures(self) -> list[Reading]:
         return [alarm for alarm in self.alarms if not alarm.passed]
 
     @property
-    def lead(self) -> Judged | None:
+    def lead(self) -> Reading | None:
         """The plainest of the column's own signals that failed."""
-        own = [alarm for alarm in self.failures if not alarm.is_of_batch]
+        own = [alarm for alarm in self.failures if not alarm.signal.is_of_batch]
         return plainest(own) if own else None
 
     def what_is_gone(self) -> str:
@@ -181,11 +94,11 @@ class Finding(NamedTuple):
         if self.threshold == math.inf or any(x.signal.name == "nulls" for x in self.failures):
             return ""
         missed = [
-            alarm.reading.bin
+            alarm.bin
             for alarm in self.failures
             if alarm.signal is VALUE
-            and alarm.reading.observed == 0
-            and alarm.reading.comparison.axis is self.comparison.axis  # and not that of each code
+            and alarm.observed == 0
+            and alarm.comparison.axis is self.comparison.axis  # and not that of each code
         ]
         return what_is_gone(self.comparison, self.row, missed)
 
@@ -236,7 +149,7 @@ class Clues:
 class Findings:
     worst_first: list[Finding]
     """The rows of the table."""
-    evidence: Evidence
+    table: Table
     columns: Sequence[Hashable]
     """In the reference's order."""
     levels: Sequence[Hashable]

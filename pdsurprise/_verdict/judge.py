@@ -1,9 +1,9 @@
-"""From the signals' alarms to a finding for each column and group, and for the batch."""
+"""From the table of signals to a finding for each column and group, and for the batch."""
 
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,99 +11,89 @@ import numpy as np
 
 from .._align import ALL, Layout
 from .._bins.axes import Key
-from .._constants import DILUTED
+from .._bins.measures import score
+from .._constants import DILUTED, LEAST_SLICES, THRESHOLD
+from .._history.moving import DatePart, NewLabels, OneValue, Trend
+from .._reference.expected import CLOCK, COMMONEST, ERA
+from .._signals.batch import Batch, Binned
 from .._signals.catalogue import SIGNALS
-from .._signals.subjects import Batch, BinnedSubject, Segments, Subject
+from .._signals.of_batch import EMPTY_COLUMN, RELATION, SCHEMA
+from .._signals.of_bins import SCORE, SEGMENT
+from .._signals.signal import Reading
+from .._sources.plan import VALUES
+from .._summaries.batch import BatchSummary
+from .._summaries.labels import LabelSummary
 from .._values import scalars
-from . import decide
-from .decide import PSI_RANK
-from .findings import BATCH, Evidence, Finding, Findings, Judged
-from .of_batch import with_batch
+from .findings import BATCH, Finding, Findings
 from .rule import Rule
-from .subjects import list_subjects
-from .unmeasured import is_usually_empty, limit, new_columns, unmeasured_columns
+from .table import Table, table_of
 
-Alarms = Mapping[int, list[Judged]]
-"""One subject's alarms and amber signals, by group."""
+_MOVES = {
+    Trend: "with a trend",
+    NewLabels: "to new labels",
+    DatePart: "with the calendar",
+    OneValue: "with each batch",
+}
 
 
-def judge(layout: Layout, rule: Rule) -> Findings:
-    unmeasured = unmeasured_columns(layout, rule)
-    left_out = {finding.column for finding in unmeasured}
-    names = [name for name in layout.expected.columns if name not in left_out]
-    subjects = list_subjects(layout, rule, names)
-    evidence = decide.read(layout, subjects)
-    level = decide.excuse_chance(evidence, subjects, rule.alpha)
-    if is_usually_empty(layout, evidence):
-        unmeasured = [x._replace(passed=True, note="no rows, as is usual") for x in unmeasured]
-    decide.mute(evidence, rule)
-
-    failing, warning = [], []
-    for finding in unmeasured:
-        is_fault = not finding.passed and not rule.ignore.covers(finding.column, finding.fault)
-        is_warned = is_fault and rule.warn.covers(finding.column, finding.fault)
-        failing.append(finding._replace(passed=is_warned or not is_fault))
-        warning.append(finding._replace(passed=not is_warned))
-    findings = _findings(layout, subjects, evidence, failing, level)
-    if not evidence.table["warned"].any() and all(finding.passed for finding in warning):
+def judge(layout: Layout, rule: Rule, older: Sequence[BatchSummary] = ()) -> Findings:
+    batch = Batch(layout, rule, older)
+    table = table_of(batch, rule)
+    findings = _findings(batch, table)
+    if not table.is_warning.any():
         return findings
-    warnings = _findings(layout, subjects, evidence.only_warnings(), warning, level)
-    return _with_warnings(findings, warnings)
 
-
-def _with_warnings(findings: Findings, warnings: Findings) -> Findings:
-    """A row of the table that passes with a warning is amber."""
-    warned = {(x.key, x.column): x for x in warnings.worst_first if not x.passed}
-    listed = []
-    for finding in findings.worst_first:
-        warning = warned.pop((finding.key, finding.column), None)
-        listed.append(finding._replace(warning=warning, has_moved=True) if warning else finding)
-    listed += [
-        x._replace(passed=True, alarms=(), warning=x, has_moved=True) for x in warned.values()
-    ]
+    # A row that passes with a warning is amber, and knows how it would have failed.
+    warnings = _findings(batch, table.only_warnings())
+    warned = {(x.key, x.column): x for x in warnings.failures}
+    listed = [x._replace(warning=warned.pop((x.key, x.column), None)) for x in findings.worst_first]
+    listed += [x._replace(passed=True, alarms=(), warning=x) for x in warned.values()]
     listed.sort(key=lambda finding: (finding.passed, finding.passed and not finding.warning))
     return replace(findings, worst_first=listed, warnings=warnings)
 
 
-def _findings(
-    layout: Layout,
-    subjects: Sequence[Subject],
-    evidence: Evidence,
-    unmeasured: Sequence[Finding],
-    level: float,
-) -> Findings:
-    alarms = _alarms_by_subject(evidence, subjects)
-    absences = _Absences(layout, [found for x, found in alarms if isinstance(x, Segments)])
-    scores = _scores(evidence)
-    listed = list(unmeasured)
-    pooled: list[Finding] = []
-    of_batch: list[Judged] = []
-    for number, (subject, found) in enumerate(alarms):
-        if isinstance(subject, BinnedSubject):
-            findings = _of_groups(subject, scores[number], found, absences, level)
-            (listed if subject.listed else pooled).extend(findings)
-        elif isinstance(subject, Batch):
-            of_batch += [x for group in found.values() for x in group if x.is_amber or not x.passed]
-    listed = with_batch(_with_pooled(listed, pooled), of_batch, layout)
-    listed = _with_accepted_changes(listed, evidence) + new_columns(layout)
+def _findings(batch: Batch, table: Table) -> Findings:
+    layout, expected = batch.layout, batch.expected
+    alarms: defaultdict[tuple[Key, Hashable], list[Reading]] = defaultdict(list)
+    of_batch, absent = [], set()
+    for alarm in table.readings((table.is_alarm | table.is_amber).nonzero()[0]):
+        if alarm.signal is SEGMENT:
+            absent |= set() if alarm.passed else {alarm.key}
+        elif not alarm.signal.is_of_batch:
+            alarms[alarm.key, alarm.column].append(alarm)
+        elif alarm.is_amber or not alarm.passed:
+            of_batch.append(alarm)
 
-    keys = dict.fromkeys(
-        k for x in subjects if isinstance(x, BinnedSubject) for k in x.comparison.keys
-    )
+    found = [*_unmeasured(batch, table), *_with_bins(batch, table, alarms, absent)]
+    listed = _with_batch(_without_needless_pooled(found), of_batch, layout)
+    everything = (ALL,) * len(layout.levels)
+    note = "a new column, which the history has yet to learn"
+    listed += [
+        Finding(everything, x, True, note, math.inf, is_new=True) for x in expected.new_columns
+    ]
+
+    keys = dict.fromkeys(key for column in batch.binned for key in column.bins.keys)
     places = {key: place for place, key in enumerate(keys)}
     listed.sort(key=lambda finding: (*_badness(finding), places.get(finding.key, 0)))
-    weighing = layout.expected.weighing
+    weighing, arrival = expected.weighing, layout.observed.arrivals.get(())
+    key = arrival.summary.key if arrival else None
     return Findings(
         listed,
-        evidence,
-        list(layout.expected.columns),
+        table,
+        list(expected.columns),
         layout.levels,
         list(keys),
         _slices(layout) if layout.over else None,
-        has_history=layout.expected.history is not None,
+        has_history=batch.history is not None,
         weights=scalars.show_name(weighing.name) if weighing and not weighing.counts else "",
-        title=_title(layout),
+        title="" if key is None else f"batch {scalars.show(key)}",
     )
+
+
+def _badness(finding: Finding) -> tuple[bool, float]:
+    """Failures first, led by those that could not even be measured; then by PSI."""
+    unmeasured = math.inf if finding.passed else -math.inf
+    return finding.passed, -finding.psi if finding.comparison else unmeasured
 
 
 def _slices(layout: Layout) -> list[Any]:
@@ -116,177 +106,191 @@ def _slices(layout: Layout) -> list[Any]:
     return dated + [part for part in slices if not dates.get(part)]
 
 
-def _title(layout: Layout) -> str:
-    arrival = layout.observed.arrivals.get(())
-    if arrival is None or arrival.summary.key is None:
-        return ""
-    return f"batch {scalars.show(arrival.summary.key)}"
-
-
-def _with_accepted_changes(listed: list[Finding], evidence: Evidence) -> list[Finding]:
-    """A column that passes only because the last slices changed too is amber, and says when."""
-    table = evidence.table[evidence.table["accepted"]]
-    notes: dict[tuple[Key, Hashable], str] = {}
-    for rank, source, row, since in table[["signal", "source", "row", "since"]].tolist():
-        comparison = evidence.sources[source]
-        is_of_batch = comparison.column is None and SIGNALS[rank].of is Batch
-        place = comparison.keys[row], BATCH if is_of_batch else comparison.column
-        when = scalars.show(evidence.slices[since])
-        notes.setdefault(place, f"{SIGNALS[rank].name} changed, and has been so since {when}")
-    return [
-        finding._replace(note="; ".join(filter(None, (note, finding.note))), has_moved=True)
-        if finding.passed and (note := notes.get((finding.key, finding.column)))
-        else finding
-        for finding in listed
-    ]
-
-
-def _alarms_by_subject(
-    evidence: Evidence, subjects: Sequence[Subject]
-) -> list[tuple[Subject, Alarms]]:
-    places = (evidence.table["alarm"] | evidence.is_amber).nonzero()[0]
-    numbers = evidence.table["subject"][places].tolist()
-    alarms: list[dict[int, list[Judged]]] = [{} for _ in subjects]
-    for number, alarm in zip(numbers, evidence.judged(places), strict=True):
-        alarms[number].setdefault(alarm.reading.row, []).append(alarm)
-    return list(zip(subjects, alarms, strict=True))
-
-
-def _scores(evidence: Evidence) -> Mapping[int, list[tuple[float, ...]]]:
-    """By subject, the measures of each of its groups."""
-    table = evidence.table[evidence.table["signal"] == PSI_RANK]
-    limits = np.where(table["ignored"], np.inf, table["expected"]).tolist()
-    measures = table[["subject", "observed", "p_value", "kl", "js"]].tolist()
-    scores = defaultdict(list)
-    for threshold, (subject, *rest) in zip(limits, measures, strict=True):
-        scores[subject].append((threshold, *rest))
-    return scores
-
-
-def _sample_size(size: float) -> float:
-    return math.nan if size == math.inf else round(size)
-
-
-def _of_groups(
-    subject: BinnedSubject,
-    scores: Sequence[tuple[float, ...]],
-    alarms: Alarms,
-    absences: "_Absences",
-    level: float,
-) -> Iterator[Finding]:
-    comparison = subject.comparison
-    name = comparison.column
-    given = limit(subject.threshold)
-    sizes = zip(
-        comparison.keys, comparison.pair.n.tolist(), comparison.pair.m.tolist(), strict=True
-    )
-    for row, (key, n, m) in enumerate(sizes):
-        threshold, psi, p_value, kl, js = scores[row]
-        found = alarms.get(row, []) if subject.has_both_sides(row) else []
-        finding = Finding(
-            key,
-            name,
-            passed=all(alarm.passed for alarm in found),
-            threshold=given,
-            rows=_sample_size(n),
-            reference_rows=_sample_size(m),
-            alarms=found,
-            has_moved=any(alarm.is_amber for alarm in found),
-            has_threshold=subject.threshold is not None,
-            is_pooled=not subject.listed,
+def _unmeasured(batch: Batch, table: Table) -> Iterator[Finding]:
+    """The columns that couldn't be counted, and all of them if there are no rows."""
+    ranks = SIGNALS.index(SCHEMA), SIGNALS.index(EMPTY_COLUMN)
+    for fact in table.readings(np.isin(table.read.table["signal"], ranks).nonzero()[0]):
+        given = batch.rule.given(fact.column)
+        threshold, rows = THRESHOLD if given is None else given, math.nan if fact.observed else 0
+        alarms = [fact] if fact.is_amber else []
+        yield Finding(
+            fact.key,
+            fact.column,
+            fact.passed,
+            fact.sentence,
+            threshold,
+            rows,
+            alarms=alarms,
+            fault=fact.signal.name,
         )
-        if not subject.has_both_sides(row):
-            passed, note = absences.judge(key, n)
-            yield finding._replace(passed=passed, note=note)
-        elif math.isnan(psi):
-            yield finding._replace(note="one side has only nulls, which are left out")
-        else:
-            chance = _on_chance(found, p_value) if psi > threshold and p_value >= level else ""
-            yield finding._replace(
-                note="; ".join(filter(None, (subject.note, chance))),
-                threshold=threshold,
-                psi=psi,
-                p_value=p_value,
-                kl=kl,
-                js=js,
-                comparison=comparison,
-                row=row,
+
+
+def _with_bins(
+    batch: Batch, table: Table, alarms: dict[tuple[Key, Hashable], list[Reading]], absent: set[Key]
+) -> Iterator[Finding]:
+    """Each group of each column. `absent` are those that fail for being on one side only."""
+    if not batch.binned:
+        return
+    is_score = table.read.table["signal"] == SIGNALS.index(SCORE)
+    read, limits = table.read.table[is_score], np.where(table.is_ignored, np.inf, table.shown)
+    measures = score([column.bins.pair for column in batch.binned], "kl", "js")
+    columns = (
+        table.is_chance[is_score],
+        limits[is_score],
+        read["observed"],
+        read["p_value"],
+        *measures,
+    )
+    scores = zip(*(column.tolist() for column in columns), strict=True)
+    depth, slices = len(batch.expected.by), Counter[Key]()
+    for key, rows in batch.layout.counts.rows.items():
+        slices[key[depth:]] += rows
+
+    for column in batch.binned:
+        bins, note = column.bins, _what_is_left_out(batch, column)
+        sizes = np.array([*bins.pair[2:], np.minimum(*column.with_nulls.pair[2:])]).T.tolist()
+        for row, (key, (n, m, least)) in enumerate(zip(bins.keys, sizes, strict=True)):
+            is_chance, limit, psi, p_value, kl, js = next(scores)
+            own = alarms.get((key, bins.column), []) if least else []
+            finding = Finding(
+                key,
+                bins.column,
+                passed=all(alarm.passed for alarm in own),
+                threshold=THRESHOLD if column.threshold is None else column.threshold,
+                rows=math.nan if n == math.inf else round(n),
+                reference_rows=math.nan if m == math.inf else round(m),
+                alarms=own,
+                has_threshold=column.threshold is not None,
+                is_pooled=not column.is_listed,
             )
+            if not least:
+                yield finding._replace(
+                    passed=key not in absent, note=_on_absence(batch, key, n, slices[key[depth:]])
+                )
+            elif math.isnan(psi):
+                yield finding._replace(note="one side has only nulls, which are left out")
+            else:
+                chance = _on_chance(own, p_value) if psi > limit and is_chance else ""
+                notes = "; ".join(filter(None, (note, chance)))
+                yield finding._replace(
+                    note=notes,
+                    threshold=limit,
+                    psi=psi,
+                    p_value=p_value,
+                    kl=kl,
+                    js=js,
+                    comparison=bins,
+                    row=row,
+                )
 
 
-def _on_chance(alarms: Sequence[Judged], p_value: float) -> str:
+def _on_chance(alarms: Sequence[Reading], p_value: float) -> str:
     """What to say of a PSI that is above its threshold, but not beyond chance."""
-    if any(alarm.rank == PSI_RANK and not alarm.passed for alarm in alarms):
+    if any(alarm.signal is SCORE and not alarm.passed for alarm in alarms):
         return f"this could be chance (p = {p_value:.2g})"
     if all(alarm.passed for alarm in alarms):
         return f"above the threshold, but let through as chance (p = {p_value:.2g})"
     return ""
 
 
-def _with_pooled(listed: list[Finding], pooled: list[Finding]) -> list[Finding]:
-    """A column that fails over all its groups joins the table where that says more than they do."""
-    failed = [finding for finding in pooled if not finding.passed]
-    if not failed:
-        return listed
+def _on_absence(batch: Batch, key: Key, rows: float, in_slice: float) -> str:
+    """Of a group that is on one side only."""
+    sizes, total = batch.expected.sizes, batch.layout.reference_rows
+    if not in_slice or not (rows or sizes):
+        return f"no rows in this {'segment' if in_slice else 'slice'}"
+    if rows:
+        due = rows / in_slice * total
+        note = f"not in the reference, where its {scalars.counted(rows, 'row')} would mean"
+    else:
+        due = sizes.get(key[: len(batch.expected.by)], 0) / total * in_slice
+        note = "no rows, where the reference's share would mean"
+    return f"{note} about {due:,.{1 if due < 20 else 0}f}"
+
+
+def _what_is_left_out(batch: Batch, column: Binned) -> str:
+    reference, expected, history = column.reference, batch.expected, batch.history
+    if reference is None:
+        return "the mix of the segments"
+    notes = []
+    if reference.nulls_only and scalars.is_date(reference.kind):
+        left = (
+            "their nulls, far values and time of day are"
+            if CLOCK in reference.binnings
+            else "the share of nulls and of far values is"
+        )
+        notes.append(f"dates move on, so only {left} compared")
+    elif reference.moves:
+        notes.append(f"moves on {_MOVES[type(reference.moves)]}, so its PSI is no fault")
+    # Format 1 lacked these binnings. Labels that are dates have none once they lose their bins.
+    has_binnings = reference.nulls_only or {COMMONEST, ERA} & set(reference.binnings)
+    if reference.kind and not (has_binnings or reference.exact or history):
+        notes.append("the reference was saved by 0.1, so some signals are skipped: make it again")
+    if expected.weighing and batch.layout.weighed != expected.weighed:
+        side = "data" if batch.layout.weighed else "reference"
+        notes.append(f"{expected.weighing.argument} applies only to the {side}")
+    if history:
+        too_few = "too few to tell what is usual, so only gross faults fail: it needs"
+        if history.is_young:
+            slices = scalars.counted(len(history.usable), "slice")
+            notes.append(f"the history has {slices}, {too_few} {history.slices_needed}")
+        elif (held := reference.slices[VALUES].any(axis=(1, 2)).sum()) < LEAST_SLICES:
+            notes.append(f"it is in {scalars.counted(held, 'slice')}, {too_few} {LEAST_SLICES}")
+        latest = history.batches[-1].values(column.bins.column)
+        if isinstance(latest, LabelSummary) and latest.is_measurement and reference.spec is None:
+            notes.append("its numbers are text, in which a shift can't be seen")
+    return "; ".join(notes)
+
+
+def _without_needless_pooled(findings: Sequence[Finding]) -> list[Finding]:
+    """A column that fails over all its groups is listed where that says more than they do.
+
+    It does if those that failed hold few of its rows, and are hardly worse than the rest.
+    """
     within: defaultdict[tuple[Hashable, Any], list[Finding]] = defaultdict(list)
-
-    def enter(finding: Finding) -> None:
-        for part in {finding.key[-1], ALL}:
+    listed = []
+    for finding in findings:
+        if finding.is_pooled:
+            groups = within[finding.column, finding.key[-1]]
+            scores = [group.psi for group in groups if not math.isnan(group.psi)] or [0.0]
+            are_few = sum(group.rows or 1 for group in groups) < finding.rows / 4
+            is_everywhere = are_few and finding.psi >= DILUTED * statistics.median_low(scores)
+            if finding.passed or (groups and not is_everywhere):
+                continue
+        listed.append(finding)
+        for part in () if finding.passed else {*finding.key[-1:], ALL}:
             within[finding.column, part].append(finding)
-
-    for finding in listed:
-        if not finding.passed:
-            enter(finding)
-    wider = []
-    for finding in failed:
-        if _is_everywhere(finding, within[finding.column, finding.key[-1]]):
-            wider.append(finding)
-            enter(finding)
-    return listed + wider
+    return listed
 
 
-def _is_everywhere(pooled: Finding, groups: Sequence[Finding]) -> bool:
-    """Whether the groups that failed hold few of its rows, and are hardly worse than the rest."""
-    if not groups:
-        return True
-    scores = [group.psi for group in groups if not math.isnan(group.psi)] or [0.0]
-    are_few = sum(group.rows or 1 for group in groups) < pooled.rows / 4
-    return are_few and pooled.psi >= DILUTED * statistics.median_low(scores)
+def _with_batch(listed: list[Finding], alarms: Sequence[Reading], layout: Layout) -> list[Finding]:
+    """A signal of the whole batch gets a row of its own.
 
+    That of a pair goes to the column that fails anyway, or else to the one that lost more partners.
+    """
 
-class _Absences:
-    """The verdicts of groups that are on one side only."""
+    def part(key: Key) -> Key:
+        return key[-1:] if layout.over else ()
 
-    def __init__(self, layout: Layout, alarms: Sequence[Alarms]) -> None:
-        self._depth, self._sizes = len(layout.expected.by), layout.expected.sizes
-        self._reference_rows = sum(self._sizes.values())
-        self._failed = {
-            alarm.reading.key
-            for by_group in alarms
-            for group in by_group.values()
-            for alarm in group
-            if not alarm.passed
-        }
-        self._slices: Counter[Key] = Counter()
-        for key, rows in layout.counts.rows.items():
-            self._slices[key[self._depth :]] += rows
-
-    def judge(self, key: Key, rows: float) -> tuple[bool, str]:
-        beside = self._slices[key[self._depth :]]
-        if not beside:
-            return True, "no rows in this slice"
-        if rows:
-            due = rows / beside * self._reference_rows
-            note = f"not in the reference, where its {scalars.counted(rows, 'row')} would mean"
-        elif self._sizes:
-            due = self._sizes.get(key[: self._depth], 0) / self._reference_rows * beside
-            note = "no rows, where the reference's share would mean"
-        else:
-            return True, "no rows in this segment"
-        return key not in self._failed, f"{note} about {due:,.{1 if due < 20 else 0}f}"
-
-
-def _badness(finding: Finding) -> tuple[bool, float]:
-    """Failures first, led by those that could not even be measured; then by PSI."""
-    unmeasured = math.inf if finding.passed else -math.inf
-    return finding.passed, -finding.psi if finding.comparison else unmeasured
+    failing = {(part(x.key), x.column) for x in listed if not x.passed}
+    pairs = [alarm for alarm in alarms if alarm.is_of_pair]
+    lost = Counter((part(x.key), name) for x in pairs for name in (x.column, x.subject.partner))
+    rows = {(finding.key, finding.column): finding for finding in listed}
+    for alarm in alarms:
+        key, column, subject = (
+            alarm.key,
+            BATCH if alarm.column is None else alarm.column,
+            alarm.subject,
+        )
+        if alarm.is_of_pair:
+            places = [(part(key), name) for name in (column, subject.partner)]
+            _, column = max(places, key=lambda place: (place in failing, lost[place]))
+            if column != subject.column and alarm.signal is RELATION:
+                alarm = alarm._replace(
+                    subject=subject._replace(column=column, partner=subject.column)
+                )
+        groups = layout.counts.rows.items()
+        size = sum(rows for group, rows in groups if part(key) in (part(group), (ALL,)))
+        finding = rows.get((key, column), Finding(key, column, True, rows=size))
+        passed = finding.passed and alarm.passed
+        rows[key, column] = finding._replace(passed=passed, alarms=[*finding.alarms, alarm])
+    return list(rows.values())

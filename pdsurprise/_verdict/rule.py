@@ -59,11 +59,15 @@ class Rule:
             self.warn | other.warn,
         )
 
+    @property
+    def by_column(self) -> Mapping[Hashable, float | None]:
+        """The thresholds, if they were given so."""
+        return self.threshold if isinstance(self.threshold, Mapping) else {}
+
     def require_known(self, expected: Expected, in_data: Collection[Hashable] = ()) -> None:
         known = [*expected.known, *expected.by]
-        if isinstance(self.threshold, Mapping):
-            _refuse_signals(self.threshold, known)
-            require_known("threshold", self.threshold, [*known, *[expected.by] * bool(expected.by)])
+        _refuse_signals(self.by_column, known)
+        require_known("threshold", self.by_column, [*known, *[expected.by] * bool(expected.by)])
         if history := expected.history:
             known += [history.over.name, *history.ignored]
         self.ignore.require_known("ignore", [*known, *in_data])
@@ -71,8 +75,8 @@ class Rule:
 
     def leaves_out_nulls(self, column: Hashable) -> bool:
         """Of the PSI, which they would else fail in their own signal's place."""
-        is_warned = self.warn.covers(column, "nulls") and not self.warn.covers(column, "psi")
-        return is_warned or self.ignore.covers(column, "nulls")
+        is_warned = self.warn.covers([column], "nulls") and not self.warn.covers([column], "psi")
+        return is_warned or self.ignore.covers([column], "nulls")
 
     def given(self, *names: Hashable) -> float | None:
         """The user's threshold for the first of these names that has one."""

@@ -1,7 +1,7 @@
 """The columns and signals that `ignore=` or `warn=` names."""
 
 import difflib
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,10 +14,7 @@ from .._values import scalars
 from .._values.errors import refusal
 
 EVERY = "*"
-SCHEMA = "schema"
-"""The signal of a column that can't be measured."""
-
-SIGNAL_NAMES = sorted({SCHEMA, *(signal.name for signal in SIGNALS)})
+SIGNAL_NAMES = sorted({signal.name for signal in SIGNALS})
 _OF_NO_COLUMN = ("repeats", "rows", "stale")
 _ALLOWED = "a list of columns, or a dict from a column to one or more signals"
 
@@ -49,8 +46,11 @@ class Selection:
     def _of(self, column: Hashable) -> frozenset[str]:
         return self.signals.get(column, frozenset())
 
-    def covers(self, column: Hashable, signal: str) -> bool:
-        named = self._of(column) | self._of(EVERY)
+    def covers(self, columns: Iterable[Hashable], signal: str) -> bool:
+        """Whether it names this signal for any of these columns."""
+        if not self.signals:
+            return False
+        named = self._of(EVERY).union(*map(self._of, columns))
         if signal == "lone_nulls" and "nulls" in named:  # those are the same nulls
             return True
         return signal in named or EVERY in named

@@ -8,10 +8,10 @@ from .._format.codec import decode, encode
 from .._history.keys import as_batch_key
 from .._report import messages
 from .._report.report import Report, give_warnings
+from .._signals.of_batch import unmeasured
 from .._sources.recognise import as_rows
 from .._values.errors import BAD_INPUT
 from .._verdict.findings import BATCH
-from .._verdict.unmeasured import unmeasured
 from ._fitted import StoredReference
 from ._guarded import Guarded
 

@@ -18,7 +18,6 @@ from shop import date, guarded, orders, refusal, stored
 from support import ROOT, fixture_days
 
 from pdsurprise import Guard
-from pdsurprise._guard.guard import feed_of
 
 
 def day(at, seed=0, rows=300):
@@ -152,7 +151,6 @@ def test_a_guard_that_is_kept_parses_only_new_files_and_sees_changed_ones(tmp_pa
     monkeypatch.setattr(json, "loads", lambda content: parsed.append(content) or loads(content))
     guard.check(day(32))
     assert len(parsed) == 1
-    assert len(feed_of(guard).parsed._by_content) == 29
     assert len(pickle.dumps(guard)) == len(pickle.dumps(Guard(tmp_path, over="date")))
 
     # Another job replaces every batch under the same file names.

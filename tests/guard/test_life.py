@@ -108,19 +108,6 @@ def test_one_accept_ends_a_failure_under_a_threshold_too(tmp_path, day, by):
     refusal(guard, day(60))
 
 
-@pytest.mark.parametrize("rows", [0, 200])
-def test_one_accept_holds_for_that_weekday(guard, day, rows):
-    for at in range(28, 77):
-        batch = day(at, rows if at % 7 > 4 else 1000)
-        if at in (33, 34):
-            refusal(guard, batch, key=date(at))
-        else:
-            guard.check(batch, key=date(at))
-        if at == 34:
-            guard.accept()
-    refusal(guard, day(77, rows), key=date(77))
-
-
 def test_small_weekends_pass_from_the_first_on(tmp_path, day):
     guard = Guard(tmp_path, over="date")
     for at in range(28):
@@ -232,17 +219,14 @@ def test_an_accepted_profile_is_saved_as_such(guard, day):
     assert in_cents(day(29)).surprise.compare(reloaded(guard.profile)).passed
 
 
-def test_a_table_that_stops_changing_or_empties_is_accepted_once(guard, day):
+def test_a_table_that_stops_changing_is_accepted_once(guard, day):
     guard.check(last := day(28))
     assert "again" in refusal(guard, last.assign(date=date(29)))
     guard.accept()
     for at in range(30, 35):
         guard.check(last.assign(date=date(at)))
-    refusal(guard, last.head(0), key=date(35))
-    guard.accept()
-    for at in range(36, 70):
-        guard.check(last.head(0), key=date(at))
-    refusal(guard, in_cents(day(70)))
+    guard.check(fresh := day(35))
+    assert "again" in refusal(guard, fresh.assign(date=date(36)))
 
 
 def test_a_key_that_lags_its_rows_is_accepted_once(guard, day):

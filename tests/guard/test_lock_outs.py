@@ -137,7 +137,7 @@ def test_a_short_day_or_one_after_a_long_break_is_no_stray(tmp_path, day, caplog
     days = {0: 3, 1: 1000, 4: 1000, 5: 1000, 200: 1000, 203: 2}
     guard = Guard(tmp_path, over="date")
     guard.learn(pd.concat([day(at, rows) for at, rows in days.items()]))
-    assert list(guard.log["rows"]) == list(days.values())
+    assert list(guard.log.query("rows > 0")["rows"]) == list(days.values())
     assert not caplog.messages
 
 
@@ -184,7 +184,8 @@ def test_a_messages_advice_gets_the_batch_through(tmp_path, day, make):
         said = refusal(guard, batch, key=key)
         assert "in a row" not in said
     if "say so with key=" not in said:
-        guard.accept(re.search(r"accept\('(.*)'\)", said)[1])
+        (accepted,) = guard.accept(re.search(r"accept\('(.*)'\)", said)[1])
+        key = key if len(batch) else accepted  # or it would be the next day's, and empty again
     guard.check(batch, key=key)
 
 

@@ -248,7 +248,7 @@ def test_columns_of_one_value_a_batch_are_quiet_from_the_start_and_still_watched
 def test_series_get_the_same_forecast_in_blocks_of_any_size(rng, monkeypatch):
     usual, batch = learned(lambda day: orders(rng, day), by="pay"), orders(rng, 28)
     at_once = batch.surprise.compare(usual).signals
-    monkeypatch.setattr("pdsurprise._history.forecast._CELLS", 28 * 5)
+    monkeypatch.setattr("pdsurprise._verdict.expect._CELLS", 28 * 5)
     pd.testing.assert_frame_equal(batch.surprise.compare(usual).signals, at_once)
 
 

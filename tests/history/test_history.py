@@ -28,9 +28,7 @@ def calm(flights):
 
 def test_january_passes_ordinary_days_and_fails_the_blizzard(flights, usual):
     spring = flights[flights["month"].between(2, 4)]
-    passed = spring.groupby("date").apply(
-        lambda day: day.surprise.compare(usual).passed, include_groups=False
-    )
+    passed = pd.Series({x: day.surprise.compare(usual).passed for x, day in spring.groupby("date")})
     assert passed[["2013-02-05", "2013-02-08", "2013-02-09"]].tolist() == [True, False, False]
     assert (~passed).mean() <= 0.08
 
@@ -45,7 +43,7 @@ def test_january_passes_ordinary_days_and_fails_the_blizzard(flights, usual):
             lambda day: pd.concat([day, day]),
             r"rows: 1,792, usually .*; 50% of rows repeat",
         ),
-        (lambda day: pd.concat([day, day[::5]]), r"repeats: 17% of rows .* usually none"),
+        (lambda day: pd.concat([day, day[::5]]), r"17% of rows repeat .* usually none"),
         (lambda day: day[:269], r":\nrows: 269, usually \d{3} to \d{3}"),
         (lambda day: day[:5], "rows: 5, usually"),
         (lambda day: day[:0], "rows: 0, usually"),
@@ -203,7 +201,7 @@ def test_five_more_points_of_nulls_fail_where_they_are_steady(rng):
 
 @pytest.mark.parametrize("by", [None, "shop"])
 @pytest.mark.parametrize("labels", [3, 16, 80])
-def test_a_renamed_label_is_accepted_by_two_updates_and_the_next_still_fails(rng, by, labels):
+def test_a_renamed_label_is_accepted_by_two_updates_and_the_next_still_shows(rng, by, labels):
     def make(day, renamed=0):
         names = [f"new{k}" if k < renamed else f"old{k}" for k in range(labels)]
         shares = np.append([0.2, 0.2], np.full(labels - 2, 0.6 / (labels - 2)))
@@ -216,7 +214,8 @@ def test_a_renamed_label_is_accepted_by_two_updates_and_the_next_still_fails(rng
     for day in range(28, 34):
         usual = reloaded(usual.update(make(day, 1)))
         assert day < 29 or make(day + 1, 1).surprise.compare(usual).passed
-        assert day < 29 or "'new1'" in message(make(day + 1, 2), usual)
+        moved = make(day + 1, 2).surprise.compare(usual).signals.query("band != 'green'")
+        assert day < 29 or moved["message"].str.contains("'new1'").any()
     assert "new0" in make(34, 1).surprise.compare(usual).bins("pay").index.get_level_values("bin")
 
 

@@ -443,7 +443,7 @@ def test_a_share_never_prints_as_the_end_of_its_usual_range(rng):
 
     usual = learned(lambda day: make(day, 2120 if day % 5 == 0 else 2000), watch=[])
     report = make(28, 2280).surprise.compare(usual)
-    (nulls,) = report._findings.evidence.of("nulls", ["pay"])
+    (nulls,) = report._findings.table.of("nulls", ["pay"])
     assert nulls.sentence == "11% missing, usually 10% to 10.60%"
 
 

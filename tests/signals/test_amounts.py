@@ -327,3 +327,27 @@ def test_a_day_without_the_dearest_item_has_no_cap(rng):
     usual = learned(sales, over="day")
     assert ("price", "cap") not in failed(sales(28).query("price < 30"), usual)
     assert ("price", "cap") in failed(sales(28).clip(upper=15).assign(day=28), usual)
+
+
+@pytest.mark.parametrize("factor", [1000, 1 / 1000])
+@pytest.mark.parametrize("share", [0.01, 0.04])
+def test_values_far_too_small_fail_as_those_far_too_large_do(amounts, share, factor):
+    assert "far" in signals(amounts, lambda x: x.mask(x.index < 1000 * share, x * factor))
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+@pytest.mark.parametrize("constant", [0, 5])
+def test_one_infinity_in_a_constant_column_fails(constant, infinity):
+    days = feed(lambda _, rows: np.full(rows, float(constant)))
+    assert signals(days, lambda x: x.mask(x.index == 0, infinity)) == {"extreme"}
+
+
+def test_a_running_total_may_stand_still_in_another_order(rng):
+    sizes = rng.lognormal(8, 1, 50)
+
+    def make(day):
+        totals = rng.permutation(sizes * (20 + 0.2 * min(day, 27)))
+        return pd.DataFrame({"date": date(day), "x": totals, "noise": rng.random(50)})
+
+    usual = reloaded(learned(make))
+    assert all(failed(make(28), usual) == set() for _ in range(10))

@@ -43,3 +43,14 @@ def test_a_shuffle_of_such_labels_still_fails(rng, usual):
 
 def test_rare_labels_alone_tell_nothing(usual):
     assert strength(pets(28, dict.fromkeys(DOGS + CATS, 3)), usual) == []
+
+
+def test_a_column_that_is_all_but_constant_has_lost_no_relation(rng):
+    def docks(day, open_docks=500):
+        bikes = np.where(np.arange(500) < open_docks, rng.integers(0, 21, 500), 0)
+        free = 20 - bikes if open_docks == 500 else rng.integers(0, 21, 500)
+        return pd.DataFrame({"date": date(day), "bikes": bikes, "free": free})
+
+    usual = learned(docks)
+    for open_docks in (0, 6):
+        assert "relations" not in {signal for _, signal in failed(docks(28, open_docks), usual)}
