@@ -2,15 +2,18 @@
 
     python benchmarks/replay.py [guard | blame]
 
-The guard learns a feed's first 28 batches. It then meets each later one and is updated with it, as
-in a daily job. At 30 points it also meets the batch after each fault, if the batch passed as it
-came. A frozen guard is never updated, and meets every second one of the next 90 batches.
+A Guard checks each batch of a feed from the first, and each failure is accepted, as an operator
+would accept a false alarm. At 30 points it also meets the batch after each fault, if the batch
+passes as it came. A profile of the first 28 batches is never updated, and meets every second one of
+the next 90.
 
 For `blame`, a fault goes into one segment of a column at the same points, or into as many random
 rows, or into all. Where the column then fails, `explain` should name that segment, or none.
 """
 
+import logging
 import sys
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -37,23 +40,27 @@ def rows_before(batches, at):
 def guard(name):
     batches, results = feed(name), []
 
-    def passes(case, rows, profile):
-        signals = pdsurprise.compare(rows, profile).signals
+    def passes(case, rows, reference, key=None):
+        signals = pdsurprise.compare(rows, reference, key=key).signals
         alarms = set(signals.loc[~signals["passed"], "signal"])
         results.append((name, case, bool(alarms), alarms.pop() if len(alarms) == 1 else None))
         return signals["passed"].all()
 
+    logging.getLogger("pdsurprise").setLevel(logging.ERROR)  # each folder is new
     dated = [rows.assign(date=date) for date, rows in batches]
-    frozen = usual = pdsurprise.profile(pd.concat(dated[:LEARNED]), over="date")
-    for at, rows in enumerate(dated[LEARNED:], LEARNED):
-        if passes(CLEAN, rows, usual) and at in points(batches):
-            columns, last = (
-                Columns(rows_before(batches, at)),
-                dated[at - 1].assign(date=batches[at][0]),
-            )
-            for case, spoiled in Faults(rows, last, columns, np.random.default_rng(at)):
-                passes(case, spoiled, usual)
-        usual = usual.update(rows)
+    with tempfile.TemporaryDirectory() as folder:
+        usual = pdsurprise.Guard(folder, over="date")
+        for at, (rows, (date, _)) in enumerate(zip(dated, batches, strict=True)):
+            if passes(CLEAN, rows, usual, date) and at in points(batches):
+                columns, last = Columns(rows_before(batches, at)), dated[at - 1].assign(date=date)
+                for case, spoiled in Faults(rows, last, columns, np.random.default_rng(at)):
+                    passes(case, spoiled, usual, date)
+            try:
+                usual.check(rows, key=date)
+            except pdsurprise.DriftError:
+                usual.accept(date)
+
+    frozen = pdsurprise.profile(pd.concat(dated[:LEARNED]), over="date")
     for rows in dated[LEARNED:][:90:2]:
         passes(FROZEN, rows, frozen)
     return pd.DataFrame(results, columns=["feed", "case", "failed", "only signal"])
