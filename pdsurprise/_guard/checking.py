@@ -53,18 +53,18 @@ def check(feed: Feed, source: Source, key: Any, rule: Rule) -> Checked:
     layout = _line_up(feed, batch, history, rule)
     if folder.is_new:
         layout.counts.errors |= _odd_columns(batch, history)
-    findings = judge(layout, rule)
+    findings = judge(layout, rule, older=[])
 
     # Older batches matter only to a signal that is about to fail.
     table = findings.table
-    may_have_precedents = (
-        not findings.passed and table.read.table["series"][table.failed].min() >= 0
-    )
+    alarms = (table.failed | table.is_warning).nonzero()[0]
+    may_have_precedents = len(alarms) and table.read.table["series"][alarms].min() >= 0
     if may_have_precedents and (older := feed.older(folder, records, len(history.segments))):
         longer = feed.settings.history([*older, *records])
         assert longer
         columns = dict(layout.expected.columns)
-        for name in {x.column for x in findings.failures} & columns.keys():
+        names = {x.column for x in findings.failures} | {x.column for x in table.readings(alarms)}
+        for name in names & columns.keys():
             columns[name] = with_older(columns[name], name, longer)
         remembering = copy(layout)
         remembering.expected = replace(layout.expected, columns=columns)

@@ -21,7 +21,7 @@ from .entries import BY_KEY, UNPLACED, Entry, instant_text
 from .feed import Feed
 from .folder import END, Folder
 from .placing import replaced_by
-from .records import ACCEPTED, FAILED, LEARNING, Verdict
+from .records import ACCEPTED, FAILED, GROSSLY, LEARNING, Verdict
 
 
 class LogEntry(NamedTuple):
@@ -85,7 +85,8 @@ def _skipped(batches: list[BatchSummary], over: Slicing) -> list[BatchSummary]:
     if over.calendar or min(steps_between(dates), default=None) != pd.Timedelta(days=1):
         return []
     days = pd.date_range(min(dates), max(dates))
-    return empty_slices(days.tolist(), dates) if dates <= set(days) else []
+    is_daily = dates <= set(days) and 2 * len(dates) > len(days)
+    return empty_slices(days.tolist(), dates) if is_daily else []
 
 
 def _refuse_time_stamps(batches: list[BatchSummary], name: Hashable) -> None:
@@ -150,10 +151,10 @@ def _latest_failures(log: list[LogEntry]) -> list[LogEntry]:
     lines = list(dropwhile(lambda x: x.verdict.verdict not in (FAILED, ACCEPTED), lines))
 
     def is_alike(line: LogEntry) -> bool:
-        """It failed in no other column, and mostly by the same signals going the same way."""
+        """It failed in no other column, no more grossly, and mostly in the same ways."""
         its, latest = line.verdict.faults, lines[0].verdict.faults
-        has_no_other = {fault[0] for fault in its} <= {fault[0] for fault in latest}
-        return line is lines[0] or (has_no_other and 2 * len(its & latest) > len(its))
+        ours, theirs = ({(column, GROSSLY in way) for column, _, way in x} for x in (its, latest))
+        return line is lines[0] or (ours <= theirs and 2 * len(its & latest) > len(its))
 
     if run := [line for line in takewhile(is_alike, lines) if line.entry.has_failed]:
         return run[::-1]

@@ -11,7 +11,7 @@ from .checking import Checked
 from .entries import EMPTY, UNPLACED, Entry, arrival_text, key_text
 from .folder import END
 from .placing import replaced_by
-from .records import FAILED, LEARNING, PASSED, Verdict
+from .records import FAILED, GROSSLY, LEARNING, PASSED, Verdict
 from .series import series_of
 
 _ONE_OFF = "A one-off needs nothing from you."
@@ -73,8 +73,9 @@ def _verdict(checked: Checked, findings: Findings) -> Verdict:
         return verdict
     against, series = series_of(findings, checked.history)
     faults = frozenset(
-        (scalars.text(x.column), x.signal.name, "rose" if x.change > 0 else "fell")
-        for x in table.readings(table.failed.nonzero()[0])
+        (scalars.text(x.column), x.signal.name, ("rose" if x.change > 0 else "fell") + how)
+        for chosen, how in ((table.failed, ""), (table.failed & table.is_gross, GROSSLY))
+        for x in table.readings(chosen.nonzero()[0])
     )
     message = "\n".join(messages.all_lines(findings))
     return replace(verdict, message=message, against=against, series=series, faults=faults)

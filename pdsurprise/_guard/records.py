@@ -22,6 +22,8 @@ from .._values import scalars
 FORMAT = "pdsurprise.batch"
 VERSION = 1
 LEARNING, PASSED, FAILED, ACCEPTED = VERDICTS = ("learning", "passed", "failed", "accepted")
+GROSSLY = " grossly"
+"""A gross fault is listed once more, with this after the way that it went."""
 
 
 class Series(NamedTuple):

@@ -196,10 +196,11 @@ class Forecast:
 
         # Each step since the last slice adds some, as in a random walk. Over n slices, a walk
         # strays from its centre by n / 6 times that. Many steps add up to no heavy tail, so half
-        # counts.
+        # counts. One lasting change strays too, but its ordinary steps are small.
         errors = self._steady.ordinary
         strays = mean(errors**2) - mean(np.diff(errors, axis=0) ** 2) / 2
-        drift = np.nan_to_num(strays.clip(0) * 6 / self._slices)[new.series] / 2**2
+        step = np.minimum(strays.clip(0) * 6 / self._slices, mean(self.errors**2))
+        drift = np.nan_to_num(step)[new.series] / 2**2
         variance += drift * np.nan_to_num(times - 1, posinf=0).clip(0)
 
         # By Student's t, an alarm is as rare as at 28 slices and with one chance.

@@ -102,7 +102,7 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
         wanted = scalars.TEXT if are_codes else family(held[-1])
     alike = [values for values in held if family(values) == wanted]
     labels = [values for values in alike if isinstance(values, LabelSummary)]
-    as_labels = are_codes or 2 * len(labels) > len(alike)
+    as_labels = are_codes or 2 * len(labels) > len(alike) or any(x is alike[-1] for x in labels)
 
     def fits(values: ValueSummary) -> bool:
         if isinstance(values, LabelSummary):

@@ -60,8 +60,9 @@ class Binned(NamedTuple):
 class Batch:
     """The observed rows beside their reference: one batch or, with `over`, one in each slice."""
 
-    def __init__(self, layout: Layout, rule: Options, older: Sequence[BatchSummary] = ()) -> None:
-        """`older` batches came before the history's, and may only serve as precedents."""
+    def __init__(self, layout: Layout, rule: Options, older: Sequence[BatchSummary] | None) -> None:
+        """Only a Guard has `older` batches. They precede the history's, and serve as precedents."""
+        self.is_guarded = older is not None
         self.layout, self.rule, self.expected = layout, rule, layout.expected
         self.history = layout.expected.history
         self.margins = layout.margins()
@@ -69,7 +70,7 @@ class Batch:
         """The groups that are whole batches."""
 
         self.window = self.history.usable_batches if self.history else []
-        self.earlier = [*older, *self.window]
+        self.earlier = [*(older or ()), *self.window]
         arrivals = list(layout.observed.arrivals.values())
         self.places = layout.arrivals_of(self.keys)
         self.arrivals: dict[int, Arrival] = {

@@ -382,7 +382,7 @@ def _of_pairs(batch: Batch, pairs: Sequence[Sequence[Hashable]]) -> list[Subject
 
 def _nearly_constant(batch: Batch) -> defaultdict[Hashable, list[int]]:
     """By column, the `summaries` in which one value has all but a few rows, and so follows none."""
-    found = defaultdict(list)
+    found: defaultdict[Hashable, list[int]] = defaultdict(list)
     for column, bins in [*((x, x.bins) for x in batch.binned), *batch.binnings(COMMONEST)]:
         if column.margin == batch.margin:
             counts = bins.pair.observed * (bins.roles != Role.MISSING)

@@ -1,5 +1,6 @@
 """What a reference expects of each reading. Only here do a plain one and a history differ."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ from .._constants import (
     DEVIATIONS,
     FEW_ROWS,
     GROSS_FALL,
+    GROSS_SHARE,
     LEAST_SLICES,
+    POINTS,
     PRECEDENT,
     PRECEDENT_AGE,
     PSI_NOISE,
@@ -174,14 +177,16 @@ def _slow_change(
     start = (lasting * (steps >= 0.5)).max(axis=0)
     became_gross = np.floor(risen - start) > np.floor(risen - steps - start).clip(0)
     start = np.maximum(start, (lasting * became_gross).max(axis=0))
-    # A wild series gets as far in a few of its usual steps.
-    end = start + np.fmax(1, DEVIATIONS * median(abs(steps)))
+    wild = DEVIATIONS * median(abs(steps))[series]  # as far as a few of its usual steps go
+    start, latest, table = start[series], risen[-1, series], read.table
     now, due = (
-        in_gross_changes(values, read.table) - oldest[slots[batches], series]
-        for values in (read.table["observed"], expected)
+        in_gross_changes(values, table) - oldest[slots[batches], series]
+        for values in (table["observed"], expected)
     )
-    has_crept = (now >= end[series]) & ((risen[-1] - start)[series] >= AMBER)
-    return has_crept, (-due / 4 < now) & (now < due / 2)
+    has_crept = (now - start >= np.fmax(1, wild)) & (latest - start >= AMBER)
+    has_crept &= table["observed"] * table["rows"] >= FEW_ROWS
+    is_near = abs(now) < np.fmax(POINTS / GROSS_SHARE, wild / 2)
+    return has_crept, is_near & (abs(now) < due / 2)
 
 
 def is_gross(observed: Array, rows: Array, least: Array, most: Array, of: Array) -> Array:
@@ -202,6 +207,17 @@ def _weeks_before(values: Array) -> Array:
     for place in range(LEAST_SLICES, len(values)):
         medians[place] = median(values[place - LEAST_SLICES : place])
     return medians
+
+
+def _is_early_in_a_run(timeline: Timeline, batches: Array) -> Array:
+    """A lasting change must still fail, so precedents excuse only two batches running.
+
+    Those that came since the last slice, and weren't learned, may have been of the run.
+    """
+    slices, times = timeline.slices, timeline.times[batches]
+    usual_gap = np.diff(timeline.times[: len(slices)]).max(initial=1)
+    excused = len(list(takewhile(lambda x: x.is_excused, reversed(slices))))
+    return np.asarray((times > 0) & (excused + (times - usual_gap).clip(0) < 2))
 
 
 def precedents(
@@ -237,8 +253,9 @@ def precedents(
         and not (latest and x.date and (latest - x.date).days >= PRECEDENT_AGE)
         for x, faults in zip(earlier, gross_faults, strict=True)
     ]
-    # A lasting change must still fail, so precedents excuse only two batches running.
-    may_have_one = may_have_one & ~np.all([x.is_excused for x in earlier[-2:]])
+    may_have_one = may_have_one & _is_early_in_a_run(timeline, today)
+    if not batch.is_guarded:  # `update` can't mark what was excused, so two would make a level
+        may_have_one &= ~went_as_far[-1]
     serves = went_as_far & ~np.isnan(from_own) & np.c_[is_sound] & may_have_one
     serves[:-PRECEDENT_AGE] = False
 

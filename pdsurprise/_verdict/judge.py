@@ -36,7 +36,7 @@ _MOVES = {
 }
 
 
-def judge(layout: Layout, rule: Rule, older: Sequence[BatchSummary] = ()) -> Findings:
+def judge(layout: Layout, rule: Rule, older: Sequence[BatchSummary] | None = None) -> Findings:
     batch = Batch(layout, rule, older)
     table = table_of(batch, rule)
     findings = _findings(batch, table)

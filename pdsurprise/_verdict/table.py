@@ -37,6 +37,7 @@ class Table:
     is_warning: Array
     is_ignored: Array
     is_chance: Array
+    is_gross: Array
     precedent: Array
     """The earlier batch by which it passes, or -1."""
     remarks: dict[int, str]
@@ -186,7 +187,8 @@ def _judge(
     tests = np.where(is_score, (is_score & is_read).sum(), (~is_score & is_read).sum())
     tests[has_past] = 1
     alpha = (rule.alpha or ALPHA) / tests.clip(1)
-    is_chance = _p_values(table, usual, is_alarm | is_amber) >= alpha
+    # What has crept is near its forecast, which is no sign of chance.
+    is_chance = _p_values(table, usual, (is_alarm | is_amber) & ~usual["is_gross"]) >= alpha
     is_alarm &= ~is_chance | (is_score & has_threshold & (rule.alpha is None))  # which is literal
     is_amber &= ~is_chance & ~is_waived & ~is_alarm
 
@@ -224,5 +226,5 @@ def _judge(
         [settings["scale"] == PSI, shows_limit], [psi_limit, table["limit"]], expected
     )
     failed = is_alarm & ~is_waived
-    verdicts = is_alarm, failed, is_amber, is_warning, is_ignored, is_chance
+    verdicts = is_alarm, failed, is_amber, is_warning, is_ignored, is_chance, gross
     return Table(subjects, read, usual, shown, *verdicts, precedent, remarks)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,7 @@ def test_so_does_a_renamed_label_though_another_was_accepted(tmp_path, day, rng)
     guard = guarded(tmp_path, make)
     accepted(guard, make(28, 1), 28)
     assert all(passes(guard, make(at, 1), at) for at in range(29, 60))
-    assert not all([passes(guard, make(at, 2), at) for at in range(60, 63)])
+    assert not all(passes(guard, make(at, 2), at) for at in range(60, 63))
 
 
 def test_precedents_do_not_ratchet(tmp_path, day):
@@ -126,6 +127,37 @@ def test_neither_a_gross_fault_nor_a_warning_is_a_precedent(tmp_path, day):
 def test_a_profile_finds_precedents_among_its_slices(day):
     usual = learned(lambda at: with_nulls(day(at), 0.2 * (at == 10)))
     assert with_nulls(day(28), 0.2).surprise.compare(usual).table.loc["kilos", "band"] == "amber"
+
+
+def test_a_lasting_change_fails_against_a_profile_too(day):
+    usual = learned(lambda at: with_nulls(day(at), 0.2 * (at == 10)))
+    later = [with_nulls(day(at), 0.2) for at in range(28, 33)]
+    assert [x.surprise.compare(usual).passed for x in later] == [True, True, False, False, False]
+    assert not pd.concat(later).surprise.compare(usual, over="date").passed
+    assert not later[0].drop(columns="date").surprise.compare(usual).passed
+    assert not later[1].surprise.compare(usual.update(later[0])).passed
+
+
+def test_an_older_precedent_stills_a_warning(tmp_path, day):
+    guard = after_a_storm(tmp_path, day, warn={"*": "nulls"})
+    with warnings.catch_warnings(action="error"):
+        guard.check(with_nulls(day(70), 0.2))
+
+
+def test_a_second_change_keeps_failing_after_an_accepted_one(guard, day):
+    def make(at, factor):
+        return day(at).assign(kilos=lambda x: x["kilos"] * factor)
+
+    accepted(guard, make(28, 2), 28)
+    assert all(passes(guard, make(at, 2), at) for at in range(29, 40))
+    assert not any(passes(guard, make(at, 4), at) for at in range(40, 52))
+
+
+def test_only_the_old_level_is_a_return_to_health(guard, day):
+    accepted(guard, day(28, 200), 28)
+    assert all(passes(guard, day(at, 200), at) for at in range(29, 45))
+    verdicts = [day(45, rows).surprise.compare(guard).passed for rows in (500, 670, 1000, 1400)]
+    assert verdicts == [False, False, True, False]
 
 
 def test_files_without_the_newer_keys_give_precedents_too(tmp_path, day):
@@ -221,15 +253,27 @@ def test_another_way_or_another_column_is_another_failure(guard, day, earlier):
     assert guard.accept() == [date(29)]
 
 
+def test_a_gross_fault_is_not_accepted_with_a_milder_one(guard, day):
+    refusal(guard, with_nulls(day(28), 0.9))
+    refusal(guard, with_nulls(day(29), 0.15))
+    assert guard.accept() == [date(29)]
+
+
+def test_learn_finds_no_empty_days_in_a_weekly_feed(tmp_path, day):
+    guard = Guard(tmp_path, over="date")
+    guard.learn(pd.concat(map(day, [0, 7, 8, 14, 21])))
+    assert len(guard.log) == 5
+
+
 def ramp(first, last, days, geometric):
     return (np.geomspace if geometric else np.linspace)(first, last, days + 1)[1:]
 
 
 @pytest.mark.parametrize("geometric", [False, True])
-@pytest.mark.parametrize("days", [10, 15, 30])
-def test_nulls_that_creep_up_fail_and_a_healthy_day_passes(tmp_path, day, rng, days, geometric):
+@pytest.mark.parametrize(("days", "rows"), [(10, 1000), (15, 1000), (30, 1000), (45, 400)])
+def test_nulls_that_creep_up_fail_and_health_passes(tmp_path, day, rng, days, rows, geometric):
     def make(at, share=0.02):
-        return day(at).assign(kilos=lambda x: x["kilos"].mask(rng.random(1000) < share))
+        return day(at, rows).assign(kilos=lambda x: x["kilos"].mask(rng.random(rows) < share))
 
     guard, shares = guarded(tmp_path, make), ramp(0.02, 1, days, geometric)
     verdicts = np.array([passes(guard, make(at, x), at) for at, x in enumerate(shares, 28)])
@@ -281,6 +325,7 @@ FAULTS = {
     "letter case": lambda x, share: some(x, "pay", share, lambda y: y.str.upper()),
     "other names": lambda x, share: some(x, "name", share, lambda y: "x" + y),
     "few names": lambda x, share: x.assign(name=x["name"].str[:3]),
+    "a flag": lambda x, share: x.assign(price=x["price"] > 20 * share),
     "a lost column": lambda x, share: x.drop(columns="pay"),
     "a lost label": lambda x, share: x[x["pay"] != "card"],
     "short": lambda x, share: x.head(int(1000 - 950 * share)),
