@@ -31,7 +31,7 @@ from .._sources.plan import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Slicing
 from .._values import scalars
 from .._values.column import Labels
 from .._values.kernels import Array, bincount
-from .comparison import Comparison, Margin
+from .comparison import ALL, Comparison, Margin
 from .indexes import column_index, make_index
 
 
@@ -61,6 +61,8 @@ class Layout:
         if over:
             self.levels.append(over.name)
         self.keys = self._list_keys() if self.levels else WHOLE
+        self.everything: Key = (ALL,) * len(self.levels)
+        """The key of all the groups together."""
         self._arrivals: dict[Keys, Array] = {}
 
     def _list_keys(self) -> Keys:
@@ -170,7 +172,7 @@ class Layout:
             by_slice = Margin(len(self.levels), keeps_slices=True)
             margins[by_slice] = self._slices_with_rows(by_slice) if self.expected.by else self.keys
         whole = Margin(len(self.levels), keeps_slices=False)
-        margins[whole] = Keys([whole(())]) if self.levels else WHOLE
+        margins[whole] = Keys([self.everything]) if self.levels else WHOLE
         return margins
 
     def _slices_with_rows(self, margin: Margin) -> Keys:
@@ -220,6 +222,14 @@ class Layout:
     @cached_property
     def reference_rows(self) -> float:
         return sum(self.expected.sizes.values())
+
+    @cached_property
+    def slice_rows(self) -> Counter[Key]:
+        """The rows of each slice, over all its segments. Without `over` the only key is ()."""
+        rows = Counter[Key]()
+        for key, count in self.counts.rows.items():
+            rows[key[len(self.expected.by) :]] += count
+        return rows
 
     def places_in_margin(self, margin: Margin, keys: Keys) -> Array:
         """The place of each listed group among a margin's `keys`; -1 in a slice without rows."""

@@ -8,7 +8,7 @@ from itertools import combinations, groupby
 
 import numpy as np
 
-from .._align import ALL, Layout
+from .._align import Layout
 from .._bins.axes import Axis, Key
 from .._bins.measures import Pair, score
 from .._constants import KEPT_ROWS, LOST_HOURS, SWAP_FIT
@@ -49,8 +49,8 @@ def with_clues(
     failures = [x for x in findings.failures if x.column in layout.expected.columns]
     values = _values(failures, layout, frame)
     levels: dict[Place, list[Reading]] = {}
-    for judged in findings.table.of("level", {finding.column for finding in failures}):
-        levels.setdefault((judged.key, judged.column), []).append(judged)
+    for level in findings.table.of("level", {finding.column for finding in failures}):
+        levels.setdefault((level.key, level.column), []).append(level)
     shifts = {}
     for finding in failures:
         place = finding.key, finding.column
@@ -83,7 +83,7 @@ def _values(
     failures: Sequence[Finding], layout: Layout, frame: Columns | None
 ) -> dict[Place, Column]:
     """Those of the worst columns as a whole, and of the groups that a message may show."""
-    whole, found = (ALL,) * len(layout.levels), {}
+    whole, found = layout.everything, {}
     arrival = layout.observed.arrivals.get(())
     for name in list(dict.fromkeys(finding.column for finding in failures))[:_MOST_READ]:
         if arrival and arrival.summary.values(name):
@@ -108,7 +108,7 @@ def _swaps(
     layout: Layout, values: Mapping[Place, Column], shifts: Mapping[Place, Shift]
 ) -> list[tuple[Hashable, Hashable]]:
     """Pairs of failed columns, each of which holds what the other should."""
-    whole = (ALL,) * len(layout.levels)
+    whole = layout.everything
 
     @cache
     def psi(name: Hashable, in_place_of: Hashable) -> float:

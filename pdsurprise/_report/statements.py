@@ -108,17 +108,17 @@ def _of_values(said: Statement, clues: Clues) -> Statement:
         )
 
     # A share that has no more rows than usual grew only because other rows were lost.
-    kept, reading = clues.kept.get(finding.key[-1:], 1), lead
+    kept = clues.kept.get(finding.key[-1:], 1)
     if lead.is_share and lead.change > 0 and kept < 1:
-        usual = _USUAL_ROWS_MARGIN * np.fmax(reading.most, reading.expected)
-        said = said._replace(is_vague=said.signal == "cap" or reading.observed * kept <= usual)
+        usual = _USUAL_ROWS_MARGIN * np.fmax(lead.most, lead.expected)
+        said = said._replace(is_vague=said.signal == "cap" or lead.observed * kept <= usual)
     gone = finding.what_is_gone()
     if gone and said.is_vague and said.signal != "time_of_day":
         return said._replace(text=gone, is_vague=False, is_of_absence=True)
 
     detail = hint(finding)
     # If one value has all the rows, it goes without saying that the others are gone.
-    if said.signal == "unseen" or (said.signal in ("commonest", "cap") and reading.observed < 1):
+    if said.signal == "unseen" or (said.signal in ("commonest", "cap") and lead.observed < 1):
         detail = detail or gone
     elif shift and said.signal == "far" and shift.far:
         detail = _beside_usual(finding, shift.far)

@@ -83,6 +83,7 @@ class Batch:
 
         names = [name for name in self.expected.columns if name not in layout.counts.errors]
         self.binned = list(self._list(names)) if names and layout.counts.rows.total() else []
+        self._binnings: dict[str, list[tuple[Binned, Comparison]]] = {}
 
     def _list(self, names: Sequence[Hashable]) -> Iterator[Binned]:
         """The mix, and each column in the listed groups and then over all segments or slices."""
@@ -128,13 +129,15 @@ class Batch:
 
     def binnings(self, binning: str) -> list[tuple[Binned, Comparison]]:
         """The columns that are counted in this other way too. In single segments, only codes."""
-        return [
-            (x, self.layout.compare(x.bins.column, binning, x.margin, x.bins.keys))
-            for x in self.binned
-            if x.reference
-            and binning in x.reference.binnings
-            and (x.margin or binning == EACH_CODE)
-        ]
+        if binning not in self._binnings:  # several signals may read one
+            self._binnings[binning] = [
+                (x, self.layout.compare(x.bins.column, binning, x.margin, x.bins.keys))
+                for x in self.binned
+                if x.reference
+                and binning in x.reference.binnings
+                and (x.margin or binning == EACH_CODE)
+            ]
+        return self._binnings[binning]
 
     def series(self, subjects: Sequence[Subject]) -> "Series":
         """One for each subject, with a reading in each batch that has rows."""

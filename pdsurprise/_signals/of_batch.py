@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._align import ALL, Comparison
+from .._align import Comparison
 from .._bins import relations
 from .._bins.auxiliary import Clock
 from .._bins.axes import Role
@@ -81,7 +81,7 @@ def _misfit(batch: Batch, name: Hashable, error: Exception) -> str:
 
 
 def _read_schema(batch: Batch) -> Iterator[Readings]:
-    everything = Keys([(ALL,) * len(batch.layout.levels)])
+    everything = Keys([batch.layout.everything])
     for name, error in batch.layout.counts.errors.items():
         yield _facts(name, everything, {0: _misfit(batch, name, error)})
 
@@ -105,10 +105,8 @@ def _read_empty_columns(batch: Batch) -> Iterator[Readings]:
     """Without any rows, no column can be measured."""
     if batch.layout.counts.rows.total():
         return
-    everything, may_be = (
-        Keys([(ALL,) * len(batch.layout.levels)]),
-        any(_empty_batches(batch).values()),
-    )
+    everything = Keys([batch.layout.everything])
+    may_be = any(_empty_batches(batch).values())
     notes = ["no rows, as is usual" if may_be else "no rows"]
     names = [name for name in batch.expected.columns if name not in batch.layout.counts.errors]
     subjects = [Subject(name, everything, notes=notes) for name in names]

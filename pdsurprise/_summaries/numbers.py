@@ -190,11 +190,13 @@ def _stored_shifts(sketch: Sketch, segments: int) -> Array:
     return np.asarray(np.maximum(shifts, private.clip(1, PUBLIC_SHIFT)))
 
 
+def _sum_bits(distinct: Array) -> Array:
+    return np.where(distinct < REPEATED_ROWS, PUBLIC_BITS, _SUM_BITS)
+
+
 def sum_error(magnitudes: Array, distinct: Array) -> Array:
     """How far a stored sum may be off, given at least that of its values' sizes."""
-    return np.asarray(
-        np.ldexp(magnitudes, 1 - np.where(distinct < REPEATED_ROWS, PUBLIC_BITS, _SUM_BITS))
-    )
+    return np.asarray(np.ldexp(magnitudes, 1 - _sum_bits(distinct)))
 
 
 def _rounded_sums(sums: Array, sketch: Sketch, distinct: Array) -> Array:
@@ -202,8 +204,7 @@ def _rounded_sums(sums: Array, sketch: Sketch, distinct: Array) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
         sizes = np.where(abs(sketch.tops) == INFINITY, 0, abs(sketch.highs)) * sketch.counts
         magnitudes = np.bincount(sketch.segments, sizes, len(sums))
-        bits = np.where(distinct < REPEATED_ROWS, PUBLIC_BITS, _SUM_BITS)
-        scale = bits - np.frexp(magnitudes)[1]
+        scale = _sum_bits(distinct) - np.frexp(magnitudes)[1]
         # A sum of cents may lie exactly halfway, where the least error would decide. So errors are
         # rounded off first.
         finer = np.rint(np.ldexp(sums, scale + _TIE_BITS))

@@ -1,4 +1,4 @@
-"""What a reference expects of each reading. Only here do a plain one and a history differ."""
+"""What a reference expects of each reading."""
 
 from itertools import takewhile
 from typing import NamedTuple

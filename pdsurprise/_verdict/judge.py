@@ -66,10 +66,10 @@ def _findings(batch: Batch, table: Table) -> Findings:
 
     found = [*_unmeasured(batch, table), *_with_bins(batch, table, alarms, absent)]
     listed = _with_batch(_without_needless_pooled(found), of_batch, layout)
-    everything = (ALL,) * len(layout.levels)
     note = "a new column, which the history has yet to learn"
     listed += [
-        Finding(everything, x, True, note, math.inf, is_new=True) for x in expected.new_columns
+        Finding(layout.everything, x, True, note, math.inf, is_new=True)
+        for x in expected.new_columns
     ]
 
     keys = dict.fromkeys(key for column in batch.binned for key in column.bins.keys)
@@ -142,9 +142,6 @@ def _with_bins(
         *measures,
     )
     scores = zip(*(column.tolist() for column in columns), strict=True)
-    depth, slices = len(batch.expected.by), Counter[Key]()
-    for key, rows in batch.layout.counts.rows.items():
-        slices[key[depth:]] += rows
 
     for column in batch.binned:
         bins, note = column.bins, _what_is_left_out(batch, column)
@@ -164,9 +161,7 @@ def _with_bins(
                 is_pooled=not column.is_listed,
             )
             if not least:
-                yield finding._replace(
-                    passed=key not in absent, note=_on_absence(batch, key, n, slices[key[depth:]])
-                )
+                yield finding._replace(passed=key not in absent, note=_on_absence(batch, key, n))
             elif math.isnan(psi):
                 yield finding._replace(note="one side has only nulls, which are left out")
             else:
@@ -193,16 +188,18 @@ def _on_chance(alarms: Sequence[Reading], p_value: float) -> str:
     return ""
 
 
-def _on_absence(batch: Batch, key: Key, rows: float, in_slice: float) -> str:
+def _on_absence(batch: Batch, key: Key, rows: float) -> str:
     """Of a group that is on one side only."""
     sizes, total = batch.expected.sizes, batch.layout.reference_rows
+    depth = len(batch.expected.by)
+    in_slice = batch.layout.slice_rows[key[depth:]]
     if not in_slice or not (rows or sizes):
         return f"no rows in this {'segment' if in_slice else 'slice'}"
     if rows:
         due = rows / in_slice * total
         note = f"not in the reference, where its {scalars.counted(rows, 'row')} would mean"
     else:
-        due = sizes.get(key[: len(batch.expected.by)], 0) / total * in_slice
+        due = sizes.get(key[:depth], 0) / total * in_slice
         note = "no rows, where the reference's share would mean"
     return f"{note} about {due:,.{1 if due < 20 else 0}f}"
 
@@ -276,11 +273,8 @@ def _with_batch(listed: list[Finding], alarms: Sequence[Reading], layout: Layout
     lost = Counter((part(x.key), name) for x in pairs for name in (x.column, x.subject.partner))
     rows = {(finding.key, finding.column): finding for finding in listed}
     for alarm in alarms:
-        key, column, subject = (
-            alarm.key,
-            BATCH if alarm.column is None else alarm.column,
-            alarm.subject,
-        )
+        key, subject = alarm.key, alarm.subject
+        column = BATCH if alarm.column is None else alarm.column
         if alarm.is_of_pair:
             places = [(part(key), name) for name in (column, subject.partner)]
             _, column = max(places, key=lambda place: (place in failing, lost[place]))
@@ -288,8 +282,7 @@ def _with_batch(listed: list[Finding], alarms: Sequence[Reading], layout: Layout
                 alarm = alarm._replace(
                     subject=subject._replace(column=column, partner=subject.column)
                 )
-        groups = layout.counts.rows.items()
-        size = sum(rows for group, rows in groups if part(key) in (part(group), (ALL,)))
+        size = layout.counts.rows.total() if part(key) == (ALL,) else layout.slice_rows[part(key)]
         finding = rows.get((key, column), Finding(key, column, True, rows=size))
         passed = finding.passed and alarm.passed
         rows[key, column] = finding._replace(passed=passed, alarms=[*finding.alarms, alarm])
