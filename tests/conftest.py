@@ -5,7 +5,7 @@ import fsspec
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
-from shop import learned, orders
+from shop import guarded, learned, orders
 
 import pdsurprise  # noqa: F401 - registers the accessor
 
@@ -35,6 +35,16 @@ def usual(rng):
 @pytest.fixture
 def today(rng):
     return orders(rng, 28)
+
+
+@pytest.fixture
+def day(rng):
+    return lambda at, rows=1000: orders(rng, at, rows)
+
+
+@pytest.fixture
+def guard(tmp_path, day):
+    return guarded(tmp_path / "orders", day)
 
 
 @pytest.fixture

@@ -6,15 +6,10 @@ import pickle
 import pandas as pd
 import pandera.pandas as pa
 import pytest
-from shop import DAILY, date, guarded, orders, stored
+from shop import DAILY, date, guarded, stored
 
 import pdsurprise
 from pdsurprise import DriftError, Guard
-
-
-@pytest.fixture
-def day(rng):
-    return lambda at: orders(rng, at)
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from shop import date, guarded, orders, refusal, stored
 from support import ROOT, fixture_days
 
 from pdsurprise import Guard
+from pdsurprise._guard.guard import feed_of
 
 
 def day(at, seed=0, rows=300):
@@ -158,6 +159,14 @@ def test_a_guard_that_is_kept_parses_only_new_files_and_sees_changed_ones(tmp_pa
     other.learn(pd.concat([day(at, rows=3000) for at in range(33)]))
     assert guard.profile == other.profile
     assert "rows: 300, usually" in refusal(guard, day(33))
+
+
+def test_it_holds_no_more_files_than_it_may_need(tmp_path, monkeypatch):
+    monkeypatch.setattr("pdsurprise._guard.feed._REMEMBERED", 28)
+    guard = guarded(tmp_path, day)
+    for at in range(28, 33):
+        guard.check(day(at))
+    assert len(feed_of(guard).parsed._by_content) == 29
 
 
 def test_a_relative_folder_stays_where_it_was(tmp_path, monkeypatch):

@@ -3,21 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from shop import DAILY, date, guarded, learned, orders, refusal, stored
+from shop import DAILY, date, guarded, learned, refusal, stored
 from support import reloaded
 
 import pdsurprise
 from pdsurprise import DriftWarning, Guard
-
-
-@pytest.fixture
-def day(rng):
-    return lambda at, rows=1000: orders(rng, at, rows)
-
-
-@pytest.fixture
-def guard(tmp_path, day):
-    return guarded(tmp_path / "orders", day)
 
 
 def in_cents(batch):

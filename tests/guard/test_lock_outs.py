@@ -4,14 +4,9 @@ import re
 
 import pandas as pd
 import pytest
-from shop import DAILY, date, guarded, orders, refusal
+from shop import DAILY, date, guarded, refusal
 
 from pdsurprise import Guard
-
-
-@pytest.fixture
-def day(rng):
-    return lambda at, rows=1000: orders(rng, at, rows)
 
 
 def in_cents(batch):

@@ -15,16 +15,6 @@ from support import reloaded
 from pdsurprise import DriftError, DriftWarning, Guard
 
 
-@pytest.fixture
-def day(rng):
-    return lambda at, rows=1000: orders(rng, at, rows)
-
-
-@pytest.fixture
-def guard(tmp_path, day):
-    return guarded(tmp_path / "orders", day)
-
-
 def passes(guard, batch, at):
     try:
         guard.check(batch, key=date(at))
