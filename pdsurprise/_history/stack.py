@@ -204,9 +204,10 @@ class Stack:
         present = bincount(self.shapes.segments, self.shapes.counts, len(self._rows))
         return np.asarray(self._rows - present)
 
-    @cached_property
+    @property
     def entries(self) -> Entries:
-        return self.of_sketch(self.sketch) if self.is_numbers else self._of_labels()
+        """Those of numbers are as large as the sketch and quickly made, so they aren't kept."""
+        return self.of_sketch(self.sketch) if self.is_numbers else self._of_labels
 
     def of_sketch(self, sketch: Sketch) -> Entries:
         """Each bucket as its greatest value, and then the nulls."""
@@ -232,6 +233,7 @@ class Stack:
             return np.asarray(np.floor(ends).astype(np.int64))
         return exact_array([int(end) for end in ends.tolist()])
 
+    @cached_property
     def _of_labels(self) -> Entries:
         labels, _, listed = self.listing
         pooled, gaps = self.pooled, self.nulls.nonzero()[0]
