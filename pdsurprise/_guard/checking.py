@@ -57,7 +57,7 @@ def check(feed: Feed, source: Source, key: Any, rule: Rule) -> Checked:
 
     # Older batches matter only to a signal that is about to fail.
     table = findings.table
-    alarms = (table.failed | table.is_warning).nonzero()[0]
+    alarms = table.fails_or_warns.nonzero()[0]
     may_have_precedents = len(alarms) and table.read.table["series"][alarms].min() >= 0
     if may_have_precedents and (older := feed.older(folder, records, len(history.segments))):
         longer = feed.settings.history([*older, *records])

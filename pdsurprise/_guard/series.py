@@ -21,7 +21,7 @@ _MOST_BATCHES = 62  # two months, which bounds the size of a file
 def series_of(findings: Findings, history: History) -> tuple[list[Any], list[Series]]:
     """The keys of the batches before it, and the series of its failures and warnings."""
     table, slices = findings.table, history.usable_batches
-    is_alarm = (table.failed | table.is_warning) & (table.read.table["series"] >= 0)
+    is_alarm = table.fails_or_warns & (table.read.table["series"] >= 0)
     if not len(places := is_alarm.nonzero()[0][:_MOST_SERIES]):
         return [], []
     read = table.read.take(places)

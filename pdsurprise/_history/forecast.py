@@ -189,9 +189,9 @@ class Forecast:
         """DEVIATIONS of a new error: that of the slices, and any noise beyond theirs."""
         from scipy.special import stdtr, stdtrit
 
-        size = known(self.errors)
+        size, mean_square = known(self.errors), mean(self.errors**2)
         noise = mean(self._noise + 0 * self.errors)
-        variance = np.fmax(mean(self.errors**2) * (1 + 1 / size), LEAST_NOISE * noise)[new.series]
+        variance = np.fmax(mean_square * (1 + 1 / size), LEAST_NOISE * noise)[new.series]
         variance += (new.noise - noise[new.series]).clip(0)
 
         # Each step since the last slice adds some, as in a random walk. Over n slices, a walk
@@ -199,7 +199,7 @@ class Forecast:
         # counts. One lasting change strays too, but its ordinary steps are small.
         errors = self._steady.ordinary
         strays = mean(errors**2) - mean(np.diff(errors, axis=0) ** 2) / 2
-        step = np.minimum(strays.clip(0) * 6 / self._slices, mean(self.errors**2))
+        step = np.minimum(strays.clip(0) * 6 / self._slices, mean_square)
         drift = np.nan_to_num(step)[new.series] / 2**2
         variance += drift * np.nan_to_num(times - 1, posinf=0).clip(0)
 

@@ -102,7 +102,8 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
         wanted = scalars.TEXT if are_codes else family(held[-1])
     alike = [values for values in held if family(values) == wanted]
     labels = [values for values in alike if isinstance(values, LabelSummary)]
-    as_labels = are_codes or 2 * len(labels) > len(alike) or any(x is alike[-1] for x in labels)
+    latest_has_labels = bool(alike) and isinstance(alike[-1], LabelSummary)
+    as_labels = are_codes or latest_has_labels or 2 * len(labels) > len(alike)
 
     def fits(values: ValueSummary) -> bool:
         if isinstance(values, LabelSummary):

@@ -42,6 +42,10 @@ class Table:
     """The earlier batch by which it passes, or -1."""
     remarks: dict[int, str]
 
+    @property
+    def fails_or_warns(self) -> Array:
+        return np.asarray(self.failed | self.is_warning)
+
     def readings(self, places: Array) -> Iterator[Reading]:
         read = self.read.table[places][["signal", "subject", "row", "bin", "observed"]].tolist()
         usual = self.usual[places][["least", "most", "low", "high"]].tolist()
