@@ -4,8 +4,8 @@ from collections.abc import Hashable, Mapping
 from typing import Any, TypeVar, cast
 
 from . import _compare
-from ._guard.guard import Guard, feed_of, judge
-from ._guard.recording import record
+from ._guard.checking import Check
+from ._guard.guard import Guard, feed_of
 from ._help import explains
 from ._options import Bins, By, Cols, Muted, Slices, Threshold, Watch, Weights
 from ._report.report import Report, enforce
@@ -56,7 +56,7 @@ def compare(
     if isinstance(reference, Guard):
         feed = feed_of(reference)
         if all(option is None for option in options.values()):
-            return Report(judge(feed, observed, key, rule).explained())
+            return Report(Check(feed, observed, key, rule).explained())
         # Any other question is put to what the Guard has learned.
         rule = feed.settings.rule.with_options(rule)
     return _compare.compare(observed, reference, rule=rule, key=key, **options)
@@ -105,7 +105,7 @@ def check(
     source = as_source(observed)
     if isinstance(reference, Guard):
         refuse_options_of_a_guard(options)
-        enforce(Report(record(judge(feed_of(reference), source, key, rule))))
+        enforce(Report(Check(feed_of(reference), source, key, rule).record()))
     else:
         enforce(_compare.compare(source, reference, rule=rule, key=key, **options))
     return cast(Checked, None if source.is_read_once else observed)

@@ -14,7 +14,7 @@ from ._bins.binning import Spec
 from ._bins.listed import Listed, Listing
 from ._constants import MOST_BINS
 from ._history.keys import as_batch_key
-from ._reference.expected import RELATIONS, WATCHES, Expected
+from ._reference.expected import RELATIONS, REPEATS, WATCHES, Expected
 from ._sources.calendar import Calendar
 from ._sources.columns import tidy_name
 from ._sources.groups import in_order
@@ -218,6 +218,17 @@ def read_watch(watch: Any, *, history: bool) -> tuple[str, ...] | None:
             "reference with .surprise.profile(over=...)."
         )
     return tuple(name for name in WATCHES if name in names)
+
+
+def watched_with(
+    weighing: Weighing | None, asked: tuple[str, ...] | None, default: Collection[str]
+) -> tuple[str, ...]:
+    """What the user asked to watch or, by default, all that counted rows can show."""
+    if asked is None:
+        return tuple(name for name in default if name != REPEATS or not weighing)
+    if weighing and REPEATS in asked:
+        raise ValueError("watch='repeats' needs the rows themselves, and counts= has merged them.")
+    return asked
 
 
 def read_base(base: Any) -> float:

@@ -1,159 +1,318 @@
-"""Judge one batch against a feed's records."""
+"""One check by a Guard: read the batch, judge it against those before it, and write its file."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from .._align import Layout
-from .._compare import expect, explained
+from .._compare import explained
 from .._constants import LEAST_SLICES
 from .._history.history import History
 from .._history.keys import as_batch_key
 from .._reference.derive import with_older
-from .._reference.learn import text_measurements
+from .._reference.expected import REPEATS, Expected, wanted_of
+from .._reference.learn import fixed_axes, summary_of, text_measurements
 from .._reference.observe import observe
-from .._sources.plan import Counts
-from .._sources.source import Source
+from .._report import messages
+from .._resolve import without_ignored
+from .._sources.dates import as_date
+from .._sources.plan import Counts, Plan
+from .._summaries.batch import BatchSummary
 from .._values import errors, scalars
 from .._verdict.findings import Findings
 from .._verdict.judge import judge
 from .._verdict.rule import Rule
-from . import incoming
-from .entries import UNPLACED
-from .feed import Feed
-from .folder import END, Folder
-from .incoming import Incoming
-from .records import Record
+from .entries import DIGEST_LENGTH, EMPTY, UNPLACED, Entry, arrival_text, key_text
+from .feed import Feed, Records
+from .folder import END
+from .placing import identify, replaced_by
+from .records import FAILED, GROSSLY, LEARNING, PASSED, Verdict
+from .series import series_of
+
+_ONE_OFF = "A one-off needs nothing from you."
+_UNWORDED = "The job ended before this failure was put into words. Check the batch again."
 
 
-@dataclass(frozen=True, slots=True)
-class Checked:
-    feed: Feed
-    folder: Folder
-    batch: Incoming
-    history: History
-    """What it was judged against."""
-    layout: Layout
-    findings: Findings
-    """As yet without clues, which may take far longer than the verdict."""
+class Check:
+    """A batch and its verdict. Nothing is written until `record` is called."""
 
-    def explained(self) -> Findings:
-        findings = explained(self.findings, self.layout, self.batch.source)
-        return _titled(findings, self.feed, self.batch)
+    def __init__(self, feed: Feed, data: Any, key: Any, rule: Rule) -> None:
+        """`rule` holds the options of this one call."""
+        self.feed = feed
+        self.folder = folder = feed.open()
+        self.rule = feed.settings.rule.with_options(rule)
+        self.given_key = key = None if key is None else as_batch_key(key)
 
+        # Which batch this is may show only in its rows, so they are read as the latest were.
+        self.latest = latest = self._latest()
+        self.source = feed.settings.source(data, self.rule, latest)
+        self.counts = counts = self._count(feed.settings.history(latest))
+        tally = counts.tallies.get(())
+        self.has_key_column = bool(tally and tally.has_key)
+        self.identity = identity = identify(feed.settings.over, key, tally, latest, folder)
 
-def check(feed: Feed, source: Source, key: Any, rule: Rule) -> Checked:
-    """`rule` holds the options of this one call. Nothing is written."""
-    rule, folder = feed.settings.rule.with_options(rule), feed.open()
-    batch = incoming.read(feed, folder, source, None if key is None else as_batch_key(key), rule)
+        summary = summary_of(counts, ()) if tally else BatchSummary.empty(None, None)
+        self.summary = replace(summary, key=identity.key, date=identity.date)
+        self.stored = self.summary.for_storage()
 
-    records = _earlier(feed, folder, batch)
-    history = feed.settings.history(records) or _itself(feed, batch)
-    layout = _line_up(feed, batch, history, rule)
-    if folder.is_new:
-        layout.counts.errors |= _odd_columns(batch, history)
-    findings = judge(layout, rule, older=[])
+        # Its file, if it passes, and the files that its key has already.
+        digest = self.summary.digest()[:DIGEST_LENGTH] if len(summary.rows) else EMPTY
+        entry = folder.entry_of(identity.key, identity.date, identity.zone)
+        self.entry = entry._replace(digest=digest if key is None else "")
+        self.same_key = same_key = folder.of_same_key(entry)
+        if identity.own_date is not None:  # an earlier run of these rows may have had no key=
+            own = folder.entry_of(identity.own_date, identity.own_date, identity.zone)
+            of_date = folder.of_same_key(own)
+            same_key += [x for x in of_date if x.digest == digest and x not in same_key]
+        self.learned = folder.sound_records(x for x in same_key if not x.has_failed)
+        self.accepted = [at for at, x in self.learned.items() if x.summary.is_accepted]
 
-    # Older batches matter only to a signal that is about to fail.
-    table = findings.table
-    alarms = table.fails_or_warns.nonzero()[0]
-    may_have_precedents = len(alarms) and table.read.table["series"][alarms].min() >= 0
-    if may_have_precedents and (older := feed.older(folder, records, len(history.segments))):
-        longer = feed.settings.history([*older, *records])
+        # An accepted batch's job failed, so that may well run once more without `key=`.
+        self.earlier_runs = [
+            at
+            for at, record in self.learned.items()
+            if (key is not None or record.verdict.awaits_rerun)
+            and record.summary.digest() == self.stored.digest()
+        ]
+
+        window = self._window()
+        self.history = feed.settings.history(window) or self._itself()
+        self.layout = self._line_up()
+        self.findings = self._judge(window)
+
+    def _latest(self) -> Records:
+        """Never a file that it replaces, which may be damaged."""
+        feed, folder, key = self.feed, self.folder, self.given_key
+        if key is None:
+            return feed.window(folder, END)
+        near = folder.entry_of(key, as_date(key, None), None)
+        own = folder.of_same_key(near)
+        return feed.window(folder, near, own) or feed.window(folder, END, own)
+
+    def _count(self, history: History | None) -> Counts:
+        source, settings = self.source, self.feed.settings
+        names = settings.choose(dict.fromkeys(source.names or ()))
+        if source.is_series and history and len(history.columns) == 1:
+            names = list(history.columns)  # a Series answers to any name
+        if source.names and not names and not history:
+            raise ValueError("There are no columns to watch, besides the keys and those ignored.")
+
+        blank = settings.blank_history(names)
+        wanted = wanted_of(history or blank)._replace(
+            columns=names,
+            optional=[name for name in names if history and name not in history.columns],
+            hashed=() if names else source.names or (),  # one that lost them all still has rows
+            as_labels=wanted_of(blank).as_labels,
+            takes_misfits=history is not None,
+        )
+        segments = list(history.segments) if history and history.by else []
+        counts = source.count(Plan(fixed_axes(blank, None), settings.by, segments, summary=wanted))
+        if counts.rows.total() and not counts.tallies:
+            counts.require_all()
+        return counts
+
+    def _window(self) -> Records:
+        """The batches before it, without those that it replaces unless they were accepted."""
+        replaced = set() if self.given_key is None else {*self.same_key} - {*self.accepted}
+        is_in_doubt = self.entry.shelf == UNPLACED or self.identity.doubt
+        place = END if is_in_doubt else self.entry
+        window = self.feed.window(self.folder, place, replaced)
+
+        # With too few of those it meets the next ones too. A rerun is judged as it was before.
+        if len(window) < LEAST_SLICES and not self.earlier_runs:
+            room = self.feed.settings.keep - len(window)
+            window |= self.feed.first_learned(self.folder, self.folder.after(place), room)
+        return window
+
+    def _itself(self) -> History:
+        """A first batch has only itself to meet, which still shows whether it can be watched."""
+        if not len(self.summary.rows):
+            raise ValueError("The Guard's first batch has no rows, so there is nothing to learn.")
+        if not self.summary.columns:
+            self.counts.require_all()
+        blank = self.feed.settings.blank_history(list(self.summary.columns))
+        return replace(blank, slices=[replace(self.stored, fingerprint=None)])
+
+    def _line_up(self) -> Layout:
+        expected = self._expected()
+        counts = replace(
+            self.counts,
+            columns={k: x for k, x in self.counts.columns.items() if k not in self.counts.misfits},
+            errors=self._errors(expected),
+        )
+
+        # A key says that the same rows under it are a retry, and gives an empty batch its date.
+        key = self.identity.key if self.earlier_runs or not counts.tallies else self.given_key
+        expected, observed = observe(expected, counts, None, key)
+
+        # With `key=` a batch needs no column of keys, unless the one before had it.
+        had_key = [record.came_with_key for record in self.latest.values() if record.verdict.rows]
+        has_lost_key = self.given_key is not None and any(had_key[-1:]) and not self.has_key_column
+        fault = "not in the batch" if has_lost_key and not self.accepted else ""
+        arrival = observed.arrivals[()]._replace(misplaced=self.identity.doubt or fault)
+        observed = observed._replace(arrivals={(): arrival})
+        return Layout(expected, None, counts, observed, weighed=bool(self.source.weighing))
+
+    def _expected(self) -> Expected:
+        history, held, is_series = self.history, self.summary.columns, self.source.is_series
+        expected = self.feed.settings.expected(history, is_series=is_series)
+        ignored = self.rule.ignore.whole_columns
+        names = without_ignored(history.columns, ignored)
+
+        # A column that can't be read is as good as lost, which may be usual by now.
+        lost = [name for name in history.columns if name not in held]
+        due = [name for name in lost if not history.may_lack(name)]
+        names = [x for x in names if x in held or (x in due and not is_series)] or names
+
+        columns = {name: expected.columns[name] for name in names}
+        if is_series:  # which names its column, so that dates too are compared by their values
+            columns = {name: replace(x, nulls_only=False) for name, x in columns.items()}
+        return replace(
+            expected,
+            columns={name: column.as_compared() for name, column in columns.items()},
+            # With fewer columns than the history's, more rows would seem to repeat.
+            watch=[name for name in expected.watch if name != REPEATS or not due],
+            new_columns=[x for x in held if x not in history.columns and x not in ignored],
+            ignored=ignored,
+        )
+
+    def _errors(self, expected: Expected) -> dict[Hashable, Exception]:
+        """Of the columns that it lacks and, in a feed's first batch, of those that are odd."""
+        counts, found = self.counts, {}
+        for name in expected.columns:
+            if name in counts.errors:
+                found[name] = counts.errors[name]
+            elif counts.tallies and name not in self.summary.columns:
+                found[name] = errors.missing_column(name, self.source.names, "data")
+
+        if self.folder.is_new:
+            outcomes = {
+                "it is left out": counts.errors,
+                "it is watched as text": text_measurements([self.summary], self.history.columns),
+            }
+            for outcome, odd in outcomes.items():
+                for name, error in odd.items():
+                    found[name] = TypeError(f"{errors.text_of(error)} Until then {outcome}.")
+        return found
+
+    def _judge(self, window: Records) -> Findings:
+        """Older batches are read only if a signal is about to fail, as they may be precedents."""
+        findings = judge(self.layout, self.rule, older=[])
+        table = findings.table
+        alarms = table.fails_or_warns.nonzero()[0]
+        if not len(alarms) or table.read.table["series"][alarms].min() < 0:
+            return findings
+        older = self.feed.older(self.folder, window, len(self.history.segments))
+        if not older:
+            return findings
+
+        longer = self.feed.settings.history(older | window)
         assert longer
-        columns = dict(layout.expected.columns)
+        columns = dict(self.layout.expected.columns)
         names = {x.column for x in findings.failures} | {x.column for x in table.readings(alarms)}
         for name in names & columns.keys():
             columns[name] = with_older(columns[name], name, longer)
-        remembering = copy(layout)
-        remembering.expected = replace(layout.expected, columns=columns)
-        findings = judge(remembering, rule, longer.batches[: -len(history.batches)])
-    return Checked(feed, folder, batch, history, layout, findings)
+        layout = copy(self.layout)
+        layout.expected = replace(layout.expected, columns=columns)
+        return judge(layout, self.rule, longer.batches[: -len(self.history.batches)])
 
+    def explained(self) -> Findings:
+        """With their clues, which may take far longer than the verdict."""
+        findings = explained(self.findings, self.layout, self.source)
+        key = self.identity.key
+        title = f"{self.feed.name}, {'a batch without a key' if key is None else scalars.show(key)}"
+        warnings = findings.warnings and replace(findings.warnings, title=title)
+        return replace(findings, title=title, warnings=warnings)
 
-def _earlier(feed: Feed, folder: Folder, batch: Incoming) -> list[Record]:
-    """The batches before it, without those that it replaces unless they were accepted."""
-    accepted = {entry for entry, record in batch.learned.items() if record.summary.is_accepted}
-    replaced = set() if batch.given_key is None else set(batch.same_key) - accepted
-    is_in_doubt = batch.entry.shelf == UNPLACED or batch.identity.doubt
-    place = END if is_in_doubt else batch.entry
-    records = feed.window(folder, place, replaced.__contains__)
-    # With too few of those it meets the next ones too. A mere rerun is judged as it was before.
-    if len(records) < LEAST_SLICES and not any(map(batch.is_rerun_of, batch.learned.values())):
-        records += feed.following(folder, place, feed.settings.keep - len(records))
-    return records
+    def record(self) -> Findings:
+        """Write the batch's file. The findings have their clues, and what to do."""
+        folder, entry, passed = self.folder, self.entry, self.findings.passed
+        if self.identity.refusal:
+            raise ValueError(self.identity.refusal)
+        if folder.is_new:
+            errors.LOGGER.warning(
+                "The Guard is starting a new history at %s, so only gross faults fail at first. If "
+                "the feed has a history already, check that location.",
+                folder.location,
+            )
 
+        written = folder.time_after(self.same_key)
+        # The date of an empty batch is a guess.
+        if not passed and (entry.shelf == UNPLACED or self.identity.doubt or entry.digest == EMPTY):
+            written = max([written, *(x.verdict.written + 1 for x in self.latest.values())])
+            entry = entry.as_unplaced(written)
+        entry = entry._replace(has_failed=not passed)
+        replaced = replaced_by(entry, self.same_key)
 
-def _itself(feed: Feed, batch: Incoming) -> History:
-    """A first batch has only itself to meet, which still shows whether it can be watched."""
-    summary = batch.summary
-    if not len(summary.rows):
-        raise ValueError("The Guard's first batch has no rows, so there is nothing to learn.")
-    if not summary.columns:
-        batch.counts.require_all()
-    blank = feed.settings.blank_history(list(summary.columns))
-    return replace(blank, slices=[replace(batch.stored, fingerprint=None)])
+        # What was accepted stays so, or the batches after it would fail again.
+        accepted = [at for at in self.accepted if at in replaced]
+        is_excused = passed and not accepted and bool(self.findings.table.precedent.max() >= 0)
+        summary = replace(self.stored, is_accepted=bool(accepted), is_excused=is_excused)
 
+        outcome = LEARNING if self.history.is_young else PASSED
+        verdict = Verdict(
+            summary.key, int(summary.rows.sum()), outcome if passed else FAILED, written
+        )
+        record = self.feed.settings.record(verdict, summary, came_with_key=self.has_key_column)
+        if not passed:  # first without its words, in case the job dies on those
+            unworded = replace(verdict, message=_UNWORDED)
+            folder.write(entry, replace(record, verdict=unworded), replaced)
 
-def _odd_columns(batch: Incoming, history: History) -> dict[Hashable, Exception]:
-    """Those that can't be watched as they are. They fail a feed's first batch, and no other."""
-    outcomes = {
-        "it is left out": batch.counts.errors,
-        "it is watched as text": text_measurements([batch.summary], history.columns),
-    }
-    return {
-        name: TypeError(f"{errors.text_of(error)} Until then {outcome}.")
-        for outcome, found in outcomes.items()
-        for name, error in found.items()
-    }
+        findings = self.explained()
+        if reruns := [self.learned[at].verdict for at in accepted if at in self.earlier_runs]:
+            verdict = replace(reruns[0], awaits_rerun=False, written=written)
+        elif not passed or findings.warnings:
+            verdict = self._in_words(verdict, findings)
+        folder.write(entry, replace(record, verdict=verdict), replaced)
+        return findings if passed else replace(findings, advice=self._advice())
 
+    def _in_words(self, verdict: Verdict, findings: Findings) -> Verdict:
+        table = findings.table
+        against, series = series_of(findings, self.history)
+        faults = frozenset(
+            (scalars.text(x.column), x.signal.name, ("rose" if x.change > 0 else "fell") + how)
+            for chosen, how in ((table.failed, ""), (table.failed & table.is_gross, GROSSLY))
+            for x in table.readings(chosen.nonzero()[0])
+        )
+        message = "\n".join(messages.all_lines(findings))
+        return replace(verdict, message=message, against=against, series=series, faults=faults)
 
-def _line_up(feed: Feed, batch: Incoming, history: History, rule: Rule) -> Layout:
-    source, ignored = batch.source, rule.ignore.whole_columns
-    stored = feed.settings.expected(history, is_series=source.is_series)
-    _, expected, _ = expect(source, stored, None, None, ignored=ignored)
-    new = [x for x in batch.summary.columns if x not in history.columns and x not in ignored]
-    # A column that can't be read is as good as lost, which may be usual by now.
-    lost = [x for x in batch.counts.errors if x in expected.columns and history.may_lack(x)]
-    if columns := {x: column for x, column in expected.columns.items() if x not in lost}:
-        expected = replace(expected, columns=columns)
-    counts = _counts_for(batch, list(expected.columns))
+    def _advice(self) -> str:
+        key, has_rows = self.identity.key, len(self.summary.rows)
+        is_further_batch = self.given_key is None and self.learned
+        if key is None or is_further_batch or (has_rows and not self.summary.columns):
+            return ""
 
-    # A key says that the same rows under it are a retry, and gives an empty batch its date.
-    is_rerun = any(map(batch.is_rerun_of, batch.learned.values()))
-    key = batch.identity.key if is_rerun or not counts.tallies else batch.given_key
-    expected, observed = observe(replace(expected, new_columns=new), counts, None, key)
-    arrival = observed.arrivals[()]._replace(misplaced=batch.identity.doubt or _lost_key(batch))
-    observed = observed._replace(arrivals={(): arrival})
-    return Layout(expected, None, counts, observed, weighed=bool(source.weighing))
+        shown = key if isinstance(key, str | int) else scalars.show(key, short=False)
+        advice = f"accept({shown!r})"
+        if not has_rows:
+            return (
+                f"{_ONE_OFF} If the feed may be empty at such times, call the Guard's {advice}. It "
+                "takes two of one weekday or hour to make that a habit."
+            )
+        if not (earlier := self._failed_before()):
+            return f"{_ONE_OFF} If it is meant to stay, call the Guard's {advice}."
 
+        first = self.folder.verdicts(earlier[-1:]).values()
+        since = "".join(f", since {scalars.show(verdict.key)}" for verdict in first)
+        if all(later.has_failed for later in self.folder.after(self.entry)):
+            advice = f"accept() for the latest that failed in this way, or {advice}"
+        return (
+            f"This makes {len(earlier) + 1:,} batches in a row that failed{since}. {_ONE_OFF} If "
+            f"the change is meant to stay, call the Guard's {advice} for this one."
+        )
 
-def _lost_key(batch: Incoming) -> str:
-    """With `key=` a batch needs no column of keys, unless the one before had it."""
-    earlier = [record for record in batch.latest if record.verdict.rows]
-    is_lost = batch.given_key is not None and not batch.has_key_column
-    is_accepted = any(record.summary.is_accepted for record in batch.learned.values())
-    if is_lost and not is_accepted and earlier and earlier[-1].came_with_key:
-        return "not in the batch"
-    return ""
-
-
-def _counts_for(batch: Incoming, names: Sequence[Hashable]) -> Counts:
-    """A copy, with an error for each of these columns that the batch lacks."""
-    counts = batch.counts
-    failures = {name: counts.errors[name] for name in names if name in counts.errors}
-    for name in names:
-        if counts.tallies and name not in batch.summary.columns and name not in failures:
-            failures[name] = errors.missing_column(name, batch.source.names, "data")
-    columns = {
-        x: dict(binnings) for x, binnings in counts.columns.items() if x not in counts.misfits
-    }
-    return replace(counts, columns=columns, errors=failures)
-
-
-def _titled(findings: Findings, feed: Feed, batch: Incoming) -> Findings:
-    key = batch.identity.key
-    title = f"{feed.name}, {'a batch without a key' if key is None else scalars.show(key)}"
-    warnings = findings.warnings and replace(findings.warnings, title=title)
-    return replace(findings, title=title, warnings=warnings)
+    def _failed_before(self) -> list[Entry]:
+        """One for each key in the run of failures that this one continues, latest first."""
+        last_learned = max((x.verdict.written for x in self.latest.values()), default=0)
+        run = [x for x in reversed(self.folder.unplaced()) if x.place > arrival_text(last_learned)]
+        place = END if self.identity.doubt else self.entry
+        for key, entries in groupby(self.folder.before(place), lambda entry: entry.key):
+            same_key = list(entries)
+            if key != self.entry.key and not all(entry.has_failed for entry in same_key):
+                break
+            run += same_key
+        own_or_none = self.entry.key, key_text(None, None)
+        return list({x.key: x for x in run if x.has_failed and x.key not in own_or_none}.values())

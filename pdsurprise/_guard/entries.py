@@ -21,11 +21,10 @@ EMPTY = "empty"
 
 SHELF = re.compile(rf"\d{{4}}-\d\d|{BY_KEY}|{UNPLACED}")
 _FILE = re.compile(r"([\dnt][\w-]*)(?:@([\w-]+))?(?:\+(\w+))?(\.failed)?\.json", re.ASCII)
-_DIGITS = 12  # of a digest
+DIGEST_LENGTH = 12
 _LONGEST_NAME = 60
-_UTC = "Z"
-_TO_SECONDS = len("2024-01-31T235959")
-_OFFSETS = pd.timedelta_range("-12h", "14h", freq="15min").as_unit("s").tolist()
+UTC = "Z"
+TO_SECONDS = len("2024-01-31T235959")
 
 
 class Entry(NamedTuple):
@@ -71,7 +70,7 @@ class Entry(NamedTuple):
     @property
     def instant(self) -> str:
         """Its name, if that is a time in UTC."""
-        return self.name if self.name.endswith(_UTC) else ""
+        return self.name if self.name.endswith(UTC) else ""
 
     @property
     def key(self) -> str:
@@ -80,14 +79,7 @@ class Entry(NamedTuple):
     @property
     def clock(self) -> str:
         """Its place, to the second."""
-        return self.place.removesuffix("b")[:_TO_SECONDS].removesuffix("T000000")
-
-    def wall_clocks(self) -> set[str]:
-        """What the clocks of any zone show at its date."""
-        if not self.instant:
-            return {self.clock}
-        in_utc = pd.Timestamp(self.instant.removesuffix(_UTC)[:_TO_SECONDS])
-        return {date_text(in_utc + offset) for offset in _OFFSETS}
+        return self.place.removesuffix("b")[:TO_SECONDS].removesuffix("T000000")
 
     @property
     def arrival(self) -> int:
@@ -109,10 +101,6 @@ class Entry(NamedTuple):
         return f"{self.shelf}/{self.place}{name}{digest}{'.failed' * self.has_failed}.json"
 
 
-def short(digest: str) -> str:
-    return digest[:_DIGITS]
-
-
 def arrival_text(nanoseconds: int) -> str:
     return f"t{nanoseconds:020}"
 
@@ -128,7 +116,7 @@ def date_text(date: pd.Timestamp) -> str:
 def instant_text(key: Any, zone: str | None) -> str:
     """Its time in UTC, or "" if nothing tells that."""
     instant = as_instant(key, zone)
-    return "" if instant is None else date_text(instant) + _UTC
+    return "" if instant is None else date_text(instant) + UTC
 
 
 def key_text(key: Any, zone: str | None) -> str:
@@ -144,4 +132,4 @@ def key_text(key: Any, zone: str | None) -> str:
     letters = re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:_LONGEST_NAME]
     kind = "" if key is None else "key"  # the text "None" is a key
     digest = hashlib.sha256(f"{kind}{text}".encode(errors="backslashreplace")).hexdigest()
-    return f"{letters}_{short(digest)}"
+    return f"{letters}_{digest[:DIGEST_LENGTH]}"

@@ -1,7 +1,7 @@
 """A feed's folder and options, and which of its records a batch is judged against."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -11,10 +11,12 @@ from .._format import files
 from .._format.files import Location, StorageOptions
 from .._values import scalars
 from .entries import Entry
-from .folder import Folder
-from .parsed import ParsedRecords
+from .folder import Folder, ParsedRecords
 from .records import Record
 from .settings import Settings
+
+Records = dict[Entry, Record]
+"""Oldest first."""
 
 _REMEMBERED = PRECEDENT_AGE + LEAST_SLICES  # a precedent is measured against the week before it
 
@@ -46,42 +48,48 @@ class Feed:
     def open(self) -> Folder:
         return Folder(self.location, self.storage_options, self.parsed)
 
-    def window(
-        self, folder: Folder, entry: Entry, is_left_out: Callable[[Entry], Any] = lambda _: False
-    ) -> list[Record]:
-        """The last `keep` batches that were learned up to this place, oldest first.
+    def window(self, folder: Folder, entry: Entry, left_out: Container[Entry] = ()) -> Records:
+        """The last `keep` batches that were learned up to this place.
 
         It reaches further back if too few of them have rows.
         """
         keep = self.settings.keep
-        entries = _learned(x for x in folder.before(entry) if not is_left_out(x))
-        records: dict[Entry, Record] = {}
+        entries = _learned(x for x in folder.before(entry) if x not in left_out)
+        records: Records = {}
         while sum(bool(x.verdict.rows) for x in records.values()) < min(keep, LEAST_SLICES):
             if not (more := list(islice(entries, keep))):
                 break
             records |= folder.records(more)
         return self._in_order(records)
 
-    def following(self, folder: Folder, entry: Entry, count: int) -> list[Record]:
-        """The first batches that were learned after this place."""
-        entries = list(islice(_learned(folder.after(entry)), max(count, 0)))
-        return self._in_order(folder.records(entries))
-
-    def older(self, folder: Folder, window: Sequence[Record], segments: int) -> list[Record]:
+    def older(self, folder: Folder, window: Records, segments: int) -> Records:
         """Those before a window that may be precedents, as far as the limit on groups allows."""
+        if not window:
+            return {}
+        first = min(window)
+        earlier = (entry for entry in folder.before(first) if entry.order < first.order)
         room = min(_REMEMBERED, MOST_GROUPS // 2 // segments) - len(window)
-        own = [entry for entry, record in folder.known.items() if any(record is x for x in window)]
-        if room <= 0 or not own:
-            return []
-        first = min(own)
-        earlier = _learned(x for x in folder.before(first) if x.order < first.order)
-        return self._in_order(folder.records(list(islice(earlier, room))))
+        return self.first_learned(folder, earlier, room)
 
-    def _in_order(self, records: dict[Entry, Record]) -> list[Record]:
+    def first_learned(self, folder: Folder, entries: Iterable[Entry], count: int) -> Records:
+        return self._in_order(folder.records(list(islice(_learned(entries), max(count, 0)))))
+
+    def _in_order(self, records: Records) -> Records:
+        """They must have been counted as the feed now is."""
         for record in records.values():
-            self.settings.require_like(record, files.without_password(self.given))
-        entries = sorted(records, key=lambda x: (x.order, records[x].verdict.written))
-        return [records[entry] for entry in entries]
+            options: dict[str, list[Any]] = {
+                "by": [list(x.by) or None for x in (record, self.settings)],
+                "counts": [x and x.name for x in (record.weighing, self.settings.weighing)],
+            }
+            for option, (theirs, ours) in options.items():
+                if theirs != ours:
+                    raise ValueError(
+                        f"The Guard's folder {files.without_password(self.given)} was made with "
+                        f"{option}={theirs!r}; got {option}={ours!r}. Its batches can't be counted "
+                        f"anew without their rows. Use the same {option}=, or another folder, "
+                        "which learn() can fill from old rows."
+                    )
+        return dict(sorted(records.items(), key=lambda x: (x[0].order, x[1].verdict.written)))
 
 
 def _learned(entries: Iterable[Entry]) -> Iterator[Entry]:

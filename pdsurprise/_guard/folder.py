@@ -9,7 +9,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -18,14 +18,38 @@ from fsspec.implementations.cached import CachingFileSystem
 from .._format import files
 from .._format.files import StorageOptions
 from .._values import scalars
-from .entries import BY_KEY, SHELF, UNPLACED, Entry, arrival_text, instant_text
-from .parsed import ParsedRecords
+from .entries import (
+    BY_KEY,
+    SHELF,
+    TO_SECONDS,
+    UNPLACED,
+    UTC,
+    Entry,
+    arrival_text,
+    date_text,
+    instant_text,
+)
 from .records import NewerFormatError, Record, Verdict, dumps, read_records, read_verdicts
 
 Content = TypeVar("Content")
 Parser = Callable[[Sequence[Any]], list[Content]]
+_OFFSETS = pd.timedelta_range("-12h", "14h", freq="15min").as_unit("s").tolist()
+
 END = Entry(BY_KEY, "~")
 """After every batch that has a place."""
+
+
+@dataclass
+class ParsedRecords:
+    """Those that a Guard read last, so that a loop over batches parses each file only once."""
+
+    most: int
+    by_content: Mapping[bytes, Record] = field(default_factory=dict)
+    """So a file that anybody has replaced is parsed anew. Threads share it, and none changes it."""
+
+    def __reduce__(self) -> tuple[type["ParsedRecords"], tuple[int]]:
+        """A copy starts empty."""
+        return ParsedRecords, (self.most,)
 
 
 class Folder:
@@ -38,7 +62,7 @@ class Folder:
         self.location = files.without_password(location)
         self._shelves = [name for name in self._list_root() if SHELF.fullmatch(name)]
         self._files: dict[str, list[str]] = {}
-        self.known: dict[Entry, Record] = {}
+        self._known: dict[Entry, Record] = {}
         """The records that this call has read."""
         self._parsed = parsed
 
@@ -53,18 +77,15 @@ class Folder:
         return split(self._root)[0] if split else None
 
     def _list(self, path: str) -> list[str]:
+        self._system.invalidate_cache()  # or a listing would miss what other processes wrote
         found = self._system.ls(path, detail=False)
         return sorted(each.rstrip("/").rpartition("/")[2] for each in found)
-
-    def _list_afresh(self, path: str) -> list[str]:
-        self._system.invalidate_cache()  # or a listing would miss what other processes wrote
-        return self._list(path)
 
     def _list_root(self) -> list[str]:
         """Nothing, if it is yet to be made."""
         for _ in range(2):  # some stores report any error as "not found"
             with suppress(FileNotFoundError):
-                return self._list_afresh(self._root)
+                return self._list(self._root)
         try:
             if self._bucket:
                 self._system.info(self._bucket)
@@ -99,7 +120,7 @@ class Folder:
     def _is_gone(self, path: str) -> bool:
         parent, name = posixpath.split(path)
         try:
-            return name not in self._list_afresh(parent)
+            return name not in self._list(parent)
         except FileNotFoundError:  # an object store's folder goes with its last file
             if parent.rstrip("/") == self._root.rstrip("/"):
                 raise
@@ -136,14 +157,14 @@ class Folder:
         if entry.shelf != BY_KEY:
             return entry
         first = min((x for x in self.of_same_key(entry) if x.shelf == BY_KEY), default=None)
-        return entry._replace(place=first.place if first else self._new_place(entry))
+        if first:
+            return entry._replace(place=first.place)
 
-    def _new_place(self, entry: Entry) -> str:
-        """A name comes after the last, though that was written by a clock that is ahead."""
+        # A new name comes after the last, though that was written by a clock that is ahead.
         last = next(self.before(END), entry)
         if entry.arrival and last.arrival >= entry.arrival:
-            return arrival_text(last.arrival + 1)
-        return entry.place
+            return entry._replace(place=arrival_text(last.arrival + 1))
+        return entry
 
     def of_same_key(self, entry: Entry) -> list[Entry]:
         """Those of its key, which may have come without a date before, or in another zone."""
@@ -156,7 +177,10 @@ class Folder:
 
     def _of_same_date(self, entry: Entry) -> list[Entry]:
         """Those of the same instant or, where either has no zone, of the same wall clock."""
-        places = entry.wall_clocks()
+        places = {entry.clock}
+        if entry.instant:  # what the clocks of any zone show at that time
+            in_utc = pd.Timestamp(entry.instant[:TO_SECONDS].removesuffix(UTC))
+            places = {date_text(in_utc + offset) for offset in _OFFSETS}
         days = tuple(sorted({place[:10] for place in places}))
         instants = {
             other: other.instant or (entry.instant and self._stored_instant(other))
@@ -186,9 +210,15 @@ class Folder:
         return max([time.time_ns(), *written])
 
     def records(self, entries: Sequence[Entry]) -> dict[Entry, Record]:
-        contents = self._read([entry for entry in entries if entry not in self.known])
-        self.known |= self._parsed.of(contents, partial(self._parse, read_records))
-        return {entry: self.known[entry] for entry in entries if entry in self.known}
+        contents = self._read([entry for entry in entries if entry not in self._known])
+        earlier = self._parsed.by_content
+        new = self._parse(read_records, {at: x for at, x in contents.items() if x not in earlier})
+        self._known |= {at: new.get(at) or earlier[content] for at, content in contents.items()}
+
+        used = {content: self._known[at] for at, content in contents.items()}
+        unused = [item for item in earlier.items() if item[0] not in used]
+        self._parsed.by_content = dict([*used.items(), *unused][: self._parsed.most])
+        return {entry: self._known[entry] for entry in entries if entry in self._known}
 
     def sound_records(self, entries: Iterable[Entry]) -> dict[Entry, Record]:
         """Without any that is damaged, and is about to be replaced."""
@@ -229,7 +259,7 @@ class Folder:
             with suppress(FileExistsError):  # another process was quicker
                 self._system.makedirs(posixpath.join(self._root, entry.shelf), exist_ok=True)
         if not self._shelves and not self._bucket:
-            self._list_afresh(self._root)  # one that can't be listed would seem new for ever
+            self._list(self._root)  # one that can't be listed would seem new for ever
         files.write_whole(self._system, self._path(entry), dumps(record))
         self.remove(other for other in replaced if other != entry)
 

@@ -1,29 +1,42 @@
 """The public Guard. All its state is in the folder, which each call reads anew."""
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, TypeVar, final, overload
 
 import pandas as pd
 
 from .._align import make_index
+from .._constants import KEPT_SLICES
 from .._format import files
 from .._format.files import File, Location, StorageOptions
 from .._help import explains
-from .._options import Bins, By, Cols, Muted, Slices, Threshold, Watch
+from .._options import (
+    Bins,
+    By,
+    Cols,
+    Muted,
+    Slices,
+    Threshold,
+    Watch,
+    read_by,
+    read_cols,
+    read_over,
+    read_spec,
+    read_watch,
+    read_weighing,
+    watched_with,
+)
 from .._profile import KeepsProfile, Profile
+from .._reference.expected import WATCHES
+from .._reference.learn import read_keep
 from .._report.report import Report, enforce
-from .._sources.frames import Table
 from .._sources.plan import NO_KEY
-from .._sources.read import refuse_tables
-from .._sources.recognise import as_source
-from .._sources.source import Source
 from .._verdict.rule import Rule
 from . import ledger, page
-from .checking import Checked, check
+from .checking import Check
 from .feed import Feed
 from .folder import END
-from .recording import record
 from .settings import Settings
 
 Data = TypeVar("Data")
@@ -75,15 +88,22 @@ class Guard(KeepsProfile):
                 "A Guard takes a folder or a URL, such as 'state/orders'; got "
                 f"{type(location).__name__}. Give old rows to its learn()."
             )
-        settings = Settings.of(
-            Rule.of(threshold, alpha, ignore, warn),
-            over=over,
-            cols=cols,
-            bins=bins,
-            by=by,
-            watch=watch,
-            counts=counts,
-            keep=keep,
+        rule = Rule.of(threshold, alpha, ignore, warn)
+        if isinstance(counts, pd.Series):
+            raise TypeError("In a Guard, counts= names a column of each batch.")
+        weighing = read_weighing(counts, None)
+        watched = watched_with(weighing, read_watch(watch, history=True), WATCHES)
+        by_column = bins if isinstance(bins, Mapping) else {}
+        settings = Settings(
+            read_over(over) or NO_KEY,
+            read_cols(cols),
+            None if by_column is bins else read_spec(bins),
+            {name: read_spec(spec) for name, spec in by_column.items()},
+            read_by(by),
+            watched,
+            weighing,
+            KEPT_SLICES if keep is None else read_keep(keep),
+            rule,
         )
         self._feed = Feed.at(location, settings, storage_options)
 
@@ -111,9 +131,9 @@ class Guard(KeepsProfile):
         pdsurprise.DriftError: Drift in prices, 2:...
         """
         __tracebackhide__ = True  # pytest shows the caller's line and the message
-        source = _as_batch(batch)
-        enforce(Report(record(check(self._feed, source, key, Rule()))))
-        return None if source.is_read_once else batch
+        check = Check(self._feed, batch, key, Rule())
+        enforce(Report(check.record()))
+        return None if check.source.is_read_once else batch
 
     @explains(rows=_ROWS)
     def learn(self, rows: Any) -> None:
@@ -126,7 +146,7 @@ class Guard(KeepsProfile):
         >>> guard.profile.keys
         [1, 2]
         """
-        ledger.learn(self._feed, _as_batch(rows))
+        ledger.learn(self._feed, rows)
 
     @explains(
         key="The batch that failed. By default the latest, and those just before it that failed "
@@ -231,15 +251,3 @@ class Guard(KeepsProfile):
 
 def feed_of(guard: Guard) -> Feed:
     return guard._feed
-
-
-def judge(feed: Feed, batch: Any, key: Any, rule: Rule) -> Checked:
-    """`rule` holds the options of one call."""
-    return check(feed, _as_batch(batch), key, rule)
-
-
-def _as_batch(data: Any) -> Source:
-    refuse_tables(data)
-    if isinstance(source := as_source(data), Table):
-        raise TypeError("A Guard takes rows, and not a table {value: number}. Use counts=.")
-    return source

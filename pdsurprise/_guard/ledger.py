@@ -14,7 +14,6 @@ from .._reference.learn import empty_slices
 from .._reference.learn import learn as learn_history
 from .._sources.dates import as_date
 from .._sources.plan import NO_KEY, Slicing
-from .._sources.source import Source
 from .._summaries.batch import BatchSummary
 from .._values import scalars
 from .entries import BY_KEY, UNPLACED, Entry, instant_text
@@ -45,7 +44,7 @@ def read_log(folder: Folder) -> list[LogEntry]:
     return sorted(latest.values(), key=lambda line: (line.entry.order, line.verdict.written))
 
 
-def learn(feed: Feed, source: Source) -> None:
+def learn(feed: Feed, rows: Any) -> None:
     settings, folder = feed.settings, feed.open()
     if settings.over == NO_KEY:
         raise ValueError(
@@ -53,10 +52,10 @@ def learn(feed: Feed, source: Source) -> None:
             "column, or check each old batch with its key=."
         )
     latest = feed.window(folder, END)
-    settings.require_known(settings.rule, source, latest)
+    source = settings.source(rows, settings.rule, latest)
     if not (names := settings.choose(dict.fromkeys(source.names or ()))):
         raise ValueError("There are no columns to learn, besides the keys and those ignored.")
-    history = learn_history(settings.weighed(source), settings.blank_history(names)).history
+    history = learn_history(source, settings.blank_history(names)).history
     assert history is not None
     batches = _without_keyless_rows(list(history.slices))
     if not batches:
@@ -64,7 +63,7 @@ def learn(feed: Feed, source: Source) -> None:
     if np.median([batch.rows.sum() for batch in batches]) < KEPT_ROWS:
         _refuse_time_stamps(batches, settings.over.name)
 
-    keyring = Keyring(settings.over, [record.summary for record in latest] or batches)
+    keyring = Keyring(settings.over, [record.summary for record in latest.values()] or batches)
     for batch in batches + _skipped(batches, settings.over):
         key = keyring.as_key(batch.key)
         batch = replace(batch, key=key, date=as_date(key, keyring.zone))

@@ -14,8 +14,8 @@ from .._sources.plan import NO_KEY, Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
 from .._values import scalars
 from .entries import EMPTY, UNPLACED, Entry
+from .feed import Records
 from .folder import END, Folder
-from .records import Record
 
 _NO_OVER = (
     "The Guard has no over=, so nothing tells which batch this is. Name the column that does, as "
@@ -37,19 +37,15 @@ class Identity(NamedTuple):
     """What is wrong with it, as a sentence of a failure."""
     own_date: Any = None
     """That of its rows, if `key=` stands for it, as a day does for a time within it."""
-    is_told: bool = True
-    """False if there is neither `key=` nor a column of keys."""
-
-    def require_told(self, over: Slicing) -> None:
-        if not self.is_told:
-            raise ValueError(_NO_OVER if over == NO_KEY else _NO_COLUMN.format(_name(over)))
+    refusal: str = ""
+    """Why it can't be recorded, if there is neither `key=` nor a column of keys."""
 
 
 def identify(
-    over: Slicing, given: Any, tally: BatchTally | None, latest: Sequence[Record], folder: Folder
+    over: Slicing, given: Any, tally: BatchTally | None, latest: Records, folder: Folder
 ) -> Identity:
     """`latest` are those that were learned last, whose keys show how one is written."""
-    slices = [record.summary for record in latest]
+    slices = [record.summary for record in latest.values()]
     keyring = Keyring(over, slices).for_batch(tally, given)
     zone = keyring.zone
     if given is not None:
@@ -60,7 +56,8 @@ def identify(
         own_date = own if own is not None and keyring.stands_for(key, own) else None
         return Identity(key, keyring.date_of(key, tally), zone, own_date=own_date)
     if over == NO_KEY or (tally and not tally.has_key and not tally.times):
-        return Identity(None, None, zone, is_told=False)
+        refusal = _NO_OVER if over == NO_KEY else _NO_COLUMN.format(_name(over))
+        return Identity(None, None, zone, refusal=refusal)
     if tally is None:
         date = Keyring(over, [*slices, *_failed_since(slices, folder, zone)]).next_date()
         return Identity(date, date, zone)
@@ -108,11 +105,11 @@ def _failed_since(
 
 
 def _far_from_the_last(
-    date: pd.Timestamp | None, latest: Sequence[Record], folder: Folder
+    date: pd.Timestamp | None, latest: Records, folder: Folder
 ) -> tuple[str, bool]:
     """The sentence if it is, and whether it is so far that it must be a default such as 1970."""
-    by_arrival = (record.summary.date for record in sorted(latest, key=lambda x: x.verdict.written))
-    dates = [each.tz_localize(None) for each in by_arrival if each is not None]
+    by_arrival = sorted(latest.values(), key=lambda record: record.verdict.written)
+    dates = [x.summary.date.tz_localize(None) for x in by_arrival if x.summary.date is not None]
     if date is None or not (steps := steps_between(dates)):
         return "", False
     reach = max(KEPT_SLICES * median_low(steps), pd.Timedelta(days=NEAR_DAYS))

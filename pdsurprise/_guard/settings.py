@@ -4,32 +4,29 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
-
 from .._bins.binning import Spec
-from .._constants import KEPT_SLICES
 from .._format import plain, writer
 from .._format.codec import decode, encode
 from .._history.history import History
 from .._options import (
-    read_by,
     read_cols,
-    read_over,
-    read_spec,
     read_watch,
-    read_weighing,
     require_known,
 )
 from .._reference.derive import derive
-from .._reference.expected import REPEATS, WATCHES, Expected
+from .._reference.expected import Expected
 from .._reference.learn import read_keep
 from .._sources.dates import as_date
+from .._sources.frames import Table
 from .._sources.plan import NO_KEY, Slicing
+from .._sources.read import refuse_tables
+from .._sources.recognise import as_source
 from .._sources.source import Source
 from .._sources.weights import Weighing
 from .._summaries.batch import BatchSummary
 from .._values import errors, scalars
 from .._verdict.rule import Rule
+from .entries import Entry
 from .records import Record, Verdict
 
 
@@ -37,52 +34,22 @@ from .records import Record, Verdict
 class Settings:
     over: Slicing
     cols: Sequence[Hashable] | None
-    bins: Spec | Mapping[Hashable, Spec]
+    bins: Spec
+    bins_by_column: Mapping[Hashable, Spec]
     by: tuple[Hashable, ...]
     watch: tuple[str, ...]
     weighing: Weighing | None
     keep: int
     rule: Rule
 
-    @classmethod
-    def of(
-        cls,
-        rule: Rule,
-        *,
-        over: Any,
-        cols: Any,
-        bins: Any,
-        by: Any,
-        watch: Any,
-        counts: Any,
-        keep: Any,
-    ) -> "Settings":
-        if isinstance(counts, pd.Series):
-            raise TypeError("In a Guard, counts= names a column of each batch.")
-        weighing = read_weighing(counts, None)
-        watched = read_watch(watch, history=True)
-        if watched is None:
-            watched = tuple(name for name in WATCHES if name != REPEATS or not weighing)
-        elif weighing and REPEATS in watched:
-            raise ValueError(
-                "watch='repeats' needs the rows themselves, and counts= has merged them."
-            )
-        if isinstance(bins, Mapping):
-            bins = {name: read_spec(spec) for name, spec in bins.items()}
-        else:
-            bins = read_spec(bins)
-        keep = KEPT_SLICES if keep is None else read_keep(keep)
-        slices = read_over(over) or NO_KEY
-        return cls(slices, read_cols(cols), bins, read_by(by), watched, weighing, keep, rule)
-
     def to_dict(self) -> dict[str, Any]:
-        bins = self.bins
+        by_column = [[encode(x), writer.write_spec(y)] for x, y in self.bins_by_column.items()]
         return {
             **self.rule.to_dict(),
             "over": writer.write_over(self.over),
             "cols": self.cols and [encode(name) for name in self.cols],
-            "bins": None if isinstance(bins, Mapping) else writer.write_spec(bins),
-            "bins_by_column": [[encode(x), writer.write_spec(self.spec(x))] for x in self._binned],
+            "bins": writer.write_spec(self.bins),
+            "bins_by_column": by_column,
             "by": [encode(name) for name in self.by],
             "watch": list(self.watch),
             "counts": self.weighing and [encode(self.weighing.name)],
@@ -91,11 +58,11 @@ class Settings:
 
     @classmethod
     def from_dict(cls, data: Any) -> "Settings":
-        by_column = {decode(name): plain.read_spec(x) for name, x in data["bins_by_column"]}
         return cls(
             plain.read_over(data["over"]) or NO_KEY,
             read_cols(data["cols"] and [*map(decode, data["cols"])]),
-            by_column or plain.read_spec(data["bins"]),
+            plain.read_spec(data["bins"]),
+            {decode(name): plain.read_spec(x) for name, x in data["bins_by_column"]},
             plain.read_by(data),
             read_watch(data["watch"], history=True) or (),
             data["counts"] and Weighing(decode(data["counts"][0]), counts=True),
@@ -104,18 +71,7 @@ class Settings:
         )
 
     def spec(self, name: Hashable) -> Spec:
-        return self.bins.get(name) if isinstance(self.bins, Mapping) else self.bins
-
-    @property
-    def _binned(self) -> list[Hashable]:
-        return list(self.bins) if isinstance(self.bins, Mapping) else []
-
-    @property
-    def named(self) -> list[Hashable]:
-        """The columns that any option names."""
-        rule = self.rule
-        names = [*(self.cols or ()), *self._binned, *rule.by_column]
-        return list(dict.fromkeys([*names, *rule.ignore.columns, *rule.warn.columns]))
+        return self.bins_by_column.get(name, self.bins)
 
     def choose(self, names: Collection[Hashable]) -> list[Hashable]:
         """Those of these columns that are watched."""
@@ -126,44 +82,36 @@ class Settings:
         left_out |= {x.name for x in (self.over, self.weighing) if x and x.name is not None}
         return [name for name in names if name not in left_out]
 
-    def require_known(self, rule: Rule, source: Source, records: Sequence[Record]) -> None:
-        """Refuse the name of a column that neither this batch nor the latest ones knew."""
+    def source(self, data: Any, rule: Rule, latest: Mapping[Entry, Record]) -> Source:
+        """The rows with their counts. An option may name their columns, or the latest batches'."""
+        refuse_tables(data)
+        if isinstance(source := as_source(data), Table):
+            raise TypeError("A Guard takes rows, and not a table {value: number}. Use counts=.")
         if not source.names:
-            return
-        earlier = (name for record in records for name in (*record.bins, *record.named))
+            return source
+
+        earlier = (name for record in latest.values() for name in (*record.bins, *record.named))
         known = list(dict.fromkeys([*source.names, *earlier]))
         require_known("cols", self.cols or (), known)
-        require_known("bins", self._binned, known)
+        require_known("bins", self.bins_by_column, known)
         keys = [] if self.over.name is None else [self.over.name]
         rule.require_known(Expected({}, self.by, known=[*known, *keys]))
 
-    def weighed(self, source: Source) -> Source:
-        if self.weighing is None or not source.names:
-            return source
-        if (weighed := source.weighed(self.weighing)).weighing is None:
-            hint = errors.suggest(self.weighing.name, source.names)
+        if self.weighing and not (source := source.weighed(self.weighing)).weighing:
+            hint = errors.suggest(self.weighing.name, source.names or ())
             raise KeyError(f"The batch has no column for {self.weighing.argument}. {hint}")
-        return weighed
+        return source
 
-    def record(self, verdict: Verdict, summary: BatchSummary) -> Record:
-        bins = {name: self.spec(name) for name in summary.columns}
-        return Record(verdict, summary, self.by, self.weighing, bins, self.named)
-
-    def require_like(self, record: Record, folder: str) -> None:
-        options = {
-            "by": (list(record.by) or None, list(self.by) or None),
-            "counts": tuple(x and x.name for x in (record.weighing, self.weighing)),
-        }
-        for option, (theirs, ours) in options.items():
-            if theirs != ours:
-                raise ValueError(
-                    f"The Guard's folder {folder} was made with {option}={theirs!r}; got "
-                    f"{option}={ours!r}. Its batches can't be counted anew without their rows. Use "
-                    f"the same {option}=, or another folder, which learn() can fill from old rows."
-                )
+    def record(
+        self, verdict: Verdict, summary: BatchSummary, *, came_with_key: bool = False
+    ) -> Record:
+        bins, rule = {name: self.spec(name) for name in summary.columns}, self.rule
+        named = [*(self.cols or ()), *self.bins_by_column, *rule.by_column]
+        named = list(dict.fromkeys([*named, *rule.ignore.columns, *rule.warn.columns]))
+        return Record(verdict, summary, self.by, self.weighing, bins, named, came_with_key)
 
     def blank_history(self, names: Sequence[Hashable]) -> History:
-        dates_by_value = names if self.cols else [x for x in names if x in self._binned]
+        dates_by_value = names if self.cols else [x for x in names if x in self.bins_by_column]
         return History(
             over=self.over,
             by=self.by,
@@ -177,8 +125,9 @@ class Settings:
             takes_odd_columns=True,
         )
 
-    def history(self, records: Sequence[Record]) -> History | None:
+    def history(self, window: Mapping[Entry, Record]) -> History | None:
         """None if they have no rows, or no column that is watched."""
+        records = window.values()
         batches = [record.summary for record in records if len(record.summary.rows)]
         held = [name for batch in batches for name, column in batch.columns.items() if column]
         held += batches[-1].columns if batches else ()

@@ -13,7 +13,7 @@ import pandas as pd
 from .._bins.auxiliary import Hashed
 from .._bins.axes import Key
 from .._bins.binning import Spec
-from .._bins.histogram import Histogram, Keys
+from .._bins.histogram import Keys
 from .._constants import FAR_YEARS, KEPT_SLICES, MOST_SEGMENTS, NEAR_DAYS, STRAY_ROWS
 from .._history.history import History
 from .._history.keys import as_batch_key, position, steps_between
@@ -22,9 +22,10 @@ from .._sources.dates import as_date
 from .._sources.plan import Axes, Counts, Plan, Slicing
 from .._sources.renamed import refuse_renamed
 from .._sources.source import Source
-from .._summaries.batch import BatchSummary, BatchTally, Binned
+from .._summaries.batch import BatchSummary, BatchTally
 from .._summaries.labels import LabelSummary, refuse_measurements
 from .._values import errors, scalars
+from .._values.kernels import Array
 from .derive import derive, fixed_axis
 from .expected import GIVEN, Expected, wanted_of
 
@@ -46,7 +47,7 @@ def learn(rows: Source, history: History) -> Expected:
     for (label,) in counts.tallies:
         date = as_date(label, zone)
         key = date if isinstance(label, pd.Timestamp) else label
-        batches.append(replace(summary_of(counts, (label,)), key=key, date=date).only(columns))
+        batches.append(replace(summary_of(counts, (label,)), key=key, date=date))
     for error in counts.errors.values():
         errors.LOGGER.warning("%s Until then it is left out.", errors.text_of(error))
     for error in text_measurements(batches, columns).values():
@@ -233,22 +234,16 @@ def _key(history: History, tally: BatchTally | None, given: Any) -> Any:
 
 
 def summary_of(counts: Counts, key: Key) -> BatchSummary:
-    """Of one slice, with its segments in order and its counts on any fixed bins."""
+    """Of one slice's readable columns, with its segments in order and its counts on fixed bins."""
     tally = counts.tallies[key]
     summary = tally.in_segments(groups.in_order(tally.segments)).summary
-    return replace(summary, binned=_binned(counts, summary, key))
+    keys = Keys(segment + key for segment in summary.segments)
 
-
-def _binned(counts: Counts, summary: BatchSummary, key: Key) -> Binned:
-    def rows(counted: Histogram | Hashed) -> Any:
-        if isinstance(counted, Hashed):
-            return counted.histogram().at(Keys([key]))
-        return counted.at(Keys(segment + key for segment in summary.segments))
-
-    binned = {}
+    binned: dict[Hashable, dict[str, Array]] = {}
     for name, binnings in counts.columns.items():
-        # The counts on the user's bins add nothing to a column of nulls.
-        kept = [binning for binning in binnings if binning != GIVEN or summary.values(name)]
-        if kept and name not in counts.misfits:
-            binned[name] = {binning: rows(binnings[binning]) for binning in kept}
-    return binned
+        for binning, x in binnings.items():
+            # The counts on the user's bins add nothing to a column of nulls.
+            if name not in counts.misfits and (binning != GIVEN or summary.values(name)):
+                rows = x.histogram().at(Keys([key])) if isinstance(x, Hashed) else x.at(keys)
+                binned.setdefault(name, {})[binning] = rows
+    return replace(summary, binned=binned).only(summary.columns.keys() - counts.errors.keys())

@@ -1,6 +1,6 @@
 """From `other`, `cols`, `bins` and `by` to what is expected of each column."""
 
-from .arguments import choose, resolve
+from .arguments import choose, resolve, without_ignored
 from .other import AnyReference, Data, Observed, Other, OtherFrame, ScipyDistribution
 
 __all__ = [
@@ -12,4 +12,5 @@ __all__ = [
     "ScipyDistribution",
     "choose",
     "resolve",
+    "without_ignored",
 ]

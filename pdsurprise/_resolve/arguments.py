@@ -1,13 +1,12 @@
 """A call's arguments, checked against each other: the columns, their bins and what is watched."""
 
 import numbers
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._bins.relations import Relation
 from .._history.history import History
-from .._options import read_by, read_cols, read_specs, read_watch
+from .._options import read_by, read_cols, read_specs, read_watch, watched_with
 from .._reference.expected import RELATIONS, REPEATS, ROWS, WATCHES, Expected, ExpectedColumn
 from .._reference.fit import SCORES, FitOptions
 from .._reference.learn import learn
@@ -57,11 +56,13 @@ def resolve(
         names = _without_lost_columns(names, stored.history, observed)
         new_columns = _new_columns(stored.history, observed, [*reserved, *ignored])
     known = [*names, *other.names]
-    _refuse_renamed_weights(other, observed, ignored)
-    names = _without_ignored(names, ignored)
+    if observed and observed.weighing and isinstance(other.content, Rows):
+        refuse_renamed(other.content, observed.weighing, observed.names or (), ignored, "reference")
+    names = without_ignored(names, ignored)
 
     specs = read_specs(bins, names, known)
-    named = names if are_named else _named_by_bins(names, bins)
+    # To give a column its bins in a dict is to name it.
+    named = [x for x in names if are_named or (isinstance(bins, Mapping) and x in bins)]
     watched = _watched(watch, other, stored, weighing, learns=history is not None)
     other.require_columns(names)
 
@@ -84,14 +85,15 @@ def resolve(
         fitted = fit_any(other, specs, keys, fit_options, Caller(observed, over))
 
     if observed is not None and not _can_tell_repeats(observed, other, fitted.history):
-        watched = _without_repeats(watched)
+        watched = tuple(name for name in watched if name != REPEATS)
+    relations = [x for x in fitted.relations if set(x.names) <= specs.keys()]
     return replace(
         fitted,
         columns=_with_dates_as_named(fitted.columns, set(named), other),
         by=keys,
         series=other.series and len(names) == 1,
         known=known,
-        relations=_among(fitted.relations, set(names)) if RELATIONS in watched else [],
+        relations=relations if RELATIONS in watched else [],
         watch=watched,
         weighing=weighing,
         new_columns=new_columns,
@@ -154,25 +156,11 @@ def _new_columns(
     return [name for name in dict.fromkeys(observed.names or ()) if name not in known]
 
 
-def _refuse_renamed_weights(
-    other: Other, observed: Source | None, ignored: Sequence[Hashable]
-) -> None:
-    if observed and observed.weighing and isinstance(other.content, Rows):
-        refuse_renamed(other.content, observed.weighing, observed.names or (), ignored, "reference")
-
-
-def _without_ignored(names: list[Hashable], ignored: Collection[Hashable]) -> list[Hashable]:
+def without_ignored(names: Iterable[Hashable], ignored: Collection[Hashable]) -> list[Hashable]:
     kept = [name for name in names if name not in ignored]
     if not kept:
         raise ValueError("There are no columns to compare, besides those in ignore=.")
     return kept
-
-
-def _named_by_bins(names: list[Hashable], bins: Any) -> list[Hashable]:
-    """To give a column its bins in a dict is to name it."""
-    if not isinstance(bins, Mapping):
-        return []
-    return [name for name in names if name in bins]
 
 
 def _watched(
@@ -180,28 +168,17 @@ def _watched(
 ) -> tuple[str, ...]:
     """The signals of a batch as a whole that the user asked for, or that the reference allows."""
     has_history = learns or stored.history is not None
-    watched = read_watch(watch, history=has_history)
-    if watched is None:
-        watched = WATCHES if learns else tuple(stored.watch)
-    elif not isinstance(other.content, Rows):
-        lacking = set(watched) - {ROWS, *stored.watch}
-        if lacking:
-            raise ValueError(
-                f"watch={lacking.pop()!r} needs the reference's rows, or a Profile made with it."
-            )
-    if weighing is None:
-        return watched
-    if has_history and not weighing.counts:
+    asked = read_watch(watch, history=has_history)
+    lacking = set(asked or ()) - {ROWS, *stored.watch}
+    if lacking and not isinstance(other.content, Rows):
+        raise ValueError(
+            f"watch={lacking.pop()!r} needs the reference's rows, or a Profile made with it."
+        )
+    if has_history and weighing and not weighing.counts:
         raise ValueError(
             "A history takes counts=, but not weights=: it learns from numbers of rows."
         )
-    if watch is not None and REPEATS in watched:
-        raise ValueError("watch='repeats' needs the rows themselves, and counts= has merged them.")
-    return _without_repeats(watched)
-
-
-def _without_repeats(watched: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in watched if name != REPEATS)
+    return watched_with(weighing, asked, WATCHES if learns else stored.watch)
 
 
 def _can_tell_repeats(observed: Source, other: Other, history: History | None) -> bool:
@@ -212,10 +189,6 @@ def _can_tell_repeats(observed: Source, other: Other, history: History | None) -
         return True
     needed = [name for name in history.columns if not history.may_lack(name)]
     return {*needed, *history.unlisted} <= set(observed.names)
-
-
-def _among(relations: Sequence[Relation], names: set[Hashable]) -> list[Relation]:
-    return [relation for relation in relations if names.issuperset(relation.names)]
 
 
 def _with_dates_as_named(

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._format import files
-from .._guard.checking import check
+from .._guard.checking import Check
 from .._guard.feed import Feed
-from .._guard.recording import record
 from .._guard.settings import Settings
 from .._sources.source import Rows
 from .._verdict.findings import Findings
@@ -24,7 +23,7 @@ class Guarded:
     def judge(self, source: Rows, column: Hashable, key: Any) -> Findings:
         if part := _part(source, column):
             raise TypeError(f"A Guard records whole batches, and this is {part}.")
-        return record(check(self.feed, source, key, self.rule))
+        return Check(self.feed, source, key, self.rule).record()
 
     def identity(self) -> dict[str, Any]:
         feed = replace(self.feed, given=files.without_password(self.feed.location))

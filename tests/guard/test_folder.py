@@ -166,7 +166,7 @@ def test_it_holds_no_more_files_than_it_may_need(tmp_path, monkeypatch):
     guard = guarded(tmp_path, day)
     for at in range(28, 33):
         guard.check(day(at))
-    assert len(feed_of(guard).parsed._by_content) == 29
+    assert len(feed_of(guard).parsed.by_content) == 29
 
 
 def test_a_relative_folder_stays_where_it_was(tmp_path, monkeypatch):
