@@ -140,16 +140,14 @@ class Layout:
 
     def _in_effective_rows(self, histogram: Histogram, margin: Margin | None) -> Histogram:
         """The groups, or a margin of them. Weights are scaled to Kish's effective sample size."""
+        margin = margin if self.levels else None
         if margin:
-            histogram = self._project(histogram, margin)
+            histogram = histogram.project(margin)
         if self._moments is None:
             return histogram
-        moments = self._project(self._moments, margin) if margin else self._moments
+        moments = self._moments.project(margin) if margin else self._moments
         sums, squares = moments.at(histogram.keys).T
         return _scaled(histogram, sums / np.where(squares > 0, squares, 1))
-
-    def _project(self, histogram: Histogram, margin: Margin) -> Histogram:
-        return histogram.project(margin) if self.levels else histogram
 
     def past(self, by_batch: Array) -> Array:
         """The batches of a history that tell what is usual. Rows without a key are no batch."""
@@ -187,7 +185,7 @@ class Layout:
         if binning == POOLED:  # weights don't apply to the others
             observed = self._in_effective_rows(by_group, margin)
         else:
-            observed = self._project(by_group, margin)
+            observed = by_group.project(margin) if self.levels else by_group
         if isinstance(observed, Hashed):
             observed = observed.histogram()
 

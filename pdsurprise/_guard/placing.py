@@ -46,7 +46,8 @@ def identify(
 ) -> Identity:
     """`latest` are those that were learned last, whose keys show how one is written."""
     slices = [record.summary for record in latest.values()]
-    keyring = Keyring(over, slices).for_batch(tally, given)
+    own_zone = tally.times.zone if tally and tally.times else scalars.zone_of([given])
+    keyring = Keyring(over, slices, own_zone)
     zone = keyring.zone
     if given is not None:
         key = keyring.as_key(given)

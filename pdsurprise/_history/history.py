@@ -18,11 +18,12 @@ from .._summaries.columns import ValueSummary
 from .._values.kernels import Array
 from .keys import SHORT_DAY, Keyring, is_same_key, place_among
 from .moving import parts_of_days
-from .pairs import UsualPairs
+from .pairs import MeasuredPairs
 from .stack import Groups
 from .timeline import is_usual
 
 _HOURS = 24
+_ANY_YEARS = [-(10**12), 10**12]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +59,6 @@ class History:
     def values(self, name: Hashable) -> list[ValueSummary | None]:
         """What each of those holds of a column."""
         return [batch.values(name) for batch in self.batches]
-
-    @cached_property
-    def is_old(self) -> Array:
-        """Whether each of them was saved in format 2."""
-        return np.array([batch.is_old for batch in self.batches], dtype=bool)
 
     @cached_property
     def keyring(self) -> Keyring:
@@ -132,23 +128,19 @@ class History:
         return self.by_batch_and_segment(self.groups.rows)
 
     @cached_property
-    def pairs(self) -> UsualPairs:
-        return UsualPairs(list(self.columns), self.usable_batches)
+    def pairs(self) -> MeasuredPairs:
+        return MeasuredPairs(list(self.columns), self.usable_batches)
 
     @cached_property
     def calendars(self) -> list[dict[str, set[int]]]:
         return [*map(parts_of_days, self.batches)]
 
-    def is_far(self, date: pd.Timestamp) -> bool:
-        """Whether it is a default such as 1970, and no date of this feed."""
-        return bool(self._years) and not (
-            min(self._years) - FAR_YEARS <= date.year <= max(self._years) + FAR_YEARS
-        )
-
     @cached_property
-    def _years(self) -> set[int]:
+    def years(self) -> range:
+        """A date outside these is a default such as 1970, and no date of this feed."""
         ends = (batch.times[:2] if batch.times else [batch.date] for batch in self.slices)
-        return {date.year for dates in ends for date in dates if date is not None}
+        years = [date.year for dates in ends for date in dates if date is not None] or _ANY_YEARS
+        return range(min(years) - FAR_YEARS, max(years) + FAR_YEARS + 1)
 
     def place_before(self, batch: BatchSummary) -> int:
         """Among the usable batches, that of the one which this comes after, or -1."""

@@ -16,7 +16,6 @@ from .._sources.plan import Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
 from .._values import errors, scalars
 
-_UNNAMED = "batch"
 _DAY = pd.Timedelta(days=1)
 SHORT_DAY = pd.Timedelta(hours=23)  # when the clocks go forward
 
@@ -30,20 +29,16 @@ def steps_between(dates: Iterable[pd.Timestamp | None]) -> list[pd.Timedelta]:
 class Keyring:
     """The keys that some batches have, and how a new batch's is written to match them."""
 
-    def __init__(self, over: Slicing, batches: Sequence[BatchSummary]) -> None:
+    def __init__(
+        self, over: Slicing, batches: Sequence[BatchSummary], first_zone: str | None = None
+    ) -> None:
+        """`first_zone` is that of a new batch, which holds if none of them has a date."""
         self._over = over
-        self.zone = scalars.zone_of(batch.date for batch in batches)
+        dates = [batch.date for batch in batches if batch.date is not None]
+        self.zone = scalars.zone_of(dates) if dates else first_zone
         self._keys = [batch.key for batch in batches]
-        self._dates = sorted({*filter(None, (as_date(x.date, self.zone) for x in batches))})
+        self._dates = sorted({*filter(None, (as_date(date, self.zone) for date in dates))})
         self._stamps = [key for key in self._keys if isinstance(key, pd.Timestamp)]
-
-    def for_batch(self, tally: BatchTally | None, given: Any) -> "Keyring":
-        """In a new batch's own zone, if it is the first."""
-        if self._dates:
-            return self
-        keyring = copy.copy(self)
-        keyring.zone = tally.times.zone if tally and tally.times else scalars.zone_of([given])
-        return keyring
 
     def as_key(self, key: Any) -> Any:
         """Among time stamps, "2013-02-05" is the slice of that day. Other keys keep their type."""
@@ -142,15 +137,12 @@ class Keyring:
         return as_date(self.key_of(batch), self.zone) if date is None else date
 
     def unused_name(self) -> tuple[str, int]:
-        numbers = [
-            key[1]
-            for key in self._keys
-            if isinstance(key, tuple)
-            and len(key) == 2
-            and key[0] == _UNNAMED
-            and type(key[1]) is int
-        ]
-        return _UNNAMED, max(numbers, default=0) + 1
+        numbers = []
+        for key in self._keys:
+            match key:
+                case ("batch", int(number)):
+                    numbers.append(number)
+        return "batch", max(numbers, default=0) + 1
 
     def _slice_of(self, date: pd.Timestamp) -> pd.Timestamp:
         calendar = self._over.calendar

@@ -84,32 +84,20 @@ class Stack:
         held = {at: each.values for at, each in enumerate(columns) if each is not None}
         self.numbers = {at: x for at, x in held.items() if isinstance(x, NumberSummary)}
         self.is_numbers = bool(held) and len(self.numbers) == len(held) and not label_kind
-        self._held = held
+        self.held = held
         self._sketches: tuple[Sketch, Sketch] | None = None
         self._places = np.array(list(held), np.intp)
         self.kind = label_kind or scalars.common_kind({each.kind for each in held.values()})
-
-    @classmethod
-    def of(cls, groups: Groups, batches: Sequence[BatchSummary], name: Hashable) -> "Stack":
-        return cls(groups, [batch.columns.get(name) for batch in batches])
-
-    def holds(self, batch: int) -> bool:
-        return batch in self._held
+        self.zone = next((each.zone for each in reversed(self.numbers.values())), None)
+        self.is_whole = all(each.is_whole for each in self.numbers.values())
+        self.has_integers = self.is_numbers and self.is_whole and self.kind == scalars.NUMBER
 
     @cached_property
     def labels(self) -> dict[int, LabelSummary]:
         return {
             at: each if isinstance(each, LabelSummary) else LabelSummary.of_numbers(each)
-            for at, each in self._held.items()
+            for at, each in self.held.items()
         }
-
-    @property
-    def zone(self) -> str | None:
-        return next((each.zone for each in reversed(self.numbers.values())), None)
-
-    @cached_property
-    def is_whole(self) -> bool:
-        return all(each.is_whole for each in self.numbers.values())
 
     def sketches(self) -> tuple[Sketch, Sketch]:
         """As stored, and with whole numbers exact. The groups are their segments."""
@@ -211,7 +199,7 @@ class Stack:
 
     def of_sketch(self, sketch: Sketch) -> Entries:
         """Each bucket as its greatest value, and then the nulls."""
-        values, gaps = self.highs(sketch), self.nulls.nonzero()[0]
+        values, gaps = self.as_values(sketch.highs), self.nulls.nonzero()[0]
         numbers = Numbers(str(self.kind), values, None, 1, self.zone, sketch.counts)
         if not len(gaps):
             return Entries(numbers, sketch.segments)
@@ -221,9 +209,6 @@ class Stack:
         if not is_float:
             numbers.valid = np.arange(len(numbers)) < len(sketch)
         return Entries(numbers, np.concatenate([sketch.segments, gaps]))
-
-    def highs(self, sketch: Sketch) -> Array:
-        return self.as_values(sketch.highs)
 
     def as_values(self, ends: Array) -> Array:
         """The ends of buckets as the greatest values up to there that the column can hold."""
@@ -270,9 +255,6 @@ class Stack:
                 labels.pop(stand_in, None)
         return histogram
 
-    def _by_batch(self, by_group: Array) -> Array:
-        return bincount(self.groups.batches, by_group, len(self.groups.batch_keys))
-
     def _commonest(self, axis: Commonest) -> Histogram:
         """Of each batch over all its segments."""
         keys, (column, groups) = self.groups.batch_keys, self.entries
@@ -290,7 +272,7 @@ class Stack:
         assert column.weights is not None
         cells = Cells.of(batches[chosen], codes, column.weights[chosen])
         most = np.zeros(len(keys), np.int64)
-        most[self._places] = [each.commonest_hidden for each in self._held.values()]
+        most[self._places] = [each.commonest_hidden for each in self.held.values()]
         np.maximum.at(most, cells.segments, cells.counts)
         counts[:, :2] = np.column_stack([most, counts[:, 0] - most]).clip(0, counts[:, :1])
 
@@ -324,10 +306,11 @@ class Stack:
         for at, each in self.numbers.items():
             if each.hours is not None:
                 counts[at] = axis.of_hours(each.hours)
-        counts[:, axis.missing] = self._by_batch(self._rows) - counts.sum(axis=1)
+        rows = bincount(self.groups.batches, self._rows, len(counts))
+        counts[:, axis.missing] = rows - counts.sum(axis=1)
         return Histogram(self.groups.batch_keys, axis, counts)
 
 
 def column_of(batch: BatchSummary, name: Hashable) -> Column:
     """What one batch's summary holds of a column's values."""
-    return Stack.of(Groups([batch], [()]), [batch], name).entries.column
+    return Stack(Groups([batch], [()]), [batch.columns[name]]).entries.column

@@ -1,31 +1,27 @@
 """Derive a reference from a history's summaries: each column's bins, and its counts on them."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
-from itertools import pairwise
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
-from .._bins.auxiliary import Clock, Commonest, Era, Tiny
-from .._bins.axes import Axis, Categories, Edges, Key, Presence
+from .._bins.auxiliary import Clock, Commonest, Era, Formats, Shapes, Tiny
+from .._bins.axes import Axis, Categories, Edges
 from .._bins.binning import Spec
-from .._bins.density import Density
-from .._bins.histogram import BySegment, Keys
+from .._bins.histogram import WHOLE, BySegment, Keys
 from .._bins.listed import Listed, Listing
 from .._bins.quantiles import given_edges
-from .._constants import GROSS_FACTOR
-from .._history import edges, moving
-from .._history.categories import LabelFitter
+from .._constants import FEW, GROSS_FACTOR
+from .._history import moving
+from .._history.bins import Bins, NumberBins, of_labels
 from .._history.history import History
 from .._history.series import median
 from .._history.stack import Stack
 from .._sources.plan import POOLED, VALUES
-from .._summaries.columns import ColumnSummary, ValueSummary
-from .._summaries.labels import LabelSummary
-from .._summaries.sketch import Sketch
+from .._summaries.columns import ValueSummary
+from .._summaries.labels import CLASSES, LabelSummary
 from .._values import scalars
 from .._values.kernels import Array
 from .._values.lazy import LazyMapping
@@ -116,48 +112,33 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
         for batch, values in zip(history.batches, every, strict=True)
     ]
     label_kind = scalars.common_kind({x.kind for x in labels}) if as_labels else None
-    known = _tell_of_nulls(history, every, columns)
-    return Stack(history.groups, columns, known, label_kind), are_codes
 
-
-def _tell_of_nulls(
-    history: History,
-    every: Sequence[ValueSummary | None],
-    chosen: Sequence[ColumnSummary | None],
-) -> Array:
-    """The batches in which the rows without a chosen value are known to be nulls."""
-    is_chosen = np.array([column is not None for column in chosen])
-    is_all_null = np.array([values is None for values in every])
-    known: Array = (is_chosen | is_all_null) & ~history.is_old
+    # In these batches, the rows without a chosen value are known to be nulls.
+    is_chosen = np.array([column is not None for column in columns])
+    is_all_null = [x is None and not y.is_old for x, y in zip(every, history.batches, strict=True)]
+    known = is_chosen | is_all_null
     known[: is_chosen.argmax()] = False  # before its first values, the column didn't exist
-    return known
-
-
-class _Bins(NamedTuple):
-    """Axes, and the counts on them by group."""
-
-    axes: Mapping[Key, Axis]
-    densities: Mapping[Key, Density]
-    counts: Array
+    return Stack(history.groups, columns, known, label_kind), are_codes
 
 
 def derive_column(history: History, name: Hashable, wanted: str | None = None) -> ExpectedColumn:
     """From the batches in which it holds one family of values: by default the latest's."""
     stack, are_codes = _stack(history, name, wanted)
     spec = history.columns[name]
-    fitter = (
-        _NumberBins(history, stack, spec)
-        if stack.is_numbers
-        else _LabelBins(history, stack, are_codes)
-    )
-    whole = fitter.whole()
+
+    def fit(segments: Keys) -> Bins:
+        if stack.is_numbers:
+            return NumberBins(stack, segments, spec if isinstance(spec, int) else None).fit()
+        return of_labels(stack, segments, takes_numbers=are_codes)
+
+    whole = fit(WHOLE)
     moves = _movement(history, stack, whole)
     is_fixed = fixed_axis(spec) is not None and stack.kind is not None
     if is_fixed and (given := _on_given_bins(history, name, stack)):
         whole = segments = given
     else:
         is_fixed = False
-        segments = fitter.by_segment() if history.by else whole
+        segments = fit(history.segments) if history.by else whole
 
     axis = whole.axes[()]
     axes: dict[str, Axis | BySegment] = {VALUES: axis}
@@ -166,7 +147,7 @@ def derive_column(history: History, name: Hashable, wanted: str | None = None) -
         own = dict.fromkeys(history.segments, axis) if is_fixed else segments.axes
         axes = {VALUES: BySegment(own), POOLED: axis}
         slices[POOLED] = history.by_batch_and_segment(whole.counts)
-    for binning, each in fitter.binnings(axis, whole.counts.sum(axis=0), moves).items():
+    for binning, each in _other_binnings(stack, whole, moves, spec).items():
         axes[binning], slices[binning] = each, _in_slices(stack, each, history.segments)
     return replace(
         ExpectedColumn.of_slices(history.segments, axes, slices),
@@ -215,25 +196,24 @@ def fixed_axis(spec: Spec, zone: str | None = None, *, whole: bool = False) -> A
     return None
 
 
-def _on_given_bins(history: History, name: Hashable, stack: Stack) -> _Bins | None:
+def _on_given_bins(history: History, name: Hashable, stack: Stack) -> Bins | None:
     """None if the column no longer fits them."""
-    whole = stack.is_numbers and stack.kind == scalars.NUMBER and stack.is_whole
-    axis = fixed_axis(history.columns[name], stack.zone, whole=whole)
+    axis = fixed_axis(history.columns[name], stack.zone, whole=stack.has_integers)
     assert axis
     parts = []
     for at, batch in enumerate(history.batches):
         counts = np.zeros((len(batch.segments), len(axis)), np.int64)
-        if stack.holds(at):
+        if at in stack.held:
             if GIVEN not in batch.binned.get(name, {}):
                 return None
             counts[:] = batch.binned[name][GIVEN]
         parts.append(counts)
     counts = np.concatenate(parts)
     counts[:, axis.missing] = stack.nulls
-    return _Bins({(): axis}, {}, counts)
+    return Bins({(): axis}, {}, counts)
 
 
-def _movement(history: History, stack: Stack, whole: _Bins) -> moving.Movement | None:
+def _movement(history: History, stack: Stack, whole: Bins) -> moving.Movement | None:
     axis = whole.axes[()]
     counts = history.by_batch_and_segment(whole.counts).sum(axis=1)[:, : axis.missing]
     if isinstance(axis, Categories):
@@ -249,131 +229,38 @@ def _movement(history: History, stack: Stack, whole: _Bins) -> moving.Movement |
     return trend or moving.of_one_value(counts, stack.figures["distinct"])
 
 
-def _commonest(axis: Axis, counts: Array, moves: moving.Movement | None) -> Commonest:
-    """No value of a column that moves on is watched by itself, so any may be the commonest."""
-    return Commonest(axis, []) if moves else Commonest.beside_watched(axis, counts)
+def _other_binnings(
+    stack: Stack, whole: Bins, moves: moving.Movement | None, spec: Spec
+) -> dict[str, Axis]:
+    """Those that the verdict needs, beside the column's own."""
+    kind, axis = stack.kind, whole.axes[()]
+    if kind is None:
+        return {}
 
+    # No value of a column that moves on is watched by itself, so any may be the commonest.
+    counts = whole.counts.sum(axis=0)
+    commonest = Commonest(axis, []) if moves else Commonest.beside_watched(axis, counts)
+    binnings: dict[str, Axis] = {COMMONEST: commonest}
 
-def _split(history: History, groups: Array) -> Iterator[tuple[Key, Array]]:
-    """Each segment, and the places of its entries, given their groups."""
-    segments = history.groups.places_among(history.segments)[groups]
-    order = segments.argsort(kind="stable")
-    bounds = segments[order].searchsorted(np.arange(len(history.segments) + 1)).tolist()
-    for key, (start, stop) in zip(history.segments, pairwise(bounds), strict=True):
-        yield key, order[start:stop]
-
-
-class _NumberBins:
-    def __init__(self, history: History, stack: Stack, spec: Spec) -> None:
-        self._history = history
-        self._stack = stack
-        self._spec = spec
-        self._bins = spec if isinstance(spec, int) else None
-
-    def _buckets(self, stored: Sketch, sketch: Sketch) -> Sketch:
-        shift = edges.common_shift(stored, self._history.groups.batches[stored.segments])
-        return edges.on_common_buckets(sketch, shift)
-
-    @cached_property
-    def _sketches(self) -> tuple[Sketch, Sketch]:
-        return self._stack.sketches()
-
-    @cached_property
-    def _all_buckets(self) -> Sketch:
-        return self._buckets(*self._sketches)
-
-    @cached_property
-    def _all_values(self) -> edges.BucketValues:
-        return edges.BucketValues.of(self._stack, self._all_buckets)
-
-    @cached_property
-    def _places(self) -> dict[Key, tuple[Array, Array]]:
-        """For each segment that has values, its places in the stored sketch and in the sketch."""
-        stored, own = (dict(_split(self._history, each.segments)) for each in self._sketches)
-        return {key: (stored[key], places) for key, places in own.items() if len(places)}
-
-    def _buckets_of(self, segment: Key) -> Sketch:
-        return self._buckets(*map(Sketch.take, self._sketches, self._places[segment]))
-
-    def _densities(self, axes: Mapping[Key, Axis], held: Collection[Key]) -> Mapping[Key, Density]:
-        """Only the surprise of rows needs them. Until then, none of this fit's arrays is kept."""
-        fresh = _NumberBins(self._history, self._stack, self._spec)
-        return LazyMapping(dict.fromkeys(held), partial(fresh._density, axes))
-
-    def _density(self, axes: Mapping[Key, Axis], segment: Key) -> Density:
-        buckets = self._buckets_of(segment) if segment else self._all_buckets
-        values = edges.BucketValues.of(self._stack, buckets)
-        return edges.density(self._stack, values, axes[segment], self._bins)
-
-    def whole(self) -> _Bins:
-        stack = self._stack
-        axes: dict[Key, Axis] = {(): edges.fit(stack, self._all_values, self._bins)}
-        counts = stack.counts(axes[()], stack.of_sketch(self._all_buckets))
-        return _Bins(axes, self._densities(axes, axes), counts)
-
-    def by_segment(self) -> _Bins:
-        stack = self._stack
-        axes: dict[Key, Axis] = dict.fromkeys(self._history.segments, Presence())
-        buckets = {key: self._buckets_of(key) for key in self._places}
-        for key, own in buckets.items():
-            axes[key] = edges.fit(stack, edges.BucketValues.of(stack, own), self._bins)
-        entries = stack.of_sketch(Sketch.end_to_end([*buckets.values()]))
-        densities = self._densities(axes, buckets)
-        del buckets
-        return _Bins(axes, densities, stack.counts(BySegment(axes), entries))
-
-    def binnings(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
-        stack = self._stack
-        binnings: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
-        if self._spec is None and not moves and (codes := edges.codes(stack, self._all_values)):
-            binnings[EACH_CODE] = codes
+    if stack.is_numbers:
+        if whole.codes and spec is None and not moves:
+            binnings[EACH_CODE] = whole.codes
         smallest = median(stack.figures["smallest"][:, np.newaxis]).item() / GROSS_FACTOR
-        if stack.kind == scalars.NUMBER and smallest > 0 and not moves:
+        if kind == scalars.NUMBER and smallest > 0 and not moves:
             binnings[TINY] = Tiny(smallest)
-        if scalars.is_date(stack.kind):
-            order = tabulate(stack.highs(stack.sketch), stack.sketch.counts)
-            binnings[ERA] = Era.fit(order, str(stack.kind), stack.zone)
-        if stack.kind in (scalars.TIMESTAMP, scalars.INSTANT):
+        if scalars.is_date(kind):
+            order = tabulate(stack.as_values(stack.sketch.highs), stack.sketch.counts)
+            binnings[ERA] = Era.fit(order, kind, stack.zone)
+        if kind in (scalars.TIMESTAMP, scalars.INSTANT):
             binnings[CLOCK] = Clock(stack.zone)
-        return binnings
 
-
-class _LabelBins:
-    """Also for a column of nulls."""
-
-    def __init__(self, history: History, stack: Stack, are_codes: bool) -> None:
-        self._history = history
-        self._stack = stack
-        self._fitter = LabelFitter(stack, takes_numbers=are_codes)
-
-    def _fit(self, listed: Array | slice, pooled: Array | slice) -> tuple[Axis, Density]:
-        cells = self._stack.listing[2].take(listed)
-        pooled_rows = int(self._stack.pooled.counts[pooled].sum())
-        if not len(cells.counts) and not pooled_rows:
-            return Presence(), None
-        return self._fitter.fit(cells, pooled_rows)
-
-    def whole(self) -> _Bins:
-        axis, density = self._fit(slice(None), slice(None))
-        return _Bins({(): axis}, {(): density}, self._stack.counts(axis))
-
-    def by_segment(self) -> _Bins:
-        history, stack = self._history, self._stack
-        axes, densities = {}, {}
-        pooled = dict(_split(history, stack.pooled.segments))
-        for key, listed in _split(history, stack.listing[2].segments):
-            axes[key], densities[key] = self._fit(listed, pooled[key])
-        return _Bins(axes, densities, stack.counts(BySegment(axes)))
-
-    def binnings(self, axis: Axis, counts: Array, moves: moving.Movement | None) -> dict[str, Axis]:
-        if self._stack.kind is None:
-            return {}
-        binnings: dict[str, Axis] = {COMMONEST: _commonest(axis, counts, moves)}
-        if scalars.has_order(self._stack.kind):  # codes that count upward change their length
-            return binnings
-        if moves:  # and so does "v9", but not its format
-            binnings[SHAPES] = self._fitter.shapes(by_length=False)
-            binnings[FORMATS] = self._fitter.formats()
-        elif isinstance(axis, Categories) and axis.many:
-            binnings[SHAPES] = self._fitter.shapes(by_length=True)
-        return binnings
+    # Codes that count upward change their length. So does "v9", but not its format.
+    elif not scalars.has_order(kind) and (moves or (isinstance(axis, Categories) and axis.many)):
+        lengths, characters = np.divmod(stack.shapes.items, CLASSES)
+        upto = np.bincount(lengths, stack.shapes.counts).cumsum()
+        usual_length = None if moves else int(upto.searchsorted(upto[-1] / 2))
+        binnings[SHAPES] = Shapes(None, np.unique(characters).tolist(), usual_length)
+        if moves:
+            formats = {name for each in stack.labels.values() for name in each.formats()}
+            binnings[FORMATS] = Formats(scalars.TEXT, sorted(formats)[:FEW], many=False)
+    return binnings

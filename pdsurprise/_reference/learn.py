@@ -225,7 +225,7 @@ def _key(history: History, tally: BatchTally | None, given: Any) -> Any:
             f"The batch's {column} spans several slices. Update with one at a time, or give key= "
             "to keep it as one."
         )
-    if (date := as_date(key, keyring.zone)) is not None and history.is_far(date):
+    if (date := as_date(key, keyring.zone)) is not None and date.year not in history.years:
         raise ValueError(
             f"The batch's {column} is {scalars.show(date)}, far from the history's dates. Mend it, "
             "or give its date as key=."

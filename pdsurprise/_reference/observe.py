@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .._bins.axes import Axis, Key
+from .._bins.axes import Key
 from .._bins.digests import Digested
 from .._bins.histogram import BySegment, Histogram
 from .._history.history import History
 from .._history.stack import Groups, Stack
 from .._sources.dates import as_date
 from .._sources.plan import Counts, Slicing
-from .._summaries.batch import BatchSummary, BatchTally
+from .._summaries.batch import BatchSummary
 from .._summaries.labels import LabelSummary, refuse_measurements
 from .._summaries.numbers import NumberSummary
 from .._values import errors
@@ -51,11 +51,15 @@ def observe(
     if history is None:
         return expected, Observed()
     tallies, counts.tallies = counts.tallies, {}
-    given = None if key is None else history.keyring.as_key(key)
-    arrivals = {
-        part: _arrival(history, tally, part[0] if part else given)
-        for part, tally in tallies.items()
-    }
+    keyring, arrivals = history.keyring, {}
+    given = None if key is None else keyring.as_key(key)
+    for part, tally in tallies.items():
+        own, named = keyring.key_of(tally), part[0] if part else given
+        key = own if named is None else named
+        summary = replace(tally.summary, key=key, date=keyring.date_of(key, tally))
+        own_date = as_date(own, keyring.zone)
+        arrivals[part] = Arrival(summary, named is not None, own_date, tally.times, tally.has_key)
+
     batches = [arrival.summary for arrival in arrivals.values()]
     columns, stacks = dict(expected.columns), {}
     if batches:
@@ -63,21 +67,12 @@ def observe(
         for name in (name for name in columns if name not in counts.errors):
             try:
                 reference = _reference_for(history, name, columns[name], batches)
-                stack = Stack.of(groups, batches, name)
+                stack = Stack(groups, [batch.columns.get(name) for batch in batches])
                 columns[name], stacks[name] = _count(reference, stack, name, counts), stack
             except (TypeError, ValueError) as error:
                 counts.errors[name] = errors.named(error, name)
     arrivals |= _without_rows(history, list(arrivals), over, given)
     return replace(expected, columns=columns), Observed(arrivals, stacks)
-
-
-def _arrival(history: History, tally: BatchTally, given: Any) -> Arrival:
-    keyring = history.keyring
-    own = keyring.key_of(tally)
-    key = own if given is None else given
-    summary = replace(tally.summary, key=key, date=keyring.date_of(key, tally))
-    own_date = as_date(own, keyring.zone)
-    return Arrival(summary, given is not None, own_date, tally.times, tally.has_key)
 
 
 def _without_rows(
@@ -117,7 +112,13 @@ def _count(
     reference: ExpectedColumn, stack: Stack, name: Hashable, counts: Counts
 ) -> ExpectedColumn:
     if not stack.is_numbers:
-        reference = _with_labels_revealed(reference, stack)
+        labels, digests, _ = stack.listing
+        names = dict(zip(digests.tolist(), labels, strict=True))
+        reference = replace(
+            reference,
+            histogram=_revealed(reference.histogram, names),
+            binnings={binning: _revealed(x, names) for binning, x in reference.binnings.items()},
+        )
     counted = counts.columns.setdefault(name, {})
     for binning, axis in reference.axes(for_verdict=True).items():
         if binning in counted:
@@ -129,19 +130,9 @@ def _count(
     return reference
 
 
-def _with_labels_revealed(reference: ExpectedColumn, stack: Stack) -> ExpectedColumn:
+def _revealed(histogram: Histogram, names: Mapping[int, Any]) -> Histogram:
     """A history knows its rarer labels only by their digests, but the batch has them in clear."""
-    labels, digests, _ = stack.listing
-    names = dict(zip(digests.tolist(), labels, strict=True))
-
-    def reveal(axis: Axis) -> Axis:
-        return axis.revealed(names) if isinstance(axis, Digested) else axis
-
-    def revealed(histogram: Histogram) -> Histogram:
-        axis = histogram.axis
-        if isinstance(axis, BySegment):
-            return replace(histogram, axis=BySegment({k: reveal(x) for k, x in axis.axes.items()}))
-        return replace(histogram, axis=reveal(axis))
-
-    binnings = {binning: revealed(histogram) for binning, histogram in reference.binnings.items()}
-    return replace(reference, histogram=revealed(reference.histogram), binnings=binnings)
+    axis = histogram.axis
+    axes = axis.axes if isinstance(axis, BySegment) else {(): axis}
+    axes = {key: x.revealed(names) if isinstance(x, Digested) else x for key, x in axes.items()}
+    return replace(histogram, axis=axes.get(()) or BySegment(axes))

@@ -79,7 +79,8 @@ class Batch:
             if place >= 0 and len(arrivals[place].summary.rows)
         }
         """Against a history, those of the groups that have rows."""
-        self.summaries = [*self.earlier, *(x.summary for x in arrivals if len(x.summary.rows))]
+        self.observed = [arrival.summary for arrival in arrivals]
+        self.summaries = [*self.earlier, *(x for x in self.observed if len(x.rows))]
 
         names = [name for name in self.expected.columns if name not in layout.counts.errors]
         self.binned = list(self._list(names)) if names and layout.counts.rows.total() else []

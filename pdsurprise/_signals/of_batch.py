@@ -235,8 +235,9 @@ def _wrong_date(history: History, arrival: Arrival, *, is_a_slice: bool) -> str:
     if arrival.misplaced or dates is None:
         return arrival.misplaced
     early, late = (as_stamp(x, dates) for x in dates.sketch.quantiles([POINT, 1 - POINT]))
-    for date in filter(history.is_far, (early, late)):
-        return f"rows are dated {scalars.show(date)}, far from the history's dates"
+    for date in (early, late):
+        if date.year not in history.years:
+            return f"rows are dated {scalars.show(date)}, far from the history's dates"
     if is_a_slice or not arrival.is_named or named is None:
         return ""
 
@@ -394,12 +395,12 @@ def _nearly_constant(batch: Batch) -> defaultdict[Hashable, list[int]]:
 def _read_relations(batch: Batch) -> Iterator[Readings]:
     if history := batch.watches(RELATIONS):  # each batch has measured its own pairs
         pairs, measured = history.pairs.related, MeasuredPairs(history.pairs.names, batch.summaries)
-        strengths = measured.strength_of(pairs)
+        strengths = measured.strengths(measured.ends(pairs))
         limits = RELATION_LEFT * lately(strengths[: len(batch.earlier)])
         flat = _nearly_constant(batch)
         applies = np.ones(strengths.shape, bool)
-        for place, pair in enumerate(pairs):
-            applies[flat[pair.column] + flat[pair.partner], place] = False
+        for place, (column, partner) in enumerate(pairs):
+            applies[flat[column] + flat[partner], place] = False
         # Cramér's V is as noisy as a share of a quarter as many rows.
         yield batch.series(_of_pairs(batch, pairs)).read(
             strengths, applies, rows=measured.rows / 4, limit=limits
@@ -438,7 +439,7 @@ def _read_lone_nulls(batch: Batch) -> Iterator[Readings]:
     if (history := batch.watches(RELATIONS)) and (pairs := history.pairs.missing_together):
         measured = MeasuredPairs(history.pairs.names, batch.summaries)
         are_compared = [set(pair) <= batch.expected.columns.keys() for pair in pairs]
-        _, alone, rows = measured.missing(*measured.ends(pairs))
+        _, alone, rows = measured.missing(measured.ends(pairs))
         yield batch.series(_of_pairs(batch, pairs)).read(alone / rows, are_compared, rows=rows)
 
 

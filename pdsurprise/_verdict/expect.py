@@ -96,12 +96,6 @@ def fit(read: Read, timeline: Timeline) -> Forecast:
     return Forecast(on_even_scale(values, of), noise, timeline)
 
 
-def _timeline(batch: Batch) -> Timeline:
-    """With the observed batches last, so that -1 is the place of one that is unknown."""
-    arrivals = [arrival.summary for arrival in batch.layout.observed.arrivals.values()]
-    return Timeline.of(batch.window, [*arrivals, None])
-
-
 def expect(batch: Batch, read: Read) -> Array:
     """A plain reference expects its own values, and a history forecasts them."""
     table = read.table
@@ -110,7 +104,9 @@ def expect(batch: Batch, read: Read) -> Array:
     usual["expected"], usual["rows"] = table["reference"], table["reference_rows"]
     usual["least"], usual["most"] = table["least"], table["most"]
     if batch.history:
-        timeline, blocks = _timeline(batch), table["series"] // (_CELLS // len(batch.window) + 1)
+        # The observed batches come last, so that -1 is the place of one that is unknown.
+        timeline = Timeline.of(batch.window, [*batch.observed, None])
+        blocks = table["series"] // (_CELLS // len(batch.window) + 1)
         for block in np.unique(blocks[blocks >= 0]):
             usual[blocks == block] = _forecast(read.take(blocks == block), timeline)
         usual["can_tell"] &= (blocks < 0) | (not batch.history.is_young)
@@ -229,8 +225,7 @@ def precedents(
     no precedent after a lasting change. It must be sound, by the `related` signals too.
     """
     table, earlier, size = failed.table, batch.earlier, len(batch.window)
-    arrivals = [arrival.summary for arrival in batch.layout.observed.arrivals.values()]
-    timeline = Timeline.of(batch.window, [*earlier, *arrivals, None])
+    timeline = Timeline.of(batch.window, [*earlier, *batch.observed, None])
     forecast, series = fit(failed, timeline), table["series"]
     places = size + np.arange(len(earlier))[:, np.newaxis]
     today = np.where(failed.arrivals < 0, -1, size + len(earlier) + failed.arrivals)
@@ -260,7 +255,7 @@ def precedents(
     serves[:-PRECEDENT_AGE] = False
 
     # In a daily feed, what the last two months did on this day is its habit, whatever it is.
-    days = kinds([*batch.window, *earlier, *arrivals, None], DAY_OF_MONTH)
+    days = kinds([*batch.window, *earlier, *batch.observed, None], DAY_OF_MONTH)
     is_alike = (days[places] == days[today]) & (days[today] != UNKNOWN)
     is_alike &= is_alike[::-1].cumsum(axis=0)[::-1] <= 2
     if batch.history and batch.history.keyring.is_daily:

@@ -66,7 +66,12 @@ class Rule:
 
     def require_known(self, expected: Expected, in_data: Collection[Hashable] = ()) -> None:
         known = [*expected.known, *expected.by]
-        _refuse_signals(self.by_column, known)
+        for name in self.by_column:
+            if name in SIGNAL_NAMES and name not in known:
+                raise ValueError(
+                    f"threshold is a PSI for each column, and {name!r} is a signal, which takes "
+                    f'none. To mute it, use ignore={{"*": "{name}"}} or warn={{"*": "{name}"}}.'
+                )
         require_known("threshold", self.by_column, [*known, *[expected.by] * bool(expected.by)])
         if history := expected.history:
             known += [history.over.name, *history.ignored]
@@ -83,15 +88,6 @@ class Rule:
         if not isinstance(self.threshold, Mapping):
             return self.threshold
         return next((x for name in names if (x := self.threshold.get(name)) is not None), None)
-
-
-def _refuse_signals(threshold: Mapping[Hashable, Any], known: Collection[Hashable]) -> None:
-    for name in threshold:
-        if name in SIGNAL_NAMES and name not in known:
-            raise ValueError(
-                f"threshold is a PSI for each column, and {name!r} is a signal, which takes none. "
-                f'To mute it, use ignore={{"*": "{name}"}} or warn={{"*": "{name}"}}.'
-            )
 
 
 def _read_threshold(threshold: Any) -> float | None:
