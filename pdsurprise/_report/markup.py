@@ -3,19 +3,20 @@
 All of a user's text goes through `text`. An argument named `html` must have done so already.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable
 from html import escape
 
-from .._verdict.findings import Finding
+import numpy as np
+
+from .._values.kernels import Array
 from . import summary
 from .summary import Band
 
-REFERENCE = "#949494"
-OBSERVED = "#2b8cce"
-BAR_COLOURS = {Band.RED: "#d3342a", Band.AMBER: "#f2b632", Band.GREEN: OBSERVED}
-
-Points = dict[int, tuple[float, float]]
-"""The x and y of a line, in order, at each step at which it has a value."""
+_LEFT = 64  # of a chart's plotting area, in the picture's own units
+_MARGIN = 0.08  # of a chart's scale, at both its ends. What is off the scale lies at the edge.
+_LONGEST_NAME = 19
+_CHARACTER_WIDTH = 7
 
 # Every rule is under .pdsurprise, so none reaches a notebook's own elements. Text inherits its
 # colour, and the other colours show on light and dark alike, whichever theme the host has.
@@ -34,11 +35,12 @@ border:0;border-bottom:1px solid #8884;vertical-align:middle}
 border-bottom-color:#888}
 .pdsurprise table .pds-words{text-align:left;white-space:normal;width:32%;min-width:9em}
 .pdsurprise table .pds-chart{width:26%;min-width:7em;text-align:left}
+.pdsurprise table th.pds-chart{white-space:pre-line}
 .pdsurprise table tr.pds-noted td{border:0}
 .pdsurprise table td.pds-note{text-align:left;white-space:normal;padding:0 .6em .3em 1.6em;
 opacity:.8}
-.pdsurprise table tr.pds-moved{background:#d3342a1c;font-weight:600}
-.pdsurprise table tr.pds-moved-amber{background:#f2b63222}
+.pdsurprise table tr.pds-moved-red{background:#d3342a1c;font-weight:600}
+.pdsurprise table tr.pds-moved-amber{background:#f2b63222;font-weight:600}
 .pdsurprise svg{display:block;width:100%;height:16px;overflow:visible}
 .pdsurprise .pds-tag{padding:.05em .5em;border-radius:.3em;background:#8883;font-size:.85em}
 .pdsurprise .pds-key{display:inline-block;width:.75em;height:.75em;margin-right:.35em}
@@ -101,9 +103,11 @@ def heading(html: str) -> str:
     return f'<div class="pds-heading" role="heading" aria-level="2">{html}</div>'
 
 
-def banner(html: str, *, passed: bool) -> str:
+def banner(verdict: str, lines: Iterable[str], *, passed: bool) -> str:
+    """With the message below it."""
     classes = "pds-verdict" if passed else "pds-verdict pds-bad"
-    return f'<div class="{classes}">{html}</div>'
+    paragraphs = "".join(f"<p>{text(line)}</p>" for line in lines)
+    return f'<div class="{classes}">{text(verdict)}</div>{paragraphs}'
 
 
 def aside(html: str) -> str:
@@ -118,15 +122,10 @@ def tag(band: Band, html: str) -> str:
     return f'<span class="pds-tag pds-{band}">{html}</span>'
 
 
-def verdict_tag(finding: Finding) -> str:
-    return tag(summary.band(finding), summary.verdict(finding))
-
-
-def table(head: str, rows: list[str], classes: Sequence[str] = ()) -> str:
-    all_classes = " ".join(["pds-scroll", *classes])
+def table(head: str, rows: list[str], classes: str = "") -> str:
     body = "\n".join(rows)
     return (
-        f'<div class="{all_classes}"><table><thead><tr>{head}</tr></thead>\n'
+        f'<div class="pds-scroll {classes}"><table><thead><tr>{head}</tr></thead>\n'
         f"<tbody>{body}</tbody></table></div>"
     )
 
@@ -136,26 +135,78 @@ def legend(entries: Iterable[str]) -> str:
     return f"<p>{spans}</p>"
 
 
-def swatch(colour: str) -> str:
-    return f'<span class="pds-key" style="background:{colour}"></span>'
+def swatch(colour: str, words: str) -> str:
+    return f'<span class="pds-key" style="background:{colour}"></span>{text(words)}'
 
 
-def chart(width: int, height: int, label: str, marks: str) -> str:
-    return (
-        f'<svg class="pds-time" viewBox="0 0 {width} {height}" role="img" '
-        f'aria-label="{escape(label)}">{marks}</svg>'
-    )
+class Chart:
+    """An SVG chart with a step for each name, on the scale that its ticks span."""
 
+    def __init__(
+        self, names: list[str], ticks: dict[float, str], *, width: int, height: int
+    ) -> None:
+        self.marks: list[str] = []
+        self._width = width
+        self._height = height
+        margin = _MARGIN * (max(ticks) - min(ticks) or 1)
+        self._scale = min(ticks) - margin, max(ticks) + margin
+        self.step_width = (width - _LEFT - 8) / len(names)
+        self.x = np.round(_LEFT + self.step_width * (np.arange(len(names)) + 0.5), 2)
 
-def bar(share: float, colour: str, *, top: int, height: int) -> str:
-    """One that takes this share of its cell's width."""
-    return f'<rect y="{top}" width="{min(share, 1):.1%}" height="{height}" fill="{colour}"/>'
+        for value, words in ticks.items():
+            self.rule(value, "#8884")
+            self._write(words, _LEFT - 6, self._y(value) + 4, "end")
+        # The last step is named, and as many before it as have room.
+        names = summary.clipped(names, _LONGEST_NAME)
+        room = _CHARACTER_WIDTH * max(map(len, names))
+        for step in range(len(names))[:: -math.ceil((1.5 * room + 8) / self.step_width)]:
+            self._write(names[step], min(self.x[step], width - room / 2), height - 4, "middle")
 
+    def _y(self, value: float) -> float:
+        return round(float(np.interp(value, self._scale, (self._height - 16, 4))), 1)
 
-def polyline(points: Points) -> str:
-    """An SVG path through the points, which breaks where a step has none."""
-    commands = []
-    for step, (x, y) in points.items():
-        command = "L" if step - 1 in points else "M"
-        commands.append(f"{command}{x} {y}")
-    return "".join(commands)
+    def _write(self, words: str, x: float, y: float, anchor: str) -> None:
+        self.marks.append(f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>')
+
+    def rule(self, value: float, colour: str) -> None:
+        path = f"M{_LEFT} {self._y(value)}H{self._width - 8}"
+        self.marks.append(f'<path d="{path}" stroke="{colour}"/>')
+
+    def line(self, values: Array, pen: str) -> None:
+        """It breaks where a value is NaN."""
+        path, command = "", "M"
+        for x, value in zip(self.x, values, strict=True):
+            if math.isnan(value):
+                command = "M"
+            else:
+                path += f"{command}{x} {self._y(value)}"
+                command = "L"
+        self.marks.append(f'<path d="{path}" fill="none" {pen}/>')
+
+    def boxes(
+        self, ranges: Iterable[tuple[int, float, float]], colour: str, tip: str = "", gap: float = 0
+    ) -> None:
+        """From a low to a high value at some steps, with a margin so that a single value shows."""
+        half = (self.step_width - gap) / 2
+        path = "".join(
+            f"M{self.x[step] - half:.2f} {self._y(low) + 1:g}V{self._y(high) - 1:g}"
+            f"H{self.x[step] + half:.2f}V{self._y(low) + 1:g}Z"
+            for step, low, high in ranges
+            if low <= high
+        )
+        self.marks.append(f'<path d="{path}" fill="{colour}"><title>{escape(tip)}</title></path>')
+
+    def dot(
+        self, step: int, value: float, colour: str, tip: str = "", shape: str = 'r="3.5"'
+    ) -> None:
+        if not math.isnan(value):
+            self.marks.append(
+                f'<circle cx="{self.x[step]}" cy="{self._y(value)}" fill="{colour}" {shape}>'
+                f"<title>{escape(tip)}</title></circle>"
+            )
+
+    def html(self, label: str) -> str:
+        return (
+            f'<svg class="pds-time" viewBox="0 0 {self._width} {self._height}" role="img" '
+            f'aria-label="{escape(label)}">{"".join(self.marks)}</svg>'
+        )

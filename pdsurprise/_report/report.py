@@ -9,14 +9,26 @@ import pandas as pd
 
 from .._format import files
 from .._format.files import File, StorageOptions
-from .._verdict.findings import Findings
-from . import arguments, as_dict, frames, messages, page, text
-from .arguments import UNSET
+from .._sources.columns import tidy_name
+from .._values import errors, scalars
+from .._verdict.findings import BATCH, Finding, Findings
+from . import markup, messages, page, summary, tables, text
+from .charts import Names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LIBRARY_MODULES = ("pdsurprise.", "pandera.")
+
+
+class _Unset:
+    """The default of an argument for which None is a value, as it is for a column or a key."""
+
+    def __repr__(self) -> str:
+        return "..."
+
+
+UNSET: Any = _Unset()
 
 
 @final
@@ -67,7 +79,7 @@ class Report:
         >>> table[["psi", "threshold", "passed", "band"]].round(3).to_dict("records")
         [{'psi': 0.152, 'threshold': 0.25, 'passed': True, 'band': 'amber'}]
         """
-        return frames.table(self._findings)
+        return tables.results(self._findings)
 
     @property
     def signals(self) -> pd.DataFrame:
@@ -86,7 +98,7 @@ class Report:
         0  value     0       0.9      0.99
         1  value     1       0.1      0.01
         """
-        return frames.signals(self._findings)
+        return tables.signals(self._findings)
 
     def bins(self, column: Hashable = UNSET) -> pd.DataFrame:
         """A column's bins, with the shares that PSI used and its terms, which sum to it.
@@ -104,10 +116,10 @@ class Report:
         {'a': 0.5, 'b': 0.5, 'unseen labels': 0.005}
         """
         if column is UNSET:
-            chosen = arguments.of_all_columns(self._findings)
+            chosen = [x for x in self._findings.worst_first if x.column is not BATCH]
         else:
-            chosen = arguments.of_column(self._findings, column)
-        return frames.bins(self._findings, chosen)
+            chosen = _of_column(self._findings, column)
+        return tables.bins(self._findings, chosen)
 
     def to_dict(self) -> dict[str, Any]:
         """The report as data for strict JSON: NaN becomes None, and infinity the text "inf".
@@ -121,7 +133,7 @@ class Report:
         >>> data["passed"], data["results"][0]["psi"]
         (False, 'inf')
         """
-        return as_dict.report(self._findings)
+        return tables.as_dict(self._findings)
 
     def plot(
         self,
@@ -161,12 +173,12 @@ class Report:
                 "pip install '.[plot]' in a clone.",
                 name=error.name,
             ) from error
-        sides = arguments.read_names(names)
+        sides = _read_names(names)
         if column is UNSET and key is UNSET:
             return plots.overview(self._findings, ax, sides)
-        found = arguments.of_column(self._findings, column)
+        found = _of_column(self._findings, column)
         if key is not UNSET:
-            found = arguments.of_group(found, key)
+            found = _of_group(found, key)
         # The worst that has bins to draw, if any has.
         worst = next((finding for finding in found if finding.comparison), found[0])
         return plots.bin_shares(self._findings, worst, ax, sides)
@@ -196,7 +208,9 @@ class Report:
         --------
         >>> pdsurprise.compare({"a": 52, "b": 48}, {"a": 50, "b": 50}).to_html("report.html")
         """
-        document = page.document(self._findings, title and str(title), arguments.read_names(names))
+        title = title and str(title)
+        body = page.fragment(self._findings, title, _read_names(names))
+        document = markup.whole_page(title or summary.headline(self._findings), body)
         files.write(path, document, storage_options)
 
     def _repr_html_(self) -> str:
@@ -210,6 +224,56 @@ class Report:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Report, (self._findings,)
+
+
+def _read_names(names: Any) -> Names | None:
+    if names is None:
+        return None
+    if not isinstance(names, tuple | list) or len(names) != 2:
+        raise TypeError(
+            "names= takes the reference's name and the observed data's, such as "
+            f"('Development', 'Q1'); got {names!r}."
+        )
+    return str(names[0]), str(names[1])
+
+
+def _of_column(findings: Findings, column: Hashable) -> list[Finding]:
+    """Its findings, worst first. A report's only column needn't be named."""
+    of_batch = [finding for finding in findings.worst_first if finding.column is BATCH]
+    if of_batch and column in (BATCH, tables.unused(BATCH, findings.columns)):
+        return of_batch
+    found = [finding for finding in findings.worst_first if finding.column is not BATCH]
+    names = list(dict.fromkeys(finding.column for finding in found))
+    column = tidy_name(column)
+    if column is UNSET:
+        if len(names) > 1:
+            raise TypeError(f"Name one of the report's columns. {errors.suggest('', names)}")
+        column = names[0]
+    elif names == [None] and column == scalars.show_name(None):
+        column = None  # a Series without a name, as the report shows it
+    if column not in names:
+        hint = errors.suggest(column, names)
+        raise KeyError(f"The report has no column {scalars.quote(column)}. {hint}")
+    return [finding for finding in found if finding.column == column]
+
+
+def _of_group(found: list[Finding], key: object) -> list[Finding]:
+    """Those of one segment or slice."""
+    wanted = key if isinstance(key, tuple) else (key,)
+    matches = [
+        finding
+        for finding in found
+        if len(finding.key) == len(wanted) and all(map(_is_same_label, finding.key, wanted))
+    ]
+    if not matches:
+        raise KeyError(f"The report has no segment or slice {key!r}. See its .table.")
+    return matches
+
+
+def _is_same_label(label: Any, wanted: Any) -> bool:
+    """The one wanted may be written as the report shows it, such as a date as text."""
+    wanted = scalars.canonical(wanted)
+    return bool(label == wanted) or (isinstance(wanted, str) and scalars.show(label) == wanted)
 
 
 class DriftError(AssertionError):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Sized
 from enum import StrEnum
 from typing import Any
 
@@ -26,6 +26,7 @@ class Band(StrEnum):
 
 
 _VERDICTS = {Band.RED: "FAIL", Band.AMBER: "pass (amber)", Band.GREEN: "pass"}
+MEANINGS = {Band.RED: "fails", Band.AMBER: "passes, but has moved", Band.GREEN: "passes"}
 
 
 def band(finding: Finding) -> Band:
@@ -45,17 +46,22 @@ def has_history(finding: Finding) -> bool:
 
 def clipped(names: list[str], longest: int) -> list[str]:
     """Names cut in the middle, except those that would then look alike."""
-    short = {name: _cut_in_the_middle(name, longest) for name in names}
+    short = {name: shortened(name, longest) for name in names}
     uses = Counter(short.values())
     return [short[name] if uses[short[name]] == 1 else name for name in names]
 
 
-def _cut_in_the_middle(name: str, longest: int) -> str:
+def shortened(name: str, longest: int) -> str:
     if len(name) <= longest:
         return name
     room = longest - len("...")
     tail = room // 2
     return f"{name[: room - tail]}...{name[-tail:]}"
+
+
+def worst(shown: Sized, total: int, what: str) -> str:
+    """For the title of a chart that has no room for them all."""
+    return f" (worst {len(shown)} of {total:,} {what})" if len(shown) < total else ""
 
 
 def clauses(*parts: str) -> str:

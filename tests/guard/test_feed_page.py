@@ -24,7 +24,7 @@ def test_it_has_each_verdict_and_the_series_of_each_signal_that_failed(tmp_path,
     guard.accept()
     page = page_of(guard, tmp_path)
     assert "The latest batch, 2024-01-31, was accepted" in page
-    tips = re.findall(r"<rect[^>]*><title>([^<]*)", page)
+    tips = re.findall(r"<path[^>]*><title>([^<]+)", page)
     assert len(tips) == 31
     assert tips[28] == "2024-01-29: failed, 400 rows"
     charts = dict(re.findall(r'aria-label="([^"]*)">(.*?)</svg>', page))
@@ -32,7 +32,7 @@ def test_it_has_each_verdict_and_the_series_of_each_signal_that_failed(tmp_path,
 
     # The earlier batches lie inside their band, and the failure below it.
     band, line = re.findall(r'<path d="([^"]*)" fill', charts["rows"])
-    tops, bottoms = zip(*re.findall(r" ([\d.]+)H[\d.]+V([\d.]+)", band), strict=True)
+    bottoms, tops = zip(*re.findall(r" ([\d.]+)V([\d.]+)", band), strict=True)
     *earlier, last = map(float, re.findall(r" ([\d.]+)", line))
     assert len(earlier) == 28
     assert max(map(float, tops)) <= min(earlier) <= max(earlier) <= min(map(float, bottoms)) < last

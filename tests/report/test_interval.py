@@ -107,4 +107,4 @@ def test_the_page_and_the_plots_show_it():
     (whisker,) = report.plot(ax=figure.Figure().subplots()).lines
     assert whisker.get_xdata().tolist() == [low, high]
     bins = report.plot(None, ax=figure.Figure().subplots())
-    assert f"({low:.2g} to {high:.2g})" in bins.get_title("left")
+    assert f"({low:.3f} to {high:.3f})" in bins.get_title("left")

@@ -42,7 +42,7 @@ def test_columns_are_drawn_worst_first_against_the_threshold(january, blizzard):
     assert names(ax.get_yticklabels()) == ["arr_delay", "dep_delay", "origin"]
     assert ax.yaxis_inverted()
     assert widths(ax)[:2] == pytest.approx([2.356, 2.087], abs=1e-3)
-    assert {line[0, 0] for line in ax.collections[0].get_segments()} == {0.25}
+    assert [x for x, _, _ in whiskers(ax)] == [0.25] * 3
     first, second, third = (bar.get_facecolor() for bar in ax.patches)
     assert first == second != third
 
@@ -52,7 +52,8 @@ def test_a_column_shows_both_sides_and_marks_what_moved():
     ax = drawn(observed.surprise.compare({"a": 50, "b": 40, "c": 10}).plot(None))
     ticks = ax.get_yticklabels()
     assert names(ticks) == ["a", "b", "c", "unseen labels ('new')", "missing"]
-    assert widths(ax) == pytest.approx([0.5, 0.4, 0.1, 0, 0, 0.3, 0.3, 0.1, 0.2, 0.1])
+    assert widths(ax)[::2] == pytest.approx([0.5, 0.4, 0.1, 0, 0])
+    assert widths(ax)[1::2] == pytest.approx([0.3, 0.3, 0.1, 0.2, 0.1])
     assert [tick.get_fontweight() == "bold" for tick in ticks] == [True, False, False, True, True]
 
 
@@ -110,7 +111,7 @@ def test_200_long_names_stay_legible(rng):
     boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
     assert not any(upper.overlaps(lower) for upper, lower in pairwise(boxes))
     assert len(set(names(ax.get_yticklabels()))) == 30
-    assert ax.get_title("left") == "Drift in 200 of 200 columns (worst 30)"
+    assert ax.get_title("left") == "Drift in 200 of 200 columns (worst 30 of 200 bars)"
     assert ax.get_position().width > 0.3
 
 
@@ -139,7 +140,9 @@ def test_through_time_tells_infinite_and_absent_from_finite():
     assert set(ax.lines[0].get_ydata()) == {ax.get_yticks()[-1]}
     reference = observed.assign(g=["a", "a", "b", "b"] * 20)
     ax = drawn(observed.surprise.compare(reference, "x", by="g", over="day").plot())
-    assert {"mix of g", "fails: on one side only"} <= set(names(ax.get_legend().get_texts()))
+    legend = names(ax.get_legend().get_texts())
+    assert {"mix of g", "fails in a way that\nno PSI shows"} <= set(legend)
+    assert (ax.lines[-1].get_marker(), list(ax.lines[-1].get_xdata())) == ("v", [0, 1])
 
 
 def test_names_reach_the_legend_and_the_title(january, blizzard):
@@ -171,6 +174,19 @@ def test_nor_is_one_of_ordered_categories():
     )
     ax = drawn(grades[:1010].surprise.compare(grades).plot(None))
     assert names(ax.get_yticklabels()) == [f"g{n}" for n in range(40)]
+
+
+def test_a_heat_map_says_what_fails_over_all_its_segments(january):
+    observed = january[(january["origin"] == "JFK") | (january["day"] == 1)]
+    ax = observed.surprise.compare(january, "distance", by="origin").plot()
+    assert "mix of origin" in ax.get_xlabel()
+
+
+def test_a_slice_without_a_key_is_drawn_too(january):
+    days = january.query("day < 10")
+    days = days.assign(date=days["date"].where(days["day"] < 9))
+    ax = drawn(days.surprise.compare(january, "distance", over="date").plot())
+    assert names(ax.get_xticklabels())[-2:] == ["2013-01-08", "missing"]
 
 
 def test_every_plot_keeps_a_constrained_layout(january, blizzard):
@@ -250,7 +266,8 @@ def test_the_threshold_strikes_through_no_label(inches):
 def whiskers(ax):
     """The x, the low end and the high end of each."""
     strokes = [each for each in ax.collections if isinstance(each, LineCollection)]
-    return [(x, low, high) for each in strokes for (x, low), (_, high) in each.get_segments()]
+    segments = [segment for each in strokes for segment in each.get_segments() if len(segment)]
+    return [(x, low, high) for (x, low), (_, high) in segments]
 
 
 @pytest.mark.parametrize("days", [1, 2, 3])
@@ -264,14 +281,15 @@ def test_few_slices_have_whiskers_side_by_side(flights, january, days):
     assert names(ax.get_xticklabels()) == ["1", "2", "3"][:days]
 
 
-def test_a_band_is_whole_and_a_lone_point_has_a_whisker(rng):
+def test_each_of_many_slices_has_a_whole_whisker(rng):
     days = np.repeat([*range(300), 302], 30)
     observed = pd.DataFrame({"x": rng.normal(size=len(days)), "day": days.astype("datetime64[D]")})
     reference = pd.DataFrame({"x": rng.normal(size=5000)})
     report = observed.surprise.compare(reference, over=pd.Grouper(key="day", freq="D"))
     ax = drawn(report.plot())
     assert ax.get_ylim()[1] > report.table["psi_high"].max()
-    ((_, _, high),) = whiskers(ax)
+    *earlier, (_, _, high) = whiskers(ax)
+    assert len(earlier) == 300
     assert high == pytest.approx(report.table.loc[("1970-10-30", "x"), "psi_high"])
 
 
@@ -281,6 +299,6 @@ def test_the_legend_names_no_interval_where_there_is_none():
     assert "95% interval" not in names(ax.get_legend().get_texts())
 
 
-def test_a_title_names_the_interval_and_tells_its_ends_apart():
+def test_a_title_names_the_interval():
     report = pdsurprise.compare({"a": 3 * 10**6, "b": 7 * 10**6}, {"a": 0.5, "b": 0.5})
     assert report.plot(None).get_title("left").endswith("\n95% interval (0.169 to 0.170)")
