@@ -21,7 +21,7 @@ from .summary import Band
 from .tables import intervals_of
 
 # They show on light and dark alike, and a colour-blind reader can tell them apart.
-GREY = "#aaaaaa"
+GREY = "#888888aa"
 BLUE = "#2b8cce"
 COLOURS = {Band.RED: "#d3342a", Band.AMBER: "#f2b632", Band.GREEN: BLUE}
 LINE_COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -137,8 +137,8 @@ class BinChart:
         if self.usual:
             reference = f"{reference},\nusual range" if names else "usual range"
         meanings = {GREY: reference, BLUE: observed}
-        meanings.setdefault(self._colour, f"{observed},\nmoved most")
         used = {box.colour for bar in self.bars for box in bar.boxes}
+        meanings.setdefault(self._colour, "moved most" if BLUE in used else observed)
         return {colour: name for colour, name in meanings.items() if colour in used}
 
 

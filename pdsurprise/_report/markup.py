@@ -35,7 +35,6 @@ border:0;border-bottom:1px solid #8884;vertical-align:middle}
 border-bottom-color:#888}
 .pdsurprise table .pds-words{text-align:left;white-space:normal;width:32%;min-width:9em}
 .pdsurprise table .pds-chart{width:26%;min-width:7em;text-align:left}
-.pdsurprise table th.pds-chart{white-space:pre-line}
 .pdsurprise table tr.pds-noted td{border:0}
 .pdsurprise table td.pds-note{text-align:left;white-space:normal;padding:0 .6em .3em 1.6em;
 opacity:.8}

@@ -75,9 +75,9 @@ def bin_shares(findings: Findings, finding: Finding, ax: Axes | None, names: Nam
     ax.set(xlim=(0, 1.2 * chart.longest), xlabel="share of rows")
     # The axis runs on past 100% only to make room for labels.
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%" if share < 1.001 else "")
-    _set_legend(ax, [Patch(color=x, label=_label(y)) for x, y in chart.legend(names).items()])
+    _set_legend(ax, [Patch(fc=x, label=_label(y)) for x, y in chart.legend(names).items()])
 
-    title = f"{name}: PSI {summary.decimal(finding.psi, 2)}, {_verdict(finding)}"
+    title = f"{name}: PSI {summary.decimal(finding.psi)}, {_verdict(finding)}"
     title += summary.worst(chart.rows, len(chart.rows) + chart.left_out, "bins")
     ((low, high),) = charts.whiskers([finding])
     if low < high:
@@ -172,24 +172,7 @@ def _control_chart(findings: Findings, ax: Axes | None) -> tuple[Axes, str]:
     ax = _prepare(ax, height=4, width=9)
     chart, ink = TimeChart(findings), _ink(ax)
     x = _time_axis(ax, chart.slices)
-    ends = np.array([charts.whiskers(line) for line in chart.points]).transpose(2, 0, 1)
-    lows, highs = ends / np.where(chart.units, chart.units, np.nan)
-    top = np.fmax.reduce(highs, axis=None, initial=chart.top)
-
-    width, dot, ring = (0.8, 1.2, 3.4) if chart.is_crowded else (1.3, 3.5, 7)
-    legend: list[Artist] = []
-    for rank, name in enumerate(_labels(chart.names)):
-        own_x, y = x, np.minimum(chart.heights[rank], top)
-        if len(x) <= _FEW_SLICES:
-            own_x = x + _SIDE_STEP * (rank - (len(chart.names) - 1) / 2)
-        colour, failed = LINE_COLOURS[rank], chart.failed[rank]
-        ax.vlines(own_x, lows[rank], highs[rank], colour, lw=dot, alpha=_FAINT)
-        style: dict[str, Any] = {"color": colour, "zorder": 2.4 - rank / 100}  # the worst on top
-        legend += ax.plot(own_x, y, marker=_MARKERS[rank], ms=dot, lw=width, label=name, **style)
-        # Unclipped, so that a ring on the axis is whole. A layout would make room for such a line,
-        # and it takes one without points to lie at the figure's corner.
-        style.update(ms=ring, mew=ring / 7, mec=ink, clip_on=False, in_layout=False)
-        ax.plot(own_x[failed], y[failed], "o", **style)
+    legend, top = _draw_lines(ax, chart, x)
 
     for limit, colour in chart.limits.items():
         ax.axhline(limit, color=ink if len(chart.limits) == 1 else colour, ls="--", lw=0.9)
@@ -198,10 +181,8 @@ def _control_chart(findings: Findings, ax: Axes | None) -> tuple[Axes, str]:
         threshold += "\n(no ring above it: chance)"
     legend.append(Line2D([], [], color=ink, ls="--", lw=0.9, label=threshold))
     legend.append(_key("fails", ink, "o", ms=7, mfc="none"))
-    if (lows < highs).any():
-        legend.append(_key(INTERVAL, LINE_COLOURS[0], "|", ms=12, mew=3.5, alpha=_FAINT))
     if chart.has_learned_limits:
-        legend.append(ax.axhspan(0, 1, color=charts.GREY, alpha=0.25, lw=0, label="usual"))
+        legend.append(ax.axhspan(0, 1, color=charts.GREY, alpha=0.17, lw=0, label="usual"))
     if chart.unscored:
         tops = [top] * len(chart.unscored)
         legend += ax.plot(x[chart.unscored], tops, "v", color=ink, label=charts.WITHOUT_A_PSI)
@@ -214,6 +195,31 @@ def _control_chart(findings: Findings, ax: Axes | None) -> tuple[Axes, str]:
         ticks = [tick for tick in ax.get_yticks() if tick < 0.92 * top]
         ax.set_yticks([*ticks, top], [*(f"{tick:.4g}" for tick in ticks), "inf"])
     return ax, chart.selection
+
+
+def _draw_lines(ax: Axes, chart: TimeChart, x: Array) -> tuple[list[Artist], float]:
+    """It returns their entries in the legend, and the height at which it drew an infinite PSI."""
+    ends = np.array([charts.whiskers(line) for line in chart.points]).transpose(2, 0, 1)
+    lows, highs = ends / np.where(chart.units, chart.units, np.nan)
+    top = np.fmax.reduce(highs, axis=None, initial=chart.top)
+    width, dot, ring = (0.8, 1.2, 3.4) if chart.is_crowded else (1.3, 3.5, 7)
+
+    legend: list[Artist] = []
+    for rank, name in enumerate(_labels(chart.names)):
+        own_x, y = x, np.minimum(chart.heights[rank], top)
+        if len(x) <= _FEW_SLICES:
+            own_x = x + _SIDE_STEP * (rank - (len(chart.names) - 1) / 2)
+        colour, failed = LINE_COLOURS[rank], chart.failed[rank]
+        ax.vlines(own_x, lows[rank], highs[rank], colour, lw=dot, alpha=_FAINT)
+        style: dict[str, Any] = {"color": colour, "zorder": 2.4 - rank / 100}  # the worst on top
+        legend += ax.plot(own_x, y, marker=_MARKERS[rank], ms=dot, lw=width, label=name, **style)
+        # Unclipped, so that a ring on the axis is whole. A layout would make room for such a line,
+        # and it takes one without points to lie at the figure's corner.
+        style.update(ms=ring, mew=ring / 7, mec=_ink(ax), clip_on=False, in_layout=False)
+        ax.plot(own_x[failed], y[failed], "o", **style)
+    if (lows < highs).any():
+        legend.append(_key(INTERVAL, LINE_COLOURS[0], "|", ms=12, mew=3.5, alpha=_FAINT))
+    return legend, top
 
 
 def _time_axis(ax: Axes, slices: list[Any]) -> Array:

@@ -73,7 +73,7 @@ def test_slices_are_drawn_through_time(flights, january):
     days, scores = lines[names(ax.get_legend().get_texts()).index("dep_delay")].get_data()
     assert (days[7], scores[7]) == (np.datetime64("2013-02-08"), pytest.approx(2.087, abs=1e-3))
     assert "2013-02-09" in report.plot("dep_delay").get_title("left")
-    assert "PSI 2.09" in report.plot("dep_delay", key="2013-02-08").get_title("left")
+    assert "PSI 2.087" in report.plot("dep_delay", key="2013-02-08").get_title("left")
     with pytest.raises(KeyError, match="no segment or slice '2014-01-01'"):
         report.plot("dep_delay", key="2014-01-01")
 
