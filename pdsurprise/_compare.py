@@ -43,8 +43,7 @@ from ._sources.weights import Weighing
 from ._values import errors
 from ._verdict.findings import Cause, Findings
 from ._verdict.judge import judge
-from ._verdict.rule import Rule
-from ._verdict.selection import Selection
+from ._verdict.rule import Rule, Selection
 
 
 def weigh(source: Source, counts: Any, weights: Any) -> tuple[Source, Weighing | None]:

@@ -24,7 +24,7 @@ from .._bins.histogram import (
 from .._bins.measures import Pair
 from .._bins.support import Support
 from .._reference.expected import Expected
-from .._reference.fit import fit_column
+from .._reference.fit import effective_sizes, fit_column, in_effective_rows
 from .._reference.observe import Observed
 from .._sources import groups
 from .._sources.plan import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Slicing
@@ -54,7 +54,7 @@ class Layout:
         self._moments: Histogram | None = counts.joint.get(WEIGHTS)
         """Under `weights=`, each group's sum of the weights and of their squares."""
         if self._moments is not None:  # the mix of the segments is by weight too
-            counts = replace(counts, rows=_weighted_rows(self._moments))
+            counts = replace(counts, rows=Counter(effective_sizes(self._moments)))
         self.counts = counts
         self.levels: list[Hashable] = list(expected.by)
         """The names of the keys: those of `by`, and then that of `over`."""
@@ -126,7 +126,9 @@ class Layout:
         exact = self.counts.exact, column.exact
         pair = Pair.of(observed.at(keys), _segment_counts(reference, keys), exact)
         past = self.past(column.slices[binning]) if column.slices else None
-        segments = None if past is None or column.shared else _segment_places(reference, keys)
+        segments = None
+        if past is not None and not column.shared:
+            segments = _places(keys, Levels(0, len(reference.keys[0])), reference.keys)
         return Comparison(
             name,
             keys,
@@ -146,8 +148,7 @@ class Layout:
         if self._moments is None:
             return histogram
         moments = self._moments.project(margin) if margin else self._moments
-        sums, squares = moments.at(histogram.keys).T
-        return _scaled(histogram, sums / np.where(squares > 0, squares, 1))
+        return in_effective_rows(histogram, moments)
 
     def past(self, by_batch: Array) -> Array:
         """The batches of a history that tell what is usual. Rows without a key are no batch."""
@@ -168,15 +169,12 @@ class Layout:
         margins = {}
         if self.over:
             by_slice = Margin(len(self.levels), keeps_slices=True)
-            margins[by_slice] = self._slices_with_rows(by_slice) if self.expected.by else self.keys
+            slices = [key for key, rows in self.slice_rows.items() if rows]
+            in_order = groups.in_order(slices, [self.counts.orders.get(self.over.name, [])])
+            margins[by_slice] = Keys(map(by_slice, in_order)) if self.expected.by else self.keys
         whole = Margin(len(self.levels), keeps_slices=False)
         margins[whole] = Keys([self.everything]) if self.levels else WHOLE
         return margins
-
-    def _slices_with_rows(self, margin: Margin) -> Keys:
-        slices = dict.fromkeys(key[-1:] for key in self.keys if self.counts.rows[key])
-        order = self.counts.orders.get(self.levels[-1], [])
-        return Keys(map(margin, groups.in_order(slices, [order])))
 
     def _pooled(self, name: Hashable, binning: str, margin: Margin, keys: Keys) -> Comparison:
         """A binning of a column over all its segments, against the same mix of the reference's."""
@@ -290,33 +288,12 @@ def _places(keys: Keys, change: Callable[[Key], Key], among: Keys) -> Array:
     return np.asarray(find(changed, among)[codes])
 
 
-def _segment_places(reference: Histogram, keys: Keys) -> Array:
-    """The place of each group's segment in the reference, or -1."""
-    return _places(keys, Levels(0, len(reference.keys[0])), reference.keys)
-
-
 def _segment_counts(reference: Histogram, keys: Keys) -> Array:
     """For each group, the reference's counts in its segment."""
     if reference.keys is keys:
         return reference.counts
     segments, codes = rekey(keys, Levels(0, len(reference.keys[0])))
     return np.asarray(reference.at(segments)[codes])
-
-
-def _weighted_rows(moments: Histogram) -> Counter[Key]:
-    """The effective rows of all the data, shared out among the groups by their weight."""
-    total, squares = moments.counts.sum(axis=0)
-    sizes = moments.counts[:, 0] * total / (squares or 1)
-    return Counter(dict(zip(moments.keys, sizes.tolist(), strict=True)))
-
-
-def _scaled(histogram: Histogram, factors: Array) -> Histogram:
-    """With each group's counts multiplied by its factor."""
-    top = {}
-    for key, labels in histogram.top.items():
-        factor = factors[histogram.keys.places[key]]
-        top[key] = Counter({label: rows * factor for label, rows in labels.items()})
-    return Histogram(histogram.keys, histogram.axis, histogram.counts * factors[:, np.newaxis], top)
 
 
 def _in_same_mix(reference: Histogram, observed: Histogram, margin: Margin, keys: Keys) -> Array:

@@ -19,7 +19,7 @@ from .._bins.relations import Coarse, Relation, choose_pairs
 from .._constants import DIGEST_DIGITS, KEPT_ROWS, PRIVATE_SINGLES
 from .._sources.frames import Table
 from .._sources.joint import SAMPLE, JointPlan
-from .._sources.plan import POOLED, VALUES, WEIGHTS, Plan
+from .._sources.plan import POOLED, VALUES, WEIGHED, WEIGHTS, Plan
 from .._sources.source import Rows, Summaries
 from .._sources.weights import UNSCALED, WeightUnits
 from .._values import errors, scalars
@@ -88,20 +88,32 @@ def _with_counts(
     relations: bool,
 ) -> Expected:
     """A second pass over the rows, for the counts on these axes and for a sample of pairs."""
-    sampled = {}
-    if relations:
-        sampled = {name: _whole_axis(each) for name, each in axes.items() if COMMONEST in each}
+    every = {name: each.get(COMMONEST) for name, each in axes.items() if relations}
+    sampled = {name: axis.values for name, axis in every.items() if isinstance(axis, Commonest)}
     found = rows.count(
         Plan(axes, expected.by, list(expected.sizes), joint=JointPlan(sampled, None))
     )
     found.require_all()
 
-    columns = dict(expected.columns)
-    for name, binnings in found.columns.items():
-        columns[name] = _counted(columns[name], binnings)
+    moments, columns = found.joint.get(WEIGHTS), dict(expected.columns)
+    for name, counted in found.columns.items():
+        column, binnings = columns[name], {}
+        for binning, histogram in counted.items():
+            if isinstance(histogram, Hashed):
+                binnings[binning] = Commonest.as_reference(histogram.histogram())
+                continue
+            counts = histogram.at(column.histogram.keys)
+            if moments and binning in WEIGHED:
+                counts = _rounded(in_effective_rows(histogram, moments).at(column.histogram.keys))
+            binnings[binning] = Histogram(column.histogram.keys, histogram.axis, counts)
+        values = binnings.pop(VALUES, column.histogram)
+        columns[name] = replace(column, histogram=values, binnings=binnings)
+
     expected = replace(expected, columns=columns)
-    if _has_weights(rows):
-        expected = _in_effective_rows(expected, found.joint[WEIGHTS])
+    if moments:
+        effective = effective_sizes(moments)
+        sizes = {key: float(_rounded(effective[key])) for key in expected.sizes}
+        expected = replace(expected, sizes=sizes)
     elif found.rows != Counter(sizes):
         raise errors.changed()
     if sample := found.joint.get(SAMPLE):
@@ -168,37 +180,25 @@ def _rounded(values: Any) -> Any:
     return np.ldexp(np.rint(fraction * 2**40), exponent - 40)
 
 
-def _in_effective_rows(expected: Expected, moments: Histogram) -> Expected:
-    """Each segment's weights scaled to sum to Kish's effective sample size."""
+def in_effective_rows(histogram: Histogram, moments: Histogram) -> Histogram:
+    """Each group's weights scaled to sum to Kish's effective sample size.
 
-    def scaled(histogram: Histogram) -> Histogram:
-        sums, squares = moments.at(histogram.keys).T
-        return replace(
-            histogram, counts=_rounded(histogram.counts * (sums / squares)[:, np.newaxis])
-        )
+    `moments` has each group's sum of the weights, and that of their squares.
+    """
+    sums, squares = moments.at(histogram.keys).T
+    factors = sums / np.where(squares > 0, squares, 1)
+    top = {}
+    for key, labels in histogram.top.items():
+        factor = factors[histogram.keys.places[key]]
+        top[key] = Counter({label: rows * factor for label, rows in labels.items()})
+    return replace(histogram, counts=histogram.counts * factors[:, np.newaxis], top=top)
 
-    columns = {
-        name: replace(
-            x,
-            histogram=scaled(x.histogram),
-            binnings={
-                binning: scaled(each) if binning == POOLED else each
-                for binning, each in x.binnings.items()
-            },
-        )
-        for name, x in expected.columns.items()
-    }
+
+def effective_sizes(moments: Histogram) -> dict[Key, Any]:
+    """The effective rows of all the data, shared out among the groups by their weight."""
     total, squares = moments.counts.sum(axis=0)
-    sizes = dict(
-        zip(moments.keys, _rounded(moments.counts[:, 0] * total / squares).tolist(), strict=True)
-    )
-    return replace(expected, columns=columns, sizes={key: sizes[key] for key in expected.sizes})
-
-
-def _whole_axis(axes: Axes) -> Axis:
-    commonest = axes[COMMONEST]
-    assert isinstance(commonest, Commonest)
-    return commonest.values
+    sizes = moments.counts[:, 0] * total / (squares or 1)
+    return dict(zip(moments.keys, sizes.tolist(), strict=True))
 
 
 def fit_column(
@@ -258,18 +258,6 @@ def _other_binnings(whole: Summary, pooled: Fitted, spec: Spec) -> Axes:
     if scalars.is_date(whole.kind) and isinstance(values, OrderStatistics):
         binnings[ERA] = Era.fit(values, whole.kind, whole.zone)
     return binnings
-
-
-def _counted(reference: ExpectedColumn, found: Mapping[str, Histogram | Hashed]) -> ExpectedColumn:
-    keys, binnings = reference.histogram.keys, {}
-    for binning, counted in found.items():
-        if isinstance(counted, Hashed):
-            binnings[binning] = Commonest.as_reference(counted.histogram())
-        else:
-            binnings[binning] = Histogram(keys, counted.axis, counted.at(keys))
-    return replace(
-        reference, histogram=binnings.pop(VALUES, reference.histogram), binnings=binnings
-    )
 
 
 def _public_labels(whole: Summary, exact: bool) -> set[object] | None:

@@ -19,8 +19,7 @@ from .._sources.source import Rows
 from .._values import errors, scalars
 from .._verdict.findings import Findings
 from .._verdict.judge import judge
-from .._verdict.rule import Rule
-from .._verdict.selection import Selection
+from .._verdict.rule import Rule, Selection
 from . import _calls
 
 _OPTIONAL = (
