@@ -11,8 +11,10 @@ from .._values.column import Column, Numbers
 from .._values.kernels import Array
 from .._values.scalars import BOOLEAN, NUMBER
 from .axes import Edges
+from .listed import Listed
 
 TINY = sys.float_info.min  # a possible value whose probability underflows is not impossible
+_LEAST_MASS = 1e-9  # below which a difference of two CDFs has lost its digits
 
 # scipy's newer classes: the classic family of each, and its parameters from theirs.
 _CLASSIC: dict[str, tuple[str, Any]] = {
@@ -96,18 +98,9 @@ class Distribution:
             return None
         return family, {name: scalars.canonical(float(value)) for name, value in given.items()}
 
-    def surprise(self, x: Array, *, cells: bool = False) -> Array:
-        """Minus the log of the probability, or of the density.
-
-        With `cells`, whole numbers have the probability of all that would be rounded to them.
-        """
+    def surprise(self, x: Array) -> Array:
+        """Minus the log of the probability, or of the density."""
         x = x.astype(np.float64)
-        if cells and not self.discrete:
-            mass = self.mass(x - 0.5, x + 0.5)
-            with np.errstate(divide="ignore"):  # far out, only the density keeps its digits
-                return np.where(
-                    (mass > 1e-9) | (self.surprise(x) == np.inf), -np.log(mass), self.surprise(x)
-                )
         possible = np.isfinite(x)
         if self.discrete and self._new_style:
             possible &= np.floor(x) == x
@@ -116,6 +109,17 @@ class Distribution:
             log = self.model.logpmf if self.discrete else self.model.logpdf
             result[possible] = -log(x[possible])
         return result
+
+    def rounded_surprise(self, x: Array, gap: float) -> Array:
+        """Minus the log of the probability of all that would round to x, in steps of `gap`."""
+        x = x.astype(np.float64)
+        at_points = self.surprise(x)
+        if self.discrete:
+            return at_points
+        with np.errstate(all="ignore"):  # a gap or a mass may be 0
+            mass = self.mass(x - gap / 2, x + gap / 2)
+            has_digits = (mass > _LEAST_MASS) | np.isinf(at_points)
+            return np.where(has_digits, -np.log(mass), at_points - np.log(gap))
 
     def mass(self, low: Array, high: Array) -> Array:
         """The probability of each (low, high], taken from the nearer tail to keep its digits."""
@@ -133,12 +137,15 @@ class Distribution:
             mass = np.where((low < high) & (low < most) & (high > least), mass + TINY, 0)
         return np.asarray(np.maximum(mass, 0.0))
 
-    def shares(self, axis: Edges, step: float | None = None) -> Array:
-        """The probability of each bin but that of nulls, for values rounded to any `step`."""
+    def shares(self, axis: Edges | Listed, step: float | None = None) -> Array:
+        """The probability of each bin, for values rounded to any `step`. Nulls have none."""
+        if isinstance(axis, Listed):
+            assert isinstance(axis.fine, Edges)
+            return np.bincount(axis.bin_of, self.shares(axis.fine), len(axis))
         ends = np.array([-np.inf, *axis.bounds(), np.inf]) / scalars.unit(axis.kind)
         if step:  # an edge that is itself a multiple must not fall short of it by an ulp
             ends = (np.floor(ends / step + 1e-9 * np.isin(ends, axis.edges)) + 0.5) * step
-        return self.mass(ends[:-1], ends[1:])
+        return np.append(self.mass(ends[:-1], ends[1:]), 0.0)
 
     def on_line(self, numbers: Numbers) -> Numbers:
         """The values as the CDF takes them: angles within half a turn of their mean."""

@@ -69,11 +69,7 @@ class Support(Axis):
                 self._changes = np.array([self._shares(step) for step in steps]) - self.shares
 
     def _shares(self, step: float | None) -> Array:
-        if isinstance(self.edges, Edges):
-            return np.append(self.distribution.shares(self.edges, step), [0.0, 0.0])
-        assert isinstance(self.edges.fine, Edges)
-        fine = self.distribution.shares(self.edges.fine)
-        return np.bincount(self.edges.bin_of[:-1], fine, len(self))
+        return np.append(self.distribution.shares(self.edges, step), 0.0)
 
     def _rounded_shares(self, rounding: Array) -> Array:
         """For each group, the shares of draws that are rounded as its values are."""

@@ -2,9 +2,9 @@
 
 Each call starts in the first file of its line, and goes on through the others.
 
-- `rows`, `entropy` and `cross_entropy`: surprise, pointwise.
-- `outliers`: outliers, pairs, scores, tails; and reasons for the sentences.
-- `rank_models`: ranking, parts, candidates, scoring, cells, binned; and totals adds the results.
+- `rows`, `entropy` and `cross_entropy`: surprise, which also reads the columns for the next two.
+- `outliers`: outliers, tails.
+- `rank_models`: ranking, candidates, scoring, cells.
 - `baselines`: baselines.
-- `fit` and `diagnose`: fitting, search.
+- `fit` and `diagnose`: fitting.
 """

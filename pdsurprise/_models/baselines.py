@@ -21,13 +21,20 @@ from .._sources.read import refuse_tables
 from .._values import errors, scalars
 from .._values.column import Column, Labels, is_numeric, without_nulls
 from .._values.kernels import Array
-from .cells import as_floats
 
 _LARGEST_COUNT = 1e300  # beyond it, the log of a factorial overflows
 
 
 class Indescribable(ValueError):
     """Numbers for which there is no baseline. Models can still be ranked on them."""
+
+
+def as_floats(column: Column) -> Array:
+    """Numbers in the unit of their densities: the second, for times. It may be no copy."""
+    numbers = column.as_numbers()
+    floats = numbers.array.astype(np.float64, copy=False)
+    factor = numbers.scale / scalars.unit(numbers.kind)
+    return floats if factor == 1 else floats * factor
 
 
 def naive_models(column: Column) -> dict[str, Distribution | Table]:
@@ -136,6 +143,8 @@ def _cross_entropies(column: Column) -> dict[str, float]:
         if isinstance(model, Table):
             found[name] = math.log(len(model.column))
         else:
-            surprise = model.surprise(as_floats(column), cells=column.as_numbers().is_whole())
+            x = as_floats(column)
+            is_whole = column.as_numbers().is_whole()
+            surprise = model.rounded_surprise(x, gap=1) if is_whole else model.surprise(x)
             found[name] = float(np.average(surprise, weights=column.weights))
     return found

@@ -15,26 +15,17 @@ from .._bins.axes import Edges
 from .._bins.distribution import Distribution
 from .._bins.quantiles import grid_ranks
 from .._constants import BINS, CODES, FEW, FLOAT32, REPEATED_ROWS, ROWS_A_VALUE, ULPS
-from .._values import scalars
 from .._values.column import Column, Numbers
 from .._values.kernels import Array, bincount, block_slices
 from .._values.scalars import NUMBER
+from .baselines import as_floats
 
 _HALF = 0.500001  # a draw that lies just halfway must not be placed by its rounding error
-_LEAST_MASS = 1e-9  # below which a difference of two CDFs has lost its digits
 _SLACK = 1e-9  # the rounding error of a sum of shares
 _LARGEST = sys.float_info.max
 
 
-def as_floats(column: Column) -> Array:
-    """Numbers in the unit of their densities: the second, for times. It may be no copy."""
-    numbers = column.as_numbers()
-    floats = numbers.array.astype(np.float64, copy=False)
-    factor = numbers.scale / scalars.unit(numbers.kind)
-    return floats if factor == 1 else floats * factor
-
-
-class DataCells:
+class Cells:
     """Those of a column without nulls, which stands for so many `rows`.
 
     An atom is a code, or a value that holds a tenth of the rows. It has a narrow cell to itself.
@@ -42,15 +33,17 @@ class DataCells:
 
     def __init__(self, column: Column, rows: float) -> None:
         self._column = column = column.as_numbers()
-        self._origin = _origin(column)
+        # Integers that floats would round are counted from nearby.
+        (first,) = column.array[:1].tolist()
+        is_long = column.kind == NUMBER and isinstance(first, int) and abs(first) > 1 / ULPS
+        self._origin = first if is_long else 0
         numbers = self._from_origin(column)
         with np.errstate(over="ignore"):  # gaps may lie beyond the largest float
             values, shares = _distinct(numbers)
-            gap, self._step = _precision(values, whole=column.is_whole())
+            self.gap, self._step = _precision(values, whole=column.is_whole())
+            """The least between two values, and the step in which a density is told."""
             is_atom = _atoms(shares, rows)
-            self._cuts = _cuts(values, is_atom, _ends(shares, is_atom, rows), gap)
-        self.gap = gap
-        """The least between two values: their precision, if they are rounded."""
+            self._cuts = _cuts(values, is_atom, _ends(shares, is_atom, rows), self.gap)
 
         self._axis = Edges(NUMBER, self._cuts.tolist())
         self.index = self._axis.index(numbers).astype(np.intp, copy=False)
@@ -89,53 +82,28 @@ class DataCells:
 
     def surprise(self, model: Distribution) -> Array:
         """On the same scale. Where values repeat, each stands for all that would round to it."""
-        log_step = math.log(self._step)
+        log_step = 0.0 if model.discrete else math.log(self._step)
         if not self._is_rounded:
-            at_points = _in_blocks(model.surprise, as_floats(self._column))
-            return at_points if model.discrete else at_points - log_step
+            return _in_blocks(model.surprise, as_floats(self._column)) - log_step
 
         codes, values = self._factorized
-        if model.discrete:
-            return _in_blocks(model.surprise, values).take(codes)
-        with np.errstate(all="ignore"):  # a gap or a mass may be 0
-            rounded = _in_blocks(partial(_surprise_if_rounded, model, self.gap), values)
+        surprise = _in_blocks(partial(model.rounded_surprise, gap=self.gap), values).take(codes)
+        if not model.discrete:
             # An atom keeps its probability, and any other value gets that of one step.
-            to_steps = np.where(self._holds_atom, 0, np.log(self.gap) - log_step)
-            return np.asarray(rounded.take(codes) + to_steps.take(self.index))
-
-
-def _surprise_if_rounded(model: Distribution, gap: float, x: Array) -> Array:
-    """-log of the probability within half a gap of each value."""
-    mass = model.mass(x - gap / 2, x + gap / 2)
-    at_points = model.surprise(x)
-    has_digits = (mass > _LEAST_MASS) | np.isinf(at_points)
-    return np.where(has_digits, -np.log(mass), at_points - np.log(gap))
+            with np.errstate(all="ignore"):  # the gap may be 0
+                surprise += np.where(self._holds_atom, 0, np.log(self.gap) - log_step)[self.index]
+        return surprise
 
 
 def _in_blocks(function: Callable[[Array], Array], x: Array) -> Array:
     """scipy makes a dozen copies of its input, which in blocks stay in the CPU's cache."""
-    results = np.empty(len(x))
-    for block in block_slices(len(x)):
-        results[block] = function(x[block])
-    return results
-
-
-def _origin(numbers: Numbers) -> int:
-    """Integers that floats would round are counted from nearby, and all else from 0."""
-    (first,) = numbers.array[:1].tolist()
-    if numbers.kind == NUMBER and isinstance(first, int) and abs(first) > 1 / ULPS:
-        return first
-    return 0
+    return np.concatenate([function(x[block]) for block in block_slices(len(x))])
 
 
 def _distinct(numbers: Numbers) -> tuple[Array, Array]:
     """The finite values and their shares. Floats that differ only by rounding are one."""
-    if numbers.weights is None:
-        ordered = Numbers(NUMBER, np.sort(numbers.array))
-    else:
-        ordered = numbers.take(numbers.array.argsort())
-    finite = ordered.take(slice(*ordered.array.searchsorted([-np.inf, _LARGEST], "right")))
-    x = finite.array
+    finite = numbers.take(np.isfinite(numbers.array))
+    x = np.sort(finite.array)
     if not len(x):
         return np.zeros(1), np.ones(1)
 
@@ -144,12 +112,11 @@ def _distinct(numbers: Numbers) -> tuple[Array, Array]:
     if finite.weights is None:
         counts = np.diff(starts, append=len(x))
     else:
-        counts = np.add.reduceat(finite.weights, starts)
+        counts = np.add.reduceat(finite.weights[finite.array.argsort()], starts)
     return x.take(starts), counts / counts.sum()
 
 
 def _precision(values: Array, *, whole: bool) -> tuple[float, float]:
-    """The least gap between the values, and the step in which a density is told."""
     gaps = np.diff(values)
     if not len(gaps):
         return float(whole), 1.0
@@ -180,13 +147,10 @@ def _ends(shares: Array, is_atom: Array, rows: float) -> Array:
 
 def _cuts(values: Array, is_atom: Array, ends: Array, gap: float) -> Array:
     """A cell ends halfway to the next value. Atoms and the data's ends reach half a gap."""
-    last = len(values) - 1
+    around = np.concatenate([[-np.inf], values, [np.inf]])
 
-    def halfway_after(places: Array) -> Array:
-        """Beyond the first and the last value it is infinite."""
-        before = np.where(places >= 0, values[places], -np.inf)
-        after = np.where(places < last, values.take(places + 1, mode="clip"), np.inf)
-        return np.asarray(before * (1 - _HALF) + after * _HALF)
+    def halfway_before(places: Array) -> Array:
+        return np.asarray(around[places] * (1 - _HALF) + around[places + 1] * _HALF)
 
     def reach(places: Array, share_of_gap: float) -> Array:
         """An atom also takes in its copy as a float32."""
@@ -196,9 +160,9 @@ def _cuts(values: Array, is_atom: Array, ends: Array, gap: float) -> Array:
     atoms = np.flatnonzero(is_atom)
     firsts = np.append(atoms, 0)
     lows = np.nextafter(values[firsts] - reach(firsts, 1 - _HALF), -np.inf)
-    lows = np.maximum(lows, halfway_after(firsts - 1))
-    lasts = np.append(atoms, last)
-    highs = np.minimum(values[lasts] + reach(lasts, _HALF), halfway_after(lasts))
+    lows = np.maximum(lows, halfway_before(firsts))
+    lasts = np.append(atoms, len(values) - 1)
+    highs = np.minimum(values[lasts] + reach(lasts, _HALF), halfway_before(lasts + 1))
 
-    cuts = np.concatenate([halfway_after(ends), lows, highs]).clip(-_LARGEST, _LARGEST)
+    cuts = np.concatenate([halfway_before(ends + 1), lows, highs]).clip(-_LARGEST, _LARGEST)
     return np.unique(np.append(cuts, [-np.inf, _LARGEST]))  # each infinity has a cell to itself
