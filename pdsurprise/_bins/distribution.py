@@ -5,9 +5,10 @@ import sys
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._values import errors, scalars
-from .._values.column import Column, Numbers
+from .._values.column import Column, Numbers, floats_or_nan
 from .._values.kernels import Array
 from .._values.scalars import BOOLEAN, NUMBER
 from .axes import Edges
@@ -98,9 +99,9 @@ class Distribution:
             return None
         return family, {name: scalars.canonical(float(value)) for name, value in given.items()}
 
-    def surprise(self, x: Array) -> Array:
+    def surprise(self, values: ArrayLike) -> Array:
         """Minus the log of the probability, or of the density."""
-        x = x.astype(np.float64)
+        x = np.asarray(values, np.float64)
         possible = np.isfinite(x)
         if self.discrete and self._new_style:
             possible &= np.floor(x) == x
@@ -153,9 +154,9 @@ class Distribution:
         if getattr(family, "name", None) != "vonmises":
             return numbers
         turn, mean = 2 * math.pi * given.get("scale", 1), given.get("loc", 0)
-        x = np.where(numbers.is_present(), numbers.array, np.nan).astype(np.float64)
+        x = floats_or_nan(numbers)
         turns = np.nan_to_num(np.rint((x - mean) / turn), posinf=0, neginf=0)
         return Numbers(NUMBER, x - turns * turn, weights=numbers.weights)
 
-    def quantiles(self, shares: Array) -> Array:
+    def quantiles(self, shares: ArrayLike) -> Array:
         return np.asarray((self.model.icdf if self._new_style else self.model.ppf)(shares))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._constants import CONFIDENCE, HALF_ROW
 from .._values.kernels import Array
-from .chance import hypergeometric_mean, is_sparse
+from .chance import mean_if_shuffled
 from .measures import Pair, Scores, fill_empty
 
 _COUNTLESS = 1e17  # rows stand for exact probabilities. No table of counts has so many.
@@ -19,67 +19,46 @@ def psi_interval(pair: Pair) -> tuple[Array, Array]:
     scores = Scores([pair])
     psi = scores.psi()
     p, q = (shares.reshape(pair.observed.shape) for shares in scores.filled)
-    low = psi.copy()
-    high = psi.copy()
-
-    doubtful = np.isfinite(psi) & (np.isfinite(pair.n) | np.isfinite(pair.m))
-    samples = Pair(*(part[doubtful] for part in pair))
-    samples = samples._replace(
-        n=np.minimum(samples.n, _COUNTLESS), m=np.minimum(samples.m, _COUNTLESS)
-    )
-    scale = _scale(p[doubtful], q[doubtful], samples.n, samples.m)
-    low[doubtful], high[doubtful] = _ends(psi[doubtful], _bias(samples), scale)
+    n, m = np.minimum([pair.n, pair.m], _COUNTLESS)
+    has_doubt = np.isfinite(psi) & (np.minimum(n, m) < _COUNTLESS)
+    with np.errstate(all="ignore"):  # in the other groups, and where a bin has next to no chance
+        ends = _ends(psi, _bias(pair, n, m), _scale(psi, p, q, n, m))
+    low, high = np.where(has_doubt, ends, psi)
     return low, high
 
 
-def _scale(p: Array, q: Array, n: Array, m: Array) -> Array:
+def _scale(psi: Array, p: Array, q: Array, n: Array, m: Array) -> Array:
     """By the delta method. It tends to 1/n + 1/m as the two sides grow alike."""
-    used = (p > 0) & (q > 0)
-    ratio = np.where(used, p, 1) / np.where(used, q, 1)
-    log_ratio = np.log(ratio)
-    psi = ((p - q) * log_ratio).sum(axis=1)
 
-    def variance(slopes: Array, shares: Array) -> Array:
-        mean = (shares * slopes).sum(axis=1, keepdims=True)
-        return np.asarray((shares * (slopes - mean) ** 2).sum(axis=1))
+    def variance(own: Array, other: Array, rows: Array) -> Array:
+        """What one side's sample gives the PSI."""
+        ratio = np.where(own > 0, other / own, 1)
+        slopes = np.log(ratio) + ratio
+        slopes -= (own * slopes).sum(axis=1, keepdims=True)
+        return np.where(rows < _COUNTLESS, (own * slopes**2).sum(axis=1) / rows, 0)
 
-    with np.errstate(over="ignore"):  # a model may give a bin next to no chance
-        observed = variance(log_ratio - 1 / ratio, p) / n
-        reference = variance(-log_ratio - ratio, q) / m
-    of_samples = np.where(n < _COUNTLESS, observed, 0) + np.where(m < _COUNTLESS, reference, 0)
-    are_alike = psi < 1e-12
-    return np.where(are_alike, 1 / n + 1 / m, of_samples / (4 * np.where(are_alike, 1, psi)))
+    of_samples = variance(p, q, n) + variance(q, p, m)
+    return np.where(psi < 1e-12, 1 / n + 1 / m, of_samples / (4 * psi))
 
 
-def _bias(samples: Pair) -> Array:
+def _bias(pair: Pair, n: Array, m: Array) -> Array:
     """The mean PSI of samples of these sizes from one population: about (bins - 1)(1/n + 1/m)."""
-    observed, reference, n, m = samples
-    n = n[:, np.newaxis]
-    m = m[:, np.newaxis]
-    in_bin = n * _shares(observed) + m * _shares(reference)
+    # Each array has a row for each bin, and a column for each group.
+    observed, reference = (counts.T / counts.sum(axis=1) for counts in pair[:2])
+    in_bin = n * observed + m * reference
     terms = (1 / n + 1 / m) * (1 - in_bin / (n + m))
-
-    smaller, larger = (np.broadcast_to(x, in_bin.shape) for x in (np.fmin(n, m), np.fmax(n, m)))
-    sparse = is_sparse(in_bin, smaller, n + m) & (in_bin > 0)
-    terms[sparse] = _mean_term(in_bin[sparse], smaller[sparse], larger[sparse])
-    return np.asarray(terms.sum(axis=1, where=in_bin > 0))
+    terms = mean_if_shuffled(_term, (in_bin, np.minimum(n, m), n + m), approximately=terms)
+    return np.asarray(terms.sum(axis=0, where=in_bin > 0))
 
 
-def _shares(counts: Array) -> Array:
-    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
-
-
-def _mean_term(in_bin: Array, smaller: Array, larger: Array) -> Array:
-    """A bin's mean term of the PSI, if its rows were dealt to the two samples at random."""
-
-    def term(in_smaller: Array) -> Array:
-        p = np.minimum(in_smaller, in_bin) / smaller
-        q = np.maximum(in_bin - in_smaller, 0) / larger
-        filled_p = fill_empty(p, q, HALF_ROW / smaller)
-        filled_q = fill_empty(q, p, HALF_ROW / larger)
-        return np.asarray((filled_p - filled_q) * np.log(filled_p / filled_q))
-
-    return hypergeometric_mean(term, in_bin, smaller, smaller + larger)
+def _term(in_smaller: Array, in_bin: Array, smaller: Array, both: Array) -> Array:
+    """A bin's term of the PSI, if so many of its rows are in the smaller of the two samples."""
+    larger = both - smaller
+    p = np.minimum(in_smaller, in_bin) / smaller
+    q = np.maximum(in_bin - in_smaller, 0) / larger
+    filled_p = fill_empty(p, q, HALF_ROW / smaller)
+    filled_q = fill_empty(q, p, HALF_ROW / larger)
+    return np.asarray((filled_p - filled_q) * np.log(filled_p / filled_q))
 
 
 def _ends(psi: Array, bias: Array, scale: Array) -> tuple[Array, Array]:

@@ -1,7 +1,6 @@
 """A distribution as probabilities on an axis."""
 
 import math
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,10 @@ from .._constants import (
     ROWS_A_VALUE,
 )
 from .._values import scalars
-from .._values.column import Column, Labels, Numbers
+from .._values.column import Column
 from .._values.kernels import Array
 from .._values.scalars import NUMBER
-from .axes import MISSING, Axis, Edges, Role
+from .axes import MISSING, Axis, Edges, Key, Role
 from .binning import Spec
 from .distribution import TINY, Distribution, real_numbers
 from .histogram import BySegment, Histogram, Keys, stack
@@ -43,7 +42,8 @@ class Support(Axis):
                 "bins='values' needs a discrete distribution: a continuous one gives each value "
                 "a probability of 0. Pass a number of bins, or edges."
             )
-        self.distribution, self._each_value = distribution, spec == "values"
+        self.distribution = distribution
+        self._each_value = spec == "values"
         self.edges: Edges | Listed
         if isinstance(spec, Listing):
             self.edges = Listed(spec)
@@ -56,20 +56,16 @@ class Support(Axis):
         self.far = isinstance(self.edges, Edges) and self.edges.far
         if distribution.discrete and spec in (None, "values"):
             self.unnamed = np.arange(len(self)) < self.missing
-        self.shares = self._shares(None)
+        self.shares = np.append(distribution.shares(self.edges), 0.0)
         self.rounding = None
         if self.far and not distribution.discrete:
-            least, low, high, most = distribution.quantiles(
-                np.array([FAR_TAIL, 0.1, 0.9, 1 - FAR_TAIL])
-            )
+            least, low, high, most = distribution.quantiles([FAR_TAIL, 0.1, 0.9, 1 - FAR_TAIL])
             if 1e-300 < high - low < 1e300:
                 steps = 10.0 ** (math.floor(math.log10(high - low)) + 1 - np.arange(_STEPS))
                 self.rounding = Rounding(steps)
                 self._credible = np.interp((most - least) / steps, ROUNDED_STEPS, [0, 1])
-                self._changes = np.array([self._shares(step) for step in steps]) - self.shares
-
-    def _shares(self, step: float | None) -> Array:
-        return np.append(self.distribution.shares(self.edges, step), 0.0)
+                rounded = [np.append(distribution.shares(self.edges, step), 0.0) for step in steps]
+                self._changes = np.array(rounded) - self.shares
 
     def _rounded_shares(self, rounding: Array) -> Array:
         """For each group, the shares of draws that are rounded as its values are."""
@@ -77,7 +73,7 @@ class Support(Axis):
         on_step = rounding[:, :_STEPS].cumsum(axis=1) / np.maximum(present, TINY)
         belief = np.interp(on_step, [ROUNDED_ROWS, 1], [0, 1]) * self._credible
         weights = np.diff(np.maximum.accumulate(belief, axis=1), prepend=0)
-        return np.asarray(self.shares + (weights[:, :, np.newaxis] * self._changes).sum(axis=1))
+        return np.asarray(self.shares + (weights[..., np.newaxis] * self._changes).sum(axis=1))
 
     def __len__(self) -> int:
         return len(self.edges) + 1
@@ -92,22 +88,16 @@ class Support(Axis):
         numbers = self.distribution.on_line(real_numbers(column))
         if self.distribution.discrete:  # to ask for each value's probability only once
             labels = column.as_labels()
-            distinct = Labels(
-                labels.kind, labels.labels, np.arange(len(labels.labels))
-            ).as_numbers()
+            distinct = labels.each_once().as_numbers()
             possible = self.distribution.surprise(distinct.array) < np.inf
-            return labels.spread(self._index(distinct, possible), self.missing)
+            index = np.where(possible, self.edges.index(distinct), np.intp(self.impossible))
+            return labels.spread(index, self.missing)
         # A density can be 0, or underflow, at a possible value.
-        x, (low, high) = numbers.array, self.distribution.model.support()
-        index = self._index(numbers, (x >= low) & (x <= high) & (abs(x) < np.inf))
+        x = numbers.array
+        low, high = self.distribution.model.support()
+        possible = (x >= low) & (x <= high) & (abs(x) < np.inf)
+        index = np.where(possible, self.edges.index(numbers), np.intp(self.impossible))
         return np.where(numbers.is_present(), index, self.missing)
-
-    def _index(self, numbers: Numbers, possible: Array) -> Array:
-        return np.where(possible, self.edges.index(numbers), np.intp(self.impossible))
-
-    def _most_values(self, rows: float) -> float:
-        """That get a bin each. As in a sample, dozens do only if each has rows enough."""
-        return FEW if self._each_value else min(FEW, max(CODES, rows / ROWS_A_VALUE))
 
     def compare(
         self, observed: Histogram, rounding: Histogram | None, keys: Keys, *, exact: bool
@@ -119,50 +109,56 @@ class Support(Axis):
             shares = self._rounded_shares(rounding.at(keys))
         # A lone outlier proves nothing, and without far rows the score is the textbook one.
         top = self.impossible - 1
-        far_bins_and_neighbours = [(0, 1), (top, top - 1)] if self.far else []
-        for far, near in far_bins_and_neighbours:
-            lone = counts[:, far] <= (0 if exact else 1)
-            for side in (counts, shares):
-                side[lone, near] += side[lone, far]
-                side[lone, far] = 0
+        if self.far:
+            for far, near in (0, 1), (top, top - 1):
+                lone = counts[:, far] <= (0 if exact else 1)
+                for side in counts, shares:
+                    side[lone, near] += side[lone, far]
+                    side[lone, far] = 0
         binned = Pair.of(counts, shares, (exact, True))
         if self.unnamed is None:
             return self, binned, binned
 
-        axes: list[Axis] = [self] * len(keys)
+        axes: dict[Key, Axis] = dict.fromkeys(keys, self)
         scored = list(zip(counts, shares, strict=True))
         tested = scored.copy()
-        for row, key in enumerate(keys):
-            if 0 < len(seen := observed.top.get(key, ())) <= self._most_values(binned.n[row]):
-                axes[row], scored[row] = self._by_value(Counter(seen), counts[row, self.missing])
-                # Bins that the data chose always look too full, unless they hold nearly all the
-                # mass. And far values are more than just rare.
-                chosen = not exact and scored[row][1][-2] * binned.n[row] > _FEW_UNSEEN_ROWS
-                if not chosen and not (self.far and counts[row, [0, top]].any()):
-                    tested[row] = _without_rare(*scored[row], binned.n[row])
-        axis = BySegment(dict(zip(keys, axes, strict=True)))
-        width = max(len(axis), len(self))
-        scores, tests = (
-            Pair.of(
-                stack((x for x, _ in rows), width),
-                stack((q for _, q in rows), width),
-                (exact, True),
-            )
-            for rows in (scored, tested)
-        )
-        return axis, scores, tests
+        for group, (key, rows) in enumerate(zip(keys, binned.n, strict=True)):
+            # As in a sample, dozens of values get a bin each only if each has rows enough.
+            most = FEW if self._each_value else min(FEW, max(CODES, rows / ROWS_A_VALUE))
+            seen = observed.top.get(key)
+            if not seen or len(seen) > most:
+                continue
+            values = sorted(seen)
+            axes[key] = _Values(values)
+            found = np.array([*map(seen.get, values), 0, counts[group, -1]])
+            likely = self._probabilities(values)
+            scored[group] = found, likely
+            # Bins that the data chose always look too full, unless they hold nearly all the mass.
+            # And far values are more than just rare.
+            chosen = not exact and likely[-2] * rows > _FEW_UNSEEN_ROWS
+            if not chosen and not (self.far and counts[group, [0, top]].any()):
+                is_rare = (likely > 0) & (likely < 1 / rows)
+                tested[group] = _without_rare(found, is_rare), _without_rare(likely, is_rare)
+        axis = BySegment(axes)
 
-    def _by_value(self, seen: Counter[Any], nulls: float) -> tuple[Axis, tuple[Array, Array]]:
-        """A bin for each value that was observed, and one for the remaining mass."""
-        values = sorted(seen)
-        surprise = self.distribution.surprise(np.array(values, dtype=np.float64))
+        def as_pair(groups: list[tuple[Array, Array]]) -> Pair:
+            width = max(len(axis), len(self))
+            counts, shares = (stack(side, width) for side in zip(*groups, strict=True))
+            return Pair.of(counts, shares, (exact, True))
+
+        return axis, as_pair(scored), as_pair(tested)
+
+    def _probabilities(self, values: list[Any]) -> Array:
+        """Of each of these, then of all the others together, and last of a null."""
+        surprise = self.distribution.surprise(values)
         shares = np.where(surprise < np.inf, np.maximum(np.exp(-surprise), TINY), 0.0)
         rest = 1 - math.fsum(shares)
-        counts = np.array([*(seen[value] for value in values), 0, nulls])
-        return _Values(values), (counts, np.append(shares, [rest if rest > 1e-14 else 0.0, 0.0]))
+        return np.append(shares, [rest if rest > 1e-14 else 0.0, 0.0])
 
 
 class _Values(Axis):
+    """A bin for each value that was observed, and one for the remaining mass."""
+
     def __init__(self, values: list[Any]) -> None:
         self._places = {value: place for place, value in enumerate(values)}
 
@@ -207,7 +203,7 @@ class Rounding(Axis):
 def _quantile_bins(distribution: Distribution, parts: int) -> Edges:
     # Some discrete families find a remote quantile only by summing all the way to it.
     tail, reach = (0.1, 6) if distribution.discrete else (FAR_TAIL, 2)
-    low, median, high = distribution.quantiles(np.array([tail, 0.5, 1 - tail])).tolist()
+    low, median, high = distribution.quantiles([tail, 0.5, 1 - tail]).tolist()
     found = np.unique(distribution.quantiles(np.arange(1, parts) / parts))
     edges = [scalars.canonical(edge) for edge in found[np.isfinite(found)].tolist()]
     low, high = (scalars.canonical(median + reach * (end - median)) for end in (low, high))
@@ -216,11 +212,8 @@ def _quantile_bins(distribution: Distribution, parts: int) -> Edges:
     return Edges(NUMBER, edges, far=(min([low, *edges]), max([high, *edges])))
 
 
-def _without_rare(counts: Array, shares: Array, rows: float) -> tuple[Array, Array]:
+def _without_rare(side: Array, is_rare: Array) -> Array:
     """Move possible values that expect under one row to "other values", whose mass they share."""
-    rare = ((shares > 0) & (shares < 1 / rows))[:-2].nonzero()[0]
-    counts, shares = counts.copy(), shares.copy()
-    for side in (counts, shares):
-        side[-2] += side[rare].sum()
-        side[rare] = 0
-    return counts, shares
+    kept = np.where(is_rare, 0, side)
+    kept[-2] += side[is_rare].sum()
+    return kept

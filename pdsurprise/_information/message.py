@@ -9,30 +9,39 @@ from .._signals import words
 from .._values import scalars
 from .._values.column import Numbers, without_nulls
 from .._values.kernels import Array
-from .binned import BinnedRows
+from .binned import BinnedRows, Target
 from .scores import cell_terms
-from .target import Target
 
 
 def message(table: Array, binned: BinnedRows, numbers: Numbers | None, target: Target) -> str:
     """`table` has a row for each bin, and `numbers` are the column's, if its bins are ranges."""
     held = np.flatnonzero(table.sum(axis=1))
     if len(held) == 1:
-        if binned.roles[held[0]] == Role.RARE:
+        place: int = held[0]
+        if binned.roles[place] == Role.RARE:
             return f"no label has {REPEATED_ROWS} rows, as with IDs"
-        if binned.roles[held[0]] == Role.FAR:
-            return "infinite in every row"
-        return f"{_bin_name(binned, held[0]).removeprefix('exactly ')} in every row"
-    medians = ""
-    if numbers is not None and _is_a_shift(table):
-        medians = _medians(table[:-1], numbers, target)
-    return medians or _most_telling_bin(table, binned, target)
-
-
-def _is_a_shift(table: Array) -> bool:
-    """Whether high against low tells at least half as much as any one bin, and nulls don't lead."""
+        name = "infinite" if binned.roles[place] == Role.FAR else binned.name(place)
+        return f"{name} in every row"
     by_bin = cell_terms(table).sum(axis=1)
     present = table[:-1]
+    if numbers and _is_a_shift(present, by_bin) and (medians := _medians(present, numbers, target)):
+        return medians
+
+    # Of two bins that tell as much, as a flag's may, the later is the news.
+    place = held[np.isclose(by_bin[held], by_bin.max())][-1]
+    classes = _furthest_apart(table, scores=np.arange(len(table)) == place)
+    shares = table[place, classes] / table[:, classes].sum(axis=0)
+    shown = [*map(words.brief_percent, shares)]
+    if len(set(shown)) == 1:
+        shown = [*map(words.percent, shares)]
+    name = binned.name(place)
+    if numbers and binned.roles[place] in (Role.VALUE, Role.SENTINEL):
+        name = f"exactly {name}"
+    return f"{name}: {_by_class(shown, classes, target)}"
+
+
+def _is_a_shift(present: Array, by_bin: Array) -> bool:
+    """Whether high against low tells at least half as much as any one bin, and nulls don't lead."""
     sizes = present.sum(axis=1)
     is_flag = np.count_nonzero(sizes) <= 2  # whose median says little
     if is_flag or by_bin.argmax() == len(present):
@@ -90,24 +99,6 @@ def _in_units(medians: list[float], numbers: Numbers) -> list[str]:
             for step in steps
         ]
     return next((shown for shown in attempts if len(set(shown)) > 1), attempts[-1])
-
-
-def _most_telling_bin(table: Array, binned: BinnedRows, target: Target) -> str:
-    # Of two bins that tell as much, as a flag's may, the later is the news.
-    terms = cell_terms(table).sum(axis=1)
-    place = int((np.isclose(terms, terms.max()) & table.any(axis=1)).nonzero()[0][-1])
-    classes = _furthest_apart(table, scores=np.arange(len(table)) == place)
-    shares = table[place, classes] / table[:, classes].sum(axis=0)
-    shown = [*map(words.brief_percent, shares)]
-    if len(set(shown)) == 1:
-        shown = [*map(words.percent, shares)]
-    return f"{_bin_name(binned, place)}: {_by_class(shown, classes, target)}"
-
-
-def _bin_name(binned: BinnedRows, place: int) -> str:
-    name = binned.name(place).removesuffix(" (far)")
-    is_one_number = binned.are_ranges and binned.roles[place] in (Role.VALUE, Role.SENTINEL)
-    return f"exactly {name}" if is_one_number else name
 
 
 def _by_class(figures: list[str], classes: list[int], target: Target) -> str:

@@ -18,16 +18,23 @@ from .._values import errors
 from .._values.kernels import Array
 from .._values.threads import in_threads
 from . import scores
-from .binned import BinnedRows, bin_rows
+from .binned import Target, bin_rows, find_target, read_target
 from .message import message
-from .target import Target, find_target, read_target
 
 
 def information(
     data: Any, target: Any, cols: Any, *, bins: Any, base: Any, counts: Any, weights: Any
 ) -> pd.DataFrame:
+    from scipy.special import entr
+
     unit = read_base(base)
-    frame = _rows(data, counts, weights)
+    refuse_tables(data)
+    source, weighing = weigh_alone(as_source(data).collected(), counts, weights)
+    frame = source.in_memory()
+    assert frame is not None
+    if weighing and len(frame.index) and not len(frame.data):
+        raise weighing.all_zero()
+
     values = find_target(frame, target)
     names = _columns(frame, cols, values, is_named=is_one_name(target))
     specs = read_specs(bins, names, [*frame.names, values.name])
@@ -41,19 +48,9 @@ def information(
 
     rows = in_threads(describe, names, [effort(frame.values(name)) for name in names])
     table = pd.DataFrame(rows, column_index(names), ["information", "iv", "p_value", "message"])
-    table.insert(1, "share", table["information"] / _entropy(classes, frame.weights))
+    table.insert(1, "share", table["information"] / entr(classes.shares).sum())
     table["information"] /= unit
     return table.sort_values(["information", "p_value"], ascending=[False, True], kind="stable")
-
-
-def _rows(data: Any, counts: Any, weights: Any) -> Columns:
-    refuse_tables(data)
-    source, weighing = weigh_alone(as_source(data).collected(), counts, weights)
-    frame = source.in_memory()
-    assert frame is not None
-    if weighing and len(frame.index) and not len(frame.data):
-        raise weighing.all_zero()
-    return frame
 
 
 def _columns(
@@ -82,34 +79,28 @@ def _describe(
 ) -> tuple[float, float, float, str]:
     column = frame.read(name, frame.values(name), per_row=True).take(target.known)
     binned = bin_rows(column, spec, most_labels=MOST_CELLS // len(target.names))
-    table = _tabulate(binned, target, column.weights)
+    width = len(target.names)
+    cells = np.multiply(binned.bins, width, dtype=np.intp)
+    cells += target.classes
+
+    def tabulate(weights: Array | None) -> Array:
+        """A row for each bin and a column for each class."""
+        counts = np.bincount(cells, weights, len(binned.roles) * width)
+        return counts.reshape(-1, width).astype(np.float64)
+
+    table = tabulate(column.weights)
     weights = column.weights if frame.weighing and not frame.weighing.counts else None
     if weights is not None:
-        table = scores.effective_table(table, _tabulate(binned, target, weights**2))
+        table = scores.effective_table(table, tabulate(weights**2))
     held = table.any(axis=1)
     information, p_value = scores.dependence(table[held])
     if weights is not None and held.sum() > FEW:
         # Effective rows mislead in hundreds of sparse cells, so the rows must show the link too.
-        p_value = max(p_value, scores.dependence(_tabulate(binned, target, None)[held]).p_value)
+        _, of_rows = scores.dependence(tabulate(None)[held])
+        p_value = max(p_value, of_rows)
 
     numbers = column.as_numbers() if binned.are_ranges else None
     sentence = message(table, binned, numbers, target)
     if p_value >= ALPHA and held.sum() > 1:
         sentence += " (could be chance)"
     return information, scores.information_value(table), p_value, sentence
-
-
-def _tabulate(binned: BinnedRows, target: Target, weights: Array | None) -> Array:
-    """A row for each bin and a column for each class."""
-    width = len(target.names)
-    cells = np.multiply(binned.bins, width, dtype=np.intp)
-    cells += target.classes
-    counts = np.bincount(cells, weights, len(binned.roles) * width)
-    return counts.reshape(-1, width).astype(np.float64)
-
-
-def _entropy(target: Target, weights: Array | None) -> float:
-    from scipy.special import entr
-
-    sizes = np.bincount(target.classes, None if weights is None else weights[target.known])
-    return float(entr(sizes / sizes.sum()).sum())

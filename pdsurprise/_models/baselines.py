@@ -19,7 +19,7 @@ from .._sources import counting, groups
 from .._sources.frames import Frame, Table
 from .._sources.read import refuse_tables
 from .._values import errors, scalars
-from .._values.column import Column, Labels, is_numeric, without_nulls
+from .._values.column import Column, is_numeric, without_nulls
 from .._values.kernels import Array
 
 _LARGEST_COUNT = 1e300  # beyond it, the log of a factorial overflows
@@ -84,10 +84,7 @@ def _freeze(family: Any, **parameters: float) -> Distribution:
 
 
 def _equal_shares(column: Column) -> Table:
-    labels = column.as_labels()
-    size = len(labels.labels)
-    shares = np.full(size, 1 / size)
-    return Table(Labels(labels.kind, labels.labels, np.arange(size), shares), exact=True)
+    return Table(column.as_labels().each_once(), exact=True)
 
 
 def _moments(x: Array, weights: Array | None, *, magnitude: float) -> tuple[float, float]:

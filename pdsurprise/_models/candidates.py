@@ -144,7 +144,7 @@ class Candidate:
 
 def _in_segments(content: Rows, by: _By) -> tuple[Columns, Grouping] | None:
     frame = content.in_memory()
-    return frame and (frame, counting.segments(frame, by))
+    return None if frame is None else (frame, counting.segments(frame, by))
 
 
 def _dict_key(key: Key) -> Hashable:

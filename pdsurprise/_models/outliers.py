@@ -56,7 +56,6 @@ class _Scored(NamedTuple):
 def outliers(data: Data, other: Any, cols: Any, n: Any) -> pd.DataFrame:
     if isinstance(n, bool) or not isinstance(n, numbers.Integral) or int(n) < 1:
         raise errors.refusal("n", "a whole number from 1 up", n)
-    count = min(int(n), len(data))
     if other is None:
         other = data
     fits_pairs = isinstance(other, pd.DataFrame) and isinstance(data, pd.DataFrame)
@@ -65,7 +64,8 @@ def outliers(data: Data, other: Any, cols: Any, n: Any) -> pd.DataFrame:
     frame, expected, _ = expect(data, other, cols, None, watch=watch, fit_options=options)
     assert isinstance(frame, Frame)
     grouping, _ = split(frame, expected.plan(None))
-    all_rows = np.arange(len(data))
+    all_rows = np.arange(len(frame.data))
+    count = min(int(n), len(all_rows))
 
     def score(name: Hashable, values: Column) -> tuple[Hashable, _Scored]:
         reference = expected.columns[name]
@@ -85,10 +85,13 @@ def outliers(data: Data, other: Any, cols: Any, n: Any) -> pd.DataFrame:
     searched += [segment for column in columns.values() for segment in column.segments]
     strangest = _strangest(searched, count)
     rows = strangest.index.to_numpy()
+    by_pair: dict[_Pair, Array] = {}
     with np.errstate(all="ignore"):
-        reasons = _Reasons(columns, pairs, rows)
-    blamed = [reasons.blame(place) for place in range(count)]
-    table = pd.DataFrame(blamed, data.index[rows], ["column", "reason"], dtype=object)
+        evidence = {name: _Evidence(name, column, rows) for name, column in columns.items()}
+        for pair, scores in pairs:
+            by_pair[pair] = np.maximum(by_pair.get(pair, 0), scores.surprise(rows))
+    blamed = [_blame(evidence, by_pair, place) for place in range(count)]
+    table = pd.DataFrame(blamed, frame.data.index[rows], ["column", "reason"], dtype=object)
     table.insert(0, "surprise", strangest.to_numpy())
     return table
 
@@ -215,7 +218,8 @@ def _middle(values: Array) -> Array:
     size = len(ordered)
     if size < KEPT_ROWS:
         return np.full(3, np.nan)
-    return np.interp(np.array([0.1, 0.5, 0.9]) * (size - 1), np.arange(size), ordered)
+    ranks = np.array([0.1, 0.5, 0.9]) * (size - 1)
+    return np.asarray(np.interp(ranks, np.arange(size), ordered))
 
 
 class _Evidence:
@@ -271,33 +275,23 @@ class _Evidence:
         return scalars.show_time(round(end / unit) * unit, self._kind, zone)
 
 
-class _Reasons:
-    """Which column is most to blame for each strange row, and the sentence that says why."""
+def _blame(
+    columns: Mapping[Hashable, _Evidence], pairs: Mapping[_Pair, Array], row: int
+) -> tuple[Hashable, str]:
+    """The column that is most to blame for a strange row, and the sentence that says why."""
+    name = max(columns, key=lambda name: columns[name].surprise[row])
+    alone = columns[name]
+    pair = max(pairs, key=lambda pair: pairs[pair][row], default=None)
+    if pair is None or pairs[pair][row] <= alone.surprise[row]:
+        return name, alone.reason(row)
+    if alone.is_far[row] and any(columns[each].is_far[row] for each in pair):
+        return name, alone.reason(row)  # the far value is the plainer cause
 
-    def __init__(
-        self, columns: Mapping[Hashable, _Scored], pairs: _PairScores, rows: Array
-    ) -> None:
-        self._columns = {name: _Evidence(name, column, rows) for name, column in columns.items()}
-        self._pairs: dict[_Pair, Array] = {}
-        for pair, scores in pairs:
-            self._pairs[pair] = np.maximum(self._pairs.get(pair, 0), scores.surprise(rows))
+    def soundness(name: Hashable) -> tuple[float, bool]:
+        """A column that agrees with its other partners is the sound one, or else a label is."""
+        surprises = [surprise[row] for pair, surprise in pairs.items() if name in pair]
+        return -np.mean(surprises), not is_numeric(columns[name].values)
 
-    def blame(self, row: int) -> tuple[Hashable, str]:
-        columns = self._columns
-        pairs = {pair: surprise[row] for pair, surprise in self._pairs.items()}
-        name = max(columns, key=lambda name: columns[name].surprise[row])
-        alone = columns[name]
-        pair = max(pairs, key=pairs.__getitem__, default=None)
-        if pair is None or pairs[pair] <= alone.surprise[row]:
-            return name, alone.reason(row)
-        if alone.is_far[row] and any(columns[each].is_far[row] for each in pair):
-            return name, alone.reason(row)  # the far value is the plainer cause
-
-        def soundness(name: Hashable) -> tuple[float, bool]:
-            """A column that agrees with its other partners is the sound one, or else a label is."""
-            surprises = [surprise for pair, surprise in pairs.items() if name in pair]
-            return -np.mean(surprises), not is_numeric(columns[name].values)
-
-        suspect, partner = sorted(pair, key=soundness)
-        equations = (columns[each].equation(row) for each in (suspect, partner))
-        return suspect, " doesn't go with ".join(equations)
+    suspect, partner = sorted(pair, key=soundness)
+    equations = (columns[each].equation(row) for each in (suspect, partner))
+    return suspect, " doesn't go with ".join(equations)

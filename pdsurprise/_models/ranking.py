@@ -272,10 +272,11 @@ def _present_rows(rows: Entries, segment: Column) -> Entries:
 
 def _score_nulls(segment: Column, samples: Sequence[Table | None]) -> list[Result]:
     """A model that can't hold a null is given the data's share of them."""
+    is_holed = has_nulls(segment)
     scorer = None
     results = []
     for sample in samples:
-        if sample and (has_nulls(segment) or has_nulls(sample.column)):
+        if sample and (is_holed or has_nulls(sample.column)):
             scorer = scorer or ColumnScorer(presence(segment), "values")
             results.append(scorer.score(Table(presence(sample.column), sample.exact)))
         else:

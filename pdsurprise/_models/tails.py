@@ -71,9 +71,9 @@ class Tails:
     def _ends(self, share_below: float, share_above: float) -> Array:
         ranks = self._total * np.array([share_below, 1 - share_above])
         if not self._in_atoms[-1]:
-            return np.interp(ranks, self._in_cells, self._points)
+            return np.asarray(np.interp(ranks, self._in_cells, self._points))
         places = self._at_most(self._points).searchsorted(ranks - 1e-6)  # less rounding error
-        return self._points.take(places, mode="clip")
+        return np.asarray(self._points.take(places, mode="clip"))
 
     def surprise(self, x: Array) -> Array:
         """-log of each value's two-sided tail probability, plus its remoteness."""
@@ -185,7 +185,7 @@ def _distribution_rarity(model: Distribution, x: Array) -> Array:
     infinity = np.full(len(x), np.inf)
     tail = np.minimum(model.mass(-infinity, x), model.mass(np.nextafter(x, -np.inf), infinity))
     # Far out the tail underflows, and the density's ratio to the median's goes on.
-    at_median = model.surprise(model.quantiles(np.array([0.5])))
+    at_median = model.surprise(model.quantiles([0.5]))
     return np.asarray(np.fmax(-np.log(np.minimum(2 * tail, 1)), model.surprise(x) - at_median))
 
 

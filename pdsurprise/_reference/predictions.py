@@ -58,7 +58,8 @@ class Predictions:
             raise TypeError(
                 "Predictions takes numbers, without nulls, as predict_proba gives."
             ) from None
-        table = np.column_stack([1 - table, table]) if table.ndim == 1 else table
+        if table.ndim == 1:
+            table = np.column_stack([1 - table, table])
         if table.ndim != 2 or table.shape[1] < 2:
             raise ValueError(
                 "Predictions takes a vector for two classes, or a column for each class; got the "
