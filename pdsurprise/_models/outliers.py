@@ -99,15 +99,17 @@ def outliers(data: Data, other: Any, cols: Any, n: Any) -> pd.DataFrame:
 def _strangest(searched: Sequence[tuple[Array, Scores]], n: int) -> "pd.Series[float]":
     """By row, the greatest surprise of the n strangest, in order."""
 
-    def search(item: tuple[Array, Scores]) -> "pd.Series[float]":
+    def search(item: tuple[Array, Scores]) -> tuple[Array, Array]:
         rows, scores = item
         with np.errstate(all="ignore"):  # distances may lie beyond the largest float
-            entries = scores.strangest(n)
-            return pd.Series(scores.surprise(entries), rows[entries])
+            entries, surprise = scores.strangest(n)
+        return rows[entries], surprise
 
     found = in_threads(search, searched, [len(rows) for rows, _ in searched])
     # A row that nothing scores, being in a segment that the reference lacks, has no surprise.
-    greatest = pd.concat([pd.Series(np.zeros(n)), *found]).groupby(level=0).max()
+    found.append((np.arange(n), np.zeros(n)))
+    rows, surprise = map(np.concatenate, zip(*found, strict=True))
+    greatest = pd.Series(surprise).groupby(rows).max()
     return greatest.sort_values(ascending=False, kind="stable").head(n)
 
 

@@ -113,21 +113,29 @@ class Scores(NamedTuple):
     def is_far(self, entries: Entries) -> Array | bool:
         return self.tails is not None and self.tails.remoteness(self.values(entries)) >= _FAR
 
-    def strangest(self, n: int) -> Array:
-        """Exactly the top n, and of equals the earliest. A sample only rules entries out."""
+    def strangest(self, n: int) -> tuple[Array, Array]:
+        """Exactly the top n entries, and of equals the earliest; and their surprise."""
         x = self.values(EVERY_ENTRY)
+        suspects = self._suspects(x, n)
+        surprise = self.score(x[suspects])
+        best = np.argsort(-surprise, kind="stable")[:n]
+        return suspects[best], surprise[best]
+
+    def _suspects(self, x: Array, n: int) -> Array:
+        """The entries that are as strange as the nth of a sample, and few others."""
         # About n x stride entries beat the sample's nth, so this stride balances the two.
         stride = len(x) // max(math.isqrt(n * len(x)), _LEAST_SAMPLE)
-        sample = x[:: stride or 1]
+        if stride < 2:
+            return np.arange(len(x))
+        sample = x[::stride]
         in_sample = self.score(sample)
-        cutoff = np.sort(in_sample)[-n:].min(initial=np.inf)
-        if self.tails and self.tails.rises_outward:  # then two comparisons rule out most
-            tame = sample[(in_sample < cutoff) & ~np.isnan(sample)]
-            is_tame = (x >= tame.min(initial=np.inf)) & (x <= tame.max(initial=-np.inf))
-        else:
-            is_tame = self.score(x) < cutoff
-        suspects = np.flatnonzero(~is_tame)
-        return suspects[np.argsort(-self.score(x[suspects]), kind="stable")[:n]]
+        cutoff = np.sort(in_sample)[-n]
+        if not (self.tails and self.tails.rises_outward):
+            return np.flatnonzero(self.score(x) >= cutoff)
+        # Whatever lies between two tame values is tame too, and needn't be scored.
+        tame = sample[(in_sample < cutoff) & ~np.isnan(sample)]
+        is_tame = (x >= tame.min(initial=np.inf)) & (x <= tame.max(initial=-np.inf))
+        return np.flatnonzero(~is_tame)
 
 
 def score_column(column: Column, axis: Axis, counts: Array, density: Density) -> Scores:

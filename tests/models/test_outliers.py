@@ -122,3 +122,10 @@ def test_a_row_is_judged_in_its_segment_and_not_at_all_in_an_unknown_one(rng):
     table = today.surprise.outliers(before.surprise.profile(by="shop"), n=3)
     assert table.index[0] == 5001
     assert 17 not in table.index
+
+
+def test_rows_with_a_count_of_zero_are_no_outliers(rng):
+    before = pd.DataFrame({"x": rng.normal(size=500), "n": 2})
+    today = pd.DataFrame({"x": [1e9, 0.1, 50], "n": [0, 1, 1]}, index=["none", "usual", "far"])
+    table = today.surprise.outliers(before.surprise.profile(counts="n"))
+    assert table.index.tolist() == ["far", "usual"]
