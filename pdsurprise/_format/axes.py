@@ -1,61 +1,73 @@
 """An axis and its density as plain data, and back."""
 
 import math
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from .._bins.auxiliary import Clock, Commonest, Era, Shapes
 from .._bins.axes import Axis, Categories, Digest, Edges, Presence
 from .._bins.binning import Spec
 from .._bins.density import Density, Grid, Pools
+from .._bins.distribution import Distribution, is_family
+from .._bins.histogram import BySegment
 from .._bins.listed import Listed, Listing
 from .._bins.quantiles import float32_tolerances
-from .._constants import FEW
-from .._values import errors, scalars
+from .._reference.expected import CLOCK, COMMONEST, EACH_CODE, ERA, SHAPES
+from .._sources.plan import POOLED
+from .._values import scalars
 from .._values.scalars import Number
-from .codec import decode, encode, read_time, read_zone, write_time
-from .fields import MOST_COUNTED, field, read_counts, read_kind, require
+from .codec import (
+    decode,
+    encode,
+    field,
+    read_counts,
+    read_kind,
+    read_labels,
+    read_time,
+    read_zone,
+    require,
+    write_time,
+)
 
 _TIME_KINDS = (scalars.TIMESTAMP, scalars.INSTANT)
 
 
-def write_axis(axis: Axis) -> dict[str, Any]:
-    if isinstance(axis, Categories):
-        return _write_categories(axis)
-    if isinstance(axis, Edges):
-        return _write_edges(axis)
-    if isinstance(axis, Listed):  # the column's "bins" say the rest
-        return {"type": "listed"}
+def write_axis(axis: Axis | BySegment) -> dict[str, Any]:
+    match axis:
+        case Commonest():
+            return {"skipped": list(axis.skipped)}
+        case Shapes():
+            return {"characters": list(axis.characters), "length": axis.length}
+        case Clock():
+            return {"zone": axis.zone}
+        case Categories():
+            return {
+                "type": "labels",
+                "kind": axis.kind,
+                "many": axis.many,
+                "labels": [*map(encode, axis.labels)],
+                "own": axis.named,
+            }
+        case Edges(kind=kind):
+            loose = sorted(axis.tolerances)
+            return {
+                "type": "numbers",
+                "kind": kind,
+                "zone": axis.zone,
+                "whole": axis.whole,
+                "edges": _write_points(axis.edges, kind),
+                "own": _write_points(sorted(axis.atoms), kind),
+                "sentinels": _write_points(sorted(axis.sentinels), kind),
+                "loose": _write_points(loose, kind),
+                "tolerances": [axis.tolerances[edge] for edge in loose],
+                "far": _write_points(axis.far, kind) if axis.far else None,
+            }
+        case Listed():  # the column's "bins" say the rest
+            return {"type": "listed"}
     return {"type": "missing"}
-
-
-def _write_categories(axis: Categories) -> dict[str, Any]:
-    return {
-        "type": "labels",
-        "kind": axis.kind,
-        "many": axis.many,
-        "labels": [encode(label) for label in axis.labels],
-        "own": axis.named,
-    }
-
-
-def _write_edges(axis: Edges) -> dict[str, Any]:
-    loose = sorted(axis.tolerances)
-    return {
-        "type": "numbers",
-        "kind": axis.kind,
-        "zone": axis.zone,
-        "whole": axis.whole,
-        "edges": _write_points(axis.edges, axis.kind),
-        "own": _write_points(sorted(axis.atoms), axis.kind),
-        "sentinels": _write_points(sorted(axis.sentinels), axis.kind),
-        "loose": _write_points(loose, axis.kind),
-        "tolerances": [axis.tolerances[edge] for edge in loose],
-        "far": _write_points(axis.far, axis.kind) if axis.far else None,
-    }
 
 
 def write_grid(grid: Grid, kind: str | None) -> dict[str, Any]:
@@ -74,151 +86,152 @@ def _write_points(points: Iterable[Number], kind: str | None) -> list[Any]:
     return [encode(point) for point in points]
 
 
-def read_axis(data: object, spec: Spec = None) -> Axis:
-    form = field(data, "type", str)
-    if form == "labels":
-        return _read_categories(data)
-    if form == "numbers":
-        return _read_edges(data)
-    if form == "listed" and isinstance(spec, Listing):
-        return Listed(spec)
-    if form == "missing":
-        return Presence()
-    raise ValueError(f"the type {form!r} is unknown")
+def read_axis(data: Any, spec: Spec) -> Axis:
+    match data["type"]:
+        case "labels":
+            kind, many = read_kind(data), field(data, "many", bool)
+            labels = read_labels(data["labels"], kind)
+            require(len(set(labels)) == len(labels), "a label repeats")
+            require(not (many and Digest in map(type, labels)), "a pooled column holds a digest")
+            return Categories(kind, labels, many=many, most_named=read_counts([data["own"]])[0])
+        case "numbers":
+            return _read_edges(data)
+        case "listed" if isinstance(spec, Listing):
+            return Listed(spec)
+        case "missing":
+            return Presence()
+    raise ValueError("its type is unknown")
 
 
-def _read_categories(data: object) -> Categories:
+def _read_edges(data: Any) -> Edges:
     kind = read_kind(data)
-    many = field(data, "many", bool)
-    labels = [_read_label(label) for label in field(data, "labels", list)]
-    require(None not in labels and len(set(labels)) == len(labels), "a label is null or repeats")
-    for label in labels:
-        if isinstance(label, Digest):
-            require(not many, "a pooled column holds a digest")
-        else:
-            agrees = errors.kinds_agree(scalars.kind_of(label), kind, as_labels=True)
-            require(agrees, f"the label {scalars.quote(label)} is not of the column's kind")
-    labels_with_a_bin = field(data, "own", int)
-    require(0 <= labels_with_a_bin <= 2 * FEW, "too many labels have a bin")
-    return Categories(kind, labels, many=many, most_named=labels_with_a_bin)
+    require(scalars.has_order(kind) and kind != scalars.BOOLEAN, "its kind has no edges")
+    edges, atoms, sentinels, loose = (
+        _read_points(data[name], kind) for name in ("edges", "own", "sentinels", "loose")
+    )
+    far = None
+    if data["far"] is not None:
+        (low,), (high,) = (_read_points([end], kind) for end in data["far"])
+        require(low <= high, "the far edges are not sorted")
+        far = low, high
+    are_edges = {*sentinels} <= {*atoms} <= {*edges} and {*loose} <= {*edges, *(far or ())}
+    require(are_edges, '"own" or "loose" holds a value that is not an edge')
+
+    if data["tolerances"] is None:  # format 1
+        tolerances = float32_tolerances(loose, kind)
+    else:
+        tolerances = dict(zip(loose, map(float, data["tolerances"]), strict=True))
+    is_number = kind == scalars.NUMBER
+    require(
+        all(is_number and 0 <= x < math.inf for x in tolerances.values()), "a tolerance is amiss"
+    )
+    whole = field(data, "whole", bool) and is_number
+    return Edges(
+        kind, edges, {*atoms}, far, read_zone(data["zone"]), tolerances, {*sentinels}, whole
+    )
 
 
-def _read_label(data: object) -> Any:
-    label = decode(data)
-    return label if isinstance(label, Digest) else scalars.canonical(label)
+def _read_points(saved: list[Any], kind: str, *, finite: bool = True) -> list[Any]:
+    points: list[Any] = [read_time(x) if kind in _TIME_KINDS else decode(x) for x in saved]
+    types = {int, float} if kind == scalars.NUMBER else {int}  # times are whole nanoseconds
+    are_numbers = all(type(x) in types and (math.isfinite(x) or not finite) for x in points)
+    require(are_numbers, "an edge is not a finite number")
+    require(all(low < high for low, high in pairwise(points)), "the edges are not sorted")
+    return points
 
 
-def _read_edges(data: object) -> Edges:
-    kind = read_kind(data)
-    require(scalars.has_order(kind) and kind != scalars.BOOLEAN, f"{kind} has no edges")
-    edges = _read_points(data, "edges", kind)
-    singletons = set(_read_points(data, "own", kind))  # values that have a bin to themselves
-    sentinels = set(_read_points(data, "sentinels", kind))
-    loose = _read_points(data, "loose", kind)  # edges that have a tolerance
-    _require_ascending(edges, "edges")
-    far = _read_far_edges(data, kind)
-    require(sentinels <= singletons <= set(edges), '"own" holds a value that is not an edge')
-    require(set(loose) <= {*edges, *(far or ())}, '"loose" holds a value that is not an edge')
-    tolerances = _read_tolerances(data, loose, kind)
-    require(kind == scalars.NUMBER or not loose, "only numbers have tolerances")
-    zone = read_zone(field(data, "zone"))
-    whole = field(data, "whole", bool) and kind == scalars.NUMBER
-    return Edges(kind, edges, singletons, far, zone, tolerances, sentinels, whole)
-
-
-def _read_far_edges(data: object, kind: str) -> tuple[Number, Number] | None:
-    if field(data, "far") is None:
-        return None
-    ends = _read_points(data, "far", kind)
-    require(len(ends) == 2 and ends[0] <= ends[1], '"far" is not a sorted pair')
-    return ends[0], ends[1]
-
-
-def _read_tolerances(data: object, loose: list[Number], kind: str) -> dict[Number, float]:
-    if field(data, "tolerances") is None:  # format 1
-        return float32_tolerances(loose, kind)
-    sizes = _read_points(data, "tolerances", scalars.NUMBER)
-    require(len(sizes) == len(loose) and min(sizes, default=0) >= 0, "a tolerance is amiss")
-    return dict(zip(loose, map(float, sizes), strict=True))
+def read_auxiliary_axis(data: Any, whole: Axis | BySegment, spec: Spec) -> Axis:
+    """`whole` is the axis of the column's values over all its segments."""
+    binning = data["view"]
+    axis = read_axis(data, spec) if "type" in data else None
+    if binning == POOLED and axis:
+        return axis
+    if binning == EACH_CODE and isinstance(axis, Edges) and axis.kind == scalars.NUMBER:
+        return axis
+    if binning == ERA and isinstance(axis, Edges) and axis.far and scalars.is_date(axis.kind):
+        return Era(axis.kind, [], far=axis.far, zone=axis.zone)
+    if binning == CLOCK and isinstance(whole, Edges) and scalars.is_date(whole.kind):
+        return Clock(read_zone(data["zone"]))
+    if binning == COMMONEST and isinstance(whole, Axis):
+        skipped = read_counts(data["skipped"])
+        require(all(at < whole.missing for at in skipped), '"skipped" names no bin')
+        return Commonest(whole, skipped)
+    if binning == SHAPES and isinstance(whole, Categories):
+        length, *characters = read_counts([data["length"], *data["characters"]])
+        require(all(kinds < 32 for kinds in characters), "it has no such shapes")
+        return Shapes(whole, characters, length)
+    raise ValueError(f"the view {binning!r} is unknown, or has no place here")
 
 
 def read_density(
     data: Any, axis: Axis, counts: list[Any], *, fractions: bool, adds_up: bool
 ) -> Density:
     """What is known within the bins of `axis`. If it `adds_up`, it must do so to their `counts`."""
-    if isinstance(axis, Categories):
-        return _read_pools(data, axis, counts, fractions=fractions, adds_up=adds_up)
-    if isinstance(axis, Presence) and adds_up:
-        require(not counts[0], "a column of nulls counts values")
-    if not isinstance(axis, Edges) or "grid" not in data:
-        return None
-    grid = _read_grid(data["grid"], axis.kind, fractions)
-    rows = sum(grid.counts) + sum(grid.atom_counts)
-    agree = rows > 0 and (not adds_up or rows == sum(counts[:-1]))
-    require(agree, "the counts of the grid and of the bins disagree")
-    return grid
+    if isinstance(axis, Categories) and (adds_up or "rare_labels" in data):
+        pools = Pools(
+            read_counts(data["pooled_counts"], fractions), *read_counts([data["rare_labels"]])
+        )
+        agree = len(pools.counts) == len(axis.labels) - axis.named and all(pools.counts)
+        if adds_up:
+            rare_rows = sum(counts[axis.rest : -1])
+            agree &= all(counts[: axis.named])
+            agree &= math.isclose(sum(pools.counts), sum(counts[axis.named : axis.rest]))
+            agree &= min(rare_rows, 1) <= pools.rare_labels <= rare_rows * axis.many
+        require(agree, "the counts of the labels and of their bins disagree")
+        return pools
+
+    if isinstance(axis, Edges) and "grid" in data:
+        saved = data["grid"]
+        grid = Grid(
+            _read_points(saved["edges"], axis.kind),
+            read_counts(saved["counts"], fractions),
+            _read_points(saved["atoms"], axis.kind, finite=False),
+            read_counts(saved["atom_counts"], fractions),
+            field(saved, "whole", bool),
+        )
+        rows = sum(grid.counts) + sum(grid.atom_counts)
+        agree = len(grid.edges) == (len(grid.counts) + 1 if grid.counts else 0)
+        agree &= len(grid.atoms) == len(grid.atom_counts) and all(grid.atom_counts)
+        agree &= rows > 0 and (not adds_up or rows == sum(counts[:-1]))
+        require(agree, "the counts of the grid and of the bins disagree")
+        return grid
+
+    has_values = isinstance(axis, Presence) and adds_up and counts[0]
+    require(not has_values, "a column of nulls counts values")
+    return None
 
 
-def _read_pools(
-    data: Any, axis: Categories, counts: list[Any], *, fractions: bool, adds_up: bool
-) -> Pools | None:
-    pooled_labels = len(axis.labels) - axis.named
-    require(axis.many or fractions or not pooled_labels, "there are too many labels")
-    if not adds_up and "rare_labels" not in data:
-        return None
-    pools = Pools(read_counts(data, "pooled_counts", fractions), field(data, "rare_labels", int))
-    agree = (
-        len(pools.counts) == pooled_labels
-        and all(pools.counts)
-        and 0 <= pools.rare_labels <= MOST_COUNTED
-        and (not adds_up or _pools_add_up(pools, axis, counts))
-    )
-    require(agree, "the counts of the labels and of their bins disagree")
-    return pools
+def write_distribution(distribution: Distribution) -> dict[str, Any]:
+    """Only a pandera check saves one."""
+    family, parameters = distribution.parameters() or (None, {})
+    if family is None or not _is_known_by_name(family):
+        raise TypeError(
+            "Only a named scipy.stats distribution with no settings but its parameters, such as "
+            "stats.gamma(2), can be written to YAML or JSON. Pickle the schema, or use a sample of "
+            "the distribution as the reference."
+        )
+    return {"type": "distribution", "family": family.name, "parameters": parameters}
 
 
-def _pools_add_up(pools: Pools, axis: Categories, counts: list[Any]) -> bool:
-    if not all(counts[: axis.named]):
+def _is_known_by_name(family: Any) -> bool:
+    """Whether looking its name up in scipy.stats gives the same family again."""
+    from scipy import stats
+
+    stock: Any = getattr(stats, getattr(family, "name", None) or "", None)
+    if type(stock) is not type(family) or (family.a, family.b) != (stock.a, stock.b):
         return False
-    if not math.isclose(sum(pools.counts), sum(counts[axis.named : axis.rest])):
-        return False
-    rare_rows = sum(counts[axis.rest : -1])
-    if not rare_rows:
-        return pools.rare_labels == 0
-    return axis.many and 0 < pools.rare_labels <= rare_rows
-
-
-def _read_grid(data: object, kind: str, fractions: bool) -> Grid:
-    grid = Grid(
-        _read_points(data, "edges", kind),
-        read_counts(data, "counts", fractions),
-        _read_points(data, "atoms", kind, finite=False),
-        read_counts(data, "atom_counts", fractions),
-        field(data, "whole", bool),
+    # Nor may a default of its class be overridden, such as levy_stable's parameterization.
+    return all(
+        value == getattr(type(family), name, value)
+        for name, value in vars(family).items()
+        if isinstance(value, str | float) and not name.startswith("_")
     )
-    _require_ascending(grid.edges, "grid's edges")
-    _require_ascending(grid.atoms, "grid's atoms")
-    edges_needed = len(grid.counts) + 1 if grid.counts else 0
-    agree = len(grid.edges) == edges_needed and len(grid.atoms) == len(grid.atom_counts)
-    require(agree and all(grid.atom_counts), "the grid's edges and counts disagree")
-    return grid
 
 
-def _read_points(data: object, name: str, kind: str, *, finite: bool = True) -> list[Number]:
-    read_point = read_time if kind in _TIME_KINDS else decode
-    points: list[Any] = [read_point(item) for item in field(data, name, list)]
-    is_sound = all(_is_point(point, kind, finite) for point in points)
-    require(is_sound, f'"{name}" holds something other than a finite number')
-    return points
+def read_distribution(data: Any) -> Distribution:
+    from scipy import stats
 
-
-def _is_point(point: Any, kind: str, finite: bool) -> bool:
-    if type(point) is int:
-        return abs(point) <= sys.float_info.max
-    if type(point) is float and kind == scalars.NUMBER:  # times are whole nanoseconds
-        return math.isfinite(point) or not finite
-    return False
-
-
-def _require_ascending(points: Sequence[Number], name: str) -> None:
-    require(all(low < high for low, high in pairwise(points)), f"the {name} are not sorted")
+    family = getattr(stats, data["family"], None)
+    if family is None or not is_family(family):
+        raise ValueError("scipy.stats has no such family")
+    return Distribution(family(**data["parameters"]))

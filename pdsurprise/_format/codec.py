@@ -1,19 +1,91 @@
-"""Labels and column names to strict JSON and back, exactly."""
+"""Single values to strict JSON and back, exactly.
+
+Readers take fields as if the file were sound. Whatever that raises, `within` turns into a
+ValueError that names the place. So they `require` only what could otherwise go unnoticed.
+"""
 
 import datetime as dt
 import json
 import math
 import re
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from .._bins.axes import Digest
-from .._values import scalars
+from .._values import errors, scalars
 
-_SAFE_INTEGER = 2**53  # JavaScript and jq round integers beyond this
+Part = TypeVar("Part")
+
+MOST_COUNTED = 2**53
+"""Beyond this, a float can't tell one count from the next, and JavaScript and jq round integers."""
 _INSTANT = re.compile(r"(-?\d+-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?")
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+@contextmanager
+def within(place: str = "", name: Hashable = ...) -> Iterator[None]:
+    """Make any error a ValueError with this place at its head. Places nest, the outermost first.
+
+    A place may have a `name`. The only one whose name is None is a Series.
+    """
+    try:
+        yield
+    except _DAMAGE as error:
+        cause = str(error).rstrip(".")
+        if isinstance(error, KeyError):
+            cause += " is missing"
+        elif not isinstance(error, ValueError):
+            cause = f"a field has the wrong form ({cause})"
+        if name is not ...:
+            place = "the Series" if name is None else f"{place} {scalars.quote(name)}"
+        raise ValueError(f"in {place}, {cause}" if place else cause) from None
+
+
+def read_together(
+    read: Callable[[list[Any]], Iterable[Part]],
+    items: list[Any],
+    place: str,
+    names: Iterable[Hashable],
+) -> list[Part]:
+    """All at once, for speed. If that fails, one by one, so that the error can name the place."""
+    try:
+        return list(read(items))
+    except _DAMAGE:
+        for item, name in zip(items, names, strict=False):
+            with within(place, name):
+                list(read([item]))
+        raise
+
+
+def require(condition: object, cause: str) -> None:
+    if not condition:
+        raise ValueError(cause)
+
+
+def field(data: Any, name: str, kind: type[Part]) -> Part:
+    """For a field that is kept as it is, so that reading it wouldn't show a wrong type."""
+    value = data[name]
+    if type(value) is not kind:
+        raise ValueError(f'"{name}" is not of type {kind.__name__}')
+    return value
+
+
+def read_counts(saved: Iterable[Any], fractions: bool = False) -> list[Any]:
+    counts = list(saved)
+    for count in counts:
+        is_number = type(count) is int or (fractions and type(count) is float)
+        if not (is_number and 0 <= count <= MOST_COUNTED):
+            raise ValueError("a count is negative, too large or not whole")
+    return counts
+
+
+def read_kind(data: Any) -> Any:
+    require(scalars.is_kind(data["kind"]), "its kind is unknown")
+    return data["kind"]
 
 
 def write_time(nanoseconds: int) -> str:
@@ -22,10 +94,10 @@ def write_time(nanoseconds: int) -> str:
     return f"{np.datetime64(seconds, 's')}{f'.{fraction:09d}'.rstrip('0') if fraction else ''}"
 
 
-def read_time(text: object) -> int:
-    match = _INSTANT.fullmatch(text) if isinstance(text, str) else None
+def read_time(text: str) -> int:
+    match = _INSTANT.fullmatch(text)
     if match is None:
-        raise ValueError(f"{_brief(text)} is not a time stamp")
+        raise ValueError(f"{text!r:.60} is not a time stamp")
     seconds = int(np.datetime64(match[1], "s").astype(np.int64))
     return seconds * 10**9 + int((match[2] or "").ljust(9, "0"))
 
@@ -43,7 +115,7 @@ def encode(value: Any) -> Any:
     if value is None or isinstance(value, str | bool):
         return value
     if isinstance(value, int):
-        return value if abs(value) <= _SAFE_INTEGER else {"int": str(value)}
+        return value if abs(value) <= MOST_COUNTED else {"int": str(value)}
     if isinstance(value, float):
         return value if math.isfinite(value) else {"float": str(value)}
     if isinstance(value, pd.Timestamp):
@@ -62,24 +134,18 @@ def encode(value: Any) -> Any:
 
 def decode(data: Any, *, in_own_zone: bool = False) -> Any:
     """A canonical time stamp may be in UTC, so a batch's date is read `in_own_zone`."""
-    if type(data) is str:  # as nearly all names and labels are
-        return data
     match data:
-        case None | str() | bool() | int():
+        case str() | None:
+            return data
+        case int():
             return scalars.canonical(data)
         case float() if math.isfinite(data):
             return data
-        case dict() if len(data) == 1:
-            try:
-                return _decode_tagged(data, in_own_zone)
-            except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-                raise ValueError(f"{_brief(data)} is not a value ({error})") from None
-    raise ValueError(f"{_brief(data)} is not a value")
-
-
-def _decode_tagged(data: dict[Any, Any], in_own_zone: bool) -> Any:
-    match data:
-        case {"sha256": str(digits)} if re.fullmatch("[0-9a-f]{6,64}", digits):
+        case {"timestamp": [text, zone]}:
+            kind = scalars.INSTANT if zone else scalars.TIMESTAMP
+            stamp = scalars.from_number(read_time(text), kind, read_zone(zone))
+            return stamp if in_own_zone else scalars.canonical(stamp)
+        case {"sha256": digits} if re.fullmatch("[0-9a-f]{6,64}", digits):
             return Digest(digits)
         case {"int": str(digits)}:
             return scalars.canonical(int(digits))
@@ -87,40 +153,50 @@ def _decode_tagged(data: dict[Any, Any], in_own_zone: bool) -> Any:
             return float(word)
         case {"tuple": [*parts]}:
             return tuple(map(decode, parts))
-        case {"date": str(text)}:
+        case {"date": text}:
             return dt.date.fromisoformat(text)
-        case {"timestamp": [text, None | str() as zone]}:
-            kind = scalars.INSTANT if zone else scalars.TIMESTAMP
-            stamp = scalars.from_number(read_time(text), kind, read_zone(zone))
-            return stamp if in_own_zone else scalars.canonical(stamp)
         case {"nanoseconds": str(digits)}:
             return scalars.from_number(int(digits), scalars.DURATION)
         case {"period": [int(ordinal), str(freq)]}:
             return pd.Period(ordinal=ordinal, freq=freq)
-        case {"interval": [left, right, "left" | "right" | "both" | "neither" as closed]}:
+        case {"interval": [left, right, closed]}:
             return pd.Interval(decode(left), decode(right), closed)
-        case {"time": str(text)}:
+        case {"time": text}:
             return dt.time.fromisoformat(text)
-        case {"bytes": str(digits)}:
+        case {"bytes": digits}:
             return bytes.fromhex(digits)
-    raise ValueError("unknown tag or content")
+    raise ValueError(f"{data!r:.60} is not a value")
 
 
-def read_zone(zone: object) -> str | None:
-    """A zone's name, checked. pandas would open any file that follows "dateutil/"."""
+def read_value(data: object) -> Any:
+    return scalars.canonical(decode(data))
+
+
+def read_key(data: object) -> Any:
+    """That of a batch."""
+    key = decode(data, in_own_zone=True)
+    return key if isinstance(key, pd.Timestamp) else scalars.canonical(key)
+
+
+def read_labels(saved: list[Any], kind: str) -> list[Any]:
+    if kind == scalars.TEXT and set(map(type, saved)) <= {str}:  # as nearly all labels are
+        return list(saved)
+    labels = [x if isinstance(x, Digest) else scalars.canonical(x) for x in map(decode, saved)]
+    for own_kind in {scalars.kind_of(x) for x in labels if not isinstance(x, Digest)}:
+        agrees = errors.kinds_agree(own_kind, kind, as_labels=True)
+        require(agrees and None not in labels, "a label is null, or not of the column's kind")
+    return labels
+
+
+def read_zone(zone: Any) -> Any:
+    """A zone's name or None, checked. pandas would open any file that follows "dateutil/"."""
     if zone is None:
         return None
-    try:
-        if isinstance(zone, str) and zone and not zone.startswith("dateutil/"):
+    with suppress(OSError, *_DAMAGE):
+        if zone and not zone.startswith("dateutil/"):
             pd.Timestamp(0, tz=zone)
             return zone
-    except (LookupError, OSError, TypeError, ValueError):
-        pass
-    raise ValueError(f"{_brief(zone)} is not a time zone")
-
-
-def _brief(data: object) -> str:
-    return repr(data)[:60]
+    raise ValueError(f"{zone!r:.60} is not a time zone")
 
 
 def dumps(data: Any, indent: str = "") -> str:

@@ -1,19 +1,27 @@
-"""Arrays of whole numbers as short text: the base64 of their variable-length bytes (LEB128)."""
+"""Arrays of whole numbers as short text.
+
+Format 3 packs them as the base64 of their variable-length bytes (LEB128). A relation's table, and
+the slices of format 2, are lines of digits.
+"""
 
 import base64
 import binascii
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from .._constants import MOST_CELLS
 from .._summaries.labels import Cells
 from .._values.kernels import Array
-from .fields import MOST_COUNTED, field_of_each, require
-from .ragged import Ragged
+from .codec import MOST_COUNTED, read_counts, require
 
 _MOST_BYTES = 10  # of a number of 64 bits
 _SEVENS = np.uint64(1) << np.arange(7, 64, 7, dtype=np.uint64)
+_RUN_OF_ZEROS = re.compile(r"\b0( 0){2,}\b")
 
 
 def pack(*arrays: Array) -> str:
@@ -39,79 +47,85 @@ def pack_cells(cells: Cells, width: int) -> str:
     return pack(gaps(cells.segments * width + cells.items), cells.counts)
 
 
-def unpack(records: Sequence[object], name: str) -> Ragged:
-    """A row for this field of each record. Decoding them together is many times as fast."""
-    damaged = f'"{name}" is cut short, or holds no numbers'
-    texts = field_of_each(records, name, str)
-    try:
-        packed = [binascii.a2b_base64(text, strict_mode=True) for text in texts]
-    except ValueError:
-        raise ValueError(damaged) from None
-    require(all(each[-1] < 128 for each in packed if each), damaged)
+def unpack(records: Sequence[Any], name: str) -> list[Array]:
+    """The numbers in this field of each record. Unpacking them together is many times as fast."""
+    packed = [binascii.a2b_base64(record[name], strict_mode=True) for record in records]
+    require(all(each[-1] < 128 for each in packed if each), f'"{name}" is cut short')
     data = np.frombuffer(b"".join(packed), np.uint8)
-    is_highest = data < 128
-    numbers = data[is_highest].astype(np.uint64)
-    lower = (~is_highest).nonzero()[0]
-    byte_bounds = np.cumsum([0, *map(len, packed)])
-    sizes = np.diff(byte_bounds - lower.searchsorted(byte_bounds))
+    ends = (data < 128).nonzero()[0]
+    bounds = ends.searchsorted(np.cumsum([0, *map(len, packed)]))
 
     # Few numbers have more than their highest byte. Each round gives those their next one.
-    owners = lower - np.arange(len(lower))
-    for _ in range(_MOST_BYTES - 1):
-        if not len(lower):
-            break
-        is_next = np.append(owners[1:] != owners[:-1], True)
-        longer = owners[is_next]
-        numbers[longer] = numbers[longer] << np.uint64(7) | data[lower[is_next]] & 127
-        lower, owners = lower[~is_next], owners[~is_next]
-    require(not len(lower), damaged)
-    return Ragged(numbers.view(np.int64), sizes)
+    numbers = data[ends].astype(np.int64)
+    longer = (data[ends - 1] >= 128).nonzero()[0]
+    for back in range(1, _MOST_BYTES + 1):
+        if not len(longer):
+            return [numbers[start:stop] for start, stop in pairwise(bounds.tolist())]
+        places = ends[longer] - back
+        numbers[longer] = numbers[longer] << 7 | data[places] & 127
+        longer = longer[data[places - 1] >= 128]
+    raise ValueError(f'"{name}" holds a number that is too long')
 
 
-def require_counts(counts: Ragged, name: str, least: int = 0) -> Ragged:
-    is_sound = counts.values.min(initial=least) >= least and (counts.sums() <= MOST_COUNTED).all()
-    require(is_sound, f'"{name}" holds a count that is too small or too large')
-    return counts
+def checked(numbers: Array, least: int = 0, most: int = MOST_COUNTED) -> Array:
+    is_in_range = numbers.min(initial=least) >= least and numbers.max(initial=most) <= most
+    require(is_in_range, "a packed number is too small or too large")
+    return numbers
 
 
-def unpack_counts(records: Sequence[object], name: str) -> Ragged:
-    return require_counts(unpack(records, name), name)
+class Ragged:
+    """Many short arrays end to end, so that one call into numpy serves them all."""
 
+    def __init__(self, parts: Sequence[Array]) -> None:
+        self.values = np.concatenate(parts, axis=-1)
+        self.sizes = np.array([part.shape[-1] for part in parts])
+        self.starts = self.sizes.cumsum() - self.sizes
 
-def unpack_hours(record: object) -> Array:
-    hours = unpack_counts([record], "hours").values
-    require(len(hours) == 24, '"hours" has not 24 counts')
-    return hours
+    def running_sums(self, steps: Array) -> Array:
+        """Starting afresh in each part."""
+        upto = np.append(0, steps).cumsum()
+        return np.asarray(upto[1:] - upto[self.starts].repeat(self.sizes))
 
-
-class Tables(NamedTuple):
-    """The cells of several tables, one table after the other."""
-
-    segments: Array
-    items: Array
-    counts: Ragged
-
-    def split(self) -> list[Cells]:
-        segments, items, counts = self
-        return [Cells(segments[x], items[x], counts.values[x]) for x in counts.slices()]
-
-    def by_segment(self, heights: Array) -> Array:
-        """The sum of each segment of each table, which has so many."""
-        starts = heights.cumsum() - heights
-        segments = self.segments + starts[self.counts.rows]
-        return np.bincount(segments, self.counts.values, heights.sum())
+    def split(self, values: Array) -> Iterator[Array]:
+        for start, stop in pairwise([*self.starts.tolist(), None]):
+            yield values[start:stop]
 
 
 def unpack_cells(
-    records: Sequence[object], name: str, heights: Array, widths: Array | int, least: int = 1
-) -> Tables:
-    """What `pack_cells` wrote in each record, whose table has that height and width."""
-    numbers = unpack(records, name)
-    require(not (numbers.sizes % 2).any(), f'"{name}" has not a count for each cell')
-    steps, counts = numbers.cut(numbers.sizes // 2)
-    are_rising = (steps.values >= (steps.places > 0)).all()  # only a table's first step may be 0
-    are_inside = ((steps.sums() < heights * widths) | (steps.sizes == 0)).all()
-    require(are_rising and are_inside, f'"{name}" has cells outside its table')
-    width_of_each = np.broadcast_to(widths, heights.shape).repeat(steps.sizes)
-    segments, items = np.divmod(steps.running_sums(), width_of_each)
-    return Tables(segments, items, require_counts(counts, name, least))
+    records: Sequence[Any], name: str, heights: Array, widths: Array | int, least: int = 1
+) -> tuple[Iterator[Cells], Cells]:
+    """What `pack_cells` wrote in each record, and all of it as one table.
+
+    In that table, each record's segments and items come after those of the one before.
+    """
+    tables = Ragged([numbers.reshape(2, -1) for numbers in unpack(records, name)])
+    steps, counts = checked(tables.values)
+    checked(counts, least)
+    sides = np.array(np.broadcast_arrays(heights, widths))
+    height, width = sides.repeat(tables.sizes, axis=1)
+    cells = tables.running_sums(steps)
+    require((cells < height * width).all(), f'"{name}" has cells outside its table')
+    segments, items = np.divmod(cells, width)
+    above, left = (sides.cumsum(axis=1) - sides).repeat(tables.sizes, axis=1)
+    each = map(Cells, *map(tables.split, (segments, items, counts)))
+    return each, Cells(above + segments, left + items, counts)
+
+
+def write_line(counts: Array) -> str:
+    """Counts of any shape as one line of text, in which 0x12 stands for twelve zeros."""
+    line = " ".join(map(str, counts.ravel().tolist()))
+    return _RUN_OF_ZEROS.sub(lambda run: f"0x{run[0].count('0')}", line)
+
+
+def read_lines(lines: list[str], *shape: int) -> Array:
+    """Counts of this shape, from what `write_line` gave for each place on its first axis."""
+    counts = []
+    repeats = []
+    for word in " ".join(lines).split():
+        count, _, run = word.partition("x")
+        counts.append(int(count))
+        repeats.append(int(run or 1))
+    # Checked before the runs are unpacked, since a damaged one could fill the memory.
+    fits = sum(repeats) == math.prod(shape) <= 2 * MOST_CELLS and sum(counts) <= MOST_COUNTED
+    require(fits, "a line has not one count for each bin")
+    return np.repeat(read_counts(counts), read_counts(repeats)).reshape(shape)

@@ -1,24 +1,30 @@
 """A fitted reference as plain data. docs/profiles.md describes the format."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
+from .._bins.axes import Key
 from .._bins.binning import Spec
-from .._bins.histogram import Keys
+from .._bins.density import Grid, Pools
+from .._bins.histogram import WHOLE, Keys
 from .._bins.listed import Listing
-from .._bins.relations import Relation
+from .._bins.support import Support
 from .._history.history import History
-from .._reference.expected import Expected
+from .._history.moving import DatePart, Trend
+from .._reference.expected import CLOCK, COMMONEST, EACH_CODE, ERA, SHAPES, Expected, ExpectedColumn
 from .._sources.groups import in_order
-from .._sources.plan import Slicing
-from .batch_writer import write_batch
+from .._sources.plan import POOLED, Slicing
+from .axes import write_axis, write_distribution, write_grid
+from .batches import write_batch
 from .codec import encode
-from .columns import write_column, write_movement
-from .fields import write_line
+from .packing import write_line
 
 FORMAT = "pdsurprise.profile"
 VERSION = 3
+# POOLED comes first, since COMMONEST, SHAPES and CLOCK are read by way of its axis.
+_BINNING_ORDER = (POOLED, COMMONEST, EACH_CODE, SHAPES, ERA, CLOCK)
 
 
 def write(expected: Expected, *, grids: bool = True) -> dict[str, Any]:
@@ -34,7 +40,7 @@ def write(expected: Expected, *, grids: bool = True) -> dict[str, Any]:
 def _settings(expected: Expected) -> dict[str, Any]:
     data = {
         "series": expected.series,
-        "by": [encode(name) for name in expected.by],
+        "by": [*map(encode, expected.by)],
         "watch": list(expected.watch),
     }
     if weighing := expected.weighing:
@@ -53,10 +59,10 @@ def _history(history: History) -> dict[str, Any]:
         ],
         "new_columns": history.takes_new_columns,
         "new_bins": history.new_bins,
-        "unlisted": [encode(name) for name in history.unlisted],
+        "unlisted": [*map(encode, history.unlisted)],
     }
     if history.ignored:
-        data["ignored"] = [encode(name) for name in history.ignored]
+        data["ignored"] = [*map(encode, history.ignored)]
     data["slices"] = [write_batch(batch, history.columns) for batch in history.slices]
     return data
 
@@ -65,25 +71,67 @@ def _plain(expected: Expected, grids: bool, *, of_history: bool = False) -> dict
     """A reference without a history, or the bins of a history that was saved in format 2."""
     segments = Keys(in_order(expected.sizes))
     data = _settings(expected)
-    data["segments"] = [[[encode(part) for part in key], expected.sizes[key]] for key in segments]
+    data["segments"] = [[[*map(encode, key)], expected.sizes[key]] for key in segments]
     data["columns"] = []
     for name, column in expected.columns.items():
-        item = {"name": encode(name), "bins": write_spec(column.spec)}
-        item |= write_column(column, segments, grids=grids)
-        if of_history:
-            item["moves"] = write_movement(column.moves)
+        keys = WHOLE if column.shared else segments
+        item = {
+            "name": encode(name),
+            "bins": write_spec(column.spec),
+            "nulls_only": column.nulls_only,
+            "shared": column.shared,
+            "references": [_segment(column, key, grids) for key in keys],
+            "views": [],
+        }
+        for binning in sorted(column.binnings, key=_BINNING_ORDER.index):
+            histogram = column.binnings[binning]
+            counts = histogram.counts if list(histogram.keys) == [()] else histogram.at(segments)
+            rows = [*map(_counts, counts.tolist())]
+            item["views"].append({"view": binning, **write_axis(histogram.axis), "counts": rows})
+        if of_history:  # how format 2 told that a column moves on
+            match column.moves:
+                case None:
+                    item["moves"] = ""
+                case DatePart(parts=parts):
+                    item["moves"] = " ".join(parts)
+                case Trend():
+                    item["moves"] = "rises"
+                case _:
+                    item["moves"] = "labels"
         data["columns"].append(item)
     if expected.relations:
-        data["relations"] = [_relation(relation) for relation in expected.relations]
+        data["relations"] = [
+            {
+                "columns": [*map(encode, relation.names)],
+                "groups": [axis.bin_of.tolist() for axis in relation.axes],
+                "slices": [write_line(relation.table)],
+            }
+            for relation in expected.relations
+        ]
     return data
 
 
-def _relation(relation: Relation) -> dict[str, Any]:
-    return {
-        "columns": [encode(name) for name in relation.names],
-        "groups": [axis.bin_of.tolist() for axis in relation.axes],
-        "slices": [write_line(relation.table)],
-    }
+def _segment(column: ExpectedColumn, key: Key, grids: bool) -> dict[str, Any] | None:
+    found = column.histogram.of_group(key)
+    if found is None:
+        return None
+    axis, counts = found
+    if isinstance(axis, Support):
+        return write_distribution(axis.distribution)
+
+    data = write_axis(axis)
+    density = column.densities.get(key)
+    if isinstance(density, Pools):
+        data |= {"pooled_counts": _counts(density.counts), "rare_labels": density.rare_labels}
+    data |= {"exact": column.exact, "counts": _counts(counts.tolist())}
+    if grids and isinstance(density, Grid):
+        data["grid"] = write_grid(density, axis.kind)
+    return data
+
+
+def _counts(counts: Iterable[float]) -> list[float]:
+    """Those that are whole are written without a decimal point."""
+    return [int(count) if count == int(count) else count for count in counts]
 
 
 def write_over(over: Slicing | None) -> dict[str, Any] | None:
@@ -112,7 +160,7 @@ def _is_known_by_name(frequency: Any) -> bool:
 
 def write_spec(spec: Spec) -> Any:
     if isinstance(spec, Listing):
-        return {"listed": [encode(item) for item in spec.items]}
+        return {"listed": [*map(encode, spec.items)]}
     if isinstance(spec, tuple):
-        return [encode(edge) for edge in spec]
+        return [*map(encode, spec)]
     return spec

@@ -6,24 +6,33 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._bins.binning import Spec
 from .._format import plain, writer
-from .._format.batch_reader import StoredBatch, read_batches
-from .._format.batch_writer import write_batch
-from .._format.codec import decode, encode, read_time, write_time
-from .._format.fields import field, require, within
-from .._format.parts import read_key
+from .._format.batches import read_batches, require_to_fit, write_batch
+from .._format.codec import (
+    decode,
+    encode,
+    field,
+    read_counts,
+    read_key,
+    read_time,
+    require,
+    within,
+    write_time,
+)
 from .._reference.derive import fixed_axis
 from .._reference.expected import GIVEN
 from .._sources.weights import Weighing
 from .._summaries.batch import BatchSummary
-from .._values import scalars
 
 FORMAT = "pdsurprise.batch"
 VERSION = 1
 LEARNING, PASSED, FAILED, ACCEPTED = VERDICTS = ("learning", "passed", "failed", "accepted")
 GROSSLY = " grossly"
 """A gross fault is listed once more, with this after the way that it went."""
+_LINES = ("values", "least", "most")
 
 
 class Series(NamedTuple):
@@ -80,12 +89,12 @@ def dumps(record: Record) -> str:
         "message": verdict.message,
         "written": write_time(verdict.written),
         "awaits_rerun": verdict.awaits_rerun,
-        "by": [encode(name) for name in record.by],
+        "by": [*map(encode, record.by)],
         "counts": record.weighing and [encode(record.weighing.name)],
         "bins": [[encode(name), writer.write_spec(spec)] for name, spec in record.bins.items()],
-        "named": [encode(name) for name in record.named],
+        "named": [*map(encode, record.named)],
         "came_with_key": record.came_with_key,
-        "against": [encode(key) for key in verdict.against],
+        "against": [*map(encode, verdict.against)],
         "series": [_write_series(series) for series in verdict.series],
         "faults": sorted(verdict.faults),
         "batch": write_batch(record.summary, record.bins),
@@ -95,8 +104,7 @@ def dumps(record: Record) -> str:
 
 def _write_series(series: Series) -> dict[str, Any]:
     lines = {
-        name: [x if math.isfinite(x) else None for x in getattr(series, name)]
-        for name in ("values", "least", "most")
+        name: [x if math.isfinite(x) else None for x in getattr(series, name)] for name in _LINES
     }
     return {"title": series.title, "unit": series.unit, **lines}
 
@@ -106,77 +114,61 @@ class NewerFormatError(ValueError):
 
 
 def read_verdicts(files: Sequence[Any]) -> list[Verdict]:
-    return [_read_verdict(data) for data in files]
+    verdicts = []
+    for data in files:
+        require(
+            isinstance(data, dict) and data.get("format") == FORMAT, "it is no batch of a Guard"
+        )
+        with within():
+            version = field(data, "version", int)
+        if version > VERSION:
+            raise NewerFormatError(
+                f"its format version is {version}, and this release reads {VERSION}"
+            )
+        with within():
+            require(data["verdict"] in VERDICTS, "its verdict is unknown")
+            against = [*map(read_key, data["against"])]
+            verdict = Verdict(
+                read_key(data["batch"]["key"]),
+                sum(read_counts(data["batch"]["rows"])),
+                data["verdict"],
+                read_time(data["written"]),
+                field(data, "message", str),
+                against,
+                [_read_series(each, len(against) + 1) for each in data["series"]],
+                field(data, "awaits_rerun", bool),
+                # 0.3 listed no faults.
+                frozenset((str(a), str(b), str(c)) for a, b, c in data.get("faults", ())),
+            )
+        verdicts.append(verdict)
+    return verdicts
 
 
-def _read_verdict(data: Any) -> Verdict:
-    require(isinstance(data, dict) and data.get("format") == FORMAT, "it is no batch of a Guard")
-    if (version := field(data, "version", int)) > VERSION:
-        raise NewerFormatError(f"its format version is {version}, and this release reads {VERSION}")
-    require(field(data, "verdict") in VERDICTS, "its verdict is unknown")
-    batch, against = field(data, "batch"), [*map(read_key, field(data, "against", list))]
-    with within("the batch"):
-        rows = int(sum(field(batch, "rows", list)))
-    with within("a series"):
-        series = [_read_series(each, len(against) + 1) for each in field(data, "series", list)]
-    with within("a fault"):  # 0.3 listed none
-        faults = frozenset((str(a), str(b), str(c)) for a, b, c in data.get("faults", ()))
-    return Verdict(
-        read_key(field(batch, "key")),
-        rows,
-        data["verdict"],
-        read_time(field(data, "written")),
-        field(data, "message", str),
-        against,
-        series,
-        field(data, "awaits_rerun", bool),
-        faults,
-    )
-
-
-def _read_series(data: object, length: int) -> Series:
-    lines = [
-        [math.nan if x is None else float(x) for x in field(data, name, list)]
-        for name in ("values", "least", "most")
-    ]
-    require(all(len(line) == length for line in lines), "there is not a value for each batch")
-    return Series(field(data, "title", str), field(data, "unit", str), *lines)
+def _read_series(data: Any, length: int) -> Series:
+    """A null is NaN."""
+    lines = np.array([data[name] for name in _LINES], dtype=float).reshape(-1, length)
+    return Series(field(data, "title", str), field(data, "unit", str), *lines.tolist())
 
 
 def read_records(files: Sequence[Any]) -> list[Record]:
     verdicts = read_verdicts(files)
-    keys = [plain.read_by(data) for data in files]
-    batches = [StoredBatch(data["batch"], len(by)) for data, by in zip(files, keys, strict=True)]
     with within("the batch"):
-        summaries = read_batches(batches)
-    return list(map(_read_record, files, keys, verdicts, summaries))
-
-
-def _read_record(
-    data: Any, by: tuple[Hashable, ...], verdict: Verdict, summary: BatchSummary
-) -> Record:
-    with within("its settings"):
-        bins = {decode(name): plain.read_spec(spec) for name, spec in field(data, "bins", list)}
-        weighing = None
-        if field(data, "counts") is not None:
-            (name,) = field(data, "counts", list)
-            weighing = Weighing(decode(name), counts=True)
-        named = [*map(decode, field(data, "named", list))]
-    with within("the batch"):
-        for name, binnings in summary.binned.items():
-            axis = fixed_axis(bins.get(name))
-            shapes = {binning: counts.shape for binning, counts in binnings.items()}
-            fits = axis is not None and shapes == {GIVEN: (len(summary.rows), len(axis))}
-            require(fits, f"the counts of {scalars.quote(name)} don't fit its bins")
-    columns = {name: summary.columns.get(name) for name in bins}  # with those of nulls
-    came_with_key = field(data, "came_with_key", bool)
-    has_warned = verdict.verdict in (LEARNING, PASSED) and bool(verdict.message)
-    return Record(
-        verdict,
-        replace(summary, columns=columns, has_warned=has_warned),
-        by,
-        weighing,
-        bins,
-        named,
-        came_with_key,
-    )
+        summaries = list(read_batches([data["batch"] for data in files]))
+    records = []
+    for data, verdict, summary in zip(files, verdicts, summaries, strict=True):
+        with within("its settings"):
+            by = plain.read_by(data)
+            bins = {decode(name): plain.read_spec(spec) for name, spec in data["bins"]}
+            axes = {name: {GIVEN: fixed_axis(bins[name]) or ()} for name in summary.binned}
+            require_to_fit(summary, by, axes)
+            weighing = None
+            if data["counts"] is not None:
+                (name,) = data["counts"]
+                weighing = Weighing(decode(name), counts=True)
+            named = [*map(decode, data["named"])]
+            came_with_key = field(data, "came_with_key", bool)
+        columns = {name: summary.columns.get(name) for name in bins}  # with those of nulls
+        has_warned = verdict.verdict in (LEARNING, PASSED) and bool(verdict.message)
+        summary = replace(summary, columns=columns, has_warned=has_warned)
+        records.append(Record(verdict, summary, by, weighing, bins, named, came_with_key))
+    return records

@@ -142,7 +142,7 @@ def test_buckets_that_repeat_or_go_back_are_refused(gap):
     rows = pd.DataFrame({"x": np.arange(1, 1001) / 7, "day": 1})
     data = rows.surprise.profile(over="day").to_dict()
     (column,) = data["history"]["slices"][0]["columns"]
-    numbers = unpack([column], "buckets").values
+    (numbers,) = unpack([column], "buckets")
     numbers[3] = gap  # after the shift, the number of buckets and the first bucket
     column["buckets"] = pack(numbers)
     with pytest.raises(ValueError, match=r"in column 'x'.*out of order"):

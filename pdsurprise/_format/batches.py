@@ -1,0 +1,372 @@
+"""One batch's summary as plain data, and back. It needs no other batch to be read.
+
+A history holds hundreds of short columns, so they are read together: each step handles all of
+their arrays end to end. Reading them one by one takes twice as long.
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._bins.digests import DIGESTS, ShortDigest, short_digests
+from .._constants import MOST_SEGMENTS, POOL_BINS
+from .._reference.expected import COMMONEST, GIVEN
+from .._summaries.batch import BatchSummary, Times
+from .._summaries.columns import ColumnSummary
+from .._summaries.hashes import Fingerprint, Repeats
+from .._summaries.labels import SHAPE_CODES, Cells, LabelSummary
+from .._summaries.numbers import NumberSummary
+from .._summaries.pairs import STRONGEST, Pairs
+from .._summaries.sketch import INFINITY, Sketch, sums_between, to_keys, tops_of_numbered
+from .._values import scalars
+from .._values.kernels import Array
+from .codec import (
+    MOST_COUNTED,
+    decode,
+    encode,
+    field,
+    read_counts,
+    read_key,
+    read_kind,
+    read_labels,
+    read_together,
+    read_value,
+    read_zone,
+    require,
+    within,
+)
+from .packing import Ragged, checked, gaps, pack, pack_cells, unpack, unpack_cells
+
+_FLAGS = {
+    "old": "is_old",
+    "accepted": "is_accepted",
+    "excused": "is_excused",
+    "warned": "has_warned",
+}
+"""The keys that are there only if true, and the fields of a summary that they hold."""
+_NO_PAIRS = {"columns": [], "rows": 0, "strengths": "", "nulls": ""}
+_SEGMENTS_AT_ONCE = 2048  # of all the columns, which bounds the memory that reading takes
+_WIDEST_SHIFT = 62
+
+
+def write_batch(batch: BatchSummary, names: Iterable[Hashable]) -> dict[str, Any]:
+    """Its columns stand in the order of `names`. Those of nulls are left out."""
+    data: dict[str, Any] = {"key": encode(batch.key), "date": encode(batch.date)}
+    if list(batch.segments) != [()]:
+        data["segments"] = [[*map(encode, key)] for key in batch.segments]
+    data["rows"] = batch.rows.tolist()
+    data |= {name: True for name, flag in _FLAGS.items() if getattr(batch, flag)}
+    if times := batch.times:
+        ends = {"first": encode(times.first), "last": encode(times.last)}
+        data["times"] = {**ends, "hours": pack(times.hours)}
+    if batch.undated:
+        data["undated"] = batch.undated
+    if batch.repeats:
+        data["repeats"] = list(batch.repeats)
+    if fingerprint := batch.fingerprint:
+        data["fingerprint"] = _write_fingerprint(fingerprint)
+    if (pairs := batch.pairs).names:
+        data["pairs"] = {
+            "columns": [*map(encode, pairs.names)],
+            "rows": pairs.rows,
+            "strengths": pack_cells(pairs.strengths, len(pairs.names)),
+            "nulls": pack_cells(pairs.nulls, len(pairs.names)),
+        }
+    data["columns"] = [
+        _write_column(batch, name) for name in names if batch.values(name) or name in batch.binned
+    ]
+    return data
+
+
+def _write_fingerprint(fingerprint: Fingerprint) -> dict[str, Any]:
+    return {"shift": fingerprint.shift, "hashes": pack(gaps(fingerprint.hashes))}
+
+
+def _write_column(batch: BatchSummary, name: Hashable) -> dict[str, Any]:
+    data = {"name": encode(name)}
+    if column := batch.columns.get(name):
+        values = column.values
+        data |= {"kind": values.kind, "checksum": column.checksum, "repeats": list(column.repeats)}
+        data["hidden"] = values.commonest_hidden
+        data |= (
+            _write_numbers(values) if isinstance(values, NumberSummary) else _write_labels(values)
+        )
+    if binnings := batch.binned.get(name):
+        data["binned"] = {
+            binning: pack(np.array([counts.shape[1]]), counts.ravel())
+            for binning, counts in sorted(binnings.items())
+        }
+    return data
+
+
+def _write_numbers(numbers: NumberSummary) -> dict[str, Any]:
+    data: dict[str, Any] = {
+        "sums": [None if math.isnan(x) else encode(x) for x in numbers.sums.tolist()],
+        "round": [numbers.fractions, numbers.tens],
+        "at_greatest": numbers.at_greatest,
+    }
+    if numbers.hours is not None:
+        data |= {"zone": numbers.zone, "hours": pack(numbers.hours)}
+    sketch, segments = numbers.sketch, len(numbers.sums)
+    if len(exact := sketch.take(sketch.shifts == 0)):
+        values, places = np.unique(exact.highs, return_inverse=True)
+        data["values"] = [*map(encode, values.tolist())]
+        data["counts"] = pack_cells(Cells(exact.segments, places, exact.counts), len(values))
+    if len(buckets := sketch.take(sketch.shifts > 0)):
+        shifts = np.zeros(segments, np.int64)
+        shifts[buckets.segments] = buckets.shifts
+        sizes = np.bincount(buckets.segments, minlength=segments)
+        numbered = (buckets.tops - 1) >> buckets.shifts
+        data["buckets"] = pack(shifts, sizes, gaps(numbered), buckets.counts)
+    return data
+
+
+def _write_labels(labels: LabelSummary) -> dict[str, Any]:
+    is_hidden = np.array([type(label) is ShortDigest for label in labels.labels], dtype=bool)
+    data = {
+        "labels": [encode(label) for label in labels.labels if type(label) is not ShortDigest],
+        "digests": pack(gaps(labels.digests[is_hidden])),
+        "counts": pack_cells(labels.listed, len(labels.labels)),
+        "shapes": pack_cells(labels.shapes, SHAPE_CODES),
+        "formats": [list(item) for item in labels.formats().items()],
+    }
+    optional = {
+        "pooled": pack_cells(labels.pooled, POOL_BINS),
+        "order": list(labels.order),
+        "measurements": labels.is_measurement,
+        "fingerprint": labels.stored_fingerprint and _write_fingerprint(labels.stored_fingerprint),
+    }
+    return data | {name: value for name, value in optional.items() if value}
+
+
+def read_batches(batches: Sequence[Any]) -> Iterator[BatchSummary]:
+    """The caller must then `require_to_fit` each, since only it knows their keys and fixed bins."""
+    records = []
+    for data in batches:
+        rows = np.array(read_counts(data["rows"]), np.int64)
+        records += [item | {"rows": rows} for item in data["columns"] if "kind" in item]
+    summaries = []
+    size = max(_SEGMENTS_AT_ONCE // max((len(x["rows"]) for x in records), default=1), 1)
+    for start in range(0, len(records), size):
+        block = records[start : start + size]
+        names = (decode(item["name"]) for item in block)
+        summaries += read_together(_read_columns, block, "column", names)
+    in_order = iter(summaries)
+
+    parts = zip(batches, _read_fingerprints(batches), _read_pairs(batches), strict=False)
+    for data, fingerprint, pairs in parts:
+        columns = {}
+        binned = {}
+        for item in data["columns"]:
+            name = decode(item["name"])
+            columns[name] = next(in_order) if "kind" in item else None
+            if "binned" in item or "kind" not in item:
+                with within("column", name):
+                    counts = {x: checked(*unpack([item["binned"]], x)) for x in item["binned"]}
+                    binned[name] = {x: row[1:].reshape(-1, row[0]) for x, row in counts.items()}
+        require(len(columns) == len(data["columns"]), "a column appears twice")
+        date = None if data["date"] is None else _read_stamp(data["date"])
+        is_its_date = data["key"] == data["date"]  # as it mostly is, and dates are slow to read
+        yield BatchSummary(
+            [tuple(map(read_value, key)) for key in data.get("segments", [()])],
+            np.array(data["rows"], np.int64),
+            columns,
+            key=date if is_its_date else read_key(data["key"]),
+            date=date,
+            times=_read_times(data["times"]) if "times" in data else None,
+            undated=field(data, "undated", int) if "undated" in data else 0,
+            repeats=Repeats(*read_counts(data["repeats"])) if "repeats" in data else None,
+            fingerprint=fingerprint,
+            pairs=pairs,
+            binned=binned,
+            **{flag: field(data, name, bool) for name, flag in _FLAGS.items() if name in data},
+        )
+
+
+def require_to_fit(
+    batch: BatchSummary, by: Sequence[Hashable], axes: Mapping[Hashable, Mapping[str, Sized]]
+) -> None:
+    """`axes` are the fixed bins of each column that has some, by binning."""
+    keys = {key for key in batch.segments if len(key) == len(by)}
+    fits = len(keys) == len(batch.segments) == len(batch.rows) <= MOST_SEGMENTS and batch.rows.all()
+    fits &= 0 <= batch.undated <= batch.rows.sum(dtype=float) <= MOST_COUNTED
+    require(fits, "its rows and segments disagree")
+    for name, binnings in batch.binned.items():
+        with within("column", name):
+            require(binnings.keys() | {GIVEN} in ({GIVEN}, {GIVEN, *axes[name]}), "it lacks a view")
+            for binning, counts in binnings.items():
+                rows = batch.rows.sum(keepdims=True) if binning == COMMONEST else batch.rows
+                fits = counts.shape[1] == len(axes[name][binning])
+                fits &= np.array_equal(counts.sum(axis=1), rows)
+                require(fits, f"the counts of {binning!r} don't fit its bins or its rows")
+
+
+def _read_stamp(data: object) -> pd.Timestamp:
+    stamp = read_key(data)
+    if not isinstance(stamp, pd.Timestamp):
+        raise ValueError("a date is not a time stamp")
+    return stamp
+
+
+def _read_times(data: Any) -> Times:
+    first, last = _read_stamp(data["first"]), _read_stamp(data["last"])
+    require(first <= last, "its last time is before its first")
+    return Times(first, last, checked(*unpack([data], "hours")).reshape(24))
+
+
+def _read_fingerprints(owners: Sequence[Any]) -> Iterator[Fingerprint | None]:
+    """Of batches or of columns, some of which may have none."""
+    records = [owner.get("fingerprint", {"hashes": ""}) for owner in owners]
+    steps = Ragged(unpack(records, "hashes"))
+    each = steps.split(steps.running_sums(checked(steps.values)))
+    for data, hashes in zip(records, each, strict=True):
+        if "shift" in data or len(hashes):
+            require(len(hashes) and 0 <= field(data, "shift", int) < 64, "a fingerprint is amiss")
+            yield Fingerprint(data["shift"], hashes)
+        else:
+            yield None
+
+
+def _read_pairs(batches: Sequence[Any]) -> Iterator[Pairs]:
+    records = [data.get("pairs", _NO_PAIRS) for data in batches]
+    names = [[*map(decode, data["columns"])] for data in records]
+    rows = read_counts(data["rows"] for data in records)
+    for each, count in zip(names, rows, strict=True):
+        require(len(set(each)) == len(each) and (count or not each), "its pairs are amiss")
+    sizes = np.array([*map(len, names)])
+    strengths, every = unpack_cells(records, "strengths", sizes, sizes, least=0)
+    checked(every.counts, most=STRONGEST)
+    nulls, _ = unpack_cells(records, "nulls", sizes, sizes)
+    yield from map(Pairs, names, rows, strengths, nulls)
+
+
+def _read_columns(records: Sequence[Any]) -> Iterator[ColumnSummary]:
+    """Each record is a column's, with the "rows" of its batch."""
+    numbers = _read_numbers([data for data in records if "sums" in data])
+    labels = _read_labels([data for data in records if "sums" not in data])
+    for data in records:
+        values = next(numbers) if "sums" in data else next(labels)
+        checksum, hidden, *repeats = read_counts(
+            [data["checksum"], data["hidden"], *data["repeats"]]
+        )
+        values.commonest_hidden = hidden
+        yield ColumnSummary(values, checksum, Repeats(*repeats))
+
+
+def _require_within(rows: Ragged, present: Array) -> None:
+    """Both have a number for each segment of each column."""
+    fits = np.add.reduceat(present, rows.starts).all() and (present <= rows.values).all()
+    require(fits, "it holds no values, or more than its rows")
+
+
+def _read_numbers(records: Sequence[Any]) -> Iterator[NumberSummary]:
+    rows = Ragged([data["rows"] for data in records])
+    listings = [
+        data if "values" in data else {"values": [], "counts": ""} | data for data in records
+    ]
+    _, cells = unpack_cells(
+        listings, "counts", rows.sizes, np.array([len(x["values"]) for x in listings])
+    )
+    keys = to_keys(_read_floats(x for data in listings for x in data["values"]))[cells.items]
+    require((abs(keys) <= INFINITY).all(), "a value is null")
+    exact = Sketch.of(cells.segments, keys, np.zeros(len(keys), np.int8), cells.counts)
+
+    # One sketch holds them all, with each column's segments after those of the one before.
+    whole = _read_buckets(records, rows).with_exact(exact)
+    bounds = whole.bounds(len(rows.values))
+    _require_within(rows, sums_between(whole.counts, bounds))
+    own_segments = np.arange(len(rows.values)) - rows.starts.repeat(rows.sizes)
+    whole.segments = own_segments[whole.segments]
+
+    spans = pairwise([*bounds[rows.starts].tolist(), None])
+    for data, span in zip(records, spans, strict=True):
+        kind, sketch, sums = read_kind(data), whole.take(slice(*span)), _read_floats(data["sums"])
+        require(len(sums) == len(data["rows"]), "it has not a sum for each segment")
+        fractions, tens, at_greatest = read_counts([*data["round"], data["at_greatest"]])
+        summary = NumberSummary(kind, sketch, sums, fractions, tens, at_greatest, is_detailed=False)
+        if kind != scalars.NUMBER:
+            are_times = scalars.has_order(kind) and kind != scalars.BOOLEAN
+            require(are_times and (abs(sketch.tops) < INFINITY).all(), "it holds no finite times")
+        if kind in (scalars.TIMESTAMP, scalars.INSTANT):
+            summary.zone = read_zone(data["zone"])
+            summary.hours = checked(*unpack([data], "hours")).reshape(24)
+            require(summary.hours.sum() == sketch.counts.sum(), "its hours and its rows disagree")
+        yield summary
+
+
+def _read_floats(saved: Iterable[Any]) -> Array:
+    """Infinities and very long integers have a tag, and null is NaN."""
+    return np.array([x if type(x) is int else decode(x) for x in saved], dtype=float)
+
+
+def _read_buckets(records: Sequence[Any], rows: Ragged) -> Sketch:
+    """Each segment's shift, then its number of buckets, and then the buckets' gaps and counts."""
+    headers = []
+    bodies = []
+    texts = [data if "buckets" in data else {"buckets": ""} for data in records]
+    for data, numbers in zip(records, unpack(texts, "buckets"), strict=True):
+        height = len(data["rows"])
+        if "buckets" not in data:
+            numbers = np.zeros(2 * height, np.int64)
+        headers.append(numbers[: 2 * height].reshape(2, height))
+        bodies.append(numbers[2 * height :].reshape(2, -1))
+    shifts, sizes = checked(np.concatenate(headers, axis=1))
+    buckets = Ragged(bodies)
+    agree = np.add.reduceat(sizes, rows.starts, dtype=float) == buckets.sizes
+    require(agree.all(), '"buckets" has not a count for each bucket')
+
+    steps, counts = buckets.values
+    checked(shifts[sizes > 0], 1, _WIDEST_SHIFT)
+    segments, shifts = np.arange(len(sizes)).repeat(sizes), shifts.repeat(sizes)
+    numbered = buckets.running_sums(steps)
+    is_finite = (-INFINITY >> shifts <= numbered) & (numbered <= (INFINITY - 2) >> shifts)
+    is_in_order = (steps[1:] > 0) | (segments[1:] > segments[:-1])
+    require(is_finite.all() and is_in_order.all(), "its buckets are infinite, or out of order")
+    tops = tops_of_numbered(numbered, shifts)
+    return Sketch(segments, tops, shifts.astype(np.int8), checked(counts, 1))
+
+
+def _read_labels(records: Sequence[Any]) -> Iterator[LabelSummary]:
+    rows = Ragged([data["rows"] for data in records])
+    hidden = unpack(records, "digests")
+    widths = np.array(
+        [len(data["labels"]) + len(x) for data, x in zip(records, hidden, strict=True)]
+    )
+    listed, all_listed = unpack_cells(records, "counts", rows.sizes, widths)
+    pooled, all_pooled = unpack_cells(
+        [{"pooled": ""} | x for x in records], "pooled", rows.sizes, POOL_BINS
+    )
+    shapes, all_shapes = unpack_cells(records, "shapes", rows.sizes, SHAPE_CODES)
+    present, *parts = (
+        np.bincount(cells.segments, cells.counts, len(rows.values))
+        for cells in (all_shapes, all_listed, all_pooled)
+    )
+    require(np.array_equal(present, sum(parts)), "its labels and their shapes disagree")
+    _require_within(rows, present)
+
+    each = zip(records, hidden, _read_fingerprints(records), listed, pooled, shapes, strict=True)
+    for data, steps, fingerprint, *cells in each:
+        kind = read_kind(data)
+        clear = read_labels(data["labels"], kind)
+        numbers = list(accumulate(steps.tolist()))
+        labels = dict(zip(short_digests(clear).tolist(), clear, strict=True))
+        labels |= zip(numbers, map(ShortDigest.numbered, numbers), strict=True)
+        digests = sorted(labels)
+        are_sound = min(digests, default=0) >= 0 and max(digests, default=0) < DIGESTS
+        require(are_sound and len(labels) == len(clear) + len(numbers), "a label repeats")
+        formats = {str(name): count for name, count in data["formats"]}
+        read_counts(formats.values())
+        yield LabelSummary(
+            kind,
+            [labels[digest] for digest in digests],
+            np.array(digests, np.int64),
+            *cells,
+            stored_formats=formats,
+            order=read_counts(data["order"]) if "order" in data else (),
+            is_measurement="measurements" in data and field(data, "measurements", bool),
+            stored_fingerprint=fingerprint,
+        )
