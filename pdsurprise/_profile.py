@@ -140,7 +140,7 @@ class Profile:
         """
         try:
             return cls(reader.read(data))
-        except (ValueError, OverflowError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise ValueError(f"Can't read this profile: {error}.") from None
 
     @explains()
@@ -179,7 +179,7 @@ class Profile:
             cause = f"it is truncated, or not JSON ({error})"
         except RecursionError:
             cause = "it is nested too deeply"
-        except (ValueError, OverflowError) as error:
+        except ValueError as error:
             cause = str(error)
         name = files.without_password(files.name_of(path))
         raise ValueError(f"Can't read the profile {name}: {cause}.")

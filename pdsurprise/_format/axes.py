@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._bins.auxiliary import Clock, Commonest, Era, Shapes
-from .._bins.axes import Axis, Categories, Digest, Edges, Presence
+from .._bins.axes import Axis, Categories, Edges, Presence
 from .._bins.binning import Spec
 from .._bins.density import Density, Grid, Pools
 from .._bins.distribution import Distribution, is_family
@@ -20,6 +20,7 @@ from .._sources.plan import POOLED
 from .._values import scalars
 from .._values.scalars import Number
 from .codec import (
+    STAMPS,
     decode,
     encode,
     field,
@@ -31,8 +32,6 @@ from .codec import (
     require,
     write_time,
 )
-
-_TIME_KINDS = (scalars.TIMESTAMP, scalars.INSTANT)
 
 
 def write_axis(axis: Axis | BySegment) -> dict[str, Any]:
@@ -81,7 +80,7 @@ def write_grid(grid: Grid, kind: str | None) -> dict[str, Any]:
 
 
 def _write_points(points: Iterable[Number], kind: str | None) -> list[Any]:
-    if kind in _TIME_KINDS:
+    if kind in STAMPS:
         return [write_time(int(point)) for point in points]
     return [encode(point) for point in points]
 
@@ -90,9 +89,8 @@ def read_axis(data: Any, spec: Spec) -> Axis:
     match data["type"]:
         case "labels":
             kind, many = read_kind(data), field(data, "many", bool)
-            labels = read_labels(data["labels"], kind)
+            labels = read_labels(data, kind)
             require(len(set(labels)) == len(labels), "a label repeats")
-            require(not (many and Digest in map(type, labels)), "a pooled column holds a digest")
             return Categories(kind, labels, many=many, most_named=read_counts([data["own"]])[0])
         case "numbers":
             return _read_edges(data)
@@ -111,9 +109,9 @@ def _read_edges(data: Any) -> Edges:
     )
     far = None
     if data["far"] is not None:
-        (low,), (high,) = (_read_points([end], kind) for end in data["far"])
-        require(low <= high, "the far edges are not sorted")
-        far = low, high
+        low, high = data["far"]
+        ends = _read_points([low] if low == high else [low, high], kind)
+        far = ends[0], ends[-1]
     are_edges = {*sentinels} <= {*atoms} <= {*edges} and {*loose} <= {*edges, *(far or ())}
     require(are_edges, '"own" or "loose" holds a value that is not an edge')
 
@@ -132,7 +130,7 @@ def _read_edges(data: Any) -> Edges:
 
 
 def _read_points(saved: list[Any], kind: str, *, finite: bool = True) -> list[Any]:
-    points: list[Any] = [read_time(x) if kind in _TIME_KINDS else decode(x) for x in saved]
+    points: list[Any] = [read_time(x) if kind in STAMPS else decode(x) for x in saved]
     types = {int, float} if kind == scalars.NUMBER else {int}  # times are whole nanoseconds
     are_numbers = all(type(x) in types and (math.isfinite(x) or not finite) for x in points)
     require(are_numbers, "an edge is not a finite number")

@@ -4,13 +4,11 @@ A history holds hundreds of short columns, so they are read together: each step 
 their arrays end to end. Reading them one by one takes twice as long.
 """
 
-import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._bins.digests import DIGESTS, ShortDigest, short_digests
 from .._constants import MOST_SEGMENTS, POOL_BINS
@@ -26,6 +24,7 @@ from .._values import scalars
 from .._values.kernels import Array
 from .codec import (
     MOST_COUNTED,
+    STAMPS,
     decode,
     encode,
     field,
@@ -33,6 +32,8 @@ from .codec import (
     read_key,
     read_kind,
     read_labels,
+    read_names,
+    read_stamp,
     read_together,
     read_value,
     read_zone,
@@ -48,6 +49,8 @@ _FLAGS = {
     "warned": "has_warned",
 }
 """The keys that are there only if true, and the fields of a summary that they hold."""
+_EMPTY = {"values": [], "counts": "", "pooled": ""}
+"""A column leaves these out if it has none."""
 _NO_PAIRS = {"columns": [], "rows": 0, "strengths": "", "nulls": ""}
 _SEGMENTS_AT_ONCE = 2048  # of all the columns, which bounds the memory that reading takes
 _WIDEST_SHIFT = 62
@@ -105,7 +108,7 @@ def _write_column(batch: BatchSummary, name: Hashable) -> dict[str, Any]:
 
 def _write_numbers(numbers: NumberSummary) -> dict[str, Any]:
     data: dict[str, Any] = {
-        "sums": [None if math.isnan(x) else encode(x) for x in numbers.sums.tolist()],
+        "sums": [*map(encode, numbers.sums.tolist())],
         "round": [numbers.fractions, numbers.tens],
         "at_greatest": numbers.at_greatest,
     }
@@ -148,7 +151,8 @@ def read_batches(batches: Sequence[Any]) -> Iterator[BatchSummary]:
     records = []
     for data in batches:
         rows = np.array(read_counts(data["rows"]), np.int64)
-        records += [item | {"rows": rows} for item in data["columns"] if "kind" in item]
+        # A column without a "kind" is known only by its counts on fixed bins.
+        records += [{**_EMPTY, **item, "rows": rows} for item in data["columns"] if "kind" in item]
     summaries = []
     size = max(_SEGMENTS_AT_ONCE // max((len(x["rows"]) for x in records), default=1), 1)
     for start in range(0, len(records), size):
@@ -157,6 +161,7 @@ def read_batches(batches: Sequence[Any]) -> Iterator[BatchSummary]:
         summaries += read_together(_read_columns, block, "column", names)
     in_order = iter(summaries)
 
+    # Not strict, so that nothing is read if there are no batches.
     parts = zip(batches, _read_fingerprints(batches), _read_pairs(batches), strict=False)
     for data, fingerprint, pairs in parts:
         columns = {}
@@ -166,10 +171,11 @@ def read_batches(batches: Sequence[Any]) -> Iterator[BatchSummary]:
             columns[name] = next(in_order) if "kind" in item else None
             if "binned" in item or "kind" not in item:
                 with within("column", name):
-                    counts = {x: checked(*unpack([item["binned"]], x)) for x in item["binned"]}
+                    # Each is its number of bins, and then the counts by segment and bin.
+                    counts = {x: checked(unpack([item["binned"]], x)[0]) for x in item["binned"]}
                     binned[name] = {x: row[1:].reshape(-1, row[0]) for x, row in counts.items()}
         require(len(columns) == len(data["columns"]), "a column appears twice")
-        date = None if data["date"] is None else _read_stamp(data["date"])
+        date = None if data["date"] is None else read_stamp(data["date"])
         is_its_date = data["key"] == data["date"]  # as it mostly is, and dates are slow to read
         yield BatchSummary(
             [tuple(map(read_value, key)) for key in data.get("segments", [()])],
@@ -192,12 +198,14 @@ def require_to_fit(
 ) -> None:
     """`axes` are the fixed bins of each column that has some, by binning."""
     keys = {key for key in batch.segments if len(key) == len(by)}
-    fits = len(keys) == len(batch.segments) == len(batch.rows) <= MOST_SEGMENTS and batch.rows.all()
-    fits &= 0 <= batch.undated <= batch.rows.sum(dtype=float) <= MOST_COUNTED
-    require(fits, "its rows and segments disagree")
+    agree = len(keys) == len(batch.segments) == len(batch.rows) <= MOST_SEGMENTS
+    total = sum(batch.rows.tolist())
+    are_in_range = batch.rows.all() and 0 <= batch.undated <= total <= MOST_COUNTED
+    require(agree and are_in_range, "its rows and segments disagree")
     for name, binnings in batch.binned.items():
         with within("column", name):
-            require(binnings.keys() | {GIVEN} in ({GIVEN}, {GIVEN, *axes[name]}), "it lacks a view")
+            old = binnings.keys() - {GIVEN}  # all the binnings of format 2, or none
+            require(not old or old == axes[name].keys() - {GIVEN}, "it lacks some of its views")
             for binning, counts in binnings.items():
                 rows = batch.rows.sum(keepdims=True) if binning == COMMONEST else batch.rows
                 fits = counts.shape[1] == len(axes[name][binning])
@@ -205,35 +213,25 @@ def require_to_fit(
                 require(fits, f"the counts of {binning!r} don't fit its bins or its rows")
 
 
-def _read_stamp(data: object) -> pd.Timestamp:
-    stamp = read_key(data)
-    if not isinstance(stamp, pd.Timestamp):
-        raise ValueError("a date is not a time stamp")
-    return stamp
-
-
 def _read_times(data: Any) -> Times:
-    first, last = _read_stamp(data["first"]), _read_stamp(data["last"])
+    first, last = read_stamp(data["first"]), read_stamp(data["last"])
     require(first <= last, "its last time is before its first")
-    return Times(first, last, checked(*unpack([data], "hours")).reshape(24))
+    return Times(first, last, checked(unpack([data], "hours")[0]).reshape(24))
 
 
 def _read_fingerprints(owners: Sequence[Any]) -> Iterator[Fingerprint | None]:
     """Of batches or of columns, some of which may have none."""
-    records = [owner.get("fingerprint", {"hashes": ""}) for owner in owners]
-    steps = Ragged(unpack(records, "hashes"))
-    each = steps.split(steps.running_sums(checked(steps.values)))
-    for data, hashes in zip(records, each, strict=True):
-        if "shift" in data or len(hashes):
-            require(len(hashes) and 0 <= field(data, "shift", int) < 64, "a fingerprint is amiss")
-            yield Fingerprint(data["shift"], hashes)
-        else:
-            yield None
+    records = [owner.get("fingerprint", {"shift": 0, "hashes": ""}) for owner in owners]
+    each = unpack(records, "hashes")
+    checked(np.concatenate(each))
+    for data, steps in zip(records, each, strict=True):
+        require(0 <= field(data, "shift", int) < 64, "a fingerprint's shift is amiss")
+        yield Fingerprint(data["shift"], steps.cumsum()) if len(steps) else None
 
 
 def _read_pairs(batches: Sequence[Any]) -> Iterator[Pairs]:
     records = [data.get("pairs", _NO_PAIRS) for data in batches]
-    names = [[*map(decode, data["columns"])] for data in records]
+    names = [read_names(data, "columns") for data in records]
     rows = read_counts(data["rows"] for data in records)
     for each, count in zip(names, rows, strict=True):
         require(len(set(each)) == len(each) and (count or not each), "its pairs are amiss")
@@ -250,10 +248,8 @@ def _read_columns(records: Sequence[Any]) -> Iterator[ColumnSummary]:
     labels = _read_labels([data for data in records if "sums" not in data])
     for data in records:
         values = next(numbers) if "sums" in data else next(labels)
-        checksum, hidden, *repeats = read_counts(
-            [data["checksum"], data["hidden"], *data["repeats"]]
-        )
-        values.commonest_hidden = hidden
+        counts = [data["checksum"], data["hidden"], *data["repeats"]]
+        checksum, values.commonest_hidden, *repeats = read_counts(counts)
         yield ColumnSummary(values, checksum, Repeats(*repeats))
 
 
@@ -265,14 +261,12 @@ def _require_within(rows: Ragged, present: Array) -> None:
 
 def _read_numbers(records: Sequence[Any]) -> Iterator[NumberSummary]:
     rows = Ragged([data["rows"] for data in records])
-    listings = [
-        data if "values" in data else {"values": [], "counts": ""} | data for data in records
-    ]
-    _, cells = unpack_cells(
-        listings, "counts", rows.sizes, np.array([len(x["values"]) for x in listings])
-    )
-    keys = to_keys(_read_floats(x for data in listings for x in data["values"]))[cells.items]
-    require((abs(keys) <= INFINITY).all(), "a value is null")
+    widths = np.array([len(data["values"]) for data in records])
+    _, cells = unpack_cells(records, "counts", rows.sizes, widths)
+    values = _read_floats(x for data in records for x in data["values"])
+    are_counted = np.bincount(cells.items, minlength=len(values)).all()
+    require(are_counted and not np.isnan(values).any(), "a value is null, or has no count")
+    keys = to_keys(values)[cells.items]
     exact = Sketch.of(cells.segments, keys, np.zeros(len(keys), np.int8), cells.counts)
 
     # One sketch holds them all, with each column's segments after those of the one before.
@@ -282,36 +276,36 @@ def _read_numbers(records: Sequence[Any]) -> Iterator[NumberSummary]:
     own_segments = np.arange(len(rows.values)) - rows.starts.repeat(rows.sizes)
     whole.segments = own_segments[whole.segments]
 
+    hours = iter(unpack([data for data in records if data["kind"] in STAMPS], "hours"))
     spans = pairwise([*bounds[rows.starts].tolist(), None])
     for data, span in zip(records, spans, strict=True):
-        kind, sketch, sums = read_kind(data), whole.take(slice(*span)), _read_floats(data["sums"])
-        require(len(sums) == len(data["rows"]), "it has not a sum for each segment")
+        kind, sketch, sums = data["kind"], whole.take(slice(*span)), _read_floats(data["sums"])
+        require(sums.shape == data["rows"].shape, "it has not a sum for each segment")
         fractions, tens, at_greatest = read_counts([*data["round"], data["at_greatest"]])
         summary = NumberSummary(kind, sketch, sums, fractions, tens, at_greatest, is_detailed=False)
         if kind != scalars.NUMBER:
-            are_times = scalars.has_order(kind) and kind != scalars.BOOLEAN
+            are_times = scalars.has_order(read_kind(data)) and kind != scalars.BOOLEAN
             require(are_times and (abs(sketch.tops) < INFINITY).all(), "it holds no finite times")
-        if kind in (scalars.TIMESTAMP, scalars.INSTANT):
+        if kind in STAMPS:
             summary.zone = read_zone(data["zone"])
-            summary.hours = checked(*unpack([data], "hours")).reshape(24)
+            summary.hours = checked(next(hours)).reshape(24)
             require(summary.hours.sum() == sketch.counts.sum(), "its hours and its rows disagree")
         yield summary
 
 
 def _read_floats(saved: Iterable[Any]) -> Array:
     """Infinities and very long integers have a tag, and null is NaN."""
-    return np.array([x if type(x) is int else decode(x) for x in saved], dtype=float)
+    return np.array([decode(x) if type(x) is dict else x for x in saved], dtype=float)
 
 
 def _read_buckets(records: Sequence[Any], rows: Ragged) -> Sketch:
     """Each segment's shift, then its number of buckets, and then the buckets' gaps and counts."""
     headers = []
     bodies = []
-    texts = [data if "buckets" in data else {"buckets": ""} for data in records]
-    for data, numbers in zip(records, unpack(texts, "buckets"), strict=True):
+    saved = iter(unpack([data for data in records if "buckets" in data], "buckets"))
+    for data in records:
         height = len(data["rows"])
-        if "buckets" not in data:
-            numbers = np.zeros(2 * height, np.int64)
+        numbers = next(saved) if "buckets" in data else np.zeros(2 * height, np.int64)
         headers.append(numbers[: 2 * height].reshape(2, height))
         bodies.append(numbers[2 * height :].reshape(2, -1))
     shifts, sizes = checked(np.concatenate(headers, axis=1))
@@ -333,13 +327,9 @@ def _read_buckets(records: Sequence[Any], rows: Ragged) -> Sketch:
 def _read_labels(records: Sequence[Any]) -> Iterator[LabelSummary]:
     rows = Ragged([data["rows"] for data in records])
     hidden = unpack(records, "digests")
-    widths = np.array(
-        [len(data["labels"]) + len(x) for data, x in zip(records, hidden, strict=True)]
-    )
+    widths = np.add([len(data["labels"]) for data in records], [*map(len, hidden)])
     listed, all_listed = unpack_cells(records, "counts", rows.sizes, widths)
-    pooled, all_pooled = unpack_cells(
-        [{"pooled": ""} | x for x in records], "pooled", rows.sizes, POOL_BINS
-    )
+    pooled, all_pooled = unpack_cells(records, "pooled", rows.sizes, POOL_BINS)
     shapes, all_shapes = unpack_cells(records, "shapes", rows.sizes, SHAPE_CODES)
     present, *parts = (
         np.bincount(cells.segments, cells.counts, len(rows.values))
@@ -348,15 +338,15 @@ def _read_labels(records: Sequence[Any]) -> Iterator[LabelSummary]:
     require(np.array_equal(present, sum(parts)), "its labels and their shapes disagree")
     _require_within(rows, present)
 
-    each = zip(records, hidden, _read_fingerprints(records), listed, pooled, shapes, strict=True)
-    for data, steps, fingerprint, *cells in each:
+    for data, steps, fingerprint in zip(records, hidden, _read_fingerprints(records), strict=True):
         kind = read_kind(data)
-        clear = read_labels(data["labels"], kind)
+        clear = read_labels(data, kind)
+        # The labels in clear and those that are only a digest stand in the order of their digests.
         numbers = list(accumulate(steps.tolist()))
         labels = dict(zip(short_digests(clear).tolist(), clear, strict=True))
         labels |= zip(numbers, map(ShortDigest.numbered, numbers), strict=True)
         digests = sorted(labels)
-        are_sound = min(digests, default=0) >= 0 and max(digests, default=0) < DIGESTS
+        are_sound = not digests or (digests[0] >= 0 and digests[-1] < DIGESTS)
         require(are_sound and len(labels) == len(clear) + len(numbers), "a label repeats")
         formats = {str(name): count for name, count in data["formats"]}
         read_counts(formats.values())
@@ -364,7 +354,9 @@ def _read_labels(records: Sequence[Any]) -> Iterator[LabelSummary]:
             kind,
             [labels[digest] for digest in digests],
             np.array(digests, np.int64),
-            *cells,
+            next(listed),
+            next(pooled),
+            next(shapes),
             stored_formats=formats,
             order=read_counts(data["order"]) if "order" in data else (),
             is_measurement="measurements" in data and field(data, "measurements", bool),

@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,8 +23,12 @@ Part = TypeVar("Part")
 
 MOST_COUNTED = 2**53
 """Beyond this, a float can't tell one count from the next, and JavaScript and jq round integers."""
+STAMPS = (scalars.TIMESTAMP, scalars.INSTANT)
+"""The kinds that are written as ISO 8601, and have a time of day."""
 _INSTANT = re.compile(r"(-?\d+-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?")
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+_dumps_line = partial(json.dumps, ensure_ascii=False, allow_nan=False)
+dumps_tightly = partial(_dumps_line, separators=(",", ":"))
 
 
 @contextmanager
@@ -104,36 +109,37 @@ def read_time(text: str) -> int:
 
 def encode(value: Any) -> Any:
     """What JSON can hold stays as it is. Anything else becomes `{tag: content}`."""
-    if isinstance(value, Digest):
-        return {"sha256": value.hex}
-    if isinstance(value, dt.date) and not isinstance(value, dt.datetime):
-        return {"date": value.isoformat()}
-    if isinstance(value, tuple):
-        return {"tuple": [encode(part) for part in value]}
-    if not isinstance(value, pd.Timestamp):  # which keeps its zone in the hour that comes twice
-        value = scalars.canonical(value)
-    if value is None or isinstance(value, str | bool):
-        return value
-    if isinstance(value, int):
-        return value if abs(value) <= MOST_COUNTED else {"int": str(value)}
-    if isinstance(value, float):
-        return value if math.isfinite(value) else {"float": str(value)}
-    if isinstance(value, pd.Timestamp):
-        zone = scalars.zone_name(value.tz)
-        return {"timestamp": [write_time(int(scalars.to_number(value))), zone]}
-    if isinstance(value, pd.Timedelta):
-        return {"nanoseconds": str(scalars.to_number(value))}
-    if isinstance(value, pd.Period):
-        return {"period": [value.ordinal, value.freqstr]}
-    if isinstance(value, pd.Interval):
-        return {"interval": [encode(value.left), encode(value.right), value.closed]}
-    if isinstance(value, dt.time):
-        return {"time": value.isoformat()}
+    match value:
+        case Digest():
+            return {"sha256": value.hex}
+        case dt.date() if not isinstance(value, dt.datetime):
+            return {"date": value.isoformat()}
+        case tuple():
+            return {"tuple": [*map(encode, value)]}
+    # A time stamp keeps its zone in the hour that comes twice.
+    value = value if isinstance(value, pd.Timestamp) else scalars.canonical(value)
+    match value:
+        case int() if abs(value) > MOST_COUNTED:
+            return {"int": str(value)}
+        case float() if math.isinf(value):
+            return {"float": str(value)}
+        case str() | int() | float() | None:
+            return value
+        case pd.Timestamp():
+            zone = scalars.zone_name(value.tz)
+            return {"timestamp": [write_time(int(scalars.to_number(value))), zone]}
+        case pd.Timedelta():
+            return {"nanoseconds": str(scalars.to_number(value))}
+        case pd.Period():
+            return {"period": [value.ordinal, value.freqstr]}
+        case pd.Interval():
+            return {"interval": [encode(value.left), encode(value.right), value.closed]}
+        case dt.time():
+            return {"time": value.isoformat()}
     return {"bytes": value.hex()}
 
 
-def decode(data: Any, *, in_own_zone: bool = False) -> Any:
-    """A canonical time stamp may be in UTC, so a batch's date is read `in_own_zone`."""
+def decode(data: Any) -> Any:
     match data:
         case str() | None:
             return data
@@ -141,10 +147,8 @@ def decode(data: Any, *, in_own_zone: bool = False) -> Any:
             return scalars.canonical(data)
         case float() if math.isfinite(data):
             return data
-        case {"timestamp": [text, zone]}:
-            kind = scalars.INSTANT if zone else scalars.TIMESTAMP
-            stamp = scalars.from_number(read_time(text), kind, read_zone(zone))
-            return stamp if in_own_zone else scalars.canonical(stamp)
+        case {"timestamp": _}:
+            return scalars.canonical(read_stamp(data))
         case {"sha256": digits} if re.fullmatch("[0-9a-f]{6,64}", digits):
             return Digest(digits)
         case {"int": str(digits)}:
@@ -172,13 +176,25 @@ def read_value(data: object) -> Any:
     return scalars.canonical(decode(data))
 
 
+def read_stamp(data: Any) -> Any:
+    """In its own zone, where a canonical time stamp may be in UTC."""
+    text, zone = data["timestamp"]
+    if zone is None:
+        return scalars.from_number(read_time(text), scalars.TIMESTAMP)
+    return scalars.from_number(read_time(text), scalars.INSTANT, read_zone(zone))
+
+
 def read_key(data: object) -> Any:
     """That of a batch."""
-    key = decode(data, in_own_zone=True)
-    return key if isinstance(key, pd.Timestamp) else scalars.canonical(key)
+    return read_stamp(data) if isinstance(data, dict) and "timestamp" in data else read_value(data)
 
 
-def read_labels(saved: list[Any], kind: str) -> list[Any]:
+def read_names(data: Any, name: str) -> list[Hashable]:
+    return [*map(decode, field(data, name, list))]
+
+
+def read_labels(data: Any, kind: str) -> list[Any]:
+    saved = field(data, "labels", list)
     if kind == scalars.TEXT and set(map(type, saved)) <= {str}:  # as nearly all labels are
         return list(saved)
     labels = [x if isinstance(x, Digest) else scalars.canonical(x) for x in map(decode, saved)]
@@ -202,13 +218,13 @@ def read_zone(zone: Any) -> Any:
 def dumps(data: Any, indent: str = "") -> str:
     """JSON with a line for each field and each record, so that a diff shows what moved."""
     inner = indent + " "
-    if isinstance(data, dict) and ("checksum" in data or "binned" in data):  # a slice's column
-        return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     if isinstance(data, dict) and len(data) > 1:
+        if "checksum" in data or "binned" in data:  # a slice's column
+            return dumps_tightly(data)
         lines = [f"{inner}{json.dumps(key)}: {dumps(value, inner)}" for key, value in data.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(data, list) and any(
         isinstance(x, list) or (isinstance(x, dict) and len(x) > 1) for x in data
     ):
         return "[\n" + ",\n".join(inner + dumps(item, inner) for item in data) + f"\n{indent}]"
-    return json.dumps(data, ensure_ascii=False, allow_nan=False)
+    return _dumps_line(data)

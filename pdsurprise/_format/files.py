@@ -18,6 +18,9 @@ Location = str | os.PathLike[str]
 File = Location | IO[str] | IO[bytes]
 StorageOptions = Mapping[str, Any] | None
 
+# Only JSON strings can hold a lone surrogate, and there its backslash form is valid.
+_SURROGATES = "backslashreplace"
+
 
 def is_url(location: Location) -> bool:
     return "://" in os.fspath(location)
@@ -64,27 +67,23 @@ def write(file: File, text: str, storage_options: StorageOptions) -> None:
         write_whole(*locate(file, storage_options), text)
         return
     opened: Any = file
+    content = text.encode(errors=_SURROGATES)
     is_binary = isinstance(file, io.RawIOBase | io.BufferedIOBase)
-    if is_binary or "b" in str(getattr(file, "mode", "")):
-        opened.write(_encoded(text))
-    else:
-        opened.write(_encoded(text).decode())
+    opened.write(
+        content if is_binary or "b" in str(getattr(file, "mode", "")) else content.decode()
+    )
 
 
 def write_whole(system: Any, path: str, text: str) -> None:
     """If this fails, an earlier file stays whole. An object store sees to that by itself."""
+    content = text.encode(errors=_SURROGATES)
     if not isinstance(system, LocalFileSystem):
-        system.pipe_file(path, _encoded(text))
+        system.pipe_file(path, content)
         return
     try:
-        _replace(Path(path), _encoded(text))
+        _replace(Path(path), content)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), path) from None
-
-
-def _encoded(text: str) -> bytes:
-    # Only JSON strings can hold a lone surrogate, and there its backslash form is valid.
-    return text.encode(errors="backslashreplace")
 
 
 def _replace(path: Path, content: bytes) -> None:
@@ -98,17 +97,13 @@ def _replace(path: Path, content: bytes) -> None:
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:
-            _copy_permissions(target, draft)
+            with suppress(FileNotFoundError, PermissionError):  # only root may give a file away
+                shutil.copymode(target, draft)
+                if hasattr(os, "chown"):
+                    os.chown(draft, target.stat().st_uid, target.stat().st_gid)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _copy_permissions(source: Path, target: Path) -> None:
-    with suppress(FileNotFoundError, PermissionError):  # only root may give a file away
-        shutil.copymode(source, target)
-        if hasattr(os, "chown"):
-            os.chown(target, source.stat().st_uid, source.stat().st_gid)

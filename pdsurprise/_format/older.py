@@ -18,7 +18,7 @@ from .._summaries.hashes import Repeats
 from .._summaries.labels import Cells
 from .._summaries.pairs import Pairs
 from .._values.kernels import Array
-from .codec import decode, field, read_value, read_zone, require, within
+from .codec import field, read_names, read_value, read_zone, require, within
 from .packing import read_lines
 from .plain import read_over
 
@@ -44,8 +44,8 @@ def read_history(data: Any, old: Expected) -> History:
     keys = [*map(read_value, saved["keys"])]
     if over is None or len(set(keys)) < len(keys):
         raise ValueError("its keys are amiss")
-    named = {*map(decode, saved["named"])}
-    hashed = [*map(decode, saved["hashed"])]
+    named = set(read_names(saved, "named"))
+    hashed = read_names(saved, "hashed")
     return History(
         over,
         old.by,

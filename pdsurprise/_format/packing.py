@@ -9,7 +9,7 @@ import binascii
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -19,20 +19,16 @@ from .._summaries.labels import Cells
 from .._values.kernels import Array
 from .codec import MOST_COUNTED, read_counts, require
 
-_MOST_BYTES = 10  # of a number of 64 bits
-_SEVENS = np.uint64(1) << np.arange(7, 64, 7, dtype=np.uint64)
+_SEVENS = np.arange(0, 64, 7, dtype=np.uint64)  # the first bit of each byte of a number
 _RUN_OF_ZEROS = re.compile(r"\b0( 0){2,}\b")
 
 
 def pack(*arrays: Array) -> str:
     """Seven bits to a byte, lowest first. The eighth says that more follow. -1 is 2**64 - 1."""
     numbers = np.concatenate(arrays, dtype=np.int64).view(np.uint64)
-    sizes = 1 + _SEVENS.searchsorted(numbers, "right")
-    ends = sizes.cumsum()
-    places = np.arange(sizes.sum()) - (ends - sizes).repeat(sizes)
-    data = (numbers.repeat(sizes) >> (7 * places).astype(np.uint64)).astype(np.uint8) | 128
-    data[ends - 1] &= 127
-    return base64.b64encode(data.tobytes()).decode()
+    rests = numbers[:, np.newaxis] >> _SEVENS
+    data = rests.astype(np.uint8) | (rests >= 128) * np.uint8(128)
+    return base64.b64encode(data[(rests > 0) | (_SEVENS == 0)].tobytes()).decode()
 
 
 def gaps(numbers: Array) -> Array:
@@ -58,7 +54,7 @@ def unpack(records: Sequence[Any], name: str) -> list[Array]:
     # Few numbers have more than their highest byte. Each round gives those their next one.
     numbers = data[ends].astype(np.int64)
     longer = (data[ends - 1] >= 128).nonzero()[0]
-    for back in range(1, _MOST_BYTES + 1):
+    for back in range(1, len(_SEVENS) + 1):
         if not len(longer):
             return [numbers[start:stop] for start, stop in pairwise(bounds.tolist())]
         places = ends[longer] - back
@@ -83,12 +79,9 @@ class Ragged:
 
     def running_sums(self, steps: Array) -> Array:
         """Starting afresh in each part."""
-        upto = np.append(0, steps).cumsum()
+        upto = np.zeros(len(steps) + 1, np.int64)
+        steps.cumsum(out=upto[1:])
         return np.asarray(upto[1:] - upto[self.starts].repeat(self.sizes))
-
-    def split(self, values: Array) -> Iterator[Array]:
-        for start, stop in pairwise([*self.starts.tolist(), None]):
-            yield values[start:stop]
 
 
 def unpack_cells(
@@ -101,13 +94,14 @@ def unpack_cells(
     tables = Ragged([numbers.reshape(2, -1) for numbers in unpack(records, name)])
     steps, counts = checked(tables.values)
     checked(counts, least)
-    sides = np.array(np.broadcast_arrays(heights, widths))
-    height, width = sides.repeat(tables.sizes, axis=1)
+    heights, widths = np.broadcast_arrays(heights, widths)
     cells = tables.running_sums(steps)
-    require((cells < height * width).all(), f'"{name}" has cells outside its table')
-    segments, items = np.divmod(cells, width)
-    above, left = (sides.cumsum(axis=1) - sides).repeat(tables.sizes, axis=1)
-    each = map(Cells, *map(tables.split, (segments, items, counts)))
+    is_inside = cells < (heights * widths).repeat(tables.sizes)
+    require(is_inside.all(), f'"{name}" has cells outside its table')
+    segments, items = np.divmod(cells, widths.repeat(tables.sizes))
+    above, left = ((x.cumsum() - x).repeat(tables.sizes) for x in (heights, widths))
+    spans = starmap(slice, pairwise([*tables.starts.tolist(), None]))
+    each = (Cells(segments[span], items[span], counts[span]) for span in spans)
     return each, Cells(above + segments, left + items, counts)
 
 

@@ -24,7 +24,7 @@ from .._sources.plan import POOLED, Slicing
 from .._sources.weights import Weighing
 from .._values import scalars
 from .axes import read_auxiliary_axis, read_axis, read_density, read_distribution
-from .codec import MOST_COUNTED, decode, field, read_counts, read_value, require, within
+from .codec import MOST_COUNTED, decode, field, read_counts, read_names, read_value, require, within
 from .packing import read_lines
 
 
@@ -49,7 +49,7 @@ def read_settings(data: Any, *, of_history: bool) -> Expected:
 
 
 def read_by(data: Any) -> tuple[Hashable, ...]:
-    by = tuple(map(decode, field(data, "by", list)))
+    by = tuple(read_names(data, "by"))
     require(len(set(by)) == len(by), "a key of the segments appears twice")
     return by
 
@@ -58,15 +58,16 @@ def read_over(data: Any) -> Slicing | None:
     if data is None:
         return None
     settings = {name: decode(value) for name, value in data.items()}
-    if "freq" in settings:
-        return _options.read_over(pd.Grouper(**settings))
-    return Slicing(settings["key"])
+    key = settings.pop("key")
+    return _options.read_over(pd.Grouper(key=key, **settings)) if settings else Slicing(key)
 
 
 def read_spec(data: Any) -> Spec:
     """A column's "bins", checked as the user's argument was."""
+    if data is None:  # as it is for most of the hundreds in a Guard's files
+        return None
     if isinstance(data, dict):
-        items = map(decode, data["listed"])
+        items = read_names(data, "listed")
         return _options.read_listing([set(x) if isinstance(x, tuple) else x for x in items])
     return _options.read_spec([*map(decode, data)] if isinstance(data, list) else data)
 
@@ -104,10 +105,6 @@ def read(data: Any, *, for_check: bool, of_history: bool = False) -> Expected:
     # A history may have lost all the columns that it had in format 2.
     has_columns = len(columns) == 1 if settings.series else columns or of_history
     require(has_columns, "it has the wrong number of columns")
-    # A check's columns may come from different references, and effective rows needn't agree.
-    if not for_check and not weighted:
-        totals = {column.histogram.counts.sum() for column in columns.values()}
-        require(len(totals) <= 1, "its columns' counts add up to different numbers of rows")
 
     with within("the relations"):
         relations = _read_relations(data.get("relations", ()), columns)
@@ -200,7 +197,7 @@ def _read_relations(items: list[Any], columns: Mapping[Hashable, ExpectedColumn]
     relations = []
     groups: dict[Hashable, list[int]] = {}
     for data in items:
-        first, second = map(decode, data["columns"])
+        first, second = read_names(data, "columns")
         axes = []
         for name, saved in zip((first, second), data["groups"], strict=True):
             # The coarse bin of each of the column's bins. The nulls have the last to themselves,

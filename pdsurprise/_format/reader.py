@@ -11,7 +11,7 @@ from .._reference.expected import Expected
 from .._reference.learn import fixed_axes
 from . import older, plain
 from .batches import read_batches, require_to_fit
-from .codec import decode, field, read_together, require, within
+from .codec import decode, field, read_names, read_together, require, within
 from .writer import FORMAT, VERSION
 
 
@@ -29,6 +29,7 @@ def read(data: Any, *, for_check: bool = False) -> Expected:
             f"its format version is {version}, newer than {VERSION}, the latest that this release "
             "reads. Upgrade pdsurprise"
         )
+    require(version > 0, "there is no such format version")
     if version == 1:
         data = older.from_version_1(data)
     if "history" not in data:
@@ -68,8 +69,8 @@ def _read_history(data: Any, settings: Expected) -> History:
         takes_new_columns=field(data, "new_columns", bool),
         new_bins=new_bins,
         named=[decode(item["name"]) for item in items if field(item, "named", bool)],
-        unlisted=[*map(decode, data["unlisted"])],
-        ignored=[*map(decode, data.get("ignored", ()))],
+        unlisted=read_names(data, "unlisted"),
+        ignored=read_names(data, "ignored") if "ignored" in data else (),
     )
 
 

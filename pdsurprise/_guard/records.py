@@ -1,6 +1,5 @@
 """What a Guard's file holds. docs/profiles.md describes the format."""
 
-import json
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +12,12 @@ from .._format import plain, writer
 from .._format.batches import read_batches, require_to_fit, write_batch
 from .._format.codec import (
     decode,
+    dumps_tightly,
     encode,
     field,
     read_counts,
     read_key,
+    read_names,
     read_time,
     require,
     within,
@@ -99,7 +100,7 @@ def dumps(record: Record) -> str:
         "faults": sorted(verdict.faults),
         "batch": write_batch(record.summary, record.bins),
     }
-    return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
+    return dumps_tightly(data) + "\n"
 
 
 def _write_series(series: Series) -> dict[str, Any]:
@@ -114,34 +115,30 @@ class NewerFormatError(ValueError):
 
 
 def read_verdicts(files: Sequence[Any]) -> list[Verdict]:
-    verdicts = []
-    for data in files:
-        require(
-            isinstance(data, dict) and data.get("format") == FORMAT, "it is no batch of a Guard"
+    return [*map(_read_verdict, files)]
+
+
+def _read_verdict(data: Any) -> Verdict:
+    require(isinstance(data, dict) and data.get("format") == FORMAT, "it is no batch of a Guard")
+    version = data.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise NewerFormatError(f"its format version is {version}, and this release reads {VERSION}")
+    with within():
+        is_known = version == VERSION and data["verdict"] in VERDICTS
+        require(is_known, "its version or verdict is unknown")
+        against = [*map(read_key, data["against"])]
+        return Verdict(
+            read_key(data["batch"]["key"]),
+            sum(read_counts(data["batch"]["rows"])),
+            data["verdict"],
+            read_time(data["written"]),
+            field(data, "message", str),
+            against,
+            [_read_series(each, len(against) + 1) for each in data["series"]],
+            field(data, "awaits_rerun", bool),
+            # 0.3 listed no faults.
+            frozenset((str(a), str(b), str(c)) for a, b, c in data.get("faults", ())),
         )
-        with within():
-            version = field(data, "version", int)
-        if version > VERSION:
-            raise NewerFormatError(
-                f"its format version is {version}, and this release reads {VERSION}"
-            )
-        with within():
-            require(data["verdict"] in VERDICTS, "its verdict is unknown")
-            against = [*map(read_key, data["against"])]
-            verdict = Verdict(
-                read_key(data["batch"]["key"]),
-                sum(read_counts(data["batch"]["rows"])),
-                data["verdict"],
-                read_time(data["written"]),
-                field(data, "message", str),
-                against,
-                [_read_series(each, len(against) + 1) for each in data["series"]],
-                field(data, "awaits_rerun", bool),
-                # 0.3 listed no faults.
-                frozenset((str(a), str(b), str(c)) for a, b, c in data.get("faults", ())),
-            )
-        verdicts.append(verdict)
-    return verdicts
 
 
 def _read_series(data: Any, length: int) -> Series:
@@ -159,14 +156,15 @@ def read_records(files: Sequence[Any]) -> list[Record]:
         with within("its settings"):
             by = plain.read_by(data)
             bins = {decode(name): plain.read_spec(spec) for name, spec in data["bins"]}
-            axes = {name: {GIVEN: fixed_axis(bins[name]) or ()} for name in summary.binned}
-            require_to_fit(summary, by, axes)
             weighing = None
             if data["counts"] is not None:
                 (name,) = data["counts"]
                 weighing = Weighing(decode(name), counts=True)
-            named = [*map(decode, data["named"])]
+            named = read_names(data, "named")
             came_with_key = field(data, "came_with_key", bool)
+        with within("the batch"):
+            axes = {name: {GIVEN: fixed_axis(bins[name]) or ()} for name in summary.binned}
+            require_to_fit(summary, by, axes)
         columns = {name: summary.columns.get(name) for name in bins}  # with those of nulls
         has_warned = verdict.verdict in (LEARNING, PASSED) and bool(verdict.message)
         summary = replace(summary, columns=columns, has_warned=has_warned)

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from .._format.codec import decode, encode
+from .._format.codec import decode, encode, within
 from .._history.keys import as_batch_key
 from .._report import messages
 from .._report.report import Report, give_warnings
@@ -77,8 +77,8 @@ class DriftCheck:
     @classmethod
     def from_dict(cls, data: Any) -> "DriftCheck":
         try:
-            kind = Guarded if "guard" in data else StoredReference
-            return cls(kind.from_dict(data), decode(data.get("key")))
-        except (*BAD_INPUT, AttributeError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
-            raise ValueError(f"Can't read the schema's psi check: {cause}.") from None
+            with within():
+                kind = Guarded if "guard" in data else StoredReference
+                return cls(kind.from_dict(data), decode(data.get("key")))
+        except ValueError as error:
+            raise ValueError(f"Can't read the schema's psi check: {error}.") from None
