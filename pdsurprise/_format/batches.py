@@ -5,7 +5,6 @@ their arrays end to end. Reading them one by one takes twice as long.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,7 @@ from .codec import (
     require,
     within,
 )
-from .packing import Ragged, checked, gaps, pack, pack_cells, unpack, unpack_cells
+from .packing import Ragged, checked, gaps, pack, pack_cells, slices_from, unpack, unpack_cells
 
 _FLAGS = {
     "old": "is_old",
@@ -277,9 +276,9 @@ def _read_numbers(records: Sequence[Any]) -> Iterator[NumberSummary]:
     whole.segments = own_segments[whole.segments]
 
     hours = iter(unpack([data for data in records if data["kind"] in STAMPS], "hours"))
-    spans = pairwise([*bounds[rows.starts].tolist(), None])
+    spans = slices_from(bounds[rows.starts])
     for data, span in zip(records, spans, strict=True):
-        kind, sketch, sums = data["kind"], whole.take(slice(*span)), _read_floats(data["sums"])
+        kind, sketch, sums = data["kind"], whole.take(span), _read_floats(data["sums"])
         require(sums.shape == data["rows"].shape, "it has not a sum for each segment")
         fractions, tens, at_greatest = read_counts([*data["round"], data["at_greatest"]])
         summary = NumberSummary(kind, sketch, sums, fractions, tens, at_greatest, is_detailed=False)
@@ -326,8 +325,7 @@ def _read_buckets(records: Sequence[Any], rows: Ragged) -> Sketch:
 
 def _read_labels(records: Sequence[Any]) -> Iterator[LabelSummary]:
     rows = Ragged([data["rows"] for data in records])
-    hidden = unpack(records, "digests")
-    widths = np.add([len(data["labels"]) for data in records], [*map(len, hidden)])
+    labels, digests, widths = _read_listings(records)
     listed, all_listed = unpack_cells(records, "counts", rows.sizes, widths)
     pooled, all_pooled = unpack_cells(records, "pooled", rows.sizes, POOL_BINS)
     shapes, all_shapes = unpack_cells(records, "shapes", rows.sizes, SHAPE_CODES)
@@ -338,22 +336,14 @@ def _read_labels(records: Sequence[Any]) -> Iterator[LabelSummary]:
     require(np.array_equal(present, sum(parts)), "its labels and their shapes disagree")
     _require_within(rows, present)
 
-    for data, steps, fingerprint in zip(records, hidden, _read_fingerprints(records), strict=True):
-        kind = read_kind(data)
-        clear = read_labels(data, kind)
-        # The labels in clear and those that are only a digest stand in the order of their digests.
-        numbers = list(accumulate(steps.tolist()))
-        labels = dict(zip(short_digests(clear).tolist(), clear, strict=True))
-        labels |= zip(numbers, map(ShortDigest.numbered, numbers), strict=True)
-        digests = sorted(labels)
-        are_sound = not digests or (digests[0] >= 0 and digests[-1] < DIGESTS)
-        require(are_sound and len(labels) == len(clear) + len(numbers), "a label repeats")
+    spans = slices_from(widths.cumsum() - widths)
+    for data, span, fingerprint in zip(records, spans, _read_fingerprints(records), strict=True):
         formats = {str(name): count for name, count in data["formats"]}
         read_counts(formats.values())
         yield LabelSummary(
-            kind,
-            [labels[digest] for digest in digests],
-            np.array(digests, np.int64),
+            data["kind"],
+            labels[span],
+            digests[span],
             next(listed),
             next(pooled),
             next(shapes),
@@ -362,3 +352,19 @@ def _read_labels(records: Sequence[Any]) -> Iterator[LabelSummary]:
             is_measurement="measurements" in data and field(data, "measurements", bool),
             stored_fingerprint=fingerprint,
         )
+
+
+def _read_listings(records: Sequence[Any]) -> tuple[list[Any], Array, Array]:
+    """Each column's labels in the order of their digests, those digests, and how many each has."""
+    clear = [read_labels(data, read_kind(data)) for data in records]
+    labels = [label for each in clear for label in each]
+    hidden = Ragged(unpack(records, "digests"))
+    numbers = checked(hidden.running_sums(hidden.values), most=DIGESTS - 1)
+    digests = np.append(short_digests(labels), numbers)
+    labels += map(ShortDigest.numbered, numbers.tolist())
+
+    sizes = np.array([[*map(len, clear)], hidden.sizes])
+    owners = np.tile(np.arange(len(records)), 2).repeat(sizes.ravel())
+    _, order = np.unique(owners * DIGESTS + digests, return_index=True)
+    require(len(order) == len(labels), "a label repeats")
+    return [labels[at] for at in order.tolist()], digests[order], sizes.sum(axis=0)

@@ -81,9 +81,9 @@ def field(data: Any, name: str, kind: type[Part]) -> Part:
 
 def read_counts(saved: Iterable[Any], fractions: bool = False) -> list[Any]:
     counts = list(saved)
+    types = (int, float) if fractions else (int,)
     for count in counts:
-        is_number = type(count) is int or (fractions and type(count) is float)
-        if not (is_number and 0 <= count <= MOST_COUNTED):
+        if type(count) not in types or not 0 <= count <= MOST_COUNTED:
             raise ValueError("a count is negative, too large or not whole")
     return counts
 

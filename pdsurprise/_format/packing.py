@@ -69,6 +69,11 @@ def checked(numbers: Array, least: int = 0, most: int = MOST_COUNTED) -> Array:
     return numbers
 
 
+def slices_from(starts: Array) -> Iterator[slice]:
+    """Each goes up to the next, and the last to the end."""
+    return starmap(slice, pairwise([*starts.tolist(), None]))
+
+
 class Ragged:
     """Many short arrays end to end, so that one call into numpy serves them all."""
 
@@ -100,8 +105,7 @@ def unpack_cells(
     require(is_inside.all(), f'"{name}" has cells outside its table')
     segments, items = np.divmod(cells, widths.repeat(tables.sizes))
     above, left = ((x.cumsum() - x).repeat(tables.sizes) for x in (heights, widths))
-    spans = starmap(slice, pairwise([*tables.starts.tolist(), None]))
-    each = (Cells(segments[span], items[span], counts[span]) for span in spans)
+    each = (Cells(segments[x], items[x], counts[x]) for x in slices_from(tables.starts))
     return each, Cells(above + segments, left + items, counts)
 
 

@@ -105,6 +105,9 @@ def read(data: Any, *, for_check: bool, of_history: bool = False) -> Expected:
     # A history may have lost all the columns that it had in format 2.
     has_columns = len(columns) == 1 if settings.series else columns or of_history
     require(has_columns, "it has the wrong number of columns")
+    # A check's columns may come from different references, and effective rows needn't agree.
+    totals = {column.histogram.counts.sum() for column in columns.values()}
+    require(for_check or weighted or len(totals) <= 1, "its columns have different numbers of rows")
 
     with within("the relations"):
         relations = _read_relations(data.get("relations", ()), columns)

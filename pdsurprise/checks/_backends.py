@@ -1,6 +1,7 @@
 """pandera's backends besides pandas: each wants a check's result in its own form."""
 
 from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -40,29 +41,28 @@ def _for_ibis(table: Any, messages: list[str], report: Report | None) -> CheckRe
 
 def _as_lazy_frames(frame: Any, messages: list[str], report: Report | None) -> CheckResult:
     """No row is to blame, but pandera wants one marked for each failure."""
-    if hasattr(frame, "to_native"):
+    is_narwhals = hasattr(frame, "to_native")
+    table: Callable[[dict[str, Any]], Any]
+    if is_narwhals:
         import narwhals.stable.v1 as nw
 
-        backend = nw.get_native_namespace(frame)
-
-        def table(name: str, values: list[Any]) -> Any:
-            return nw.from_dict({name: values}, backend=backend).lazy()
+        table = partial(nw.from_dict, backend=nw.get_native_namespace(frame))
     else:
         import polars as pl
 
-        def table(name: str, values: list[Any]) -> Any:
-            return pl.LazyFrame({name: values})
+        table = pl.DataFrame
 
-    passed = table(CHECK_OUTPUT_KEY, [not messages])
+    passed = table({CHECK_OUTPUT_KEY: [not messages]}).lazy()
     if not messages:
         return CheckResult(passed, passed, frame, None)
-    mask: Any = table(CHECK_OUTPUT_KEY, [False] * len(messages))
-    if hasattr(frame, "to_native"):
+    marked = table({CHECK_OUTPUT_KEY: [False] * len(messages)})
+    if is_narwhals:
+        mask = marked.lazy()
         mask.report = report
     else:  # polars' backend keeps what it collects
-        collected = mask.collect()
-        collected.report, mask = report, SimpleNamespace(collect=lambda: collected)
-    return CheckResult(mask, passed, frame, table("failure_case", messages))
+        marked.report = report
+        mask = SimpleNamespace(collect=lambda: marked)
+    return CheckResult(mask, passed, frame, table({"failure_case": messages}).lazy())
 
 
 class Unswallowable:

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from typing import Any, NoReturn
 
-import numpy as np
 import pandas as pd
 
 from .._report.report import DriftError, Report
@@ -91,7 +90,9 @@ class PsiCheck(Check):
         cases = pd.DataFrame(
             {"column": columns, "failure_case": list(failures.values()), "index": None}
         ).iloc[self._listed]
-        return CheckResult(_NoRowsToDrop.of(self, cases, report), False, check_obj, cases)
+        mask: Any = _NoRowsToDrop([False] * len(cases))
+        mask.failure, mask.report = (self, cases), report
+        return CheckResult(mask, False, check_obj, cases)
 
     @property
     def _listed(self) -> slice:
@@ -120,12 +121,6 @@ class _NoRowsToDrop(pd.Series):
     failure: tuple[Check, pd.DataFrame]
     report: Report | None
     """Users reach it as a SchemaError's `check_output.report`."""
-
-    @classmethod
-    def of(cls, check: Check, cases: pd.DataFrame, report: Report | None) -> "_NoRowsToDrop":
-        mask: Any = cls(np.zeros(len(cases), dtype=bool))
-        mask.failure, mask.report = (check, cases), report
-        return mask  # type: ignore[no-any-return]
 
     def astype(self, *args: Any, **kwargs: Any) -> NoReturn:
         check, cases = self.failure
