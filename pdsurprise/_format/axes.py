@@ -220,9 +220,11 @@ def _is_known_by_name(family: Any) -> bool:
         return False
     # Nor may a default of its class be overridden, such as levy_stable's parameterization.
     return all(
-        value == getattr(type(family), name, value)
+        value == getattr(type(family), name)
         for name, value in vars(family).items()
-        if isinstance(value, str | float) and not name.startswith("_")
+        if isinstance(value, str | float)
+        and not name.startswith("_")
+        and hasattr(type(family), name)
     )
 
 

@@ -19,16 +19,20 @@ from .._summaries.labels import Cells
 from .._values.kernels import Array
 from .codec import MOST_COUNTED, read_counts, require
 
-_SEVENS = np.arange(0, 64, 7, dtype=np.uint64)  # the first bit of each byte of a number
+_MOST_BYTES = 10  # of a number of 64 bits
+_SEVENS = np.uint64(1) << np.arange(7, 64, 7, dtype=np.uint64)
 _RUN_OF_ZEROS = re.compile(r"\b0( 0){2,}\b")
 
 
 def pack(*arrays: Array) -> str:
     """Seven bits to a byte, lowest first. The eighth says that more follow. -1 is 2**64 - 1."""
     numbers = np.concatenate(arrays, dtype=np.int64).view(np.uint64)
-    rests = numbers[:, np.newaxis] >> _SEVENS
-    data = rests.astype(np.uint8) | (rests >= 128) * np.uint8(128)
-    return base64.b64encode(data[(rests > 0) | (_SEVENS == 0)].tobytes()).decode()
+    sizes = 1 + _SEVENS.searchsorted(numbers, "right")
+    ends = sizes.cumsum()
+    places = np.arange(sizes.sum()) - (ends - sizes).repeat(sizes)
+    data = (numbers.repeat(sizes) >> (7 * places).astype(np.uint64)).astype(np.uint8) | 128
+    data[ends - 1] &= 127
+    return base64.b64encode(data.tobytes()).decode()
 
 
 def gaps(numbers: Array) -> Array:
@@ -54,7 +58,7 @@ def unpack(records: Sequence[Any], name: str) -> list[Array]:
     # Few numbers have more than their highest byte. Each round gives those their next one.
     numbers = data[ends].astype(np.int64)
     longer = (data[ends - 1] >= 128).nonzero()[0]
-    for back in range(1, len(_SEVENS) + 1):
+    for back in range(1, _MOST_BYTES + 1):
         if not len(longer):
             return [numbers[start:stop] for start, stop in pairwise(bounds.tolist())]
         places = ends[longer] - back

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import shutil
 from functools import cache
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, fixture_days, fixture_rows, reloaded, zoo
 
-from pdsurprise import Profile
+from pdsurprise import Guard, Profile
 from pdsurprise._format.packing import pack, unpack
 
 
@@ -147,3 +148,36 @@ def test_buckets_that_repeat_or_go_back_are_refused(gap):
     column["buckets"] = pack(numbers)
     with pytest.raises(ValueError, match=r"in column 'x'.*out of order"):
         Profile.from_dict(data)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda history: history.pop("keep"), "in the history, 'keep' is missing"),
+        (lambda history: history["over"].pop("key"), "in the history, 'key' is missing"),
+        (lambda history: history.update(unlisted="id"), '"unlisted" is not of type list'),
+        (lambda history: history["slices"][1].update(rows=7), "in slice 2, a field has the wrong"),
+        (lambda history: history["slices"][1]["segments"].pop(), "in slice 2, its rows and seg"),
+    ],
+)
+def test_a_field_that_is_lost_or_of_another_type_is_placed(change, cause):
+    data = saved("history-v3.json")
+    change(data["history"])
+    with pytest.raises(ValueError, match=cause):
+        Profile.from_dict(data)
+
+
+@given(st.data())
+def test_a_mutated_file_of_a_guard_is_usable_or_refused_by_name(tmp_path_factory, draw):
+    folder = shutil.copytree(ROOT / "tests/data/guard-v1", tmp_path_factory.mktemp("guard") / "g")
+    path = draw.draw(st.sampled_from(sorted(folder.glob("2024-01/*.json"))))
+    data = json.loads(path.read_bytes())
+    damage(draw.draw, data, list(places(data))[1:])
+    path.write_text(json.dumps(data))
+    guard = Guard(folder, over="at", by="shop")
+    try:
+        assert len(guard.log) == 11
+        assert repr(guard.profile).startswith("Profile of")
+    except ValueError as error:
+        causes = (f"{path.name}: ", "was made with")  # the mutation may change an option
+        assert any(cause in str(error) for cause in causes)  # noqa: PT017
