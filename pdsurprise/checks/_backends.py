@@ -55,7 +55,7 @@ def _as_lazy_frames(frame: Any, messages: list[str], report: Report | None) -> C
     passed = table({CHECK_OUTPUT_KEY: [not messages]}).lazy()
     if not messages:
         return CheckResult(passed, passed, frame, None)
-    marked = table({CHECK_OUTPUT_KEY: [False] * len(messages)})
+    marked: Any = table({CHECK_OUTPUT_KEY: [False] * len(messages)})
     if is_narwhals:
         mask = marked.lazy()
         mask.report = report
