@@ -34,7 +34,7 @@ from ._reference.observe import observe
 from ._report.report import Report
 from ._resolve import Data, OtherFrame, resolve
 from ._sources.frames import Frame, Table
-from ._sources.plan import Slicing
+from ._sources.plan import Counts, Slicing
 from ._sources.read import BareValues, as_series, refuse_tables
 from ._sources.recognise import as_rows, as_source
 from ._sources.renamed import refuse_renamed
@@ -124,43 +124,43 @@ def line_up(
     source: Source, expected: Expected, over: Slicing | None, *, for_verdict: bool, key: Any = None
 ) -> Layout:
     """The data counted on the reference's axes. Its counts have the errors of any that can't be."""
+    key = read_batch_key(key, expected, over)
     counts = source.count(expected.plan(over, for_verdict=for_verdict))
     expected, observed = observe(expected, counts, over, key)
     return Layout(expected, over, counts, observed, weighed=bool(source.weighing))
 
 
-def line_up_all(
-    source: Source, expected: Expected, over: Slicing | None, *, for_verdict: bool
-) -> Layout:
-    """The same, or the error of the first column that can't be counted."""
-    layout = line_up(source, expected, over, for_verdict=for_verdict)
-    layout.counts.require_all()
-    if source.weighing and layout.counts.dropped and not layout.counts.rows.total():
+def require_counted(source: Source, counts: Counts) -> None:
+    """Raise the error of the first column that can't be counted."""
+    counts.require_all()
+    if source.weighing and counts.dropped and not counts.rows.total():
         raise source.weighing.all_zero()
-    return layout
+
+
+def _for_verdict(
+    observed: Any, reference: Any, cols: Any, over: Any, **options: Any
+) -> tuple[Source, Expected, Slicing | None, Source | None]:
+    """As `expect`, and then any rows of the reference, in which a failure's cause is sought."""
+    refuse_tables(observed, reference)
+    rows = None if isinstance(reference, Mapping) else as_rows(reference, "reference")
+    source, expected, slices = expect(
+        observed, rows or reference, cols, over, fit_options=FitOptions(for_verdict=True), **options
+    )
+    if rows and expected.weighing:
+        rows = rows.weighed(expected.weighing)
+    return source, expected, slices, rows
 
 
 def compare(
     observed: Any, reference: Any, cols: Any, rule: Rule, *, over: Any, key: Any, **options: Any
 ) -> Report:
-    ignored = rule.ignore.whole_columns
-    refuse_tables(observed, reference)
-    rows = None if isinstance(reference, Mapping) else as_rows(reference, "reference")
-    source, expected, slices = expect(
-        observed,
-        rows or reference,
-        cols,
-        over,
-        fit_options=FitOptions(for_verdict=True),
-        ignored=ignored,
-        **options,
+    source, expected, slices, rows = _for_verdict(
+        observed, reference, cols, over, ignored=rule.ignore.whole_columns, **options
     )
     rule.require_known(expected, source.names or ())
-    key = read_batch_key(key, expected, slices)
-    if expected.history:  # to which a column that can't be counted is a finding
-        layout = line_up(source, expected, slices, for_verdict=True, key=key)
-    else:
-        layout = line_up_all(source, expected, slices, for_verdict=True)
+    layout = line_up(source, expected, slices, for_verdict=True, key=key)
+    if not expected.history:  # to which a column that can't be counted is a finding
+        require_counted(source, layout.counts)
     return Report(explained(judge(layout, rule), layout, source, rows))
 
 
@@ -171,8 +171,7 @@ def explained(
     if findings.passed and findings.warnings is None:
         return findings
     try:
-        theirs = _weighed(reference, layout.expected)
-        rows = source.in_memory(), theirs.already_read() if theirs else None
+        rows = source.in_memory(), reference.already_read() if reference else None
         with np.errstate(all="ignore"):  # the factor of a wild value is infinite, and no clue
             warnings = findings.warnings and with_clues(findings.warnings, layout, *rows)
             return replace(with_clues(findings, layout, *rows), warnings=warnings)
@@ -180,39 +179,27 @@ def explained(
         return findings
 
 
-def _weighed(reference: Source | None, expected: Expected) -> Source | None:
-    return reference.weighed(expected.weighing) if reference and expected.weighing else reference
-
-
 def explain(data: Any, other: Any, cols: Any, *, keys: Any, **options: Any) -> pd.DataFrame:
-    reference = as_rows(other, "reference") if not isinstance(other, Mapping) else None
     refuse_tables(data, other)
-    source, expected, _ = expect(
-        as_source(data).collected(),
-        reference or other,
-        cols,
-        None,
-        fit_options=FitOptions(for_verdict=True),
-        **options,
+    source, expected, _, rows = _for_verdict(
+        as_source(data).collected(), other, cols, None, **options
     )
     frame = source.in_memory()
     assert frame is not None
-    layout = line_up_all(source, expected, None, for_verdict=True)
+    layout = line_up(source, expected, None, for_verdict=True)
+    require_counted(source, layout.counts)
     verdict = judge(layout, Rule())
-    findings = [finding for finding in verdict.worst_first if finding.column in expected.columns]
-    if cols is None and not frame.is_series:
-        findings = [x for x in findings if not x.passed]
-    theirs = _weighed(reference, expected)
-    rows = theirs.in_memory() if theirs else None
-    search = Search(frame, rows, read_cols(keys))
+
+    is_named = cols is not None or frame.is_series
+    search = Search(frame, rows.in_memory() if rows else None, read_cols(keys))
     causes = []
-    if not len(frame.data):
-        findings = []
-    for finding in findings:
-        if keys is None:
-            causes += search.blame(finding, verdict.table)
-        else:
-            causes += search.parts_of_psi(finding)
+    for finding in verdict.worst_first if len(frame.data) else ():
+        if finding.column in expected.columns and (is_named or not finding.passed):
+            if keys is None:
+                causes += search.blame(finding, verdict.table)
+            else:
+                causes += search.parts_of_psi(finding)
+
     table = pd.DataFrame(causes, columns=list(Cause._fields), dtype=object)
     table = table.astype({"kind": str, "share": float, "part": float})
     return table.sort_values("part", ascending=False, kind="stable", ignore_index=True)
@@ -230,7 +217,8 @@ def measure(
 ) -> "float | pd.Series[float] | pd.DataFrame":
     unit = read_base(base)
     source, expected, slices = expect(observed, reference, cols, over, **options)
-    layout = line_up_all(source, expected, slices, for_verdict=False)
+    layout = line_up(source, expected, slices, for_verdict=False)
+    require_counted(source, layout.counts)
     results = np.empty(0)
     if layout.keys:
         pairs = [layout.compare(column).pair for column in expected.columns]

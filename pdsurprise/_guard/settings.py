@@ -7,7 +7,7 @@ from typing import Any
 from .._bins.binning import Spec
 from .._format import plain, writer
 from .._format.codec import decode, encode
-from .._history.history import History
+from .._history.history import History, columns_held
 from .._options import (
     read_cols,
     read_watch,
@@ -129,11 +129,9 @@ class Settings:
         """None if they have no rows, or no column that is watched."""
         records = window.values()
         batches = [record.summary for record in records if len(record.summary.rows)]
-        held = [name for batch in batches for name, column in batch.columns.items() if column]
-        held += batches[-1].columns if batches else ()
-        every = dict.fromkeys(name for batch in batches for name in batch.columns)
-        is_held = set(held).__contains__
-        if not (names := self.choose(dict.fromkeys(filter(is_held, every)))):
+        held = columns_held(batches)
+        names = self.choose(dict.fromkeys(x for each in batches for x in each.columns if x in held))
+        if not names:
             return None
         zone = scalars.zone_of(record.summary.date for record in records)
         watched = set(names)

@@ -26,6 +26,13 @@ _HOURS = 24
 _ANY_YEARS = [-(10**12), 10**12]
 
 
+def columns_held(batches: Sequence[BatchSummary]) -> set[Hashable]:
+    """Those that have values in any of them, or are in the latest. Any other is gone."""
+    held = {name for batch in batches for name, column in batch.columns.items() if column}
+    held |= {name for batch in batches if batch.is_old for name in batch.binned}
+    return held.union(*(latest.columns for latest in batches[-1:]))
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     over: Slicing
@@ -179,15 +186,11 @@ class History:
 
         new = {name: self.new_bins for name in batch.columns if name not in self.columns}
         history = replace(self, keep=keep, slices=slices[-keep:], columns={**self.columns, **new})
-        return history._without_columns_that_are_gone(history.batches[-1].columns).within_limits()
-
-    def _without_columns_that_are_gone(self, latest: Collection[Hashable]) -> "History":
-        held = {name for batch in self.batches for name in batch.columns if batch.values(name)}
-        held |= {name for batch in self.batches if batch.is_old for name in batch.binned}
-        names = [name for name in self.columns if name in held or name in latest]
-        if not self.takes_new_columns or not names or len(names) == len(self.columns):
-            return self
-        return replace(self.only(names), unlisted=())
+        held = columns_held(history.batches)
+        names = [name for name in history.columns if name in held]
+        if self.takes_new_columns and 0 < len(names) < len(history.columns):
+            history = replace(history.only(names), unlisted=())
+        return history.within_limits()
 
     def within_limits(self) -> "History":
         groups.limit_segments(len(self.segments), self.by)

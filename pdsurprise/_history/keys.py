@@ -47,9 +47,10 @@ class Keyring:
         date = as_date(key, self.zone)
         if date is None or not (self._stamps or self._over.calendar):
             return key
-        start = date if date in self._stamps else self._slice_of(date)
+        calendar = self._over.calendar
+        start = self._slice_of(date, calendar) if calendar and date not in self._stamps else date
         instant = None if self.zone else as_instant(key, None)
-        is_a_day = not self.is_within_days and (self._over.calendar or date == date.normalize())
+        is_a_day = not self.is_within_days and (calendar or date == date.normalize())
         if instant is None or is_a_day:
             return start
         # Without a zone, only its offset tells it from the same time an hour before.
@@ -144,10 +145,7 @@ class Keyring:
                     numbers.append(number)
         return "batch", max(numbers, default=0) + 1
 
-    def _slice_of(self, date: pd.Timestamp) -> pd.Timestamp:
-        calendar = self._over.calendar
-        if calendar is None:
-            return date
+    def _slice_of(self, date: pd.Timestamp, calendar: Calendar) -> pd.Timestamp:
         if calendar.grouper.freq.n == 1 or not self._stamps:
             return _label(calendar, date)
         # Slices such as "2W" count from the first row, so they go on from the history's own.

@@ -1,7 +1,6 @@
 """What batches have in common, by their fingerprints: rows, and labels too rare to be kept."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,19 +25,19 @@ def greatest_overlap(batch: BatchSummary, others: Sequence[BatchSummary]) -> Ove
     if (ours := batch.fingerprint) is None:
         return Overlap()
 
-    @cache
-    def distinct_at(shift: int) -> Array:
-        return np.unique(ours.at(shift))
-
-    def overlap(other: BatchSummary, theirs: Fingerprint) -> Overlap:
-        shift = max(ours.shift, theirs.shift)
-        first, second = distinct_at(shift), theirs.at(shift)
-        if len(second) == FINGERPRINT_ROWS:  # it has more rows, whose hashes are greater
-            first = first[: first.searchsorted(second[-1], "right")]
-        return Overlap(int(np.count_nonzero(are_among(first, second))), len(first), other)
-
-    found = (overlap(other, other.fingerprint) for other in reversed(others) if other.fingerprint)
-    return max(found, key=lambda each: each.shared, default=Overlap())
+    greatest, distinct_at = Overlap(), {}
+    for other in others:
+        if theirs := other.fingerprint:
+            shift = max(ours.shift, theirs.shift)
+            if shift not in distinct_at:
+                distinct_at[shift] = np.unique(ours.at(shift))
+            first, second = distinct_at[shift], theirs.at(shift)
+            if len(second) == FINGERPRINT_ROWS:  # it has more rows, whose hashes are greater
+                first = first[: first.searchsorted(second[-1], "right")]
+            shared = int(np.count_nonzero(are_among(first, second)))
+            if shared >= greatest.shared:
+                greatest = Overlap(shared, len(first), other)
+    return greatest
 
 
 def new_labels(labels: Mapping[int, LabelSummary], slices: int, size: int) -> tuple[Array, Array]:

@@ -38,9 +38,6 @@ class Selection:
             raise refusal(parameter, _ALLOWED, given)
         return cls({tidy_name(x): _read_signals(parameter, x, names) for x, names in items})
 
-    def __bool__(self) -> bool:
-        return bool(self.signals)
-
     def __or__(self, other: "Selection") -> "Selection":
         columns = {**self.signals, **other.signals}
         return Selection({name: self._of(name) | other._of(name) for name in columns})
@@ -97,7 +94,9 @@ def _read_signals(parameter: str, column: Hashable, given: Any) -> frozenset[str
 class Rule:
     """The user's `threshold`, `alpha`, `ignore` and `warn`."""
 
-    threshold: float | Mapping[Hashable, float | None] | None = None
+    threshold: float | None = None
+    by_column: Mapping[Hashable, float | None] = field(default_factory=dict)
+    """The thresholds, if they were given so."""
     alpha: float | None = None
     ignore: Selection = field(default_factory=Selection)
     warn: Selection = field(default_factory=Selection)
@@ -106,22 +105,23 @@ class Rule:
     def of(cls, threshold: Any, alpha: Any, ignore: Any, warn: Any) -> "Rule":
         if alpha is not None and not (is_real(alpha) and 0 < float(alpha) < 1):
             raise refusal("alpha", "a number between 0 and 1, or None", alpha)
-        if isinstance(threshold, Mapping):
-            threshold = {name: _read_threshold(limit) for name, limit in threshold.items()}
-        else:
-            threshold = _read_threshold(threshold)
-        level = None if alpha is None else float(alpha)
-        return cls(threshold, level, Selection.of("ignore", ignore), Selection.of("warn", warn))
+        by_column = threshold if isinstance(threshold, Mapping) else {}
+        return cls(
+            None if threshold is by_column else _read_threshold(threshold),
+            {name: _read_threshold(limit) for name, limit in by_column.items()},
+            None if alpha is None else float(alpha),
+            Selection.of("ignore", ignore),
+            Selection.of("warn", warn),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """As a saved schema holds it."""
-        data: dict[str, Any] = {"threshold": None, "alpha": self.alpha}
-        if isinstance(self.threshold, Mapping):
-            data["threshold"] = [[encode(x), encode(limit)] for x, limit in self.threshold.items()]
-        else:
-            data["threshold"] = encode(self.threshold)
-        selections = {"ignore": self.ignore, "warn": self.warn}
-        return data | {name: _write_selection(x) for name, x in selections.items() if x}
+        by_column = [[encode(name), encode(limit)] for name, limit in self.by_column.items()]
+        data = {"threshold": by_column or encode(self.threshold), "alpha": self.alpha}
+        for parameter, selection in (("ignore", self.ignore), ("warn", self.warn)):
+            if signals := selection.signals:
+                data[parameter] = [[encode(name), sorted(x)] for name, x in signals.items()]
+        return data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Rule":
@@ -134,17 +134,14 @@ class Rule:
 
     def with_options(self, other: "Rule") -> "Rule":
         """Those of one call. Its threshold and its alpha take the place of these."""
+        limits = other if other.threshold is not None or other.by_column else self
         return Rule(
-            self.threshold if other.threshold is None else other.threshold,
+            limits.threshold,
+            limits.by_column,
             other.alpha or self.alpha,
             self.ignore | other.ignore,
             self.warn | other.warn,
         )
-
-    @property
-    def by_column(self) -> Mapping[Hashable, float | None]:
-        """The thresholds, if they were given so."""
-        return self.threshold if isinstance(self.threshold, Mapping) else {}
 
     def require_known(self, expected: Expected, in_data: Collection[Hashable] = ()) -> None:
         known = [*expected.known, *expected.by]
@@ -167,9 +164,8 @@ class Rule:
 
     def given(self, *names: Hashable) -> float | None:
         """The user's threshold for the first of these names that has one."""
-        if not isinstance(self.threshold, Mapping):
-            return self.threshold
-        return next((x for name in names if (x := self.threshold.get(name)) is not None), None)
+        own = (x for x in map(self.by_column.get, names) if x is not None)
+        return next(own, self.threshold)
 
 
 def _read_threshold(threshold: Any) -> float | None:
@@ -178,10 +174,6 @@ def _read_threshold(threshold: Any) -> float | None:
             "threshold", "a number from 0 up, a dict of these by column, or None", threshold
         )
     return None if threshold is None else float(threshold)
-
-
-def _write_selection(selection: Selection) -> list[Any]:
-    return [[encode(name), sorted(signals)] for name, signals in selection.signals.items()]
 
 
 def _by_column(pairs: Any) -> dict[Hashable, Any]:

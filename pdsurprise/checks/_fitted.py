@@ -1,6 +1,6 @@
 """What a check of a fixed reference holds and does, apart from pandera."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -64,9 +64,8 @@ class StoredReference:
             **options,
         )
         rule.require_known(expected)
-        if isinstance(rule.threshold, Mapping):
-            used = {*expected.columns, *expected.by, expected.by}
-            rule = replace(rule, threshold={k: v for k, v in rule.threshold.items() if k in used})
+        used = {*expected.columns, *expected.by, expected.by}
+        rule = replace(rule, by_column={k: v for k, v in rule.by_column.items() if k in used})
         expected = replace(
             expected, known=list(expected.columns), series=expected.series and cols is None
         )
@@ -87,7 +86,6 @@ class StoredReference:
         weighed, expected, over = expect(
             source, self.expected, cols, self.over, ignored=self.rule.ignore.whole_columns
         )
-        key = read_batch_key(key, expected, over)
         layout = line_up(weighed, expected, over, for_verdict=True, key=key)
         for name, error in layout.counts.errors.items():
             if isinstance(error, KeyError):
@@ -107,8 +105,8 @@ class StoredReference:
                 dict.fromkeys(names, selection.signals.get(own, frozenset()))
             )
 
-        if isinstance(rule.threshold, Mapping) and not self.expected.by:
-            rule = replace(rule, threshold=next(iter(rule.threshold.values()), None))
+        if rule.by_column and not self.expected.by:
+            rule = replace(rule, threshold=next(iter(rule.by_column.values())), by_column={})
         return replace(rule, ignore=renamed(rule.ignore), warn=renamed(rule.warn))
 
     def identity(self) -> dict[str, Any]:
@@ -125,7 +123,7 @@ class StoredReference:
     def from_dict(cls, data: Any) -> "StoredReference":
         rule, over = Rule.from_dict(data), plain.read_over(data["over"])
         expected = reader.read(data["profile"], for_check=True)
-        Rule(rule.threshold).require_known(expected)
+        Rule(by_column=rule.by_column).require_known(expected)
         read_batch_key(decode(data.get("key")), expected, over)
         return cls(expected, rule, over)
 
