@@ -58,8 +58,8 @@ def test_any_partitioning_gives_the_same_profile(column, cuts, bins):
     )
 
 
-def test_quantiles_are_exact_when_sketches_must_narrow_many_times(rng, monkeypatch):
-    monkeypatch.setattr(_survey, "_MOST_POINTS", 64)
+def test_quantiles_are_exact_when_buckets_must_narrow_many_times(rng, monkeypatch):
+    monkeypatch.setattr(_survey, "_MOST_CUTS", 64)
     size = 30_000
     frame = zoo(rng, size)[["float", "zeros", "big", "unsigned", "stamp", "zipf"]].assign(
         ordered=np.sort(rng.standard_cauchy(size)), ties=rng.normal(size=size).round(1)
@@ -67,6 +67,36 @@ def test_quantiles_are_exact_when_sketches_must_narrow_many_times(rng, monkeypat
     assert (
         partitioned(frame, range(1000, size, 2500)).surprise.profile() == frame.surprise.profile()
     )
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, n: 2**62 + rng.permutation(n),  # of which a thousand are one float
+        lambda rng, n: np.array([10**30 + int(x) for x in rng.permutation(n)], dtype=object),
+        lambda rng, n: rng.integers(0, 2 * 10**11, n).astype("M8[s]"),  # too late for nanoseconds
+        lambda rng, n: rng.normal(size=n) * rng.choice([0, 1, 1, 1e300, np.inf], n),
+        lambda rng, n: np.where(rng.random(n) < 0.6, -999, rng.lognormal(size=n)),
+    ],
+)
+def test_so_are_those_of_values_that_floats_hardly_hold(rng, monkeypatch, draw):
+    monkeypatch.setattr(_survey, "_MOST_CUTS", 64)
+    column = pd.Series(draw(rng, 20_000))
+    assert partitioned(column, [7, 9000]).surprise.profile() == column.surprise.profile()
+
+
+def test_workers_send_back_few_of_their_values(rng, monkeypatch):
+    sizes, merge = [], _survey.merge_closer
+
+    def watched(results, **options):
+        sizes.extend(len(each.values) for result in results for each in result.values())
+        return merge(results, **options)
+
+    monkeypatch.setattr(_survey, "_MOST_CUTS", 64)
+    monkeypatch.setattr(_survey, "merge_closer", watched)
+    column = pd.Series(np.append(1e9 + rng.random(200_000), -1e300))
+    assert column.surprise.psi(partitioned(column, [100_000])) == 0
+    assert 0 < max(sizes) < 1000
 
 
 def test_partitions_of_different_dtypes():

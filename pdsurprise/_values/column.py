@@ -5,6 +5,7 @@ is a column with one entry for each value. The arrays may be the user's, so noth
 """
 
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
@@ -110,6 +111,9 @@ class Labels:
         if self.weights is None:
             return count_codes(self.codes, len(self.labels))
         return bincount(self.codes + 1, self.weights, len(self.labels) + 1)
+
+    def counter(self) -> Counter[Any]:
+        return Counter(dict(zip(self.labels, self.counts()[1:].tolist(), strict=True)))
 
     def hashes(self) -> Array:
         if self._hashes is None:

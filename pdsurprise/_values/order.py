@@ -2,13 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._constants import FEW
-from .kernels import BLOCK, Array, blocks_of, sorted_copy
+from .kernels import BLOCK, Array, bincount, blocks_of, sorted_copy
 
 _FEW_TO_SORT = 1 << 15  # up to here, sorting everything is the fastest selection
 _BUCKETS = 1 << 12
@@ -53,13 +52,12 @@ class Ranks(NamedTuple):
 
 def select(values: Array, ranks: Ranks) -> OrderStatistics:
     """The values of the wanted ranks among the finite ones. NaN is ignored."""
-    ordered = None
-    if len(values) <= _FEW_TO_SORT and values.dtype != object:
-        values = ordered = sorted_copy(values)
     low = high = 0
-    # Once they are sorted, the ends tell whether all are finite.
-    if ordered is None or not (len(values) and -np.inf < values[0] <= values[-1] < np.inf):
-        values, low, high = _finite(values)
+    if values.dtype.kind in "fO":
+        finite = np.isfinite(values) if values.dtype.kind == "f" else abs(values) < np.inf
+        if np.count_nonzero(finite) < len(values):
+            low, high = (int(np.count_nonzero(values == end)) for end in (-np.inf, np.inf))
+            values = values.compress(finite)
     size = len(values)
     if not size:
         return OrderStatistics(0, [], [], [], True, low, high)
@@ -68,17 +66,17 @@ def select(values: Array, ranks: Ranks) -> OrderStatistics:
     narrow = size > _FEW_TO_SORT and values.dtype != object and len(wanted) <= _BUCKETS // 16
     buckets = _bucket(values) if narrow else None
     if buckets is None:
-        values = sorted_copy(values) if ordered is None else values
+        values = sorted_copy(values)
         changes = values[1:] != values[:-1]
-        distinct = np.count_nonzero(changes) + 1
-        if distinct <= FEW:
+        different = np.count_nonzero(changes) + 1
+        if different <= FEW:
             below = [0, *(changes.nonzero()[0] + 1).tolist()]
             upto = [*below[1:], size]
             return OrderStatistics(size, values[below].tolist(), below, upto, True, low, high)
-        if distinct == size:
-            places, before, after = _without_ties(ranks, size)
+        if different == size:  # without ties, each rank tells its own place
+            places = wanted - 1
             picks = _plain(values.take(places))
-            return OrderStatistics(size, picks, before, after, False, low, high)
+            return OrderStatistics(size, picks, _plain(places), _plain(wanted), False, low, high)
 
     def pick(wanted: Array) -> OrderStatistics:
         ordered, skipped = (values, 0) if buckets is None else _narrow(values, *buckets, wanted)
@@ -92,26 +90,9 @@ def select(values: Array, ranks: Ranks) -> OrderStatistics:
     return order if more is None else pick(more)
 
 
-@lru_cache(maxsize=1024)
-def _without_ties(ranks: Ranks, size: int) -> tuple[Array, tuple[int, ...], tuple[int, ...]]:
-    wanted = ranks.first(size)
-    return wanted - 1, _plain(wanted - 1), _plain(wanted)
-
-
 def _plain(array: Array) -> tuple[Any, ...]:
     """Thousands of lists would set off Python's garbage collector. It passes over tuples."""
     return tuple(array.tolist())
-
-
-def _finite(values: Array) -> tuple[Array, int, int]:
-    """The finite values, and the number of infinities of each sign."""
-    if values.dtype.kind not in "fO":
-        return values, 0, 0
-    finite = np.isfinite(values) if values.dtype.kind == "f" else abs(values) < np.inf
-    if finite.all():
-        return values, 0, 0
-    low, high = (int(np.count_nonzero(values == end)) for end in (-np.inf, np.inf))
-    return values.compress(finite), low, high
 
 
 def _bucket(values: Array) -> tuple[list[Array], Array] | None:
@@ -143,9 +124,7 @@ def _narrow(
     values: Array, buckets: list[Array], sizes: Array, wanted: Array
 ) -> tuple[Array, Array]:
     """The buckets that hold the wanted ranks, sorted, and how many values each rank skips."""
-    buckets_of = sizes.cumsum().searchsorted(wanted)
-    keep = np.zeros(_BUCKETS, dtype=bool)
-    keep[buckets_of] = True
+    keep, skipped = buckets_with(wanted, sizes)
     kept = np.concatenate(
         [
             values[at * BLOCK : (at + 1) * BLOCK].compress(keep.take(bucket))
@@ -153,14 +132,29 @@ def _narrow(
         ]
     )
     kept.sort()
-    return kept, np.where(keep, 0, sizes).cumsum()[buckets_of]
+    return kept, skipped
+
+
+def buckets_with(wanted: Array, sizes: Array) -> tuple[Array, Array]:
+    """Which buckets hold the wanted ranks, and the rows in the other buckets before each rank."""
+    places = sizes.cumsum().searchsorted(wanted)
+    keep = np.zeros(len(sizes), dtype=bool)
+    keep[places] = True
+    return keep, np.where(keep, 0, sizes).cumsum()[places]
+
+
+def distinct(values: Array, counts: Array | None) -> tuple[Array, Array]:
+    """The values in ascending order, and the rows of each."""
+    if counts is None:
+        return np.unique(values, return_counts=True)
+    values, places = np.unique(values, return_inverse=True)
+    return values, bincount(places, counts, len(values))
 
 
 def tabulate(values: Array, counts: Array) -> OrderStatistics:
     """The order statistics of values that each stand for a number of rows."""
     if not (values[:-1] < values[1:]).all():
-        values, places = np.unique(values, return_inverse=True)
-        counts = np.bincount(places, counts, len(values))
+        values, counts = distinct(values, counts)
     counts = counts.astype(np.int64)
     low, high = values == -np.inf, values == np.inf
     finite = ~(low | high) & (counts > 0)

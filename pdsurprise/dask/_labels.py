@@ -7,6 +7,7 @@ back only the commonest.
 import json
 from collections.abc import Sequence
 from functools import reduce
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,55 +15,39 @@ import pandas as pd
 
 from .._bins.binning import LabelCounts
 from .._format.codec import decode, encode
-from .._values import scalars
 from .._values.column import Labels
-from ._parts import DaskPart, ReadOptions, columns_of, gather, read_parts
+from ._survey import DaskPart, ReadOptions, columns_of, gather, read_parts
 
 
 def label_counts(labels: list[Any], counts: Any) -> LabelCounts:
     return LabelCounts.of(Labels(None, labels, np.arange(len(labels))), counts)
 
 
-def empty_table() -> pd.DataFrame:
-    return _table(0, [], [], is_encoded=False)
-
-
 def to_table(data: Any, parts: Sequence[DaskPart], reading: ReadOptions) -> pd.DataFrame:
     """The counts of one partition's labels as a frame, for Dask to shuffle by label."""
     places = {part: place for place, part in enumerate(parts)}
-    tables = [empty_table()]
+    tables = [as_table(0, [], [])]
     for part, values in read_parts(data, columns_of(parts), reading):
         if part in places:
-            tables.append(_table_of_labels(places[part], values.as_labels()))
+            column = values.as_labels()
+            tables.append(as_table(places[part], column.labels, column.counts()[1:]))
     return pd.concat(tables, ignore_index=True)
 
 
-def _table_of_labels(place: int, column: Labels) -> pd.DataFrame:
-    counts = column.counts()[1:]
-    if column.kind == scalars.TEXT:
-        return _table(place, column.labels, counts, is_encoded=False)
-    is_encoded = [not isinstance(label, str) for label in column.labels]
-    return _table(place, [*map(_as_text, column.labels)], counts, is_encoded=is_encoded)
-
-
-def _as_text(label: Any) -> str:
-    """A shuffle needs one dtype, so labels of other kinds travel as JSON."""
-    if isinstance(label, str):
-        return label
-    if isinstance(label, bool):  # True and 1 are one label, and must reach the same worker
-        label = int(label)
-    return json.dumps(encode(label))
-
-
-def _table(
-    place: int, texts: list[str], counts: Any, *, is_encoded: bool | list[bool]
-) -> pd.DataFrame:
+def as_table(place: int, labels: list[Any], counts: Any) -> pd.DataFrame:
+    """A shuffle needs one dtype, so labels that aren't text travel as JSON."""
+    is_encoded = ~np.fromiter(map(isinstance, labels, repeat(str)), bool, len(labels))
+    texts = labels.copy()
+    for at in is_encoded.nonzero()[0]:
+        label = labels[at]
+        # True and 1 are one label, and must reach the same worker.
+        texts[at] = json.dumps(encode(int(label) if isinstance(label, bool) else label))
     return pd.DataFrame(
         {
             "label": pd.array(texts, dtype="string[pyarrow]"),
             "rows": np.array(counts, np.int64),
             "part": place,
-            "encoded": np.array(is_encoded, bool),
+            "encoded": is_encoded,
         }
     )
 

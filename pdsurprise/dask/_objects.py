@@ -11,7 +11,8 @@ from .._values import errors
 
 def converted(data: Any, names: set[Hashable]) -> dict[Hashable, Exception]:
     """The error for each of these columns that is text only because Dask made it so."""
-    texts = {name for name, column in _columns(data._meta) if _is_text(column)} & names
+    texts = {name for name, x in _columns(data._meta) if isinstance(x.dtype, pd.StringDtype)}
+    texts &= names
     refused = {}
     for step in data.expr.walk() if texts else ():
         for name, column in _objects_before(step, texts):
@@ -38,10 +39,6 @@ def _objects_before(step: Any, names: set[Hashable]) -> list[tuple[Hashable, Any
 
 def _objects(data: Any, names: set[Hashable]) -> list[tuple[Hashable, Any]]:
     return [(name, x) for name, x in _columns(data) if name in names and x.dtype == object]
-
-
-def _is_text(column: Any) -> bool:
-    return isinstance(column.dtype, pd.StringDtype)
 
 
 def _columns(data: Any) -> Iterator[tuple[Hashable, Any]]:

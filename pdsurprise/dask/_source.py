@@ -18,12 +18,10 @@ from .._sources.plan import Counts, Plan
 from .._sources.source import Rows, Summaries
 from .._sources.weights import UNSCALED, Weighing, WeightUnits
 from .._values import errors, scalars
-from .._values.order import OrderStatistics
 from . import _labels, _survey
 from ._objects import converted
-from ._parts import DaskPart, ReadOptions, columns_of
-from ._sketch import RankSearch
-from ._survey import Survey
+from ._quantiles import Buckets, select
+from ._survey import DaskPart, ReadOptions, Survey, columns_of
 
 _FAN_IN = 8  # results that one task merges
 
@@ -75,16 +73,7 @@ class Partitions(Rows):
 
     def _only(self, names: Sequence[Hashable], keys: Sequence[Hashable]) -> Any:
         """Just these columns, so that Parquet reads no others."""
-        self._require(names, keys)
-        if self.is_series:
-            return self._data
-        wanted = {*names, *keys}
-        if self.weighing:
-            wanted.add(self.weighing.name)
-        return self._data[[label for label in self._data.columns if tidy_name(label) in wanted]]
-
-    def _require(self, names: Sequence[Hashable], keys: Sequence[Hashable]) -> None:
-        """Refuse a column that is missing, or that Dask has altered, before any worker starts."""
+        # Refuse one that is missing, or that Dask has altered, before any worker starts.
         for name in names:
             self._meta.series(name)
         for key in keys:
@@ -94,6 +83,13 @@ class Partitions(Rows):
             for error in converted(self._data, unchecked).values():
                 raise error
             self._checked |= unchecked
+
+        if self.is_series:
+            return self._data
+        wanted = {*names, *keys}
+        if self.weighing:
+            wanted.add(self.weighing.name)
+        return self._data[[label for label in self._data.columns if tidy_name(label) in wanted]]
 
     def order(self, name: Hashable) -> list[Any] | None:
         return self._meta.order(name)
@@ -129,52 +125,42 @@ class Partitions(Rows):
             _Task(_survey.survey, reading=reading),
             _Task(_survey.merge_surveys, by=by),
         )
-        of_labels = {}
-        of_numbers = {}
+        of_labels, buckets, ranks = {}, {}, {}
         for part, survey in surveys.items():
-            if _is_binned_by_label(part.column, survey, specs[part.column]):
+            spec = specs[part.column]
+            if survey.kind is None or isinstance(spec, Listing):  # there is nothing to fit
+                continue
+            with errors.naming(part.column):
+                as_numbers = wants_numbers(survey.kind, spec, numeric=survey.numeric)
+            if not as_numbers:
                 of_labels[part] = survey
-            else:
-                of_numbers[part] = survey
-        quantiles = self._order_statistics(of_numbers, reading, grids=grids)
-        labels = self._label_counts(of_labels, reading)
+            elif survey.buckets and isinstance(spec, int | None):  # else its edges are given
+                buckets[part] = survey.buckets
+                ranks[part] = ranks_for(spec, grid=grids, row=scale.row)
+
+        orders = select(buckets, ranks, partial(self._look_into, reading))
+        values: dict[DaskPart, Any] = {x: orders[x]._replace(row=scale.row) for x in orders}
+        values |= self._label_counts(of_labels, reading)
 
         summaries: Summaries = {name: {} for name in specs}
         for part, survey in surveys.items():
             kind = survey.kind
-            if kind == scalars.BOOLEAN and part in of_numbers:  # its bins are given
+            if kind == scalars.BOOLEAN and part not in of_labels:  # its bins are given
                 kind = scalars.NUMBER
-            values = labels.get(part) if part in of_labels else quantiles.get(part)
-            summary = Summary(kind, survey.rows, values, survey.zone, survey.whole)
+            summary = Summary(kind, survey.rows, values.get(part), survey.zone, survey.whole)
             summaries[part.column][part.segment] = summary
         return summaries
 
-    def _order_statistics(
-        self, surveys: Mapping[DaskPart, Survey], reading: ReadOptions, *, grids: bool
-    ) -> dict[DaskPart, OrderStatistics]:
-        """For the parts that have values, and whose edges aren't given."""
-        row = reading.scale.row
-        searches = {}
-        for part, survey in surveys.items():
-            spec = reading.specs[part.column]
-            if survey.window and isinstance(spec, int | None):
-                with errors.naming(part.column):
-                    searches[part] = RankSearch(ranks_for(spec, grid=grids, row=row), survey.window)
-
-        while ranges := {part: list(x.open) for part, x in searches.items() if x.open}:
-            closeups = _reduce(
-                self._only(columns_of(ranges), reading.by),
-                _Task(_survey.look_closer, ranges=ranges, reading=reading),
-                _Task(_survey.merge_closeups),
-            )
-            for part in ranges:
-                if part not in closeups or closeups[part].rows != surveys[part].rows:
-                    raise errors.changed()
-                searches[part].advance(closeups[part].windows)
-        return {
-            part: search.result(surveys[part].present)._replace(row=row)
-            for part, search in searches.items()
-        }
+    def _look_into(
+        self, reading: ReadOptions, chosen: Mapping[DaskPart, Buckets]
+    ) -> dict[DaskPart, Buckets]:
+        cuts = _survey.cuts_of_each(sum(len(each.values) for each in chosen.values()))
+        found: dict[DaskPart, Buckets] = _reduce(
+            self._only(columns_of(chosen), reading.by),
+            _Task(_survey.look_closer, chosen=chosen, cuts=cuts, reading=reading),
+            _Task(_survey.merge_closer, chosen=chosen, cuts=cuts),
+        )
+        return found
 
     def _label_counts(
         self, surveys: Mapping[DaskPart, Survey], reading: ReadOptions
@@ -187,7 +173,7 @@ class Partitions(Rows):
         if with_many := [part for part in surveys if part not in found]:
             tables = self._only(columns_of(with_many), reading.by).map_partitions(
                 _Task(_labels.to_table, parts=with_many, reading=reading),
-                meta=_labels.empty_table(),
+                meta=_labels.as_table(0, [], []),
             )
             found |= _reduce(
                 tables.shuffle("label", ignore_index=True),
@@ -195,10 +181,3 @@ class Partitions(Rows):
                 _Task(_labels.merge),
             )
         return found
-
-
-def _is_binned_by_label(name: Hashable, survey: Survey, spec: Spec) -> bool:
-    if not survey.present or isinstance(spec, Listing):  # there is nothing to fit
-        return False
-    with errors.naming(name):
-        return not wants_numbers(survey.kind, spec, numeric=survey.numeric)
