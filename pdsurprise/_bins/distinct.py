@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._constants import RELATION_SAMPLE
+from .._constants import RELATION_SAMPLE, SKETCH_ROWS
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers
 from .._values.kernels import Array, float_bits, scramble, starts_of_runs, with_scratch
@@ -15,8 +15,11 @@ from .._values.kernels import Array, float_bits, scramble, starts_of_runs, with_
 _NULL = np.uint64(0x5851F42D4C957F2D)
 
 
-def hash_column(name: Hashable, column: Column, *, null_is_zero: bool = False) -> Array:
-    """A word for each entry. The sum of a row's words is its hash."""
+def hash_column(name: Hashable, column: Column, *, null_is_zero: bool = True) -> Array:
+    """A word for each entry. The sum of a row's words is its hash.
+
+    If a null's is 0, a column of nulls is as good as none.
+    """
     salt, null = _salt_and_null(scalars.text(name))
     offset = null if null_is_zero else np.uint64(0)
     if isinstance(column, Labels) and not scalars.has_order(column.kind):
@@ -72,7 +75,7 @@ class LeastHashes:
     """Where each was found, among the hashes that this was made from."""
 
     @classmethod
-    def of(cls, most: int, hashes: Array, weights: Array | None) -> "LeastHashes":
+    def of(cls, hashes: Array, weights: Array | None, most: int = SKETCH_ROWS) -> "LeastHashes":
         # Twice as many as are wanted are enough, unless most of them are repeats.
         share = 2 * most / max(len(hashes), 1)
         while share < 1:
@@ -106,7 +109,7 @@ class BinnedSample:
 
     @classmethod
     def of(cls, hashes: Array, weights: Array | None, bins: list[Array]) -> "BinnedSample":
-        rows = LeastHashes.of(RELATION_SAMPLE, hashes, weights)
+        rows = LeastHashes.of(hashes, weights, RELATION_SAMPLE)
         return cls(rows, np.column_stack([each[rows.places].astype(np.uint16) for each in bins]))
 
     def __add__(self, other: "BinnedSample") -> "BinnedSample":

@@ -1,18 +1,22 @@
 """Find and read a pandas frame's columns and keys by name."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from .._values import errors, scalars
 from .._values.column import Column, Labels
 from .._values.kernels import Array
+from .._values.threads import in_threads
 from .plan import Slicing
-from .read import PandasValues, read
+from .read import PandasValues, effort, read
 from .weights import Weighing
+
+Result = TypeVar("Result")
 
 HINTS = 5  # each hint for a missing column reads every name
 
@@ -25,6 +29,29 @@ _column_array: Callable[[Any, int], PandasValues] = getattr(
 def tidy_name(name: Any) -> Hashable:
     """A column label in a form that equals itself: NaN becomes None."""
     return None if isinstance(name, float) and name != name else name
+
+
+def each_column(
+    work: Callable[[Hashable, PandasValues], Result],
+    columns: Mapping[Hashable, PandasValues],
+    parts: int = 1,
+) -> tuple[dict[Hashable, Result], dict[Hashable, Exception]]:
+    """The results, and the errors of the other columns. The work takes each in so many `parts`."""
+
+    def attempt(name: Hashable) -> Result | Exception:
+        try:
+            return work(name, columns[name])
+        except (TypeError, ValueError) as error:
+            return errors.named(error, name)
+
+    efforts = [effort(values) / parts for values in columns.values()]
+    results, failures = {}, {}
+    for name, found in zip(columns, in_threads(attempt, list(columns), efforts), strict=True):
+        if isinstance(found, Exception):
+            failures[name] = found
+        else:
+            results[name] = found
+    return results, failures
 
 
 class Columns:
@@ -84,6 +111,14 @@ class Columns:
                 found[name] = self.values(name, hint=len(failures) < HINTS)
             except (KeyError, ValueError) as error:
                 failures.setdefault(name, error)
+        return found
+
+    def find_keys(self, names: Iterable[Hashable]) -> dict[Hashable, PandasValues]:
+        """Those that it has of these columns or index levels."""
+        found: dict[Hashable, PandasValues] = {}
+        for name in names:
+            with suppress(KeyError, ValueError):
+                found[name] = self.key(name, hint=False)
         return found
 
     def read(self, name: Hashable, series: PandasValues, *, per_row: bool) -> Column:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,14 +13,13 @@ from .._bins.digests import Digested
 from .._bins.histogram import UNGROUPED, BySegment, Grouping, Histogram, Levels
 from .._values import errors, scalars, spelling
 from .._values.column import Column, Labels
-from .._values.threads import in_threads
 from . import groups
 from .calendar import Spans
-from .columns import Columns
+from .columns import Columns, each_column
 from .joint import Collector, JointPlan
 from .plan import VALUES, WEIGHED, Counts, Plan, limit
-from .read import effort
-from .summarising import Summariser
+from .read import PandasValues
+from .summarising import tally_batches
 
 
 def split(frame: Columns, plan: Plan, *, piece: bool = False) -> tuple[Grouping, Counts]:
@@ -73,12 +71,13 @@ def count(frame: Columns, plan: Plan, *, piece: bool = False) -> Counts:
     if frame.weights is not None:
         counts.weigh(frame.weights, grouping)
         counts.dropped = len(frame.index) - len(frame.data)
-    _count_columns(frame, plan, grouping, counts, piece=piece)
+    if plan.axes or plan.joint:
+        _count_columns(frame, plan, grouping, counts, piece=piece)
     if plan.summary:
         if plan.summary.takes_misfits:
             counts.misfits = set(counts.errors)
             counts.errors = {}
-        Summariser(frame, plan.summary, plan.by, grouping).add_to(counts, piece=piece)
+        tally_batches(frame, plan.summary, plan.by, grouping, counts, piece=piece)
     return counts
 
 
@@ -87,33 +86,22 @@ def _count_columns(
 ) -> None:
     series = frame.find(plan.axes, counts.errors)
     collector = Collector(plan.joint or JointPlan())
-    for name in collector.names:
-        if name not in plan.axes:
-            with suppress(KeyError, ValueError):
-                series[name] = frame.key(name, hint=False)
+    series |= frame.find_keys(name for name in collector.names if name not in plan.axes)
 
-    def count_column(name: Hashable) -> dict[str, Histogram | Hashed] | Exception:
+    def count_column(name: Hashable, values: PandasValues) -> dict[str, Histogram | Hashed]:
         axes = plan.axes.get(name, {})
         is_collected = name in collector.names
-        try:
-            column = frame.read(
-                name, series[name], per_row=is_collected or grouping.codes is not None
-            )
-            if piece and (known := _text_labels(axes)) is not None:
-                column = _as_text(column, name, known, counts)
-            binnings = count_binnings(column, axes, grouping, len(plan.by))
-            if is_collected:
-                collector.add(name, column)
-            return binnings
-        except (TypeError, ValueError) as error:
-            return errors.named(error, name)
+        column = frame.read(name, values, per_row=is_collected or grouping.codes is not None)
+        if piece and (known := _text_labels(axes)) is not None:
+            column = _as_text(column, name, known, counts)
+        binnings = count_binnings(column, axes, grouping, len(plan.by))
+        if is_collected:
+            collector.add(name, column)
+        return binnings
 
-    found = in_threads(count_column, list(series), [*map(effort, series.values())])
-    for name, result in zip(series, found, strict=True):
-        if isinstance(result, dict) and result:
-            counts.columns[name] = result
-        elif isinstance(result, Exception) and name in plan.axes:
-            counts.errors[name] = result
+    found, failures = each_column(count_column, series)
+    counts.columns = {name: binnings for name, binnings in found.items() if binnings}
+    counts.errors |= {name: error for name, error in failures.items() if name in plan.axes}
     if collector.names:
         slices = grouping.project(Levels(len(plan.by)))
         repeats = frame.weights if frame.weighing and frame.weighing.counts else None

@@ -12,11 +12,10 @@ from .._bins.binning import Spec, Summary, summarise
 from .._bins.histogram import UNGROUPED
 from .._values import errors
 from .._values.column import Column, Labels, total
-from .._values.threads import in_threads
-from .columns import Columns
+from .columns import Columns, each_column
 from .counting import count, count_binnings, join, segments
 from .plan import Counts, Plan
-from .read import effort
+from .read import PandasValues
 from .source import Rows, Source, Summaries
 from .weights import UNSCALED, Weighing, WeightUnits
 
@@ -58,28 +57,35 @@ class Frame(Columns, Rows):
         series = {name: self.values(name) for name in specs}
         grouping = segments(self, by)
 
-        def summarise_column(name: Hashable) -> dict[Key, Summary]:
-            try:
-                column = self.read(name, series[name], per_row=bool(by))
-                if isinstance(column, Labels):
-                    self._hashed[name, bool(by)] = column
-                parts = grouping.split(scale.apply(column, specs[name]))
-                return {
-                    key: summarise(part, specs[name], grid=grids, row=scale.row)
-                    for key, _, part in parts
-                }
-            except (TypeError, ValueError) as error:
-                raise errors.named(error, name) from None
+        def summarise_column(name: Hashable, values: PandasValues) -> dict[Key, Summary]:
+            column = self.read(name, values, per_row=bool(by))
+            if isinstance(column, Labels):
+                self._hashed[name, bool(by)] = column
+            parts = grouping.split(scale.apply(column, specs[name]))
+            return {
+                key: summarise(part, specs[name], grid=grids, row=scale.row)
+                for key, _, part in parts
+            }
 
-        efforts = [effort(values) / max(len(grouping.keys), 1) for values in series.values()]
-        found = in_threads(summarise_column, list(specs), efforts)
-        return dict(zip(specs, found, strict=True))
+        found, failures = each_column(summarise_column, series, max(len(grouping.keys), 1))
+        for error in failures.values():
+            raise error
+        return found
 
 
 def count_piece(frame: Frame, plan: Plan, weighing: Weighing | None) -> Counts:
     if weighing:
         frame = frame.weighed(weighing, frame.key(weighing.name))
     return count(frame, plan, piece=True)
+
+
+def count_pieces(frames: Iterable[Frame], plan: Plan, weighing: Weighing | None) -> Counts:
+    counts = Counts()
+    for frame in frames:
+        counts.add(count_piece(frame, plan, weighing), plan)
+        if counts.errors and not plan.summary:  # a history still judges the other columns
+            return counts
+    return join(counts, plan)
 
 
 class Table(Rows):
@@ -140,12 +146,7 @@ class Chunks(Source):
         return Frame(chunk, "data")
 
     def count(self, plan: Plan) -> Counts:
-        counts = Counts()
-        for frame in self._frames:
-            counts.add(count_piece(frame, plan, self.weighing), plan)
-            if counts.errors and not plan.summary:  # a history still judges the other columns
-                return counts
-        return join(counts, plan)
+        return count_pieces(self._frames, plan, self.weighing)
 
 
 def not_data(got: str) -> TypeError:

@@ -38,7 +38,7 @@ class Collector:
         axis = self._joint.axes[name]
         self._bins[name] = axis.index(column).astype(np.min_scalar_type(len(axis)), copy=False)
         if self._joint.pairs is None:
-            words = hash_column(name, column)
+            words = hash_column(name, column, null_is_zero=False)
             with self._lock:
                 self._hashes = (
                     words if self._hashes is None else np.add(self._hashes, words, out=words)

@@ -11,9 +11,8 @@ from .._values import errors
 from .._values.threads import in_threads
 from .arrow import to_series
 from .columns import HINTS
-from .counting import join
 from .engines import engine_of
-from .frames import Frame, count_piece
+from .frames import Frame, count_pieces
 from .plan import Counts, Plan
 from .source import Rows, Summaries
 from .weights import UNSCALED, WeightUnits
@@ -109,7 +108,11 @@ class Stream(Rows):
         if self._holds:
             counts = self._holding(names, optional).count(plan)
         else:
-            counts = self._in_pieces(names, optional, plan)
+            assert self._engine.pieces
+            needed = self._needed(names)
+            tables = self._engine.pieces(needed, max(_PIECE_CELLS // len(needed), _LEAST_ROWS))
+            frames = (self._frame(table, needed, optional) for table in tables)
+            counts = count_pieces(frames, plan, self.weighing)
         if self.is_series:
             return counts
         for name in plan.required:
@@ -119,14 +122,3 @@ class Stream(Rows):
                 hints = self.names if len(counts.errors) <= HINTS else None
                 counts.errors[name] = errors.missing_column(name, hints, self._side)
         return counts
-
-    def _in_pieces(
-        self, names: list[Hashable], optional: Container[Hashable], plan: Plan
-    ) -> Counts:
-        assert self._engine.pieces
-        counts, needed = Counts(), self._needed(names)
-        for table in self._engine.pieces(needed, max(_PIECE_CELLS // len(needed), _LEAST_ROWS)):
-            counts.add(count_piece(self._frame(table, needed, optional), plan, self.weighing), plan)
-            if counts.errors and not plan.summary:  # a history still judges the other columns
-                return counts
-        return join(counts, plan)

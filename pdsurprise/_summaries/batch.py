@@ -76,7 +76,10 @@ class BatchSummary:
         return hashlib.sha256(repr((self.rows.tolist(), checksums, hashes)).encode()).hexdigest()
 
     def for_storage(self) -> "BatchSummary":
-        columns = {name: column and column.for_storage() for name, column in self.columns.items()}
+        columns = {
+            name: column and replace(column, values=column.values.for_storage())
+            for name, column in self.columns.items()
+        }
         is_its_date = self.times is not None and self.times.first == self.times.last == self.date
         return replace(self, columns=columns, times=None if is_its_date else self.times)
 
@@ -133,10 +136,9 @@ class BatchTally:
         distinct = self.distinct + other.distinct
         # The first rows of the sum are among the first of each part, which are those sampled.
         places = distinct.places[:PAIR_SAMPLE]
+        unsampled = np.zeros(max(len(self.distinct.hashes) - PAIR_SAMPLE, 0))
         sample = {
-            name: np.append(
-                _filled(values, self.distinct), _filled(other.sample[name], other.distinct)
-            )[places]
+            name: np.concatenate([values, unsampled, other.sample[name]])[places]
             for name, values in self.sample.items()
             if name in other.sample
         }
@@ -156,7 +158,11 @@ class BatchTally:
     @cached_property
     def summary(self) -> BatchSummary:
         """In full detail, and as yet without a key."""
-        times = self._times()
+        times = None
+        if (dates := self.times) and dates.hours is not None:
+            times = Times(
+                as_stamp(dates.least, dates), as_stamp(dates.greatest, dates), dates.hours
+            )
         # Dates that differ from row to row tell rows apart.
         distinct = (
             self.timed if self.timed and times and times.first < times.last else self.distinct
@@ -172,16 +178,8 @@ class BatchTally:
             pairs=self._pairs(),
         )
 
-    def _times(self) -> Times | None:
-        if self.times is None:
-            return None
-        assert self.times.hours is not None
-        first, last = (as_stamp(x, self.times) for x in (self.times.least, self.times.greatest))
-        return Times(first, last, self.times.hours)
-
     def _pairs(self) -> Pairs:
-        columns = {name: self.columns.get(name) for name in self.sample}
-        values = {name: column.values for name, column in columns.items() if column}
+        values = {name: x.values for name in self.sample if (x := self.columns.get(name))}
         names = [name for name in values if not scalars.is_date(values[name].kind)]
         if len(names) < 2:
             return NO_PAIRS
@@ -196,10 +194,6 @@ def as_stamp(nanoseconds: float, times: NumberSummary) -> pd.Timestamp:
         round(nanoseconds / 1000) * 1000, times.kind, times.zone
     )
     return stamp
-
-
-def _filled(values: Array, distinct: LeastHashes) -> Array:
-    return np.append(values, np.zeros(len(distinct.hashes) - len(values)))
 
 
 def _add(first: Any, second: Any) -> Any:

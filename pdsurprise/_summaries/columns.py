@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._bins.distinct import LeastHashes
+from .._bins.distinct import LeastHashes, hash_column
 from .._values import scalars
 from .._values.column import Column, Labels, is_numeric
 from .._values.kernels import Array
-from .hashes import Repeats, hash_values, least_hashes
+from .hashes import Repeats
 from .labels import LabelSummary
 from .numbers import NumberSummary
 from .sketching import in_order
@@ -27,9 +27,6 @@ class ColumnSummary:
     checksum: int
     """Of its values, whatever their order."""
     repeats: Repeats
-
-    def for_storage(self) -> "ColumnSummary":
-        return replace(self, values=self.values.for_storage())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,22 +52,26 @@ class ColumnTally:
         `hashes` are those of its entries. Where values repeat, each different one is hashed anew,
         which is less work than finding the equal hashes.
         """
+        values: ValueSummary
+        rows: Array | None
         if isinstance(column, Labels):
             rows = column.counts()[1:]
             if not rows.any():
                 return None
-            hashed = _sum_and_least(hash_values(name, column.each_once()), rows)
-            return cls(LabelSummary.of(column, rows, segments, order), *hashed)
-
-        table, segments = in_order(column, segments)
-        if not len(table):
-            return None
-        if table.weights is not None:
-            hashes = hash_values(name, table)
-        elif len(table) < len(column):  # a long run of different values, and some nulls
-            hashes = hashes.compress(column.is_present())
-        hashed = _sum_and_least(hashes, table.weights)  # first, while they are in the CPU's cache
-        return cls(NumberSummary.of(table, segments, count), *hashed)
+            hashes = hash_column(name, column.each_once())
+            values = LabelSummary.of(column, rows, segments, order)
+        else:
+            table, segments = in_order(column, segments)
+            if not len(table):
+                return None
+            rows = table.weights
+            if rows is not None:
+                hashes = hash_column(name, table)
+            elif len(table) < len(column):  # a long run of different values, and some nulls
+                hashes = hashes.compress(column.is_present())
+            values = NumberSummary.of(table, segments, count)
+        total = hashes.sum() if rows is None else hashes @ rows.astype(np.uint64)
+        return cls(values, int(total), LeastHashes.of(hashes, rows))
 
     def in_segments(self, places: Array, count: int) -> "ColumnTally":
         return replace(self, values=self.values.in_segments(places, count))
@@ -84,11 +85,6 @@ class ColumnTally:
     def finish(self) -> ColumnSummary:
         checksum = self.hash_sum >> (64 - CHECKSUM_BITS)
         return ColumnSummary(self.values, checksum, Repeats.of(self.distinct))
-
-
-def _sum_and_least(hashes: Array, rows: Array | None) -> tuple[int, LeastHashes]:
-    total = hashes.sum() if rows is None else hashes @ rows.astype(np.uint64)
-    return int(total), least_hashes(hashes, rows)
 
 
 def as_summarised(column: Column, *, as_labels: bool) -> Column:

@@ -1,23 +1,11 @@
 """What a summary keeps of the least hashes of its rows or values: repeats, and a fingerprint."""
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
-from .._bins.distinct import LeastHashes, hash_column
-from .._constants import SKETCH_ROWS
-from .._values.column import Column
+from .._bins.distinct import LeastHashes
 from .._values.kernels import Array
-
-
-def hash_values(name: Hashable, column: Column) -> Array:
-    """A word for each entry. A null's is 0, so that a column of nulls is as good as none."""
-    return hash_column(name, column, null_is_zero=True)
-
-
-def least_hashes(hashes: Array, weights: Array | None) -> LeastHashes:
-    return LeastHashes.of(SKETCH_ROWS, hashes, weights)
 
 
 class Repeats(NamedTuple):

@@ -1,7 +1,6 @@
 """What is kept of a column of labels."""
 
 import re
-import string
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -37,7 +36,6 @@ SHAPE_CODES = (LONGEST + 1) * CLASSES
 _DIGITS = 1 << 2  # among the kinds of character
 _FORMATS = 5
 _FORMAT_LENGTH = 40
-_WORDS = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")
 _DATE_PARTS = re.compile(r"\d+|[^\W\d_]{3,}")
 _OFFSET = re.compile(r"(?<=:\d\d)(Z|[-+]\d\d:?\d\d)$")
 
@@ -144,9 +142,8 @@ class LabelSummary:
 
     @cached_property
     def is_mostly_digits(self) -> bool:
-        shapes, rows = self.shapes.items.tolist(), self.shapes.counts.tolist()
-        of_digits = (n for shape, n in zip(shapes, rows, strict=True) if shape % CLASSES == _DIGITS)
-        return bool(2 * sum(of_digits) > sum(rows))
+        _, shapes, rows = self.shapes
+        return bool(2 * rows[shapes % CLASSES == _DIGITS].sum() > rows.sum())
 
     def totals(self) -> Array:
         """The rows of each listed label."""
@@ -249,13 +246,18 @@ class LabelSummary:
         for at in sorted(is_clear.nonzero()[0].tolist(), key=lambda at: repr(summary.labels[at])):
             labels[places[at]] = summary.labels[at]
         listed = summary.listed
+        try:
+            refuse_measurements([self])
+            is_measurement = False
+        except TypeError:
+            is_measurement = True
         return replace(
             summary,
             labels=labels,
             digests=digests,
             listed=Cells.of(listed.segments, places[listed.items], listed.counts),
             stored_formats=self.formats(),
-            is_measurement=_are_measurements(self),
+            is_measurement=is_measurement,
             stored_fingerprint=self.fingerprint() if len(summary.pooled.counts) else None,
         )
 
@@ -272,14 +274,6 @@ def refuse_measurements(batches: Sequence[LabelSummary]) -> None:
     if len(rows) > FEW or np.count_nonzero(rows == 1) >= MANY_SINGLES:
         examples = [label for each in texts[-FEW:] for label in each.examples()]
         spelling.refuse_measurements(list(dict.fromkeys(examples)))
-
-
-def _are_measurements(labels: LabelSummary) -> bool:
-    try:
-        refuse_measurements([labels])
-    except TypeError:
-        return True
-    return False
 
 
 def _shapes(labels: Sequence[Any], kind: str | None) -> Array:
@@ -302,4 +296,4 @@ def format_of(label: str) -> str:
     if spelling.looks_like_date(label):
         # When the clocks change, "Z" may become "+01:00", which is no new format.
         return _DATE_PARTS.sub(part_of_date, _OFFSET.sub("+hh", label))[:_FORMAT_LENGTH]
-    return _WORDS.sub("x", label)[:_FORMAT_LENGTH]
+    return spelling.WORD.sub("x", label)[:_FORMAT_LENGTH]

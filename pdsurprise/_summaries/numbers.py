@@ -61,10 +61,19 @@ class NumberSummary:
             hours = bincount(local_hours(numbers, numbers.zone) % 24, weights, 24)
         sketch = sketch_of(values, weights, segments)
         exact = sketch.take(sketch.shifts == 0)
+        if (abs(exact.tops) == INFINITY).any():
+            values = np.where(np.isinf(values), 0, values)
+        with np.errstate(over="ignore", invalid="ignore"):
+            amounts = values if weights is None else values * weights
+            sums = (
+                amounts.sum(keepdims=True)
+                if segments is None
+                else np.bincount(segments, amounts, count)
+            )
         return cls(
             numbers.kind,
             sketch,
-            _sums(values, weights, segments, count),
+            sums,
             fractions,
             tens,
             at_greatest=int(exact.counts[exact.tops == exact.tops.max()].sum()),
@@ -84,9 +93,8 @@ class NumberSummary:
 
     @property
     def least(self) -> float:
-        if self.is_detailed:
-            return float(self.sketch.highs[self.sketch.shifts == 0].min())
-        return float(np.where(self.sketch.shifts == 0, self.sketch.highs, self.sketch.lows).min())
+        """Of a summary that is still detailed."""
+        return float(self.sketch.highs[self.sketch.shifts == 0].min())
 
     def rows(self) -> Array:
         return self.sketch.rows(len(self.sums))
@@ -150,22 +158,6 @@ def _fractions_and_tens(values: Array, weights: Array | None) -> tuple[int, int]
             np.divide(values[block], 10, out=tenths)
             tens += rows(block, is_whole & (np.floor(tenths, out=floors) == tenths))
     return (len(values) if weights is None else int(weights.sum())) - whole, tens
-
-
-def _sums(values: Array, weights: Array | None, segments: Array | None, count: int) -> Array:
-    """Of each segment's finite values."""
-
-    def by_segment(amounts: Array) -> Array:
-        if segments is None:
-            return np.array([amounts.sum()])
-        return np.bincount(segments, amounts, count)
-
-    with np.errstate(over="ignore", invalid="ignore"):
-        amounts = values if weights is None else values * weights
-        sums = by_segment(amounts)
-        if np.isfinite(sums).all():
-            return sums
-        return by_segment(np.where(np.isinf(values), 0, amounts))
 
 
 def _is_public(whole: Sketch) -> Array:

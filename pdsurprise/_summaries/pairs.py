@@ -65,20 +65,17 @@ def _groupings(values: Array, weights: Array, is_labels: bool) -> list[Array]:
     present = ~np.isnan(values)
     places = np.unique(values[present], return_inverse=True)[1]
     counts = np.bincount(places, weights[present])
-    ways = _of_labels(counts) if is_labels else [quantile_groups(counts, PAIR_GROUPS)]
+    if is_labels:
+        # The commonest labels each have a group, and the rest share one. In a short batch even the
+        # commonest are rare. Keeping them apart is then a matter of chance, but pooling them may
+        # hide the relation, so both are tried.
+        rest = PAIR_GROUPS - 1
+        ranks = (-counts).argsort(kind="stable").argsort().clip(max=rest)
+        pooled, apart = (np.where(counts >= least, ranks, rest) for least in (REPEATED_ROWS, 2))
+        ways = [pooled] if np.array_equal(pooled, apart) else [pooled, apart]
+    else:
+        ways = [quantile_groups(counts, PAIR_GROUPS)]
     return [spread(groups[places], present, PAIR_GROUPS) for groups in ways]
-
-
-def _of_labels(counts: Array) -> list[Array]:
-    """The commonest labels each have a group, and the rest share one.
-
-    In a short batch even the commonest are rare. Keeping them apart is then a matter of chance, but
-    pooling them may hide the relation, so both are tried.
-    """
-    rest = PAIR_GROUPS - 1
-    ranks = (-counts).argsort(kind="stable").argsort().clip(max=rest)
-    pooled, apart = (np.where(counts >= least, ranks, rest) for least in (REPEATED_ROWS, 2))
-    return [pooled] if np.array_equal(pooled, apart) else [pooled, apart]
 
 
 def _measure(groupings: Sequence[Sequence[Array]], weights: Array) -> tuple[Array, Array]:

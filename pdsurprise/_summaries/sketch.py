@@ -7,11 +7,11 @@ histogram.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._values.kernels import Array, side_by_side, starts_of_runs
+from .._values.kernels import Array, rows_at_rank, starts_of_runs
 
 INFINITY = 0x7FF0 << 48
 """The key of inf."""
@@ -47,6 +47,14 @@ def tops_of_numbered(numbers: Array, shifts: Array | int) -> Array:
     return np.asarray(np.minimum(last, INFINITY - 2) + 1)
 
 
+def least_shift(keys: Array, most: int) -> int:
+    """The least that leaves these ascending keys in at most so many buckets."""
+    # Two neighbours stay apart until their highest differing bit is dropped. So the gaps that may
+    # stay are simply the greatest.
+    differences = ((keys[1:] - 1) ^ (keys[:-1] - 1)).view(np.uint64)
+    return rows_at_rank(differences, most - 1).bit_length()
+
+
 def sums_between(counts: Array, bounds: Array) -> Array:
     """Of whole numbers, from each bound to the next. This is faster than `np.bincount`."""
     upto = np.zeros(len(counts) + 1, np.int64)
@@ -69,17 +77,18 @@ class Sketch:
     def of(cls, segments: Array, tops: Array, shifts: Array, counts: Array) -> "Sketch":
         """From buckets in any order, some of which may be the same."""
         sketch = cls(segments, tops, shifts, counts)
-        if not sketch._is_in_order():
-            sketch = sketch.take(np.lexsort((shifts, tops, segments)))
-        return sketch.merged()
-
-    def _is_in_order(self) -> bool:
-        """It mostly is, and looking costs a tenth of sorting."""
-        in_order = self.shifts[1:] >= self.shifts[:-1]
-        for column in (self.tops, self.segments):
+        # They are mostly in order, and looking costs a tenth of sorting.
+        in_order = shifts[1:] >= shifts[:-1]
+        for column in (tops, segments):
             in_order &= column[1:] == column[:-1]
             in_order |= column[1:] > column[:-1]
-        return bool(in_order.all())
+        if not in_order.all():
+            sketch = sketch.take(np.lexsort((shifts, tops, segments)))
+
+        starts = starts_of_runs(sketch.segments, sketch.tops, sketch.shifts)
+        if len(starts) == len(sketch):
+            return sketch
+        return replace(sketch.take(starts), counts=np.add.reduceat(sketch.counts, starts))
 
     @classmethod
     def end_to_end(cls, parts: Sequence["Sketch"]) -> "Sketch":
@@ -99,26 +108,18 @@ class Sketch:
     def with_exact(self, exact: "Sketch") -> "Sketch":
         """`join` for buckets and a few exact values, which are put in place without sorting."""
         places = self._as_complex().searchsorted(exact._as_complex())
-        is_exact = np.zeros(len(self) + len(exact), dtype=bool)
-        is_exact[places + np.arange(len(exact))] = True
-        is_bucket = ~is_exact
-
-        def mixed(of_buckets: Array, of_exact: Array) -> Array:
-            both = np.empty(len(is_exact), of_buckets.dtype)
-            both[is_bucket] = of_buckets
-            both[is_exact] = of_exact
-            return both
-
         return Sketch(
-            mixed(self.segments, exact.segments),
-            mixed(self.tops, exact.tops),
-            mixed(self.shifts, exact.shifts),
-            mixed(self.counts, exact.counts),
+            np.insert(self.segments, places, exact.segments),
+            np.insert(self.tops, places, exact.tops),
+            np.insert(self.shifts, places, exact.shifts),
+            np.insert(self.counts, places, exact.counts),
         )
 
     def _as_complex(self) -> Array:
         """numpy orders complex numbers by their real part, and then by their imaginary one."""
-        return side_by_side(self.segments, self.highs).view(complex).ravel()
+        numbers = self.segments.astype(complex)
+        numbers.imag = self.highs
+        return numbers
 
     @classmethod
     def exact(cls, values: Array, rows: Array) -> "Sketch":
@@ -138,14 +139,6 @@ class Sketch:
             self.segments[chosen], self.tops[chosen], self.shifts[chosen], self.counts[chosen]
         )
 
-    def merged(self) -> "Sketch":
-        """Equal neighbours as one bucket."""
-        starts = starts_of_runs(self.segments, self.tops, self.shifts)
-        if len(starts) == len(self):
-            return self
-        counts = np.add.reduceat(self.counts, starts)
-        return Sketch(self.segments[starts], self.tops[starts], self.shifts[starts], counts)
-
     def in_segments(self, places: Array) -> "Sketch":
         """With each segment moved to its new place. Those that get the same place add up."""
         return Sketch.of(places[self.segments], self.tops, self.shifts, self.counts)
@@ -154,9 +147,7 @@ class Sketch:
         """All the segments as one."""
         if not self.segments[-1:].any():
             return self
-        order = np.lexsort((self.shifts, self.tops))
-        segments = np.zeros(len(order), np.intp)
-        return Sketch(segments, self.tops[order], self.shifts[order], self.counts[order]).merged()
+        return Sketch.of(np.zeros_like(self.segments), self.tops, self.shifts, self.counts)
 
     def coarsened(self, shifts: Array | int) -> "Sketch":
         """Each bucket widened to at least its shift."""
@@ -188,12 +179,9 @@ class Sketch:
 
     def least_shifts(self, most: Array) -> Array:
         """For each segment, the least shift that leaves it at most so many buckets."""
-        # Two neighbours stay apart until their highest differing bit is dropped.
+        if len(most) == 1:
+            return np.array([least_shift(self.tops, most[0])])
         differences = ((self.tops[1:] - 1) ^ (self.tops[:-1] - 1)).view(np.uint64)
-        if len(most) == 1:  # so the gaps that may stay are simply the greatest
-            rank = len(differences) - int(most[0])
-            greatest_closed = int(np.partition(differences, rank)[rank]) if rank >= 0 else 0
-            return np.array([greatest_closed.bit_length()])
         bits = _POWERS.searchsorted(differences, "right")
         together = self.segments[1:] == self.segments[:-1]
         cells = (self.segments[1:] * 65 + bits)[together]

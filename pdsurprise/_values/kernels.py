@@ -70,24 +70,22 @@ def count_upto(values: Array, limits: Array) -> Array:
 
 def digitize(values: Array, limits: Array) -> Array:
     """How many of the ascending limits are below each value. All are below NaN."""
-    if not _compares_faster(len(values), len(limits)):
-        return _search(values.astype(limits.dtype, copy=False), limits)
-    index = np.full(len(values), len(limits), dtype=np.uint8)
-    for at, block in enumerate(blocks_of(values)):
-        part = index[at * BLOCK : (at + 1) * BLOCK]
-        for limit in limits:
-            part -= (block <= limit).view(np.uint8)
-    return index
+    if _compares_faster(len(values), len(limits)):
+        index = np.full(len(values), len(limits), dtype=np.uint8)
+        for at, block in enumerate(blocks_of(values)):
+            part = index[at * BLOCK : (at + 1) * BLOCK]
+            for limit in limits:
+                part -= (block <= limit).view(np.uint8)
+        return index
 
-
-def _search(values: Array, limits: Array) -> Array:
-    """`searchsorted`, which on many values loses most of its time to mispredicted branches."""
+    values = values.astype(limits.dtype, copy=False)
     if len(values) < _FEW_TO_SEARCH or values.dtype == object:
         return limits.searchsorted(values)
+    # On many values, `searchsorted` loses most of its time to mispredicted branches.
     one_row = np.broadcast_to(np.intp(0), len(values))
-    index = digitize_each(values, one_row, limits[np.newaxis]).astype(np.intp)
-    index[~(values <= limits[-1])] = len(limits)  # as NaN is
-    return index
+    places = digitize_each(values, one_row, limits[np.newaxis]).astype(np.intp)
+    places[~(values <= limits[-1])] = len(limits)  # as NaN is
+    return places
 
 
 def digitize_each(values: Array, rows: Array, limits: Array) -> Array:
@@ -140,14 +138,6 @@ def count_cells(blocks: Iterable[Array], size: int, dtype: type[np.integer] = np
     for cells in blocks:
         np.add.at(counts, cells, dtype(1))
     return counts
-
-
-def side_by_side(first: Array, second: Array) -> Array:
-    """Two arrays of floats in a new last axis, in a fifth of the time of `np.stack`."""
-    both = np.empty((*first.shape, 2))
-    both[..., 0] = first
-    both[..., 1] = second
-    return both
 
 
 def tables_of_pairs(bins: Array, width: int, weights: Array) -> Array:

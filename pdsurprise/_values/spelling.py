@@ -22,7 +22,7 @@ _NUMBER = re.compile(
     ((?!(?P=gap))[.,]\d+)? ([eE][-+]?\d+)? (\s*[^-\d\s.,()]\S{0,5})? \)? \s*""",
     re.VERBOSE,
 )
-_WORD = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")
+WORD = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")
 _PLAIN = re.compile(r"[-+\d\s,.eE]+")
 _AMOUNT = re.compile(r"[$€£¥₹%]")
 _FRACTION = re.compile(r"[.,]\d")
@@ -53,7 +53,7 @@ def such_as(example: Any) -> str:
 
 def shape(label: str) -> str:
     """Its punctuation, as in "x@x.x" for an address, or "9-9" for a phone number."""
-    return _WORD.sub(lambda word: "9" if word[0].isdigit() else "x", label)
+    return WORD.sub(lambda word: "9" if word[0].isdigit() else "x", label)
 
 
 def to_numbers(example: Any) -> str:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from .._constants import FEW
-from .._summaries.sketch import Sketch, bucket_tops, to_keys
+from .._summaries.sketch import bucket_tops, least_shift, to_keys
 from .._values import errors
 from .._values.column import Numbers, without_nulls
 from .._values.kernels import Array, are_among, starts_of_runs
@@ -55,7 +55,7 @@ class Buckets(NamedTuple):
         """Widened until they are no more than so many, and all as wide as each other."""
         values, rows, shift = self
         if len(values) > most:
-            shift = max(shift, 1, *Sketch.exact(values, rows).least_shifts(np.array([most])))
+            shift = max(shift, 1, least_shift(to_keys(values), int(most)))
         if not shift:
             return self
         starts = starts_of_runs(_tops(values, shift))

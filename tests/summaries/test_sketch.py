@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdsurprise._summaries import many_values
+from pdsurprise._summaries import sketching
 from pdsurprise._summaries.numbers import NumberSummary
 from pdsurprise._summaries.sketching import in_order
 from pdsurprise._values.column import Numbers
@@ -97,7 +97,7 @@ def test_a_column_that_is_too_long_to_sort_is_stored_as_its_pieces_are(rng, draw
 
 @pytest.mark.parametrize("name", ["around zero", "negative", "latitudes", "both zeros", "nulls"])
 def test_such_a_column_is_not_sorted_and_has_the_same_buckets_in_any_order(rng, monkeypatch, name):
-    monkeypatch.delattr(many_values, "_by_searching")
+    monkeypatch.delattr(sketching, "_by_sorting")
     values = LONG_COLUMNS[name](rng, 200_000)
     first, second = summary(values).sketch, summary(rng.permutation(values)).sketch
     assert first.tops.tolist() == second.tops.tolist()
