@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from operator import itemgetter, mod
+from operator import mod
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from .._constants import FEW, KEPT_ROWS, MANY_SINGLES, MOST_KEPT
 from .._values import scalars, spelling
-from .._values.column import Column, Labels, Numbers, checksums, is_numeric, total, without_nulls
-from .._values.kernels import Array
+from .._values.column import Column, Labels, checksums, is_numeric, total, without_nulls
+from .._values.kernels import Array, rows_at_rank
 from .._values.order import OrderStatistics, select, tabulate
 from .._values.scalars import NUMBER
 from . import blur
@@ -41,8 +41,9 @@ class LabelCounts(NamedTuple):
         labels = column.labels
         if keep_all or len(labels) <= FEW:
             common = dict(zip(labels, counts.tolist(), strict=True))
-        else:
-            common = _worth_keeping(labels, counts)
+        else:  # those with enough rows, of which ties may leave more than can be kept
+            least = max(KEPT_ROWS, rows_at_rank(counts, MOST_KEPT - 1))
+            common = {labels[at]: counts[at].item() for at in (counts >= least).nonzero()[0]}
         ranked = commonest_first(common, None if keep_all else MOST_KEPT)
         examples = labels if len(labels) <= _EXAMPLES else _examples(labels, column.hashes())
         singles = int(np.count_nonzero(counts == 1))
@@ -65,24 +66,13 @@ class LabelCounts(NamedTuple):
         )
 
 
-def _worth_keeping(labels: list[Any], counts: Array) -> dict[Any, float]:
-    """Among many labels, those with enough rows. Ties may leave more than can be kept."""
-    least = KEPT_ROWS
-    if len(labels) > MOST_KEPT:
-        least = max(least, np.partition(counts, -MOST_KEPT)[-MOST_KEPT])
-    return {labels[at]: counts[at].item() for at in (counts >= least).nonzero()[0]}
-
-
 def commonest_first(counts: Mapping[Any, float], most: int | None = None) -> dict[Any, float]:
     """Equal counts go by their labels' text, so that the order of the rows doesn't matter."""
-    is_text = {*map(type, counts)} == {str}
-    items = sorted(counts.items(), key=itemgetter(0) if is_text else _as_text)
-    items.sort(key=itemgetter(1), reverse=True)  # which keeps the order of equals
-    return dict(items[:most])
 
+    def place(label: Any) -> tuple[float, str, bool]:
+        return -counts[label], scalars.text(label), not isinstance(label, str)
 
-def _as_text(item: tuple[Any, float]) -> tuple[str, bool]:
-    return scalars.text(item[0]), not isinstance(item[0], str)
+    return {label: counts[label] for label in sorted(counts, key=place)[:most]}
 
 
 def _examples(labels: list[Any], hashes: Array) -> list[Any]:
@@ -146,26 +136,19 @@ def summarise(
     numbers = column.as_numbers()
     if not (spec is None or isinstance(spec, int)):  # the edges are given
         return Summary(numbers.kind, rows, None, numbers.zone, numbers.is_whole())
-    order = _order_statistics(numbers, spec, exact=exact, grid=grid, row=row)
+    if numbers.weights is None:
+        order = select(numbers.countable(), ranks_for(spec, grid=grid))
+    else:
+        present = without_nulls(numbers)
+        weights = np.ceil(present.weights * _PARTS) if exact else present.weights
+        order = tabulate(present.array, weights, row)
+    if numbers.scale != 1:
+        order = order._replace(values=[value * numbers.scale for value in order.values])
     if not (order.size or order.negative_infinities or order.positive_infinities):
         return Summary(None, rows)
     # A fraction among the few order statistics saves a pass over the rows.
     whole = not any(map(mod, order.values, repeat(1))) and numbers.is_whole()
     return Summary(numbers.kind, rows, order, numbers.zone, whole)
-
-
-def _order_statistics(
-    numbers: Numbers, bins: int | None, *, exact: bool, grid: bool, row: float
-) -> OrderStatistics:
-    if numbers.weights is None:
-        order = select(numbers.countable(), ranks_for(bins, grid=grid))
-    else:
-        present = without_nulls(numbers)
-        weights = np.ceil(present.weights * _PARTS) if exact else present.weights
-        order = tabulate(present.array, weights)._replace(row=row)
-    if numbers.scale != 1:
-        order = order._replace(values=[value * numbers.scale for value in order.values])
-    return order
 
 
 class Fitted(NamedTuple):

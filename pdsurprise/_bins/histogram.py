@@ -1,6 +1,6 @@
 """Counts by group and bin, which add and project. A group is a segment, a slice, or one of each."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -294,25 +294,16 @@ def top_labels(column: Labels, chosen: Array, grouping: Grouping) -> Top:
     place_in_group = np.arange(len(order)) - groups.searchsorted(groups)
     kept = order[place_in_group < TOP_LABELS]
 
-    top: dict[Key, Counter[Any]] = {grouping.keys[at]: Counter() for at in np.unique(groups)}
+    top: dict[Key, Counter[Any]] = defaultdict(Counter)
     for group, label, count in zip(
         groups[kept].tolist(), labels[kept].tolist(), counts[kept].tolist(), strict=True
     ):
         top[grouping.keys[group]][column.labels[label]] = count
-    return top
+    return dict(top)
 
 
 def merge_top(items: Iterable[tuple[Key, Counter[Any]]]) -> Top:
-    gathered: dict[Key, list[Counter[Any]]] = {}
-    for key, part in items:
-        gathered.setdefault(key, []).append(part)
-    return {key: _commonest_of_sum(parts) for key, parts in gathered.items()}
-
-
-def _commonest_of_sum(parts: list[Counter[Any]]) -> Counter[Any]:
-    if len(parts) == 1:
-        return parts[0]
-    labels: Counter[Any] = Counter()
-    for part in parts:
-        labels.update(part)
-    return Counter(dict(labels.most_common(TOP_LABELS)))
+    sums: dict[Key, Counter[Any]] = defaultdict(Counter)
+    for key, labels in items:
+        sums[key].update(labels)
+    return {key: Counter(dict(labels.most_common(TOP_LABELS))) for key, labels in sums.items()}

@@ -2,8 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,15 +41,11 @@ _Placed = list[tuple[int, Any]]
 """Intervals or single values, each after the place of its item in the listing."""
 
 
-class _Run(NamedTuple):
-    """The fine bins that an interval or a value covers, both ends included."""
-
-    item: int
-    first: int
-    last: int
+_Runs = list[tuple[int, int, int]]
+"""The same places, each with the first and the last fine bin that it covers."""
 
 
-def _cut_numbers(kind: str, intervals: _Placed, values: _Placed) -> tuple[Edges, list[_Run]]:
+def _cut_numbers(kind: str, intervals: _Placed, values: _Placed) -> tuple[Edges, _Runs]:
     """An axis with a bin for each value, each end of an interval, and each stretch between."""
     singles = [scalars.to_number(value) for _, value in values]
     ends = [scalars.to_number(end) for _, interval in intervals for end in _ends(interval)]
@@ -60,7 +55,7 @@ def _cut_numbers(kind: str, intervals: _Placed, values: _Placed) -> tuple[Edges,
     bin_of = dict(zip(points, fine.atom_bins(), strict=True))
     bin_of |= {-math.inf: -1, math.inf: fine.missing}  # just outside the bins for numbers
     runs = [
-        _Run(item, bin_of[number], bin_of[number])
+        (item, bin_of[number], bin_of[number])
         for (item, _), number in zip(values, singles, strict=True)
     ]
     for item, interval in intervals:
@@ -68,27 +63,9 @@ def _cut_numbers(kind: str, intervals: _Placed, values: _Placed) -> tuple[Edges,
         # An open end leaves out the bin of its point.
         first = max(left + interval.open_left, 0)
         last = min(right - interval.open_right, fine.missing - 1)
-        runs.append(_Run(item, first, last))
+        if first <= last:  # an interval may be empty
+            runs.append((item, first, last))
     return fine, runs
-
-
-def _cut_labels(kind: str, values: _Placed) -> tuple[Categories, list[_Run]]:
-    """An axis with a bin for each label."""
-    labels = [label for _, label in values]
-    distinct = list(dict.fromkeys(labels))
-    fine = Categories(kind, distinct, many=False, most_named=len(distinct))
-    places = fine.places(labels).tolist()
-    return fine, [_Run(item, place, place) for (item, _), place in zip(values, places, strict=True)]
-
-
-def _refuse_overlaps(runs: list[_Run], items: tuple[Any, ...]) -> None:
-    for before, after in pairwise(sorted(runs, key=lambda run: run.first)):
-        if after.first <= before.last:
-            raise ValueError(
-                f"bins must be apart; got {_name(items[before.item])} and "
-                f"{_name(items[after.item])}, which overlap. Leave one of them out, or open one "
-                "of their ends."
-            )
 
 
 class Listed(Axis):
@@ -113,15 +90,22 @@ class Listed(Axis):
         if scalars.has_order(self.kind) and self.kind != scalars.BOOLEAN:
             self.fine, runs = _cut_numbers(self.kind, intervals, values)
         else:
-            self.fine, runs = _cut_labels(self.kind, values)
-        runs = [run for run in runs if run.first <= run.last]  # an interval may be empty
-        _refuse_overlaps(runs, items)
+            labels = list(dict.fromkeys(label for _, label in values))
+            self.fine = Categories(self.kind, labels, many=False, most_named=len(labels))
+            places = {label: place for place, label in enumerate(labels)}
+            runs = [(item, places[label], places[label]) for item, label in values]
 
         other = len(items)
         self.bin_of = np.full(len(self.fine), other)
         self.bin_of[self.fine.missing] = self.missing
-        for run in runs:
-            self.bin_of[run.first : run.last + 1] = run.item
+        for item, first, last in runs:
+            covered = self.bin_of[first : last + 1]
+            if (earlier := covered.min(initial=other)) != other:
+                raise ValueError(
+                    f"bins must be apart; got {_name(items[earlier])} and {_name(items[item])}, "
+                    "which overlap. Leave one of them out, or open one of their ends."
+                )
+            covered[:] = item
 
     def __len__(self) -> int:
         return len(self.items) + 2

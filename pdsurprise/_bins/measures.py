@@ -76,16 +76,14 @@ class Scores:
         self._observed = np.concatenate(observed, axis=None, dtype=np.float64)
         self._reference = np.concatenate(reference, axis=None, dtype=np.float64)
         self.measured: Array = (self._n > 0) & (self._m > 0)
-        self._p = self._shares(self._observed)
-        self._q = self._shares(self._reference)
+        self._p, self._q = (
+            counts / np.where(self.measured, self._sum(counts), np.nan)[self._group]
+            for counts in (self._observed, self._reference)
+        )
 
     def _sum(self, terms: Array) -> Array:
         """The sum over the bins of each group."""
         return np.bincount(self._group, terms, self._size)
-
-    def _shares(self, counts: Array) -> Array:
-        totals = np.where(self.measured, self._sum(counts), np.nan)
-        return np.asarray(counts / totals[self._group])
 
     @cached_property
     def filled(self) -> tuple[Array, Array]:
@@ -157,25 +155,25 @@ class Scores:
 
 def score(pairs: Sequence[Pair], *measures: str) -> list[Array]:
     """These methods of `Scores` for all the pairs, a few at a time so that memory stays bounded."""
-    pairs = [part for pair in pairs for part in _in_parts(pair)]
+    parts = []
+    for pair in pairs:
+        if pair.observed.size <= _BATCH:
+            parts.append(pair)
+            continue
+        groups = max(_BATCH // pair.observed.shape[1], 1)
+        for at in range(0, len(pair.n), groups):
+            parts.append(Pair._make(each[at : at + groups] for each in pair))
+
     found = []
-    start = 0
-    cells = 0
-    for stop, pair in enumerate(pairs, 1):
+    start = cells = 0
+    for stop, pair in enumerate(parts, 1):
         cells += pair.observed.size
-        if cells >= _BATCH or stop == len(pairs):
-            scores = Scores(pairs[start:stop])
+        if cells >= _BATCH or stop == len(parts):
+            scores = Scores(parts[start:stop])
             found.append([getattr(scores, name)() for name in measures])
             start = stop
             cells = 0
-    return [np.concatenate(parts) for parts in zip(*found, strict=True)]
-
-
-def _in_parts(pair: Pair) -> list[Pair]:
-    if pair.observed.size <= _BATCH:
-        return [pair]
-    groups = max(_BATCH // pair.observed.shape[1], 1)
-    return [Pair._make(x[at : at + groups] for x in pair) for at in range(0, len(pair.n), groups)]
+    return [np.concatenate(each) for each in zip(*found, strict=True)]
 
 
 def share_p_value(k: Array, n: Array, r: Array, m: Array) -> Array:

@@ -58,15 +58,11 @@ def grid_ranks(size: int, row: float) -> list[int]:
     return sorted(ranks)
 
 
-@lru_cache(maxsize=64)
 def ranks_for(bins: int | None, *, grid: bool, row: float = 1.0) -> Ranks:
     """The order statistics that `fit_edges` will look up, and perhaps those of a grid."""
     parts = bins or BINS
     grid_row = row if grid else 0.0  # 0 stands for no grid
-    return Ranks(
-        partial(_first_ranks, parts, grid_row),
-        lambda order: _more_ranks(parts, grid_row, order._replace(row=row)),
-    )
+    return Ranks(partial(_first_ranks, parts, grid_row), partial(_more_ranks, parts, grid_row))
 
 
 @lru_cache(maxsize=1024)
@@ -80,17 +76,13 @@ def _first_ranks(parts: int, grid_row: float, size: int) -> Array:
 
 def landmark_ranks(size: int) -> tuple[int, int, int]:
     """The ranks of the 1% point, the median and the 99% point."""
-    return size // 100 + 1, _median_rank(size), size - size // 100
-
-
-def _median_rank(size: int) -> int:
-    return (size + 1) // 2
+    return size // 100 + 1, (size + 1) // 2, size - size // 100
 
 
 def _more_ranks(parts: int, grid_row: float, order: OrderStatistics) -> Array | None:
     """All the ranks needed, if the first ones showed repeated values that call for more."""
     ranks: set[int] = set()
-    if _has_common_end(order):  # it may be a sentinel, which the percentiles will tell
+    if _rows_of_a_sentinel(order):  # the percentiles will tell if there is one
         ranks.update(quantile_ranks(order.size, 100))
     for step in _common_steps(order, parts):  # their neighbours limit their tolerance
         ranks |= {max(order.below[step], 1), min(order.upto[step] + 1, order.size)}
@@ -100,28 +92,28 @@ def _more_ranks(parts: int, grid_row: float, order: OrderStatistics) -> Array | 
     return np.union1d(_first_ranks(parts, grid_row, order.size), list(ranks))
 
 
-def _rows_of_a_sentinel(order: OrderStatistics) -> float:
-    """The fewest rows that a value must hold to be taken for a code such as -999."""
-    return max(REPEATED_ROWS * order.row, order.size * POINT)
+def _rows_of_a_sentinel(order: OrderStatistics) -> float | None:
+    """The fewest rows that a value must hold to be taken for a code such as -999.
 
-
-def _has_common_end(order: OrderStatistics) -> bool:
-    """Whether the value at the 1% or the 99% point is common enough to be a sentinel."""
-    low, _, high = landmark_ranks(order.size)
-    rows = max(order.rows(order.step(low)), order.rows(order.step(high)))
-    return rows >= _rows_of_a_sentinel(order)
+    None unless the value at the 1% or the 99% point holds so many.
+    """
+    least = max(REPEATED_ROWS * order.row, order.size * POINT)
+    low, _, high = map(order.step, landmark_ranks(order.size))
+    return least if max(order.rows(low), order.rows(high)) >= least else None
 
 
 def _common_steps(order: OrderStatistics, parts: int) -> set[int]:
     """The values that would fill a bin by themselves."""
     least = max(REPEATED_ROWS * order.row, order.size / max(parts, 2))
-    steps = map(order.step, [_median_rank(order.size), *quantile_ranks(order.size, parts)])
+    _, median, _ = landmark_ranks(order.size)
+    steps = map(order.step, [median, *quantile_ranks(order.size, parts)])
     return {step for step in steps if order.rows(step) >= least}
 
 
 def _ranks_of_others(order: OrderStatistics, parts: int) -> tuple[list[int], list[int]]:
     """Where one value holds most rows: the quantiles of the others, and their landmarks."""
-    step = order.step(_median_rank(order.size))  # a value that holds most rows is the median
+    _, median, _ = landmark_ranks(order.size)
+    step = order.step(median)  # a value that holds most rows is the median
     held = order.rows(step)
     others = order.size - held
     if held < REPEATED_ROWS * order.row or not 0 < others < held or parts == 1:
@@ -147,17 +139,26 @@ def fit_edges(
     if not order.size:
         return Edges(kind, [], far=(-_LARGEST, _LARGEST)), True
     parts = bins or BINS
-    tied = order.has_ties()
-    if tied and not (order.complete and len(order.values) <= FEW):
-        order = _thin(order, parts)
-        tied = order.has_ties()
-    if tied:
-        return _fit_with_ties(order, bins, kind, zone, whole=whole)
+    if order.has_ties() and not (order.complete and len(order.values) <= FEW):
+        # Keep what fitting asks for, so that the edges are the same however much more is known.
+        asked = _more_ranks(parts, 0, order)
+        if asked is None:
+            asked = _first_ranks(parts, 0, order.size)
+        steps = sorted(set(map(order.step, asked.tolist())))
+        values, below, upto = (
+            [each[step] for step in steps] for each in (order.values, order.below, order.upto)
+        )
+        order = order._replace(values=values, below=below, upto=upto, complete=False)
 
-    ranks = dict.fromkeys(quantile_ranks(order.size, parts)[:-1])  # a short column repeats some
-    quantiles = tuple(map(order.at, ranks))
-    far = _far(order, landmark_ranks(order.size), ())
-    return Edges(kind, quantiles, (), far, zone, whole=whole), _lies_within(order, far)
+    if order.has_ties():
+        axis, is_exact = _fit_with_ties(order, bins, kind, zone, whole=whole)
+    else:
+        ranks = dict.fromkeys(quantile_ranks(order.size, parts)[:-1])  # a short column repeats some
+        far = _far(order, landmark_ranks(order.size))
+        axis, is_exact = Edges(kind, tuple(map(order.at, ranks)), (), far, zone, whole=whole), True
+    # Only counting finds the values beyond a far edge.
+    assert axis.far
+    return axis, is_exact and axis.far[0] <= order.values[0] and order.values[-1] <= axis.far[1]
 
 
 def fit_codes(order: OrderStatistics, kind: str) -> Edges | None:
@@ -211,54 +212,38 @@ def _fit_with_ties(
     sentinel_values = {values[step] for step in sentinels}
     axis = Edges(kind, edges, alone, far, zone, tolerances, sentinel_values, whole)
 
-    # Only counting finds the values within a tolerance, and those beyond a far edge.
+    # Only counting finds the values within a tolerance.
     none_merged = len(values) == len(unmerged.values)
     none_near = whole or not tolerances or (order.complete and len(alone) == len(values))
-    return axis, none_merged and none_near and _lies_within(order, far)
-
-
-def _lies_within(order: OrderStatistics, far: tuple[Number, Number]) -> bool:
-    return bool(far[0] <= order.values[0] and order.values[-1] <= far[1])
-
-
-def _thin(order: OrderStatistics, parts: int) -> OrderStatistics:
-    """Only what fitting asks for, so that the edges are the same however much more is known."""
-    ranks = _more_ranks(parts, 0, order)
-    if ranks is None:
-        ranks = _first_ranks(parts, 0, order.size)
-    steps = sorted(set(map(order.step, ranks.tolist())))
-    return order._replace(
-        values=[order.values[step] for step in steps],
-        below=[order.below[step] for step in steps],
-        upto=[order.upto[step] for step in steps],
-        complete=False,
-    )
+    return axis, none_merged and none_near
 
 
 def _merge_twins(order: OrderStatistics) -> OrderStatistics:
     """Floats that differ only by rounding as one value: the commonest of them."""
-    values = [order.values[0]]
-    below = [order.below[0]]
-    upto = [order.upto[0]]
-    most_rows = order.rows(0)  # among the twins of the last value
-    for step, (before, value) in enumerate(pairwise(order.values), 1):
+    values: list[Any] = []
+    below: list[int] = []
+    upto: list[int] = []
+    before = most_rows = 0  # the last value, and the rows of the commonest among its twins
+    for value, start, stop in zip(order.values, order.below, order.upto, strict=True):
         # Two whole numbers are never twins, however large they are.
-        if value - before > abs(value) * ULPS or not (value % 1 or before % 1):
-            values.append(value)
-            below.append(order.below[step])
-            upto.append(order.upto[step])
-            most_rows = order.rows(step)
-        else:
-            upto[-1] = order.upto[step]
-            if order.rows(step) > most_rows:
+        if values and value - before <= abs(value) * ULPS and (value % 1 or before % 1):
+            upto[-1] = stop
+            if stop - start > most_rows:
                 values[-1] = value
-                most_rows = order.rows(step)
+                most_rows = stop - start
+        else:
+            values.append(value)
+            below.append(start)
+            upto.append(stop)
+            most_rows = stop - start
+        before = value
     return order._replace(values=values, below=below, upto=upto)
 
 
 def _sentinels(order: OrderStatistics) -> set[int]:
     """The common values at either end of the percentiles that a wide gap parts from the rest."""
-    if not _has_common_end(order):
+    least = _rows_of_a_sentinel(order)
+    if least is None:
         return set()
     low, _, high = landmark_ranks(order.size)
     percentiles = [low, *quantile_ranks(order.size, 100)[1:-2], high]
@@ -272,7 +257,6 @@ def _sentinels(order: OrderStatistics) -> set[int]:
     gap = spread * max(SENTINEL_GAP, SENTINEL_STEPS / middle_steps)
 
     # Walk in from each end while the values are common. All that lie before a gap are sentinels.
-    least = _rows_of_a_sentinel(order)
     found: set[int] = set()
     for inward in (steps[: quarter + 1], steps[::-1][: quarter + 1]):
         for at, (step, following) in enumerate(pairwise(inward)):
@@ -284,15 +268,28 @@ def _sentinels(order: OrderStatistics) -> set[int]:
 
 
 def _far(
-    order: OrderStatistics, landmarks: Sequence[int], sentinels: Collection[int]
+    order: OrderStatistics, landmarks: Sequence[int], sentinels: Collection[int] = ()
 ) -> tuple[Number, Number]:
-    """As far beyond the least and the greatest value as the median is within them."""
-    points = _five_points(order, landmarks)
-    if sentinels:
-        points = _without_sentinels(points, order, sentinels)
-    if max(-points[0], points[-1]) >= 2**47:  # whole floats this large must add up as integers do
-        points = [scalars.canonical(point) for point in points]
-    least, low_tail, median, high_tail, greatest = points
+    """As far beyond the least and the greatest value as the median is within them.
+
+    `landmarks` tell the tails, for which the median otherwise stands in.
+    """
+    least, greatest = order.values[0], order.values[-1]
+    median = low_tail = high_tail = order.at(landmark_ranks(order.size)[1])
+    if landmarks:
+        low_tail, _, high_tail = map(order.at, landmarks)
+    if sentinels:  # which say nothing of the real range, so the other percentiles tell it
+        steps = map(order.step, quantile_ranks(order.size, 100))
+        rest = [order.values[step] for step in steps if step not in sentinels]
+        median = rest[len(rest) // 2]
+        lowest, highest = order.values[min(sentinels)], order.values[max(sentinels)]
+        if lowest < median:
+            least = low_tail = min(value for value in rest if value > lowest)
+        if highest > median:
+            greatest = high_tail = max(value for value in rest if value < highest)
+    if max(-least, greatest) >= 2**47:  # whole floats this large must add up as integers do
+        points = least, low_tail, median, high_tail, greatest
+        least, low_tail, median, high_tail, greatest = map(scalars.canonical, points)
 
     low = least + (least - median)
     high = greatest + (greatest - median)
@@ -302,35 +299,6 @@ def _far(
     if high_tail > median:
         high = min(high, median + FAR_REACH * (high_tail - median))
     return max(low, -_LARGEST), min(high, _LARGEST)
-
-
-def _five_points(order: OrderStatistics, landmarks: Sequence[int]) -> list[Any]:
-    """The least value, the 1% point, the median, the 99% point and the greatest value.
-
-    Without landmarks, the median stands in for both tails.
-    """
-    median = low_tail = high_tail = order.at(_median_rank(order.size))
-    if landmarks:
-        low_tail = order.at(landmarks[0])
-        high_tail = order.at(landmarks[2])
-    return [order.values[0], low_tail, median, high_tail, order.values[-1]]
-
-
-def _without_sentinels(
-    points: list[Any], order: OrderStatistics, sentinels: Collection[int]
-) -> list[Any]:
-    """The five points of the other percentiles, since a code says nothing of the real range."""
-    least, low_tail, _, high_tail, greatest = points
-    steps = map(order.step, quantile_ranks(order.size, 100))
-    rest = [order.values[step] for step in steps if step not in sentinels]
-    median = rest[len(rest) // 2]
-    lowest_sentinel = order.values[min(sentinels)]
-    highest_sentinel = order.values[max(sentinels)]
-    if lowest_sentinel < median:
-        least = low_tail = min(value for value in rest if value > lowest_sentinel)
-    if highest_sentinel > median:
-        greatest = high_tail = max(value for value in rest if value < highest_sentinel)
-    return [least, low_tail, median, high_tail, greatest]
 
 
 def float32_tolerances(values: Iterable[Number], kind: str) -> dict[Number, float]:
@@ -353,24 +321,18 @@ def _widen_tolerances(
         value = order.values[step]
         if abs(value) >= 2**52:  # floats this large have no fractions
             continue
-        if step in common:
-            tolerance = _tolerance(order, step, whole_codes=whole_codes)
-        else:  # a sentinel is a code, whatever lies around it
-            tolerance = min(abs(value) * FLOAT16, 0.25)
-        if tolerance:
-            tolerances[value] = max(tolerance, tolerances.get(value, 0))
-
-
-def _tolerance(order: OrderStatistics, step: int, *, whole_codes: bool) -> float:
-    """How near to a common value still counts as it: less than halfway to any other."""
-    value = order.values[step]
-    around = order.values[max(step - 1, 0) : step + 2]
-    gaps = [abs(other - value) for other in around if other != value]
-    near = min(abs(value) * NEAR, min(gaps) * 0.499) if gaps else abs(value) * FLOAT16
-    whole_constant = not gaps and not value % 1
-    if whole_codes or whole_constant:  # the next whole number would be another code
-        near = min(near, 0.499)
-    return float(near)
+        around = order.values[max(step - 1, 0) : step + 2]
+        gaps = [abs(other - value) for other in around if other != value]
+        if step not in common:  # a sentinel is a code, whatever lies around it
+            near = min(abs(value) * FLOAT16, 0.25)
+        elif gaps:  # less than halfway to any other value
+            near = min(abs(value) * NEAR, min(gaps) * 0.499)
+        else:
+            near = abs(value) * FLOAT16
+        if whole_codes or not (gaps or value % 1):  # the next whole number would be another code
+            near = min(near, 0.499)
+        if near:
+            tolerances[value] = max(near, tolerances.get(value, 0))
 
 
 def count_from_order(axis: Edges, order: OrderStatistics, rows: float) -> Array:

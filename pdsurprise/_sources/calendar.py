@@ -83,7 +83,8 @@ class Calendar:
         freq = self.grouper.freq
         if _is_fixed_length(freq) or type(freq) is pd.DateOffset:
             return self
-        if self.grouper.closed == "right" and _names_last_days(freq):
+        default: Any = pd.Grouper(freq=freq)  # closed on the right for "W", "ME" and the like
+        if self.grouper.closed == default.closed == "right":
             return _PiecesByLastDay(_changed(self.grouper, freq=freq.base, label="right"))
         if freq.n == 1:
             return self
@@ -150,8 +151,13 @@ class _PiecesByLastDay(Calendar):
     def _sizes(self, stamps: pd.DatetimeIndex) -> "pd.Series[int]":
         if stamps.tz is None or self._estimate_slices(stamps) > MOST_SEGMENTS:
             return super()._sizes(stamps)
+        first, last = stamps[[0, -1]].tz_localize(None).normalize()
+        midnights = pd.date_range(first - _DAY, last, freq=self.grouper.freq, unit=stamps.unit)
+        day_starts = _in_zone(midnights, stamps.tz).tz_localize(None)
+        skipped = day_starts != midnights
+        starts, stops = (_in_zone(x[skipped] + _DAY, stamps.tz) for x in (midnights, day_starts))
         parts = []
-        for start, stop in self._hours_in_doubt(stamps):
+        for start, stop in zip(starts, stops, strict=True):  # the hours in doubt
             inside = (stamps >= start) & (stamps < stop)
             parts.append(pd.Series([int(inside.sum())], index=[stop]))
             stamps = stamps[~inside]
@@ -159,25 +165,10 @@ class _PiecesByLastDay(Calendar):
             parts.append(super()._sizes(stamps))
         return pd.concat(parts).sort_index()
 
-    def _hours_in_doubt(self, stamps: pd.DatetimeIndex) -> list[tuple[pd.Timestamp, pd.Timestamp]]:
-        first, last = stamps[[0, -1]].tz_localize(None).normalize()
-        midnights = pd.date_range(first - _DAY, last, freq=self.grouper.freq, unit=stamps.unit)
-        day_starts = _in_zone(midnights, stamps.tz).tz_localize(None)
-        skipped = day_starts != midnights
-        starts = _in_zone(midnights[skipped] + _DAY, stamps.tz)
-        stops = _in_zone(day_starts[skipped] + _DAY, stamps.tz)
-        return list(zip(starts, stops, strict=True))
-
 
 def _is_fixed_length(freq: Any) -> bool:
     """Whether these are hours or shorter units, which take no notice of the clocks."""
     return isinstance(freq, pd.offsets.Tick) and not isinstance(freq, pd.offsets.Day)
-
-
-def _names_last_days(freq: Any) -> bool:
-    """Whether this is "W", "ME" or the like, which pandas closes on the right by default."""
-    default: Any = pd.Grouper(freq=freq)
-    return bool(default.closed == "right")
 
 
 def _changed(grouper: Any, **settings: Any) -> Any:
@@ -200,29 +191,21 @@ def _count_in_any_zone(stamps: pd.DatetimeIndex, grouper: Any) -> "pd.Series[int
         if stamps.tz is None:
             raise
     # pandas starts from the midnights around the first and last row, and gives up if the clocks
-    # skip or repeat one of them, as they do in Santiago, Cairo and Havana.
-    return _count_despite_clock_change(stamps, grouper)
-
-
-def _count_despite_clock_change(stamps: pd.DatetimeIndex, grouper: Any) -> "pd.Series[int]":
-    """The sizes of the slices, found without asking pandas for a midnight in the zone."""
+    # skip or repeat one of them, as they do in Santiago, Cairo and Havana. So it mustn't be
+    # asked for a midnight in the zone.
     if _is_fixed_length(grouper.freq):
-        return _count(stamps, _changed(grouper, origin=_origin(stamps, grouper.origin)))
+        origin = grouper.origin
+        if origin == "start_day":
+            origin = _in_zone(stamps[:1].tz_localize(None).normalize(), stamps.tz)[0]
+        elif origin == "end_day":
+            origin = _in_zone(stamps[-1:].tz_localize(None).ceil("D"), stamps.tz)[0]
+        return _count(stamps, _changed(grouper, origin=origin))
     # As UTC, whose clocks never change. Without a zone, pandas 3 anchors days in another way.
     sizes = _count(_wall_clock(stamps).tz_localize("UTC"), grouper)
     labels = _in_zone(pd.DatetimeIndex(sizes.index).tz_localize(None), stamps.tz)
     if not labels.is_unique:
         raise ValueError(f"the clocks of {scalars.zone_name(stamps.tz)} skip a whole slice")
     return sizes.set_axis(labels)
-
-
-def _origin(stamps: pd.DatetimeIndex, origin: Any) -> Any:
-    """A Grouper's origin as a time stamp, if it is one of those that stand for a midnight."""
-    if origin == "start_day":
-        return _in_zone(stamps[:1].tz_localize(None).normalize(), stamps.tz)[0]
-    if origin == "end_day":
-        return _in_zone(stamps[-1:].tz_localize(None).ceil("D"), stamps.tz)[0]
-    return origin
 
 
 def _wall_clock(stamps: pd.DatetimeIndex) -> pd.DatetimeIndex:

@@ -25,13 +25,11 @@ def read_dates(key: Column, zone: str | None) -> Numbers | None:
     """
     if key.kind in (scalars.TIMESTAMP, scalars.INSTANT):
         stamps = key.as_numbers()
-        if (
-            zone
-            and stamps.zone
-            and not (_is_constant(stamps) and is_a_day_of(stamps.example(), zone))
-        ):
-            return replace(stamps, zone=zone)
-        return stamps
+        if not (zone and stamps.zone):
+            return stamps
+        ticks = stamps.countable()
+        is_one_day = (ticks == ticks[:1]).all() and is_a_day_of(stamps.example(), zone)
+        return stamps if is_one_day else replace(stamps, zone=zone)
     if isinstance(key, Numbers) and not _may_be_date(key.example()):
         return None
     labels = key.as_labels()
@@ -76,11 +74,6 @@ def is_a_day_of(key: Any, zone: str | None) -> bool:
     assert wall is not None
     own = wall - instant.tz_localize(None)
     return wall.time() == dt.time() and bool(abs(own - usual) == dt.timedelta(hours=1))
-
-
-def _is_constant(stamps: Numbers) -> bool:
-    ticks = stamps.countable()
-    return bool((ticks == ticks[:1]).all())
 
 
 def _may_be_date(value: Any) -> bool:

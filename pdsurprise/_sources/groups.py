@@ -35,18 +35,10 @@ def limit_groups(count: int) -> None:
 def read_key(column: "pd.Series[Any]", name: Hashable, argument: str = "by") -> Labels:
     # Counting the distinct values of a stretch first keeps the refusal of an ID column quick.
     if len(column) > 3 * MOST_SEGMENTS:
-        _read_within_limit(column.iloc[: 3 * MOST_SEGMENTS], name, argument)
-    return _read_within_limit(column, name, argument)
-
-
-def _read_within_limit(column: "pd.Series[Any]", name: Hashable, argument: str) -> Labels:
+        read_key(column.iloc[: 3 * MOST_SEGMENTS], name, argument)
     with errors.naming(name):
         labels = read(column, per_row=True).as_labels()
-    count = len(labels.labels)
-    # Nulls are one more group. Looking for them pays only where that would pass the limit.
-    if count == MOST_SEGMENTS and not labels.is_present().all():
-        count += 1
-    limit_segments(count, [name], argument)
+    limit_segments(len(labels.labels), [name], argument)
     return labels
 
 
@@ -84,9 +76,6 @@ def in_order(keys: Iterable[Key], orders: Sequence[Sequence[Any]] = ()) -> list[
 
 
 def sorted_labels(labels: set[Any]) -> list[Any]:
-    types = set(map(type, labels))
-    if len(types) == 1 and types <= {int, str, pd.Timestamp}:  # faster, and the same order
-        return sorted(labels)
     return sorted(labels, key=_sort_key)
 
 

@@ -111,23 +111,18 @@ class Counts:
     def add(self, other: "Counts", plan: Plan) -> None:
         self.rows.update(other.rows)
         limit(self.rows, plan)
-        self._add_tallies(other.tallies.items())
+        _add_each(self.tallies, other.tallies.items())
+        _add_each(self.joint, other.joint.items())
+        for name, binnings in other.columns.items():
+            _add_each(self.columns.setdefault(name, {}), binnings.items())
         self.misfits |= other.misfits
         self.dropped += other.dropped
-        columns = ((self.columns.setdefault(name, {}), x) for name, x in other.columns.items())
-        for mine, binnings in (*columns, (self.joint, other.joint)):
-            for binning, histogram in binnings.items():
-                mine[binning] = mine[binning] + histogram if binning in mine else histogram
         for label, (first, last) in other.spans.items():
             start, stop = self.spans.get(label, (first, last))
             self.spans[label] = min(start, first), max(stop, last)
         self.errors, self.orders = other.errors | self.errors, other.orders | self.orders
         for name, error in other.not_text.items():
             self.not_text[name] = error and self.not_text.get(name, error)
-
-    def _add_tallies(self, tallies: Iterable[tuple[Key, BatchTally]]) -> None:
-        for key, tally in tallies:
-            self.tallies[key] = self.tallies[key] + tally if key in self.tallies else tally
 
     def weigh(self, weights: Array, grouping: Grouping) -> None:
         """Let `rows` be the sums of these counts, or keep those of these weights beside it."""
@@ -149,16 +144,19 @@ class Counts:
         def change(key: Key) -> Key:
             return *key[:-1], names.get(key[-1])
 
-        rows: Counter[Key] = Counter()
-        for key, count in self.rows.items():
-            rows[change(key)] += count
-        self.rows = rows
-        tallies, self.tallies = self.tallies, {}
-        self._add_tallies((change(key), tally) for key, tally in tallies.items())
+        rows, tallies = self.rows, self.tallies
+        self.rows, self.tallies = Counter(), {}
+        _add_each(self.rows, zip(map(change, rows), rows.values(), strict=True))
+        _add_each(self.tallies, zip(map(change, tallies), tallies.values(), strict=True))
         for binnings in (*self.columns.values(), self.joint):
             binnings.update(
                 {binning: histogram.project(change) for binning, histogram in binnings.items()}
             )
+
+
+def _add_each(sums: dict[Any, Any], items: Iterable[tuple[Any, Any]]) -> None:
+    for key, item in items:
+        sums[key] = sums[key] + item if key in sums else item
 
 
 def limit(keys: Mapping[Key, Any], plan: Plan) -> None:

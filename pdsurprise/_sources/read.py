@@ -12,7 +12,7 @@ import pandas as pd
 from .._constants import FEW
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers
-from .._values.kernels import Array, bincount, count_codes
+from .._values.kernels import Array
 from .._values.scalars import (
     BOOLEAN,
     DURATION,
@@ -46,7 +46,9 @@ def read(column: PandasValues, *, per_row: bool = False) -> Column:
     if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
         return _from_arrow_text(array, per_row)
     if isinstance(dtype, pd.CategoricalDtype):
-        return _from_categories(array, per_row)
+        labels = _labels(array.categories.tolist(), array.codes, per_row)
+        labels.categorical = array.categories.inferred_type not in _MEASURED
+        return labels
     if isinstance(dtype, pd.DatetimeTZDtype):
         return _from_ticks(array.to_numpy(f"M8[{dtype.unit}]"), scalars.zone_name(dtype.tz))
     if isinstance(dtype, pd.PeriodDtype):
@@ -107,14 +109,14 @@ def _from_ticks(array: Array, zone: str | None) -> Numbers:
 
 
 def _from_booleans(array: Array, valid: Array | None, per_row: bool) -> Labels:
-    present = len(array) if valid is None else int(np.count_nonzero(valid))
-    true = int(np.count_nonzero(array))
-    codes = None
+    """`array` is false where it isn't valid."""
     if per_row:
         codes = array.astype(np.int8) if valid is None else np.where(valid, array, np.int8(-1))
-    nulls = len(array) - present
-    false = present - true
-    return _labels([False, True], np.array([nulls, false, true]), codes)
+        return _labels([False, True], codes, per_row)
+    present = len(array) if valid is None else np.count_nonzero(valid)
+    true = np.count_nonzero(array)
+    rows = np.array([len(array) - present, present - true, true])
+    return _labels([False, True], np.arange(-1, 2), per_row, rows)
 
 
 def _from_arrow(column: Any, arrow_type: Any, per_row: bool) -> Column:
@@ -140,25 +142,10 @@ def _from_arrow(column: Any, arrow_type: Any, per_row: bool) -> Column:
 
 
 def _from_arrow_text(array: Any, per_row: bool) -> Labels:
-    chunks = array.__arrow_array__()
-    if per_row:
-        encoded = chunks.dictionary_encode().combine_chunks()
-        labels = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
-        return Labels(TEXT if labels else None, labels, encoded.indices.fill_null(-1).to_numpy())
-    distinct, rows = chunks.value_counts().flatten()
-    labels = distinct.to_numpy(zero_copy_only=False).tolist()
-    codes = np.arange(len(rows))
-    if chunks.null_count:  # Arrow lists the null among the values
-        codes = np.insert(codes[:-1], labels.index(None), -1)
-        labels.remove(None)
-    return Labels(TEXT if labels else None, labels, codes, rows.to_numpy())
-
-
-def _from_categories(array: Any, per_row: bool) -> Labels:
-    counts = count_codes(array.codes, len(array.categories))
-    column = _labels(array.categories.tolist(), counts, array.codes if per_row else None)
-    column.categorical = array.categories.inferred_type not in _MEASURED
-    return column
+    encoded = array.__arrow_array__().dictionary_encode().combine_chunks()
+    labels = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+    column = Labels(TEXT if labels else None, labels, encoded.indices.fill_null(-1).to_numpy())
+    return column if per_row else column.as_table()
 
 
 def _from_objects(array: Array, per_row: bool) -> Column:
@@ -166,79 +153,55 @@ def _from_objects(array: Array, per_row: bool) -> Column:
     inferred = pd.api.types.infer_dtype(array[:100])
     if inferred == "floating" and pd.api.types.infer_dtype(array) == "floating":
         return Numbers(NUMBER, np.where(pd.isna(array), np.nan, array).astype(np.float64))
-    if _reuses_objects(array):
-        return _by_address(array, per_row)
+    # Equal cells tend to be one object when a reader made them. An object's address then counts
+    # faster than its text, and equal objects are merged afterwards.
+    if len(array) > _SAMPLE and len(set(map(id, array[:: len(array) // _SAMPLE]))) < _SAMPLE / 2:
+        codes, addresses = pd.factorize(np.frombuffer(array.tobytes(), np.intp), size_hint=_SAMPLE)
+        a_row_of_each = np.empty(len(addresses), np.intp)
+        a_row_of_each[codes] = np.arange(len(codes))
+        return _labels(array[a_row_of_each].tolist(), codes, per_row)
+
     if not per_row and pd.api.types.infer_dtype(array) == "string":
         table = pd.Series(array, dtype=object, copy=False).value_counts(sort=False, dropna=False)
-        return _labels(table.index.tolist(), _after_no_nulls(table.to_numpy()), None)
-    return _by_value(array, per_row, looks_like_text=inferred == "string")
+        return _labels(table.index.tolist(), np.arange(len(table)), False, table.to_numpy())
 
-
-def _reuses_objects(array: Array) -> bool:
-    """Whether equal cells tend to be one object, as they are when a reader made them."""
-    if len(array) <= _SAMPLE:
-        return False
-    sample = array[:: len(array) // _SAMPLE]
-    return len(set(map(id, sample))) < _SAMPLE / 2
-
-
-def _by_address(array: Array, per_row: bool) -> Labels:
-    """An object's address counts faster than its text. Equal objects are merged afterwards."""
-    codes, addresses = pd.factorize(np.frombuffer(array.tobytes(), np.intp), size_hint=_SAMPLE)
-    a_row_of_each = np.empty(len(addresses), np.intp)
-    a_row_of_each[codes] = np.arange(len(codes))
-    counts = _after_no_nulls(np.bincount(codes))
-    return _merge(array[a_row_of_each].tolist(), counts, codes if per_row else None)
-
-
-def _by_value(array: Array, per_row: bool, *, looks_like_text: bool) -> Labels:
     # Not pd.factorize, which takes "a\0b" and "a\0c" for one label. True and 1 stay apart for now.
     places: dict[Any, int] = {}
+    looks_like_text = inferred == "string"
     cells = array if looks_like_text else zip(array, map(type, array), strict=True)
     try:
         codes = np.fromiter((places.setdefault(x, len(places)) for x in cells), np.intp)
     except TypeError:
         for cell in array:  # to name the one that can't be hashed
-            if scalars.canonical(cell) is None and not pd.api.types.is_hashable(cell):
-                raise TypeError(
-                    "a signalling NaN (sNaN) is no null. Make it a quiet one."
-                ) from None
+            scalars.canonical(cell)
         raise
     raw = list(places) if looks_like_text else [cell for cell, _ in places]
-    return _merge(raw, _after_no_nulls(np.bincount(codes)), codes if per_row else None)
+    return _labels(raw, codes, per_row)
 
 
-def _after_no_nulls(counts: Array) -> Array:
-    """These counts with a 0 in front, where the count of the nulls belongs."""
-    return np.concatenate([[0], counts])
+def _labels(raw: list[Any], codes: Array, per_row: bool, weights: Array | None = None) -> Labels:
+    """Labels from raw values that may be null, unused or equal. A code of -1 is a null too."""
+    column = Labels(TEXT, raw, codes, weights)
+    if not per_row:
+        column = column.as_table()
+    is_used = column.counts()[1:] > 0
+    if set(map(type, raw)) == {str} and is_used.all():  # which needs no work
+        return column
 
-
-def _labels(raw: list[Any], counts: Array, codes: Array | None) -> Labels:
-    """Labels from distinct raw values, which need no work if all are text in use."""
-    if set(map(type, raw)) == {str} and counts[1:].all():
-        return Labels.of_counts(TEXT, raw, counts) if codes is None else Labels(TEXT, raw, codes)
-    return _merge(raw, counts, codes)
-
-
-def _merge(raw: list[Any], counts: Array, codes: Array | None) -> Labels:
-    """Labels from raw values that may be null, unused or equal. `counts` starts with the nulls."""
     values = [
-        scalars.canonical(value) if count else None
-        for value, count in zip(raw, counts[1:].tolist(), strict=True)
+        scalars.canonical(value) if used else None
+        for value, used in zip(raw, is_used.tolist(), strict=True)
     ]
     kinds = {scalars.kind_of(value) for value in values if value is not None}
     if {BOOLEAN, NUMBER} <= kinds:  # whichever comes first, True beside numbers is 1
         values = [int(value) if isinstance(value, bool) else value for value in values]
-    kind = scalars.common_kind(kinds)
 
     # The new code of each raw value, and last that of a null, which an old code of -1 takes.
     places: dict[Any, int] = {None: -1}
     new_codes = np.array([*(places.setdefault(value, len(places) - 1) for value in values), -1])
-    labels = list(places)[1:]
-    if codes is not None:
-        return Labels(kind, labels, new_codes.take(codes))
-    nulls_first = np.roll(new_codes, 1) + 1
-    return Labels.of_counts(kind, labels, bincount(nulls_first, counts, len(places)))
+    codes = new_codes.take(column.codes)
+    column = Labels(scalars.common_kind(kinds), list(places)[1:], codes, column.weights)
+    return column if per_row else column.as_table()
 
 
 def is_table(other: object) -> bool:
@@ -266,7 +229,7 @@ def read_table(table: Mapping[Any, Any]) -> tuple[Labels, bool]:
             f"this one sums to {total:.9g}. Divide its numbers by their sum to make probabilities."
         )
     counts = weights / total if exact else weights.astype(np.int64)
-    column = _labels(list(table), _after_no_nulls(counts), None)
+    column = _labels(list(table), np.arange(len(table)), False, counts)
     column.categorical = exact  # a value between two of the table's is impossible, not near
     return column, exact
 
@@ -288,7 +251,12 @@ def as_series(data: Any) -> Any:
 def refuse_tables(*sides: object) -> None:
     """Refuse Series that are tables of counts or probabilities, which would be read as rows."""
     series = [side for side in map(as_series, sides) if isinstance(side, pd.Series)]
-    if _are_two_distributions(series) or any(map(_is_table, series)):
+    are_two_distributions = (
+        len(series) == 2
+        and all(_sums_to_one(_amounts(side)) for side in series)
+        and series[0].index.equals(series[1].index)
+    )
+    if are_two_distributions or any(map(_is_table, series)):
         raise ValueError(
             "A Series or an array is read as rows, but this one looks like a table of counts or "
             "probabilities. Pass a table as .to_dict(), as in pdsurprise.compare(a.to_dict(), "
@@ -296,13 +264,6 @@ def refuse_tables(*sides: object) -> None:
             "table.reset_index(name='n').surprise.entropy('index', weights='n'). If these really "
             "are rows, pass them with .to_frame()."
         )
-
-
-def _are_two_distributions(series: "list[pd.Series[Any]]") -> bool:
-    """Whether these are two vectors of probabilities with the same index."""
-    if len(series) != 2 or not all(_sums_to_one(_amounts(side)) for side in series):
-        return False
-    return series[0].index.equals(series[1].index)
 
 
 def _amounts(series: "pd.Series[Any]") -> Array | None:
@@ -322,7 +283,9 @@ def _is_table(series: "pd.Series[Any]") -> bool:
     index = series.index
     # These are the names that value_counts gives. Rows can have them too, and be sorted.
     named_as_counts = isinstance(series.name, str) and series.name in ("count", "proportion")
-    labelled = _holds_labels(index, named_as_counts=named_as_counts)
+    labelled = index.dtype.kind != "M"  # rows are timed or numbered
+    if index.dtype.kind in "iufm":  # value_counts names its index for the column that it counted
+        labelled = named_as_counts and index.name is not None
     may_hold_values = labelled or (named_as_counts and not isinstance(index, pd.RangeIndex))
     if not may_hold_values:
         return False
@@ -339,13 +302,3 @@ def _is_table(series: "pd.Series[Any]") -> bool:
     largest_first = named_as_counts and bool((np.diff(amounts) <= 0).all())
     short = len(index) <= FEW
     return sum([labelled, largest_first, short]) >= 2
-
-
-def _holds_labels(index: "pd.Index[Any]", *, named_as_counts: bool) -> bool:
-    """Whether an index looks like a table's values. Rows are numbered or timed."""
-    kind = index.dtype.kind
-    if kind == "M":
-        return False
-    if kind in "iufm":  # value_counts names its index for the column that it counted
-        return named_as_counts and index.name is not None
-    return True

@@ -92,7 +92,7 @@ def _slices(frame: Columns, slicing: Grouping, segmenting: Grouping) -> dict[Key
     codes = np.zeros(len(frame.data), np.int8) if segmenting.codes is None else segmenting.codes
     parts = list(slicing.split(Numbers(scalars.NUMBER, codes, weights=frame.weights)))
     if slicing.codes is not None:
-        parts.sort(key=lambda each: np.asarray(each[1])[0])
+        parts.sort(key=lambda each: np.asarray(each[1])[0])  # by its first entry
     slices = {}
     for key, entries, part in parts:
         segments, places, rows = list(segmenting.keys), None, np.array([total(part)], np.int64)

@@ -160,13 +160,21 @@ class BatchTally:
         """In full detail, and as yet without a key."""
         times = None
         if (dates := self.times) and dates.hours is not None:
-            times = Times(
-                as_stamp(dates.least, dates), as_stamp(dates.greatest, dates), dates.hours
-            )
+            exact = dates.sketch.highs[dates.sketch.shifts == 0]  # as the ends always are
+            times = Times(as_stamp(exact.min(), dates), as_stamp(exact.max(), dates), dates.hours)
         # Dates that differ from row to row tell rows apart.
         distinct = (
             self.timed if self.timed and times and times.first < times.last else self.distinct
         )
+
+        pairs = NO_PAIRS
+        values = {name: x.values for name in self.sample if (x := self.columns.get(name))}
+        names = [name for name in values if not scalars.is_date(values[name].kind)]
+        if len(names) > 1:
+            labelled = {name for name in names if isinstance(values[name], LabelSummary)}
+            table = np.column_stack([self.sample[name] for name in names])
+            pairs = Pairs.of(names, table, self.distinct.counts[:PAIR_SAMPLE], labelled)
+
         return BatchSummary(
             self.segments,
             self.rows,
@@ -175,17 +183,8 @@ class BatchTally:
             undated=int(self.rows.sum() - (times.hours.sum() if times else 0)) * self.has_key,
             repeats=Repeats.of(distinct),
             fingerprint=Fingerprint.of(self.distinct.hashes[:FINGERPRINT_ROWS], FINGERPRINT_BITS),
-            pairs=self._pairs(),
+            pairs=pairs,
         )
-
-    def _pairs(self) -> Pairs:
-        values = {name: x.values for name in self.sample if (x := self.columns.get(name))}
-        names = [name for name in values if not scalars.is_date(values[name].kind)]
-        if len(names) < 2:
-            return NO_PAIRS
-        labelled = {name for name in names if isinstance(values[name], LabelSummary)}
-        table = np.column_stack([self.sample[name] for name in names])
-        return Pairs.of(names, table, self.distinct.counts[:PAIR_SAMPLE], labelled)
 
 
 def as_stamp(nanoseconds: float, times: NumberSummary) -> pd.Timestamp:

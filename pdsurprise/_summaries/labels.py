@@ -223,11 +223,6 @@ class LabelSummary:
             formats[format_of(scalars.text(self.labels[at]))] += int(totals[at])
         return dict(sorted(formats.items(), key=lambda item: (-item[1], item[0]))[:_FORMATS])
 
-    def fingerprint(self) -> Fingerprint:
-        if self.stored_fingerprint is not None:
-            return self.stored_fingerprint
-        return Fingerprint.of(np.unique(self.digests)[:FINGERPRINT_LABELS], LABEL_BITS)
-
     def for_storage(self) -> "LabelSummary":
         """Common labels in clear, a bounded number more by their digest, and the rest pooled."""
         totals = self.totals()
@@ -246,6 +241,10 @@ class LabelSummary:
         for at in sorted(is_clear.nonzero()[0].tolist(), key=lambda at: repr(summary.labels[at])):
             labels[places[at]] = summary.labels[at]
         listed = summary.listed
+
+        fingerprint = self.stored_fingerprint
+        if fingerprint is None and len(summary.pooled.counts):
+            fingerprint = Fingerprint.of(np.unique(self.digests)[:FINGERPRINT_LABELS], LABEL_BITS)
         try:
             refuse_measurements([self])
             is_measurement = False
@@ -258,7 +257,7 @@ class LabelSummary:
             listed=Cells.of(listed.segments, places[listed.items], listed.counts),
             stored_formats=self.formats(),
             is_measurement=is_measurement,
-            stored_fingerprint=self.fingerprint() if len(summary.pooled.counts) else None,
+            stored_fingerprint=fingerprint,
         )
 
 

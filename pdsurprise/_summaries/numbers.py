@@ -91,11 +91,6 @@ class NumberSummary:
         exact = self.sketch.highs[self.sketch.shifts == 0]
         return float(exact.max() if self.is_detailed else self.sketch.highs.max())
 
-    @property
-    def least(self) -> float:
-        """Of a summary that is still detailed."""
-        return float(self.sketch.highs[self.sketch.shifts == 0].min())
-
     def rows(self) -> Array:
         return self.sketch.rows(len(self.sums))
 

@@ -34,11 +34,19 @@ class Pairs(NamedTuple):
         for start in range(0, len(names), RELATION_BLOCK):
             run = range(start, min(start + RELATION_BLOCK, len(names)))
             groupings = [_groupings(table[:, at], weights, names[at] in labelled) for at in run]
-            strength, together = _measure(groupings, weights)
+            firsts = np.cumsum([0, *map(len, groupings[:-1])])
+            groups = np.column_stack([each for of_column in groupings for each in of_column])
+            tables = tables_of_pairs(groups, PAIR_GROUPS + 1, weights)
+
+            # A pair is as strong as its strongest groupings.
+            strength = _cramers_v(tables[:, :-1, :, :-1])
+            for axis in (0, 1):  # NaN stays, since rare labels alone tell too little
+                strength = np.maximum.reduceat(strength, firsts, axis)
             first, second = np.triu(~np.isnan(strength), 1).nonzero()
             points = np.rint(STRONGEST * strength[first, second]).astype(np.int64)
             strengths.append(Cells(start + first, start + second, points))
 
+            together = tables[:, -1, :, -1][np.ix_(firsts, firsts)].astype(np.int64)
             first, second = np.triu(together).nonzero()
             nulls.append(Cells(start + first, start + second, together[first, second]))
         return cls(list(names), int(weights.sum()), Cells.join(strengths), Cells.join(nulls))
@@ -76,18 +84,6 @@ def _groupings(values: Array, weights: Array, is_labels: bool) -> list[Array]:
     else:
         ways = [quantile_groups(counts, PAIR_GROUPS)]
     return [spread(groups[places], present, PAIR_GROUPS) for groups in ways]
-
-
-def _measure(groupings: Sequence[Sequence[Array]], weights: Array) -> tuple[Array, Array]:
-    """By pair of columns, the greatest strength among their groupings, and their common nulls."""
-    firsts = np.cumsum([0, *map(len, groupings[:-1])])
-    groups = np.column_stack([each for of_column in groupings for each in of_column])
-    tables = tables_of_pairs(groups, PAIR_GROUPS + 1, weights)
-    strength = _cramers_v(tables[:, :-1, :, :-1])
-    for axis in (0, 1):  # NaN stays, since rare labels alone tell too little
-        strength = np.maximum.reduceat(strength, firsts, axis)
-    nulls = tables[:, -1, :, -1][np.ix_(firsts, firsts)]
-    return strength, nulls.astype(np.int64)
 
 
 def _cramers_v(tables: Array) -> Array:

@@ -84,11 +84,7 @@ class Sketch:
             in_order |= column[1:] > column[:-1]
         if not in_order.all():
             sketch = sketch.take(np.lexsort((shifts, tops, segments)))
-
-        starts = starts_of_runs(sketch.segments, sketch.tops, sketch.shifts)
-        if len(starts) == len(sketch):
-            return sketch
-        return replace(sketch.take(starts), counts=np.add.reduceat(sketch.counts, starts))
+        return sketch.merged()
 
     @classmethod
     def end_to_end(cls, parts: Sequence["Sketch"]) -> "Sketch":
@@ -138,6 +134,13 @@ class Sketch:
         return Sketch(
             self.segments[chosen], self.tops[chosen], self.shifts[chosen], self.counts[chosen]
         )
+
+    def merged(self) -> "Sketch":
+        """Equal neighbours as one bucket."""
+        starts = starts_of_runs(self.segments, self.tops, self.shifts)
+        if len(starts) == len(self):
+            return self
+        return replace(self.take(starts), counts=np.add.reduceat(self.counts, starts))
 
     def in_segments(self, places: Array) -> "Sketch":
         """With each segment moved to its new place. Those that get the same place add up."""

@@ -15,6 +15,7 @@ from .._constants import CODES, EXACT_VALUES, POINT
 from .._values.column import Numbers
 from .._values.kernels import (
     Array,
+    block_slices,
     count_cells,
     rows_at_rank,
     stable_order,
@@ -75,9 +76,9 @@ def sketch_of(values: Array, rows: Array | None, segments: Array | None) -> Sket
     """From what `in_order` gave, as floats."""
     if rows is not None:
         exact = Sketch.exact(values, rows)
-        segments = exact.segments if segments is None else segments
-        # Long integers may be equal as floats, and are then merged.
-        return bounded(Sketch.of(segments, exact.tops, exact.shifts, rows))
+        if segments is not None:
+            exact = replace(exact, segments=segments)
+        return bounded(exact.merged())  # long integers may be equal as floats
 
     found = _by_counting(values) if len(values) >= _LONG else None
     buckets, exact = found or _by_sorting(values)
@@ -137,10 +138,12 @@ def _by_sorting(values: Array) -> tuple[Sketch, Sketch]:
     exact = exact.take(_stays_exact(exact))
 
     shift = _fine_shift(to_keys(glance))
-    numbers = to_keys(values)
-    numbers -= 1
-    numbers >>= shift
-    starts = starts_of_runs(numbers, np.isinf(values))  # an infinity has its own bucket
+    runs = []
+    for block in block_slices(len(values)):
+        numbers = (to_keys(values[block]) - 1) >> shift
+        is_infinite = np.isinf(values[block])  # which has a bucket of its own
+        runs.append(block.start + starts_of_runs(numbers, is_infinite))
+    starts = np.concatenate(runs)
     buckets = Sketch.exact(values[starts], np.diff(starts, append=len(values))).coarsened(shift)
     return _without(exact, buckets), exact
 
@@ -166,7 +169,11 @@ def bounded(sketch: Sketch) -> Sketch:
         stays = _stays_exact(part)
         glance = part.tops[:: len(part) // _MOST_EXACT]
         shift = max(_fine_shift(glance), int(part.shifts.max()))
-        parts += [part.take(stays), part.take(~stays).coarsened(shift)]
+        # Adding up each bucket's rows first leaves few to coarsen.
+        firsts = starts_of_runs((part.tops - 1) >> shift)
+        rows = np.add.reduceat(np.where(stays, 0, part.counts), firsts)
+        buckets = replace(part.take(firsts), counts=rows).take(rows > 0)
+        parts += [part.take(stays), buckets.coarsened(shift)]
     return Sketch.join(parts)
 
 

@@ -98,11 +98,6 @@ class Labels:
     """Whether the user's dtype declares these to be labels, even if they are numbers."""
     _hashes: Array | None = field(default=None, init=False, repr=False)
 
-    @classmethod
-    def of_counts(cls, kind: str | None, labels: list[Any], counts: Array) -> "Labels":
-        """From the rows of the nulls and then of each label."""
-        return cls(kind, labels, np.arange(-1, len(labels)), counts)
-
     def __len__(self) -> int:
         return len(self.codes)
 
@@ -111,6 +106,10 @@ class Labels:
         if self.weights is None:
             return count_codes(self.codes, len(self.labels))
         return bincount(self.codes + 1, self.weights, len(self.labels) + 1)
+
+    def as_table(self) -> "Labels":
+        """An entry for the nulls and one for each label, weighing their rows."""
+        return Labels(self.kind, self.labels, np.arange(-1, len(self.labels)), self.counts())
 
     def counter(self) -> Counter[Any]:
         return Counter(dict(zip(self.labels, self.counts()[1:].tolist(), strict=True)))

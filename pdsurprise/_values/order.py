@@ -151,7 +151,7 @@ def distinct(values: Array, counts: Array | None) -> tuple[Array, Array]:
     return values, bincount(places, counts, len(values))
 
 
-def tabulate(values: Array, counts: Array) -> OrderStatistics:
+def tabulate(values: Array, counts: Array, row: float = 1.0) -> OrderStatistics:
     """The order statistics of values that each stand for a number of rows."""
     if not (values[:-1] < values[1:]).all():
         values, counts = distinct(values, counts)
@@ -168,4 +168,5 @@ def tabulate(values: Array, counts: Array) -> OrderStatistics:
         True,
         int(counts[low].sum()),
         int(counts[high].sum()),
+        row,
     )

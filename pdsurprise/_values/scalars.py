@@ -43,7 +43,13 @@ def canonical(value: Any) -> Any:
     if isinstance(value, Enum):
         return canonical(value.value)
     if isinstance(value, np.datetime64 | np.timedelta64 | dt.date | dt.timedelta):
-        return _canonical_time(value)
+        if pd.isna(value):
+            return None
+        if isinstance(value, np.timedelta64 | dt.timedelta):
+            return pd.Timedelta(value)
+        stamp = pd.Timestamp(value)
+        # In the hour that repeats when clocks go back, equal instants hash alike only in UTC.
+        return stamp.tz_convert("UTC") if stamp.tz is not None and stamp.fold else stamp
     if isinstance(value, np.bool_):
         return bool(value)
     if isinstance(value, float | numbers.Real | Decimal):
@@ -60,25 +66,10 @@ def canonical(value: Any) -> Any:
     has_text = any("__str__" in vars(parent) for parent in type(value).__mro__[:-1])
     if has_text and isinstance(value, Hashable) and not isinstance(value, numbers.Complex):
         return str(value)
-    raise unsupported(value)
-
-
-def unsupported(value: Any) -> TypeError:
-    """The error for a cell that is neither a number nor a label."""
-    return TypeError(
+    raise TypeError(
         f"cells of type {type(value).__name__} can't be compared. Turn them into real numbers or "
         "text, or leave the column out with cols=."
     )
-
-
-def _canonical_time(value: Any) -> Any:
-    if pd.isna(value):
-        return None
-    if isinstance(value, np.timedelta64 | dt.timedelta):
-        return pd.Timedelta(value)
-    stamp = pd.Timestamp(value)
-    # In the hour that repeats when clocks go back, equal instants hash alike only in UTC.
-    return stamp.tz_convert("UTC") if stamp.tz is not None and stamp.fold else stamp
 
 
 def _canonical_number(value: Any) -> Number | None:

@@ -143,7 +143,16 @@ def culprit(column: Column) -> Any:
 
 def respell(column: Column, known: Collection[Any]) -> Labels:
     """The text of a chunk of codes that its reader, seeing only digits, took for numbers."""
-    spellings = _spellings(known, as_booleans=column.kind == BOOLEAN)
+    # For each value that a reader could make of the known words, the words that give it.
+    spellings: dict[Any, list[str]] = {}
+    words = [label for label in known if isinstance(label, str)]
+    for word, value in zip(words, _parsed(words).tolist(), strict=True):
+        if column.kind == BOOLEAN:
+            value = {"true": True, "false": False}.get(word.lower())
+        elif word.isdecimal():
+            value = int(word)  # a float would round a long code
+        spellings.setdefault(value, []).append(word)
+
     source = column.as_labels()
     labels = []
     for label in source.labels:
@@ -155,19 +164,3 @@ def respell(column: Column, known: Collection[Any]) -> Labels:
             )
         labels.append(first)
     return Labels(TEXT, labels, source.codes, source.weights)
-
-
-def _spellings(known: Collection[Any], *, as_booleans: bool) -> dict[Any, list[str]]:
-    """For each value that a reader could make of the known words, the words that give it."""
-    spellings: dict[Any, list[str]] = {}
-    words = [label for label in known if isinstance(label, str)]
-    for word, number in zip(words, _parsed(words).tolist(), strict=True):
-        value: Any
-        if as_booleans:
-            value = {"true": True, "false": False}.get(word.lower())
-        elif word.isdecimal():
-            value = int(word)  # a float would round a long code
-        else:
-            value = number
-        spellings.setdefault(value, []).append(word)
-    return spellings

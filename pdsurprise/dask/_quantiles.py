@@ -74,10 +74,11 @@ def select(
     counted: Mapping[Part, Buckets],
     ranks: Mapping[Part, Ranks],
     look_into: Callable[[Mapping[Part, Buckets]], Mapping[Part, Buckets]],
+    row: float,
 ) -> dict[Part, OrderStatistics]:
     """From the buckets of all the values. `look_into` is a pass over the rows of some of those."""
     # This tells the sizes and the infinities, and is all there is to know of a few values.
-    found = {part: tabulate(counted[part].values, counted[part].rows) for part in ranks}
+    found = {part: tabulate(x.values, x.rows, row) for part, x in counted.items()}
 
     def fetch(wanted: Mapping[Part, Array]) -> None:
         current = {part: counted[part] for part in wanted}
@@ -104,7 +105,7 @@ def select(
                 if part not in current or current[part].rows.sum() != buckets.rows.sum():
                     raise errors.changed()
 
-    many = [part for part in ranks if counted[part].shift or len(found[part].values) > FEW]
+    many = [part for part in counted if counted[part].shift or len(found[part].values) > FEW]
     fetch({part: ranks[part].first(found[part].size) for part in many})
     fetch({part: more for part in many if (more := ranks[part].more(found[part])) is not None})
     return found

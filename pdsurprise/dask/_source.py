@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
+from operator import call
 from typing import Any
 
 import dask.dataframe as dd
@@ -36,18 +37,14 @@ class _Task:
         return self._call(data)
 
 
-def _run(task: _Task, data: Any) -> Any:
-    return task(data)
-
-
 def _reduce(collection: Any, each: _Task, merge: _Task) -> Any:
     """`each` on every partition, merged in a tree. Each task object is in the graph once."""
     step = delayed(each, pure=False)
     merger = delayed(merge, pure=False)
-    results = [delayed(_run)(step, part) for part in collection.to_delayed()]
+    results = [delayed(call)(step, part) for part in collection.to_delayed()]
     while True:
         groups = (results[at : at + _FAN_IN] for at in range(0, len(results), _FAN_IN))
-        results = [delayed(_run)(merger, group) for group in groups]
+        results = [delayed(call)(merger, group) for group in groups]
         if len(results) == 1:
             return results[0].compute()
 
@@ -138,8 +135,9 @@ class Partitions(Rows):
                 buckets[part] = survey.buckets
                 ranks[part] = ranks_for(spec, grid=grids, row=scale.row)
 
-        orders = select(buckets, ranks, partial(self._look_into, reading))
-        values: dict[DaskPart, Any] = {x: orders[x]._replace(row=scale.row) for x in orders}
+        values: dict[DaskPart, Any] = select(
+            buckets, ranks, partial(self._look_into, reading), scale.row
+        )
         values |= self._label_counts(of_labels, reading)
 
         summaries: Summaries = {name: {} for name in specs}

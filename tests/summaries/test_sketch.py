@@ -21,6 +21,10 @@ def summary(values):
     return NumberSummary.of(*in_order(Numbers("number", np.asarray(values)), None))
 
 
+def least(found):
+    return found.sketch.highs[found.sketch.shifts == 0].min()
+
+
 def require_rows_in_their_buckets(sketch, values):
     """Counted by plain comparisons."""
     exact = sketch.take(sketch.shifts == 0)
@@ -52,7 +56,7 @@ def test_each_value_lies_in_its_bucket(values):
 def test_so_it_does_in_a_long_column(rng, draw):
     values = draw(rng, 60_000)
     found = summary(values)
-    assert (found.least, found.greatest) == (values.min(), values.max())
+    assert (least(found), found.greatest) == (values.min(), values.max())
     assert found.sums[0] == pytest.approx(values[np.isfinite(values)].sum())
     require_rows_in_their_buckets(found.for_storage().sketch, values)
     assert 128 <= np.count_nonzero(found.for_storage().sketch.shifts) <= 256
@@ -83,7 +87,7 @@ def test_a_column_that_is_too_long_to_sort_is_stored_as_its_pieces_are(rng, draw
     values = draw(rng, 140_000)
     present = values[~np.isnan(values)]
     found = summary(values)
-    assert (found.least, found.greatest) == (present.min(), present.max())
+    assert (least(found), found.greatest) == (present.min(), present.max())
     assert found.at_greatest == np.count_nonzero(present == present.max())
     require_rows_in_their_buckets(found.sketch, present)
 

@@ -388,5 +388,5 @@ def test_the_advice_for_amounts_works_when_followed(rng, spell):
 
 
 def test_a_signalling_nan_is_named():
-    with pytest.raises(TypeError, match=r"'x'.*sNaN"):
+    with pytest.raises(TypeError, match=r"'x'.*signaling NaN"):
         pd.Series([Decimal(1), Decimal("sNaN")], name="x").surprise.profile()
