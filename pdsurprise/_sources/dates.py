@@ -28,8 +28,8 @@ def read_dates(key: Column, zone: str | None) -> Numbers | None:
         if not (zone and stamps.zone):
             return stamps
         ticks = stamps.countable()
-        is_one_day = (ticks == ticks[:1]).all() and is_a_day_of(stamps.example(), zone)
-        return stamps if is_one_day else replace(stamps, zone=zone)
+        is_its_own_day = (ticks == ticks[:1]).all() and is_a_day_of(stamps.example(), zone)
+        return stamps if is_its_own_day else replace(stamps, zone=zone)
     if isinstance(key, Numbers) and not _may_be_date(key.example()):
         return None
     labels = key.as_labels()

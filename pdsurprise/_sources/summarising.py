@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -84,7 +84,7 @@ def tally_batches(
 
     if found:
         columns = {name: found[name] for name in found if name in names}
-        counts.tallies = dict(_batches(frame, wanted, slices, columns))
+        counts.tallies = _batches(frame, wanted, slices, columns)
 
 
 def _slices(frame: Columns, slicing: Grouping, segmenting: Grouping) -> dict[Key, _Slice]:
@@ -121,7 +121,7 @@ def _batches(
     wanted: Wanted,
     slices: Mapping[Key, _Slice],
     columns: Mapping[Hashable, _Tallied],
-) -> Iterator[tuple[Key, BatchTally]]:
+) -> dict[Key, BatchTally]:
     """Each slice's columns, with what its whole rows and its key tell."""
     keys = dates = None
     if wanted.key != NO_KEY:
@@ -132,6 +132,7 @@ def _batches(
     # Every frame has an index, so one without dates may be no key at all.
     has_key = keys is not None and wanted.key.name is not None
 
+    batches = {}
     for key, (entries, weights, segments, _, rows, hashes) in slices.items():
         if not rows.any():
             continue
@@ -151,10 +152,10 @@ def _batches(
         if dates is not None and (own := dates.take(entries)).is_present().any():
             times = NumberSummary.of(*in_order(own, None))
             timed = LeastHashes.of(hashes + hash_column(wanted.key.name, own), weights)
-        yield (
-            key,
-            BatchTally(segments, rows, tallies, distinct, sample, by_value, times, timed, has_key),
+        batches[key] = BatchTally(
+            segments, rows, tallies, distinct, sample, by_value, times, timed, has_key
         )
+    return batches
 
 
 def _sampled(some: Column, tally: ColumnTally | None) -> Array:
