@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from operator import mod
+from operator import itemgetter, mod
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -68,11 +68,14 @@ class LabelCounts(NamedTuple):
 
 def commonest_first(counts: Mapping[Any, float], most: int | None = None) -> dict[Any, float]:
     """Equal counts go by their labels' text, so that the order of the rows doesn't matter."""
+    is_text = {*map(type, counts)} == {str}
+    items = sorted(counts.items(), key=itemgetter(0) if is_text else _as_text)
+    items.sort(key=itemgetter(1), reverse=True)  # which keeps the order of equals
+    return dict(items[:most])
 
-    def place(label: Any) -> tuple[float, str, bool]:
-        return -counts[label], scalars.text(label), not isinstance(label, str)
 
-    return {label: counts[label] for label in sorted(counts, key=place)[:most]}
+def _as_text(item: tuple[Any, float]) -> tuple[str, bool]:
+    return scalars.text(item[0]), not isinstance(item[0], str)
 
 
 def _examples(labels: list[Any], hashes: Array) -> list[Any]:

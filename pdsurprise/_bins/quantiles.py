@@ -58,6 +58,7 @@ def grid_ranks(size: int, row: float) -> list[int]:
     return sorted(ranks)
 
 
+@lru_cache(maxsize=64)
 def ranks_for(bins: int | None, *, grid: bool, row: float = 1.0) -> Ranks:
     """The order statistics that `fit_edges` will look up, and perhaps those of a grid."""
     parts = bins or BINS

@@ -142,10 +142,18 @@ def _from_arrow(column: Any, arrow_type: Any, per_row: bool) -> Column:
 
 
 def _from_arrow_text(array: Any, per_row: bool) -> Labels:
-    encoded = array.__arrow_array__().dictionary_encode().combine_chunks()
-    labels = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
-    column = Labels(TEXT if labels else None, labels, encoded.indices.fill_null(-1).to_numpy())
-    return column if per_row else column.as_table()
+    chunks = array.__arrow_array__()
+    if per_row:
+        encoded = chunks.dictionary_encode().combine_chunks()
+        labels = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+        return Labels(TEXT if labels else None, labels, encoded.indices.fill_null(-1).to_numpy())
+    distinct, rows = chunks.value_counts().flatten()
+    labels = distinct.to_numpy(zero_copy_only=False).tolist()
+    codes = np.arange(len(rows))
+    if chunks.null_count:  # Arrow lists the null among the values
+        codes = np.insert(codes[:-1], labels.index(None), -1)
+        labels.remove(None)
+    return Labels(TEXT if labels else None, labels, codes, rows.to_numpy())
 
 
 def _from_objects(array: Array, per_row: bool) -> Column:
