@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 
@@ -15,7 +15,7 @@ from .._values.column import Column, Labels, spread, without_nulls
 from .._values.kernels import Array, bincount, compact
 from .._values.order import OrderStatistics
 from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role, watched
-from .histogram import Grouping, Histogram, Top, find, merge_top, rekey, top_labels, union
+from .histogram import Grouping, Histogram, find, rekey, top_labels
 from .listed import Listed
 
 CHARACTERS = ("capitals", "lower case", "digits", "spaces", "other signs")
@@ -42,16 +42,16 @@ def characters_and_lengths(words: Sequence[str]) -> tuple[Array, Array]:
     return np.where(lengths > 0, bits, 0), lengths
 
 
+@dataclass(eq=False)
 class Shapes(Axis):
     """What labels look like: their kinds of character and, given one, whether `length` is theirs.
 
     Any labels that `labels` keeps share the last bin with the nulls.
     """
 
-    def __init__(
-        self, labels: Categories | None, characters: Sequence[int], length: int | None
-    ) -> None:
-        self.labels, self.characters, self.length = labels, characters, length
+    labels: Categories | None
+    characters: Sequence[int]
+    length: int | None
 
     @classmethod
     def fit(cls, labels: Categories, examples: Sequence[object]) -> "Shapes":
@@ -81,11 +81,11 @@ class Shapes(Axis):
         return np.asarray(places[characters] * len(_LENGTHS) + sizes)
 
     def names(self) -> list[str]:
-        def words(bits: int) -> str:
-            kinds = [name for at, name in enumerate(CHARACTERS) if bits >> at & 1]
-            return " and ".join(filter(None, (", ".join(kinds[:-1]), *kinds[-1:]))) or "empty"
-
-        kinds = [*map(words, self.characters), "other kinds of character"]
+        kinds = [
+            scalars.some([name for at, name in enumerate(CHARACTERS) if bits >> at & 1]) or "empty"
+            for bits in self.characters
+        ]
+        kinds.append("other kinds of character")
         sizes = [f", {size} than {self.length}" if size else "" for size in _LENGTHS]
         return [*(kind + size for kind in kinds for size in sizes), MISSING]
 
@@ -99,16 +99,15 @@ class Era(Edges):
 
     @classmethod
     def fit(cls, order: OrderStatistics, kind: str, zone: str | None) -> "Era":
-        reach = FAR_YEARS * 365 * scalars.NANOSECONDS["D"]
+        day = scalars.NANOSECONDS["D"]
+        reach = FAR_YEARS * 365 * day
         if kind.startswith(scalars.PERIOD):
             freq = scalars.from_number(0, kind).freq
             first, last = (pd.Period(f"{2000 + x}-01-03", freq) for x in (0, FAR_YEARS))
-            reach = last.ordinal - first.ordinal
-        low, high = order.at(order.size // 100 + 1), order.at(order.size - order.size // 100)
-        day = 1 if kind.startswith(scalars.PERIOD) else scalars.NANOSECONDS["D"]
-        return cls(
-            kind, [], far=((low - reach) // day * day, (high + reach) // day * day), zone=zone
-        )
+            day, reach = 1, last.ordinal - first.ordinal
+        low = order.at(order.size // 100 + 1) - reach
+        high = order.at(order.size - order.size // 100) + reach
+        return cls(kind, [], far=(low // day * day, high // day * day), zone=zone)
 
     def index(self, column: Column) -> Array:
         stamps = {column.kind, self.kind} == {scalars.TIMESTAMP, scalars.INSTANT}
@@ -142,11 +141,11 @@ def local_hours(column: Column, zone: str | None) -> Array:
     return np.asarray(minutes.astype(np.int64) // 60)
 
 
+@dataclass(eq=False)
 class Clock(Axis):
     """The time of day of a time stamp."""
 
-    def __init__(self, zone: str | None) -> None:
-        self.zone = zone
+    zone: str | None
 
     def __len__(self) -> int:
         return CLOCK_BINS + 1
@@ -166,18 +165,23 @@ class Clock(Axis):
         return [*(f"{a:02}:00 to {b:02}:00" for a, b in pairwise(starts)), MISSING]
 
 
+@dataclass(eq=False)
 class Commonest(Axis):
     """The rows of the commonest value, and the others. It is found by counting hashes, which add.
 
     Values in the `skipped` bins of `values` are watched by themselves, and never the commonest.
     """
 
-    def __init__(self, values: Axis, skipped: Sequence[int], floor: float = 1.0) -> None:
-        """A value whose share is above `floor` is remembered, so that a message can name it."""
-        self.values, self.skipped, self.floor = values, skipped, floor
-        finest = values.fine if isinstance(values, Listed) else values
-        self.labels = finest if isinstance(finest, Categories) else None
+    values: Axis
+    skipped: Sequence[int]
+    floor: float = 1.0
+    """A value whose share is above it is remembered, so that a message can name it."""
+
+    @property
+    def labels(self) -> Categories | None:
         """Their axis, if the values are hashed as labels and not as numbers."""
+        finest = self.values.fine if isinstance(self.values, Listed) else self.values
+        return finest if isinstance(finest, Categories) else None
 
     @classmethod
     def beside_watched(cls, values: Axis, counts: Array) -> "Commonest":
@@ -191,9 +195,7 @@ class Commonest(Axis):
         assert isinstance(axis, Commonest)
         share = counts[0] / max(counts[: axis.missing].sum(), 1)
         floor = max(share + min(share, POINTS / 2), POINT / 2)
-        return Histogram(
-            histogram.keys, Commonest(axis.values, axis.skipped, floor), histogram.counts
-        )
+        return Histogram(histogram.keys, replace(axis, floor=floor), histogram.counts)
 
     def __len__(self) -> int:
         return 4
@@ -218,43 +220,41 @@ class Hashed:
     """Rows by group and hash of their value. Only the cells that hold any are kept."""
 
     totals: Histogram
+    """With all the hashed rows in its first bin. Its `top` has the values that are remembered."""
     cells: Array
     counts: Array
-    top: Top = field(default_factory=dict)
 
     @classmethod
     def of(cls, column: Column, axis: Commonest, grouping: Grouping) -> "Hashed":
         if axis.labels:
             column = axis.labels.as_labels(column)
         index, keys, codes = axis.index(column), grouping.keys, grouping.codes
-        are_all_hashed = not index.any()
-        if codes is None and column.weights is None:
-            others = [0 if are_all_hashed else np.count_nonzero(index == k) for k in (2, 3)]
-            counts = np.array([[len(index) - sum(others), 0, *others]])
+        is_plain = codes is None and column.weights is None  # which has faster ways to count
+        if is_plain:
+            totals = np.array([[np.count_nonzero(index == place) for place in range(len(axis))]])
         else:
             cells = index if codes is None else codes * len(axis) + index
-            counts = bincount(cells, column.weights, len(keys) * len(axis)).reshape(-1, len(axis))
-        totals = Histogram(keys, axis, counts)
-        if not are_all_hashed:
+            totals = bincount(cells, column.weights, len(keys) * len(axis)).reshape(-1, len(axis))
+        if index.any():
             column, codes = column.take(index == 0), None if codes is None else codes[index == 0]
-        if not len(column):
-            return cls(totals, np.zeros(0, np.intp), counts[:0, 0])
 
-        if codes is None and column.weights is None:
+        if not len(column):
+            cells, counts = np.zeros(0, np.intp), totals[:0, 0]
+        elif is_plain:
             counts = kernels.count_cells(_buckets(column, axis), _BUCKETS)
-            found = cls(totals, counts.nonzero()[0], counts[counts > 0])
+            cells, counts = counts.nonzero()[0], counts[counts > 0]
         else:
-            found = cls(totals, *_sum(_cells(column, axis, codes), column.weights, len(keys)))
+            cells, counts = _sum(_cells(column, axis, codes), column.weights, len(keys))
+        found = cls(Histogram(keys, axis, totals), cells, counts)
+
         cells, most = found._fullest()
-        telling = cells[most > axis.floor * totals.counts[:, : axis.missing].sum(axis=1)]
-        if not len(telling):
-            return found
-        chosen = np.isin(_cells(column, axis, codes), telling)
-        part = Grouping(keys, None if codes is None else codes[chosen])
-        labels = column.take(chosen).as_labels()
-        return cls(
-            totals, found.cells, found.counts, top_labels(labels, np.arange(len(labels)), part)
-        )
+        telling = cells[most > axis.floor * totals[:, : axis.missing].sum(axis=1)]
+        if len(telling):
+            chosen = np.isin(_cells(column, axis, codes), telling)
+            part = Grouping(keys, None if codes is None else codes[chosen])
+            labels = column.take(chosen).as_labels()
+            found.totals.top = top_labels(labels, np.arange(len(labels)), part)
+        return found
 
     def _fullest(self) -> tuple[Array, Array]:
         """Each group's fullest cell, and its rows."""
@@ -269,22 +269,20 @@ class Hashed:
         return np.asarray(places[self.cells >> HASH_BITS] << HASH_BITS | self.cells % _BUCKETS)
 
     def __add__(self, other: "Hashed") -> "Hashed":
-        keys = union(self.totals.keys, other.totals.keys)
-        cells = np.concatenate([x._moved(find(x.totals.keys, keys)) for x in (self, other)])
-        summed = _sum(cells, np.concatenate([self.counts, other.counts]), len(keys))
-        top = merge_top([*self.top.items(), *other.top.items()])
-        return Hashed(self.totals + other.totals, *summed, top)
+        totals = self.totals + other.totals
+        cells = np.concatenate([x._moved(find(x.totals.keys, totals.keys)) for x in (self, other)])
+        counts = np.concatenate([self.counts, other.counts])
+        return Hashed(totals, *_sum(cells, counts, len(totals.keys)))
 
     def project(self, change: Callable[[Key], Key]) -> "Hashed":
         keys, places = rekey(self.totals.keys, change)
-        top = merge_top((change(key), labels) for key, labels in self.top.items())
         summed = _sum(self._moved(places), self.counts, len(keys))
-        return Hashed(self.totals.project(change), *summed, top)
+        return Hashed(self.totals.project(change), *summed)
 
     def histogram(self) -> Histogram:
         counts, most = self.totals.counts.copy(), self._fullest()[1]
         counts[:, 0], counts[:, 1] = most, counts[:, 0] - most
-        return Histogram(self.totals.keys, self.totals.axis, counts, self.top)
+        return replace(self.totals, counts=counts)
 
 
 def _buckets(column: Column, axis: Commonest) -> Iterator[Array]:

@@ -7,6 +7,7 @@ part of that: `within` from how its own rows' mean moved, and `mix` from how man
 
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -80,32 +81,25 @@ class _Suspects(NamedTuple):
     """It ranks those of one kind."""
 
 
+@dataclass
 class Search:
     """Looks among one frame's keys. `reference` has the reference's rows, if they are at hand."""
 
-    def __init__(
-        self,
-        frame: Columns,
-        reference: Columns | None,
-        keys: Sequence[Hashable] | None = None,
-        *,
-        for_message: bool = False,
-    ) -> None:
-        self._frame = frame
-        self._reference = reference
-        self._key_names = keys
-        self._for_message = for_message
+    frame: Columns
+    reference: Columns | None
+    key_names: Sequence[Hashable] | None = None
+    for_message: bool = False
 
     @cached_property
     def _keys(self) -> list[CandidateKey]:
-        keys = candidates(self._frame, self._reference, self._key_names)
-        return [key for key in keys if key.is_a_place or not self._for_message]
+        keys = candidates(self.frame, self.reference, self.key_names)
+        return [key for key in keys if key.is_a_place or not self.for_message]
 
     def _sides(self, name: Hashable) -> list[_Side]:
         """The observed rows and, if they are known, the reference's."""
         return [
             _Side(x.read(name, x.values(name), per_row=True), in_effective_rows(x.weights))
-            for x in (self._frame, self._reference)
+            for x in (self.frame, self.reference)
             if x is not None
         ]
 
@@ -179,7 +173,7 @@ class Search:
         split, places = suspects.split, suspects.places
         if split.rows[places].sum() > MOST_ROWS * split.rows.sum():
             return False
-        key, least = split.key, KEPT_ROWS if self._for_message else GUILTY_ROWS
+        key, least = split.key, KEPT_ROWS if self.for_message else GUILTY_ROWS
         return key.timed or bool((key.most_rows[places] >= least).all())
 
 

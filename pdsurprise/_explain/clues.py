@@ -19,7 +19,6 @@ from .._sources.columns import Columns
 from .._sources.counting import split
 from .._sources.plan import Plan
 from .._summaries.batch import BatchSummary
-from .._summaries.numbers import NumberSummary
 from .._values import errors, scalars
 from .._values.column import Column
 from .._values.kernels import Array
@@ -145,8 +144,7 @@ def _missing_hours(batch: BatchSummary, history: History) -> str:
 
     def hours(summary: BatchSummary, name: Hashable) -> Array:
         times = summary.times if name is None else summary.values(name)
-        has_hours = name is None or isinstance(times, NumberSummary)
-        found = getattr(times, "hours", None) if has_hours else None
+        found = getattr(times, "hours", None)
         return np.zeros(_HOURS) if found is None else found
 
     for name in [None, *batch.columns]:

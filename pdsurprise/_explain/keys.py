@@ -86,9 +86,8 @@ def _could_be_a_key(series: "pd.Series[Any]", *, has_counts: bool) -> bool:
         return True
     if isinstance(sample, Numbers) and not sample.is_whole():
         return False
-    if has_counts:  # a value that occurs once may still stand for many rows
-        return True
-    if len(series) <= _SAMPLE:  # reading all of it costs no more
+    # A value that occurs once may stand for many rows. A short column costs no more to read whole.
+    if has_counts or len(series) <= _SAMPLE:
         return True
     return len(sample.as_labels().labels) < _DISTINCT_IN_IDS * len(sample)
 

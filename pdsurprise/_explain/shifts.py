@@ -7,7 +7,7 @@ import numpy as np
 
 from .._bins.axes import Edges, Role
 from .._constants import KEPT_ROWS, LEAST_FACTOR, SAME_FACTOR
-from .._history.figures import MIDDLE, stands_for_infinity
+from .._history.figures import LARGEST, MIDDLE
 from .._signals.changes import edges_of
 from .._signals.of_summaries import TYPICAL
 from .._signals.signal import Reading
@@ -33,8 +33,8 @@ def shift_of(finding: Finding, levels: Sequence[Reading], column: Column | None)
         values = floats_or_nan(sample)
         weights = ~np.isnan(values) * (1 if sample.weights is None else sample.weights)
 
-    known = [x for x in levels if not math.isnan(x.observed + x.expected)]
-    known = [x for x in known if not stands_for_infinity(abs(x.observed) + abs(x.expected))]
+    # Neither may be NaN, nor stand for infinity.
+    known = [x for x in levels if abs(x.observed) + abs(x.expected) <= LARGEST / 2]
     if known and known[0].bin == MIDDLE:
         observed, usual = np.array([(x.observed, x.expected) for x in known]).T
         shift = _shift([TYPICAL[x.bin] for x in known], observed, usual)

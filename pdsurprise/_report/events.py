@@ -60,12 +60,12 @@ def account_of(findings: Findings, failures: Sequence[Finding]) -> Account:
         for said in statements_of(finding, findings.clues)
         if said.column not in swapped or (said.topic == "nulls" and said.change > 0)
     ]
-    by_slice = _group_by(statements, lambda said: _slice(findings, said))
+    by_slice = group_by(statements, lambda said: _slice(findings, said))
     told = [said for some in by_slice for said in _causes_only(some, findings)]
 
     events = [
         event
-        for series in _group_by(told, lambda said: (said.column, said.topic))
+        for series in group_by(told, lambda said: (said.column, said.topic))
         for event in _events(findings, series)
     ]
     events.sort(key=lambda event: _rank(event.said))
@@ -83,7 +83,7 @@ def account_of(findings: Findings, failures: Sequence[Finding]) -> Account:
     return Account(lines, list(dict.fromkeys(names)))
 
 
-def _group_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+def group_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
@@ -105,12 +105,13 @@ def _slice(findings: Findings, said: Statement) -> Any:
     return said.finding.key[-1] if findings.sliced else ALL
 
 
-def _rank(said: Statement) -> tuple[bool, bool, int]:
+def _rank(said: Statement) -> tuple[int, int]:
     """The batch as a whole, then what is lost or in another unit, and then the rest."""
-    is_of_batch = said.alarm is not None and said.alarm.signal.is_of_batch and not said.is_vague
-    is_plain = not said.alarm or said.factor or said.is_of_absence or said.topic == "nulls"
-    rank = said.alarm.rank if said.alarm and (is_of_batch or not is_plain) else 0
-    return not is_of_batch or said.topic == RELATIONS, not is_plain and not is_of_batch, rank
+    if said.alarm and said.alarm.signal.is_of_batch and not said.is_vague:
+        return said.topic == RELATIONS, said.alarm.rank
+    if not said.alarm or said.factor or said.is_of_absence or said.topic == "nulls":
+        return 1, 0
+    return 2, said.alarm.rank
 
 
 def _causes_only(statements: Sequence[Statement], findings: Findings) -> list[Statement]:
@@ -175,7 +176,7 @@ def _events(findings: Findings, series: Sequence[Statement]) -> list[_Event]:
     # Where it fails over all its groups, those that fail by themselves say nothing more.
     pooled = {_slice(findings, said) for said in series if said.finding.is_pooled}
     if ALL in pooled:
-        series = [x for x in series if x.finding.is_pooled and _slice(findings, x) is ALL]
+        series = [x for x in series if _slice(findings, x) is ALL]
     series = [x for x in series if x.finding.is_pooled or _slice(findings, x) not in pooled]
 
     slices = [key for key in findings.slices or () if key is not None]
@@ -224,19 +225,11 @@ def _events(findings: Findings, series: Sequence[Statement]) -> list[_Event]:
         if len(segments) > 3:
             segments[3:] = [f"and {len(segments) - 3:,} more"]
         groups = ", ".join(filter(None, ("; ".join(segments), when)))
-        events.append(_Event(_typical(some, telling(some)), groups, len(some) > 1))
+        # Each group's factor is a little off, so the middle one is told.
+        scaled = sorted((said for said in some if said.factor), key=lambda said: said.factor)
+        typical = scaled[len(scaled) // 2] if scaled else telling(some)
+        events.append(_Event(typical, groups, len(some) > 1))
     return events
-
-
-def _typical(statements: Sequence[Statement], default: Statement) -> Statement:
-    """Of another unit, the first that has the middle factor, since each group's is a little off."""
-    factors = sorted(said.factor for said in statements if said.factor)
-    if not factors:
-        return default
-    middle = times_the_usual(default.finding, factors[len(factors) // 2])
-    return next(
-        x for x in statements if x.factor and times_the_usual(default.finding, x.factor) == middle
-    )
 
 
 def _share_a_line(events: list[_Event], other: _Event) -> bool:

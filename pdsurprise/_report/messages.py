@@ -44,12 +44,11 @@ def _cut_short(lines: list[str], most: int) -> list[str]:
 
 def by_column(findings: Findings) -> dict[Hashable, str]:
     """The failures of each column, and of the BATCH, each whole in itself."""
-    failures: dict[Hashable, list[Finding]] = {}
-    for finding in findings.failures:
-        failures.setdefault(finding.column, []).append(finding)
     return {
-        name: " | ".join(_cut_short(events.account_of(findings, found).lines, _LINES_A_COLUMN))
-        for name, found in failures.items()
+        found[0].column: " | ".join(
+            _cut_short(events.account_of(findings, found).lines, _LINES_A_COLUMN)
+        )
+        for found in events.group_by(findings.failures, lambda finding: finding.column)
     }
 
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._align import Comparison
 from .._bins.axes import Categories, Digest
 from .._constants import MANY_SINGLES, WILD
 from .._signals import words
@@ -97,8 +96,9 @@ def _is_above_threshold(finding: Finding) -> bool:
 
 def _of_values(said: Statement, clues: Clues) -> Statement:
     """Another unit, or values that are gone, or else the signal's sentence with one detail."""
-    finding, lead = said.finding, said.alarm
+    finding, lead, comparison = said.finding, said.alarm, said.finding.comparison
     assert lead
+    assert comparison
     if _is_above_threshold(finding):  # the user asked about the PSI, so that leads
         return said._replace(text=psi_in_full(finding), is_vague=False)
     shift = clues.shifts.get((finding.key, finding.column))
@@ -123,7 +123,8 @@ def _of_values(said: Statement, clues: Clues) -> Statement:
     elif shift and said.signal == "far" and shift.far:
         detail = _beside_usual(finding, shift.far)
     elif said.signal in ("shapes", "text"):
-        detail = detail or _example(finding)
+        shape = words.common_shape(comparison, finding.row)
+        detail = detail or (shape and f"most are{shape}")
     plainer = (x for x in finding.failures if x.signal.name == _TOLD_WITH.get(said.signal))
     detail = detail or next((alarm.sentence for alarm in plainer), "")
     return said._replace(text=summary.clauses(said.text, detail))
@@ -158,10 +159,11 @@ def times_the_usual(finding: Finding, factor: float) -> str:
     size = max(abs(factor), 1 / abs(factor))
     near = (unit for unit, reach in _UNITS.items() if 1 / reach <= size / unit <= reach)
     size = next(near, size)
+    rounded = f"{float(f'{size:.2g}'):,.13g}"
     if abs(factor) > 1:
-        times = f"about {float(f'{size:.2g}'):,.13g} times"
+        times = f"about {rounded} times"
     elif size >= 10:
-        times = f"about 1/{float(f'{size:.2g}'):,.13g} of"
+        times = f"about 1/{rounded} of"
     else:
         times = f"about {1 / size:.0%} of"
     if factor > 0:
@@ -189,33 +191,17 @@ def psi_in_full(finding: Finding) -> str:
     return summary.clauses(said, *moves, hint(finding), note)
 
 
-def _new_labels(comparison: Comparison, group: int) -> dict[Any, float]:
-    """The commonest labels that the reference doesn't know, with their rows."""
-    axis, top = comparison.axis_at(group), words.top_labels(comparison, group)
-    if not isinstance(axis, Categories):
-        return {}
-    places = axis.places([label for label, _ in top])
-    return {label: rows for (label, rows), place in zip(top, places, strict=True) if place < 0}
-
-
-def _example(finding: Finding) -> str:
-    assert finding.comparison
-    new = _new_labels(finding.comparison, finding.row).items()
-    common = [label for label, rows in new if words.may_quote(finding.comparison, rows)]
-    if common:
-        return f"{scalars.quote(common[0])} is new"
-    shape = words.common_shape(finding.comparison, finding.row)
-    return shape and f"most are{shape}"
-
-
 def hint(finding: Finding) -> str:
     """The likely accident behind new labels: another spelling, or dates that were left as text."""
     comparison, group = finding.comparison, finding.row
     assert comparison
-    axis, new = comparison.axis_at(group), _new_labels(comparison, group)
-    if not new or not isinstance(axis, Categories):
-        return ""
+    axis = comparison.axis_at(group)
     shown = dict(words.top_labels(comparison, group))  # the batch shows what a digest hides
+    if not isinstance(axis, Categories):
+        return ""
+    new = [label for label, place in zip(shown, axis.places([*shown]), strict=True) if place < 0]
+    if not new:
+        return ""
     known = [x for x in [*axis.labels, *shown] if x not in new and not isinstance(x, Digest)]
     # Reversed, so that the first of several spellings is the one that stays.
     spellings = {errors.folded(label): label for label in reversed(known)}

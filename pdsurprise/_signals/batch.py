@@ -47,14 +47,11 @@ class Binned(NamedTuple):
     """How its groups take all the segments together. None, if they are single segments."""
     reference: ExpectedColumn | None
     """None for the mix."""
+    moves: bool = False
+    """Whether its values are expected to leave the reference's bins."""
 
-    @property
-    def moves(self) -> bool:
-        """Whether its values are expected to leave the reference's bins."""
-        return bool(self.reference and self.reference.moves and not self.reference.nulls_only)
-
-    def subject(self, bins: Comparison | None = None) -> Subject:
-        return Subject(self.bins.column, self.bins.keys, bins or self.bins, self.threshold)
+    def subject(self, bins: Comparison) -> Subject:
+        return Subject(bins.column, bins.keys, bins, self.threshold)
 
 
 class Batch:
@@ -82,27 +79,44 @@ class Batch:
         self.observed = [arrival.summary for arrival in arrivals]
         self.summaries = [*self.earlier, *(x for x in self.observed if len(x.rows))]
 
-        names = [name for name in self.expected.columns if name not in layout.counts.errors]
-        self.binned = list(self._list(names)) if names and layout.counts.rows.total() else []
+        self.names = [name for name in self.expected.columns if name not in layout.counts.errors]
+        """The columns that could be counted."""
+        binned = self._list() if self.names and layout.counts.rows.total() else ()
+        self.binned = [x if x.threshold is None else self._in_nearest_era(x) for x in binned]
+        self.still = [(column, column.bins) for column in self.binned if not column.moves]
+        """Those that are expected to stay in the reference's bins, with those."""
         self._binnings: dict[str, list[tuple[Binned, Comparison]]] = {}
 
-    def _list(self, names: Sequence[Hashable]) -> Iterator[Binned]:
+        self._stacked: list[tuple[Binned, Stack, Stack]] = []
+        """With the history's summaries and the observed, if both are numbers or both labels."""
+        for column in self.binned:
+            theirs = column.reference and column.reference.stack
+            ours = layout.observed.stacks.get(column.bins.column)
+            if (
+                theirs
+                and ours
+                and theirs.kind
+                and ours.kind
+                and theirs.is_numbers == ours.is_numbers
+            ):
+                self._stacked.append((column, theirs, ours))
+
+    def _list(self) -> Iterator[Binned]:
         """The mix, and each column in the listed groups and then over all segments or slices."""
         layout, rule = self.layout, self.rule
         for margin, keys in self.margins.items() if self.expected.sizes else ():
             mix = layout.mix(margin, keys)
             threshold = rule.given(mix.column, *self.expected.by)
-            yield Binned(
-                self._nearest(mix, threshold), mix, threshold, keys is self.keys, margin, None
-            )
+            yield Binned(mix, mix, threshold, keys is self.keys, margin, None)
 
         groups: list[tuple[Margin | None, Any]] = list(self.margins.items())
         if self.keys is not layout.keys:
             groups.insert(0, (None, layout.keys))
-        for name in names:
+        for name in self.names:
             reference = self.expected.columns[name]
             # The PSI of a column that moves on is no fault, so a threshold would watch nothing.
-            threshold = None if reference.moves and not reference.nulls_only else rule.given(name)
+            moves = bool(reference.moves) and not reference.nulls_only
+            threshold = None if moves else rule.given(name)
             for over_all, keys in groups:
                 is_listed = keys is layout.keys
                 whole = layout.compare(name, VALUES, None if is_listed else over_all, keys)
@@ -111,14 +125,13 @@ class Batch:
                     if rule.leaves_out_nulls(name)
                     else whole
                 )
-                yield Binned(
-                    self._nearest(bins, threshold), whole, threshold, is_listed, over_all, reference
-                )
+                yield Binned(bins, whole, threshold, is_listed, over_all, reference, moves)
 
-    def _nearest(self, bins: Comparison, threshold: float | None) -> Comparison:
+    def _in_nearest_era(self, column: Binned) -> Binned:
         """A threshold has no forecast to follow an accepted change, so its reference does."""
-        if threshold is None or self.history is None or bins.past is None or not self.history.eras:
-            return bins
+        bins = column.bins
+        if self.history is None or bins.past is None or not self.history.eras:
+            return column
         segments, past = bins.in_history[0], bins.past[-len(self.window) :]
         observed, reference, n, _ = bins.pair
         eras = [past[era].sum(axis=0)[segments] for era in self.history.eras]
@@ -126,7 +139,7 @@ class Batch:
         scores = score([Pair.of(observed, each) for each in references], "psi")[0]
         nearest = np.nan_to_num(scores.reshape(len(references), -1), nan=np.inf).argmin(axis=0)
         chosen = references[nearest, np.arange(len(nearest))]
-        return replace(bins, pair=Pair(observed, chosen, n, chosen.sum(axis=1)))
+        return column._replace(bins=replace(bins, pair=Pair(observed, chosen, n, chosen.sum(1))))
 
     def binnings(self, binning: str) -> list[tuple[Binned, Comparison]]:
         """The columns that are counted in this other way too. In single segments, only codes."""
@@ -147,23 +160,6 @@ class Batch:
         return Series(subjects, numbers, rows, self.places[rows], numbers, len(self.earlier))
 
     @cached_property
-    def _stacked(self) -> list[tuple[Binned, Stack, Stack]]:
-        """With the history's summaries and the observed, if both are numbers or both labels."""
-        found = []
-        for column in self.binned:
-            theirs = column.reference and column.reference.stack
-            ours = self.layout.observed.stacks.get(column.bins.column)
-            if (
-                theirs
-                and ours
-                and theirs.kind
-                and ours.kind
-                and theirs.is_numbers == ours.is_numbers
-            ):
-                found.append((column, theirs, ours))
-        return found
-
-    @cached_property
     def columns(self) -> list["Figures"]:
         """Those of all the columns in whole batches, if there are any."""
         stacked = [x for x in self._stacked if x[0].margin == self.margin]
@@ -173,32 +169,25 @@ class Batch:
         for place, (_, theirs, ours) in enumerate(stacked):
             known = np.concatenate([self.layout.past(theirs.figures), ours.figures])
             table[-len(known) :, place] = known
-        series = self.series([column.subject() for column, _, _ in stacked])
+        series = self.series([column.subject(column.bins) for column, _, _ in stacked])
         return [Figures(series, table, len(self.window), stacked)]
 
     @cached_property
     def segments(self) -> list["Figures"]:
         """Those of each column of numbers, with a series for each segment."""
+        if not self.history or self.keys is self.layout.keys:
+            return []
+        keys, segments = self.layout.keys, self.history.segments
+        places = self.layout.arrivals_of(keys)
+        numbers = np.array([segments.places.get(x[: len(self.history.by)], -1) for x in keys])
+        rows = ((places >= 0) & (places < len(self.arrivals)) & (numbers >= 0)).nonzero()[0]
         found = []
         for column, theirs, ours in self._stacked:
-            if self.history and column.margin is None and ours.is_numbers:
-                keys, segments = column.bins.keys, self.history.segments
+            if column.margin is None and ours.is_numbers:
                 past = self.layout.past(theirs.figures_in(segments))
                 table = np.concatenate([past, ours.figures_in(segments)])
-                places = self.layout.arrivals_of(keys)
-                numbers = np.array(
-                    [segments.places.get(x[: len(self.history.by)], -1) for x in keys]
-                )
-                rows = ((places >= 0) & (places < len(self.arrivals)) & (numbers >= 0)).nonzero()[0]
-                series = Series(
-                    [column.subject()],
-                    0 * rows,
-                    rows,
-                    places[rows],
-                    numbers[rows],
-                    len(past),
-                    len(segments),
-                )
+                where = 0 * rows, rows, places[rows], numbers[rows]
+                series = Series([column.subject(column.bins)], *where, len(past), len(segments))
                 found.append(Figures(series, table, len(self.window), [(column, theirs, ours)]))
         return found
 
@@ -253,17 +242,18 @@ class Figures:
         recent = lately(np.ascontiguousarray(usual).view(float))
         self.lately = recent = recent.view(FIGURES)
 
-        kinds = np.array([theirs.kind for _, theirs, _ in columns])
-        moves = [column.reference and column.reference.moves for column, _, _ in columns]
-        is_numbers = np.array([theirs.is_numbers for _, theirs, _ in columns])
-        self.moves = np.array([column.moves for column, _, _ in columns])
+        binned, stacks, _ = zip(*columns, strict=True)
+        kinds = np.array([stack.kind for stack in stacks])
+        moves = [column.reference and column.reference.moves for column in binned]
+        is_numbers = np.array([stack.is_numbers for stack in stacks])
+        self.moves = np.array([column.moves for column in binned])
         self.is_text = np.isin(kinds, (scalars.TEXT, scalars.MIXED)) & ~is_numbers
         self.is_stamp = np.isin(kinds, (scalars.TIMESTAMP, scalars.INSTANT))
         self.is_plain_number = kinds == scalars.NUMBER
         self.is_number = is_numbers & ~np.array([*map(scalars.is_date, kinds)])
         is_calendar = [isinstance(x, DatePart) or x == Trend(starts_over=True) for x in moves]
         self.is_amount = self.is_number & ~np.array(is_calendar)
-        is_code = [theirs.is_numbers and theirs.has_few_values for _, theirs, _ in columns]
+        is_code = [stack.is_numbers and stack.has_few_values for stack in stacks]
         self.is_measurement = self.is_amount & ~np.array(is_code)
         """Unlike a few codes, the share of each of which is watched."""
 
@@ -282,18 +272,15 @@ class Figures:
         )
         """How far apart its values lie: within a slice, or from one slice to the next."""
 
+        with_one = (usual["infinities"] > 0).sum(axis=0)
+        is_usual = with_one > INCIDENT_SHARE * (usual["rows"] > 0).sum(axis=0)[:, np.newaxis]
+        self.new_infinities = table["infinities"] * ~is_usual
+        """The rows of -inf and of inf, unless many slices hold it, as those of a ratio may."""
+
     @cached_property
     def may_cross_zero(self) -> Array:
         """Of its own accord, as a temperature does."""
-        bands = self.usual["bands"]
-        is_positive = abs(median(bands[..., LOW])) <= abs(median(bands[..., HIGH]))
-        nearer = np.where(is_positive, bands[..., LOW], bands[..., HIGH])
-        reach = WILD * median(abs(nearer - median(nearer)))
-        return np.asarray(reach > np.fmax(abs(median(nearer)), self.spread))
-
-    @cached_property
-    def new_infinities(self) -> Array:
-        """The rows of -inf and of inf, unless many slices hold it, as those of a ratio may."""
-        with_one = (self.usual["infinities"] > 0).sum(axis=0)
-        is_usual = with_one > INCIDENT_SHARE * (self.usual["rows"] > 0).sum(axis=0)[:, np.newaxis]
-        return np.asarray(self.all["infinities"] * ~is_usual)
+        low, high = self.usual["bands"][..., LOW], self.usual["bands"][..., HIGH]
+        nearer = np.where(abs(median(low)) <= abs(median(high)), low, high)
+        typical = median(nearer)
+        return np.asarray(WILD * median(abs(nearer - typical)) > np.fmax(abs(typical), self.spread))

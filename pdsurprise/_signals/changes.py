@@ -10,34 +10,81 @@ from .._bins.support import Support
 from .._constants import KEPT_ROWS, REPEATED_ROWS
 from .._history.series import ordinary_range
 from .._values import scalars
-from .._values.kernels import Array
 from . import words
 from .signal import Reading
-from .words import BinRow
+from .words import BinRow, Share
 
-_SIGNS = {"> ": "above ", "< ": "below ", ">= ": "at least ", "<= ": "at most "}
-_SIGNS |= {"(": "in (", "[": "in ["}
 _GONE = 0.05  # the usual share of values whose absence is worth telling
+
+
+class _Shares:
+    """Those of one group's values, by bin. The nulls' bin has 0, unless `with_nulls`."""
+
+    def __init__(self, comparison: Comparison, group: int, *, with_nulls: bool = False) -> None:
+        among = (comparison.roles[group] != Role.MISSING) | with_nulls
+        sides = (side[group] * among for side in comparison.pair[:2])
+        self.observed, self.reference = (side / (side.sum() or 1) for side in sides)
+        past = comparison.past_at(group)
+        self.past = np.reshape([] if past is None else past, (-1, len(among))) * among
+
+    def of(self, bins: Sequence[int]) -> Share:
+        """That of these bins together, with its range in a history's ordinary batches."""
+        # A sum of all the shares may be a little under 1.
+        observed = self.observed[bins].sum() if np.delete(self.observed, bins).any() else 1
+        past = self.past[self.past.any(axis=1)]
+        usual = ordinary_range(past[:, bins].sum(axis=1), past.sum(axis=1)) if len(past) else ()
+        return Share(observed, self.reference[bins].sum(), *usual)
+
+    def empty_ends(self) -> tuple[range, range]:
+        """The bins above and those below all the observed values, of which there must be some."""
+        first, last = self.observed.nonzero()[0][[0, -1]]
+        return range(last + 1, len(self.observed)), range(first)
 
 
 def says(reading: Reading) -> str:
     """The sentence of any PSI."""
     comparison, group = reading.comparison, reading.row
-    rows = words.shown_rows(comparison, group)
-    moved = words.movers(rows)
+    moved = words.movers(words.shown_rows(comparison, group))
     if not moved:
         return "its values are spread as they should be"
     for row in moved:
         if row.role == Role.MISSING and (row is moved[0] or row.after == 1):
-            usual = _usual(comparison, group, _mask(comparison, row), with_nulls=True)
-            return f"{words.brief_percent(row.after)} missing, {usual}"
-    if (edges := edges_of(comparison.axis_at(group))) and edges.cuts:
-        return _of_numbers(comparison, group, edges, moved[0])
+            nulls = _Shares(comparison, group, with_nulls=True).of(row.bins)
+            return words.beside_usual(nulls, "missing")
 
-    held = [row for row in moved if row.role != Role.MISSING] or moved
+    shares = _Shares(comparison, group)
+    edges = edges_of(comparison.axis_at(group))
+    if edges and edges.cuts and (bins := _end_that_moved(shares, edges, moved[0])):
+        return words.share_of_values(shares.of(bins), bounds(edges, bins))
+
+    held = [row for row in moved if row.role != Role.MISSING]
     # A distribution's other values are those that weren't observed, and say little.
-    told = next((row for row in held if row.after or not comparison.tested), held[0])
-    return _of_bin(comparison, group, told)
+    row = next((row for row in held if edges or row.after or not comparison.tested), held[0])
+    if row.width > 1 and abs(row.after - row.before) < max(row.after, row.before) / 4:
+        labels = scalars.some([*map(scalars.quote, words.occupants(comparison, group, row))])
+        more = labels and f", with more of {labels}"
+        return f"the mix of its rarer labels has changed{more}"
+    what = name_of(comparison, group, row)
+    if edges and row.role == Role.RANGE and not (edges.whole and row.before):
+        what = f"in {what}"  # whole numbers have names such as "3" and "3 to 5"
+    return words.share_of_values(shares.of(row.bins), what)
+
+
+def _end_that_moved(shares: _Shares, edges: Edges, first: BinRow) -> range | None:
+    """The bins beyond the edge that most values crossed, unless the `first` changed as much.
+
+    Then it is told by itself, unless it is an end too.
+    """
+    rises = (shares.reference - shares.observed).cumsum()[: len(edges.cuts)]
+    cut = abs(rises).argmax()
+    if abs(first.after - first.before) < 0.9 * abs(rises[cut]):
+        return range(cut + 1, edges.missing) if rises[cut] > 0 else range(cut + 1)
+    if first.role not in (Role.RANGE, Role.FAR):
+        return None
+    # No data need lie near a far edge, so the far bin joins its neighbour.
+    is_far, place = (edges.roles() == Role.FAR).tolist(), first.place
+    bins = range(place - is_far[place - 1], place + 1 + is_far[place + 1])
+    return bins if 0 in bins or bins.stop == edges.missing else None
 
 
 def edges_of(axis: Axis) -> Edges | None:
@@ -45,153 +92,75 @@ def edges_of(axis: Axis) -> Edges | None:
     return edges if isinstance(edges, Edges) else None
 
 
-def what_is_gone(comparison: Comparison, group: int, missed: Sequence[int]) -> str:
-    """A common label, or an end of the numbers, that has no rows at all; else "".
-
-    `missed` are the bins that failed for being empty.
-    """
-
-    def is_news(bins: Array) -> bool:
-        """It isn't if ordinary batches lack them too, unless they were due in this one."""
-        usual = _usual_range(comparison, group, bins, _is_value(comparison, group))
-        return usual is None or usual[0] > 0 or bool(bins[list(missed)].any())
-
-    observed, reference = _shares(comparison, group)
-    axis, rows = comparison.axis_at(group), comparison.pair.n[group]
-    if edges := edges_of(axis):
-        held = observed.nonzero()[0]
-        if not len(held):
-            return ""
-        cuts = [(held[-1], True), (held[0] - 1, False)]
-        tails = [
-            (_tail(len(observed), *cut), *cut) for cut in cuts if 0 <= cut[0] < len(edges.cuts)
-        ]
-        tails = [x for x in tails if reference[x[0]].sum() >= max(2 * _GONE, KEPT_ROWS / rows)]
-        tails = [x for x in tails if is_news(x[0])]
-        if not tails:
-            return ""
-        _, cut, is_upper = max(tails, key=lambda tail: reference[tail[0]].sum())
-        return _of_tail(comparison, group, edges, cut, is_upper=is_upper)
-    gone = [
-        row
-        for row in words.shown_rows(comparison, group)
-        if row.role == Role.VALUE
-        and not row.after
-        and row.before >= max(_GONE, REPEATED_ROWS / rows)
-        and is_news(_mask(comparison, row))
+def bounds(edges: Edges, bins: range) -> str:
+    """Such as "above 3", or "5 or less". An open end goes unsaid."""
+    cuts, names = edges.cuts, edges.edge_names()
+    lower = [
+        f"{names[edge]} or more" if is_held else f"above {names[edge]}"
+        for edge, is_held in cuts[bins.start - 1 : bins.start]
     ]
-    if not gone:
-        return ""
-    gone.sort(key=lambda row: -row.before)
-    mask = np.any([_mask(comparison, row) for row in gone], axis=0)
-    names = scalars.some(list(dict.fromkeys(name_of(comparison, group, x) for x in gone)), 3)
-    return f"{names} {'are' if gone[1:] else 'is'} gone, {_usual(comparison, group, mask)}"
-
-
-def largest_gone(comparison: Comparison, group: int) -> float:
-    """The usual share of the commonest label, or of the wider end of the numbers, that is gone."""
-    observed, reference = _shares(comparison, group)
-    if not observed.any():
-        return 0
-    if edges_of(comparison.axis_at(group)) is None:
-        return float(reference[observed == 0].max(initial=0))
-    first, last = observed.nonzero()[0][[0, -1]]
-    return float(max(reference[:first].sum(), reference[last + 1 :].sum()))
+    upper = [
+        f"below {names[edge]}" if is_left_out else f"{names[edge]} or less"
+        for edge, is_left_out in cuts[bins.stop - 1 : bins.stop]
+    ]
+    return " and ".join(lower + upper)
 
 
 def name_of(comparison: Comparison, group: int, row: BinRow) -> str:
     """What a bin's values are, after "12% of values are"."""
     axis = comparison.axis_at(group)
-    if not isinstance(axis, Categories):
-        name = words.bin_label(comparison, group, row).removesuffix(" (far)")
-        sign = next((sign for sign in _SIGNS if name.startswith(sign)), "")
-        return _SIGNS.get(sign, "") + name.removeprefix(sign)
-    if row.role in (Role.UNSEEN, Role.RARE):
-        return new_labels(comparison, group, row)
-    if row.place >= axis.named or words.is_private(comparison, group, row.place):
-        return words.bin_label(comparison, group, row)
-    return scalars.quote(axis.labels[row.place])
+    if row.role == Role.RARE:
+        row = row._replace(name="rare or new labels")
+    elif row.role == Role.UNSEEN:
+        row = row._replace(name="impossible" if isinstance(axis, Support) else "new labels")
+    elif (
+        isinstance(axis, Categories)
+        and row.role == Role.VALUE
+        and not words.is_private(comparison, group, row.place)
+    ):
+        return scalars.quote(axis.labels[row.place])
+    return words.bin_label(comparison, group, row)
 
 
-def new_labels(comparison: Comparison, group: int, row: BinRow) -> str:
-    """With the commonest of them or, if all are too rare to be quoted, with their shape."""
-    what = "rare or new labels" if row.role == Role.RARE else "new labels"
-    return words.bin_label(comparison, group, row._replace(name=what))
+def what_is_gone(comparison: Comparison, group: int, missed: Sequence[int]) -> str:
+    """A common label, or an end of the numbers, that has no rows at all; else "".
+
+    `missed` are the bins that failed for being empty.
+    """
+    shares, rows = _Shares(comparison, group), comparison.pair.n[group]
+
+    def is_news(bins: range, least: float) -> bool:
+        """It isn't if ordinary batches lack them too, unless they were due in this one."""
+        return bool(shares.reference[bins].sum() >= least) and (
+            shares.of(bins).least != 0 or any(place in bins for place in missed)
+        )
+
+    if edges := edges_of(comparison.axis_at(group)):
+        if not shares.observed[: edges.missing].any():
+            return ""
+        ends = [x for x in shares.empty_ends() if is_news(x, max(2 * _GONE, KEPT_ROWS / rows))]
+        end = max(ends, key=lambda bins: shares.reference[bins].sum(), default=None)
+        return words.share_of_values(shares.of(end), bounds(edges, end)) if end else ""
+    gone = [
+        row
+        for row in words.bin_rows(comparison, group)
+        if row.role == Role.VALUE
+        and not row.after
+        and is_news(row.bins, max(_GONE, REPEATED_ROWS / rows))
+    ]
+    if not gone:
+        return ""
+    gone.sort(key=lambda row: -row.before)
+    names = scalars.some(list(dict.fromkeys(name_of(comparison, group, x) for x in gone)), 3)
+    usual = words.usually(shares.of([row.place for row in gone]))
+    return f"{names} {'are' if gone[1:] else 'is'} gone, {usual}"
 
 
-def _shares(comparison: Comparison, group: int) -> tuple[Array, Array]:
-    """Of each side's values, by bin. The nulls' bin has 0."""
-    is_value = _is_value(comparison, group)
-    observed, reference = (side[group] * is_value for side in comparison.pair[:2])
-    return observed / (observed.sum() or 1), reference / (reference.sum() or 1)
-
-
-def _is_value(comparison: Comparison, group: int) -> Array:
-    roles = comparison.axis_at(group).roles()
-    return np.pad(roles != Role.MISSING, (0, comparison.pair.observed.shape[1] - len(roles)))
-
-
-def _mask(comparison: Comparison, row: BinRow) -> Array:
-    places = np.arange(comparison.pair.observed.shape[1])
-    return (row.place <= places) & (places < row.place + row.width)
-
-
-def _tail(width: int, cut: int, is_upper: bool) -> Array:
-    return np.asarray((np.arange(width) > cut) == is_upper)
-
-
-def _usual_range(
-    comparison: Comparison, group: int, bins: Array, among: Array
-) -> tuple[float, float] | None:
-    """Of these bins' share in a history's ordinary batches; None without any."""
-    past = comparison.past_at(group)
-    if past is None:
-        return None
-    past = past * among
-    past = past[past.any(axis=1)]
-    return ordinary_range(past @ bins, past.sum(axis=1)) if len(past) else None
-
-
-def _usual(comparison: Comparison, group: int, bins: Array, *, with_nulls: bool = False) -> str:
-    among = _is_value(comparison, group) | with_nulls
-    if usual := _usual_range(comparison, group, bins, among):
-        observed = comparison.pair.observed[group] * among
-        return words.usual_share(*usual, observed[bins].sum() / (observed.sum() or 1))
-    reference = comparison.pair.reference[group] * among
-    return words.their_share(reference[bins].sum() / (reference.sum() or 1))
-
-
-def _of_bin(comparison: Comparison, group: int, row: BinRow) -> str:
-    if row.width > 1 and abs(row.after - row.before) < max(row.after, row.before) / 4:
-        labels = words.occupants(comparison, group, row)
-        more = f", with more of {scalars.some([*map(scalars.quote, labels)])}" if labels else ""
-        return f"the mix of its rarer labels has changed{more}"
-    return _of_bins(comparison, group, _mask(comparison, row), name_of(comparison, group, row))
-
-
-def _of_bins(comparison: Comparison, group: int, bins: Array, what: str) -> str:
-    observed = _shares(comparison, group)[0]
-    share = observed[bins].sum() if observed[~bins].any() else 1
-    return f"{words.values_are(share, what)}, {_usual(comparison, group, bins)}"
-
-
-def _of_numbers(comparison: Comparison, group: int, edges: Edges, first: BinRow) -> str:
-    """By the edge that most values crossed, unless one bin gained or lost more."""
-    observed, reference = _shares(comparison, group)
-    rises = (reference - observed).cumsum()[: len(edges.cuts)]
-    cut = int(abs(rises).argmax())
-    if abs(first.after - first.before) >= 0.9 * abs(rises[cut]):
-        return _of_bin(comparison, group, first)
-    return _of_tail(comparison, group, edges, cut, is_upper=bool(rises[cut] > 0))
-
-
-def _of_tail(comparison: Comparison, group: int, edges: Edges, cut: int, *, is_upper: bool) -> str:
-    edge, equal_is_above = edges.cuts[cut]
-    name = edges.edge_names()[edge]
-    if is_upper:
-        what = f"{name} or more" if equal_is_above else f"above {name}"
-    else:
-        what = f"below {name}" if equal_is_above else f"{name} or less"
-    return _of_bins(
-        comparison, group, _tail(comparison.pair.observed.shape[1], cut, is_upper), what
-    )
+def largest_gone(comparison: Comparison, group: int) -> float:
+    """The usual share of the commonest label, or of the wider end of the numbers, that is gone."""
+    shares = _Shares(comparison, group)
+    if not shares.observed.any():
+        return 0
+    if edges_of(comparison.axis_at(group)):
+        return float(max(shares.reference[bins].sum() for bins in shares.empty_ends()))
+    return float(shares.reference[shares.observed == 0].max(initial=0))

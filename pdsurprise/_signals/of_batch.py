@@ -46,7 +46,7 @@ from .signal import AMOUNT, BOTH, FACT, FALL, Reading, Readings, Signal, Subject
 
 def _facts(column: Hashable, keys: Keys, faults: Mapping[int, str]) -> Readings:
     """From what is wrong in each of some groups, which is "" where nothing is."""
-    subject = Subject(column, keys, notes=[faults.get(row, "") for row in range(len(keys))])
+    subject = Subject(column, keys, notes=faults)
     return Readings.of([subject], list(faults), observed=[*map(bool, faults.values())], limit=0)
 
 
@@ -107,12 +107,10 @@ def _read_empty_columns(batch: Batch) -> Iterator[Readings]:
         return
     everything = Keys([batch.layout.everything])
     may_be = any(_empty_batches(batch).values())
-    notes = ["no rows, as is usual" if may_be else "no rows"]
-    names = [name for name in batch.expected.columns if name not in batch.layout.counts.errors]
-    subjects = [Subject(name, everything, notes=notes) for name in names]
-    yield Readings.of(
-        subjects, [0] * len(names), subject=range(len(names)), observed=0, limit=int(not may_be)
-    )
+    notes = {0: "no rows, as is usual" if may_be else "no rows"}
+    for name in batch.names:
+        subject = Subject(name, everything, notes=notes)
+        yield Readings.of([subject], [0], observed=0, limit=not may_be)
 
 
 def _read_no_rows(batch: Batch) -> Iterator[Readings]:
@@ -158,15 +156,14 @@ def _read_repeats(batch: Batch) -> Iterator[Readings]:
         counts = [x.repeats if x.times or not history.is_timed else None for x in batch.summaries]
         again, once, repeats = np.array([x or [np.nan] * 3 for x in counts]).T
         # Where some rows repeat by nature, it shows more in how many of the distinct ones do.
-        yield _one_series(
-            batch, repeats / (again + once + repeats), rows=again + once + repeats, bin=1
-        )
-        yield _one_series(batch, again / (again + once), rows=again + once)
+        distinct = again + once
+        yield _one_series(batch, repeats / (distinct + repeats), rows=distinct + repeats, bin=1)
+        yield _one_series(batch, again / distinct, rows=distinct)
 
 
 def _say_repeats(reading: Reading) -> str:
     what = "rows repeat an earlier row" if reading.bin else "distinct rows are repeated"
-    return f"{words.brief_percent(reading.observed)} of {what}, {words.usually(reading)}"
+    return words.beside_usual(reading, f"of {what}")
 
 
 REPEATED_ROWS = Signal(
@@ -269,10 +266,7 @@ def _read_wrong_date(batch: Batch) -> Iterator[Readings]:
 UNDATED = Signal(
     "date",
     _read_undated,
-    lambda x: (
-        f"{words.brief_percent(x.observed)} of rows have no date, or none that can be read, "
-        f"{words.usually(x)}"
-    ),
+    lambda x: words.beside_usual(x, "of rows have no date, or none that can be read"),
     "unreadable",
     gross=GROSS_SHARE,
     is_of_batch=True,
@@ -305,15 +299,16 @@ def _before_each(batch: Batch) -> Iterator[tuple[int, BatchSummary, list[BatchSu
 def _read_overlap(batch: Batch) -> Iterator[Readings]:
     if not batch.arrivals:
         return
-    found = {x: greatest_overlap(x, others[-KEPT_SLICES:]) for _, x, others in _before_each(batch)}
-    notes = {row: found[x.summary].other for row, x in batch.arrivals.items()}
+    found, notes = {}, {}
+    for row, summary, others in _before_each(batch):
+        found[summary] = overlap = greatest_overlap(summary, others[-KEPT_SLICES:])
+        notes[row] = scalars.show(overlap.other and overlap.other.key)
     if any(x.shared >= POINTS * x.sampled for x in found.values()):  # or what is usual can't matter
         latest = batch.window[-KEPT_SLICES:]
         found |= {x: greatest_overlap(x, latest[:place]) for place, x in enumerate(latest)}
     shared, sampled = np.array([found.get(x, Overlap())[:2] for x in batch.summaries]).T
-    keys = [scalars.show(x and x.key) for x in map(notes.get, range(len(batch.keys)))]
     readings = _one_series(batch, shared / sampled, rows=sampled)
-    yield readings._replace(subjects=[Subject(None, batch.keys, notes=keys)])
+    yield readings._replace(subjects=[Subject(None, batch.keys, notes=notes)])
 
 
 def _read_copy(batch: Batch) -> Iterator[Readings]:
@@ -327,8 +322,9 @@ def _read_copy(batch: Batch) -> Iterator[Readings]:
     if not {*left_out, *history.unlisted} <= set(expected.ignored):
         return
     names = []
-    for name, column in expected.columns.items():
-        if (stack := column.stack) and name not in batch.layout.counts.errors:
+    for name in batch.names:
+        column = expected.columns[name]
+        if stack := column.stack:
             is_stamp = scalars.is_date(stack.kind) or isinstance(column.moves, DatePart | NewLabels)
             has_one_value = (
                 np.fmax.reduce(stack.figures["distinct"]) == 1 < history.rows.sum(axis=1).max()
@@ -356,7 +352,7 @@ COPY = Signal("stale", _read_copy, _note, "copy", scale=FACT, is_of_batch=True)
 OVERLAP = Signal(
     "stale",
     _read_overlap,
-    lambda x: f"{x.observed:.0%} of rows were in batch {_note(x)} too, {words.usually(x)}",
+    lambda x: words.beside_usual(x, f"of rows were in batch {_note(x)} too"),
     "rows",
     change=POINTS,
     gross=2 * GROSS_SHARE,
@@ -463,7 +459,7 @@ LONE_NULLS = Signal(
     _read_lone_nulls,
     lambda x: (
         f"{scalars.show_name(x.column)} is missing without {_partner(x)} in "
-        f"{words.brief_percent(x.observed)} of rows, {words.usually(x)}"
+        f"{words.beside_usual(x, 'of rows')}"
     ),
     _partner,
     is_of_batch=True,

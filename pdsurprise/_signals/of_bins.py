@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._align import Comparison
-from .._bins.auxiliary import Shapes
+from .._bins.auxiliary import Shapes, Tiny
 from .._bins.axes import Role, watched
 from .._bins.measures import Pair, score
-from .._bins.support import Support
 from .._constants import (
     FAR_POINT,
     GROSS_SHARE,
@@ -26,12 +25,16 @@ from .._reference.expected import CLOCK, COMMONEST, EACH_CODE, ERA, FORMATS, SHA
 from .._values import scalars
 from .._values.kernels import Array
 from . import changes, words
-from .batch import Batch
+from .batch import Batch, Binned
 from .signal import BOTH, PSI, Reading, Readings, Signal, Subject
+
+NEW = (Role.UNSEEN, Role.RARE)
+"""The roles of the bins that take new labels."""
 
 
 def _shares(
-    subject: Subject,
+    column: Binned,
+    bins: Comparison,
     part: Array,
     *,
     with_nulls: bool = False,
@@ -42,8 +45,7 @@ def _shares(
 
     `past_part` marks other bins for the history, by slice, segment and bin.
     """
-    bins = subject.bins
-    if bins is None or not part.any():
+    if not part.any():
         return
 
     def share_and_rows(counts: Array, part: Array, among: Array) -> tuple[Array, Array]:
@@ -63,12 +65,10 @@ def _shares(
     if bins.past is not None:
         segments, groups = bins.in_history
         marked = part[groups] if past_part is None else past_part
-        past = [
-            *(x.reshape(len(x), -1) for x in share_and_rows(bins.past, marked, among[groups])),
-            0,
-        ]
+        past = [x.reshape(len(x), -1) for x in share_and_rows(bins.past, marked, among[groups])]
+        past.append(0)  # a share has no error but that of its rows
         fields |= {"series": segments[rows] * shares.shape[2] + places, "chances": len(groups)}
-    yield Readings.of([subject], rows, past, **fields)
+    yield Readings.of([column.subject(bins)], rows, past, **fields)
 
 
 def _new_to_each_slice(bins: Comparison) -> Array:
@@ -81,12 +81,8 @@ def _new_to_each_slice(bins: Comparison) -> Array:
     roles, upto = bins.roles[bins.in_history[1]], bins.past.cumsum(axis=0)
     is_first = bins.past == upto[-1]
     is_first[LEAST_SLICES + 1 :] = upto[LEAST_SLICES:-1] == upto[: -LEAST_SLICES - 1]
-    is_open = _is_unseen(roles).any(axis=1, keepdims=True)
+    is_open = np.isin(roles, NEW).any(axis=1, keepdims=True)
     return np.asarray(is_first & (bins.past > 0) & (roles == Role.VALUE) & is_open)
-
-
-def _is_unseen(roles: Array) -> Array:
-    return np.asarray((roles == Role.UNSEEN) | (roles == Role.RARE))
 
 
 def _seen_once(bins: Comparison) -> Array:
@@ -168,16 +164,12 @@ def _psi_of(binning: str) -> Callable[[Batch], Iterator[Readings]]:
 def _read_others(batch: Batch) -> Iterator[Readings]:
     """Where one value holds most rows, the PSI of the other values."""
     subjects = []
-    for column in batch.binned:
-        bins = column.bins
+    for column, bins in batch.still:
+        dominant = watched(bins.roles, bins.pair.reference)[1]
+        others = ~dominant & (bins.roles != Role.MISSING) & dominant.any(axis=1, keepdims=True)
         # A distribution's bins are its own quantiles, or were chosen by the data.
-        if (
-            not (bins.tested or column.moves)
-            and (dominant := watched(bins.roles, bins.pair.reference)[1]).any()
-        ):
-            others = ~dominant & (bins.roles != Role.MISSING) & dominant.any(axis=1, keepdims=True)
-            if bins.pair.reference[others].any():
-                subjects.append(column.subject(bins.among(others)))
+        if not bins.tested and bins.pair.reference[others].any():
+            subjects.append(column.subject(bins.among(others)))
     return scores(batch, subjects)
 
 
@@ -212,7 +204,7 @@ OTHERS = Signal(
 def _read_nulls(batch: Batch) -> Iterator[Readings]:
     for column in batch.binned:
         bins = column.with_nulls
-        for found in _shares(column.subject(bins), bins.roles == Role.MISSING, with_nulls=True):
+        for found in _shares(column, bins, bins.roles == Role.MISSING, with_nulls=True):
             # Only a history can tell that fewer nulls are strange.
             found.table["excused"] = (found.table["observed"] < found.table["reference"]) & (
                 not batch.history
@@ -223,57 +215,51 @@ def _read_nulls(batch: Batch) -> Iterator[Readings]:
 NULLS = Signal(
     "nulls",
     _read_nulls,
-    lambda x: f"{words.brief_percent(x.observed)} missing, {words.usually(x)}",
+    lambda x: words.beside_usual(x, "missing"),
     way=BOTH,
     points=POINTS,
     gross=GROSS_SHARE,
 )
 
 
-def _read_far(batch: Batch) -> Iterator[Readings]:
-    for column, bins in [*((x, x.bins) for x in batch.binned if not x.moves), *batch.binnings(ERA)]:
-        yield from _shares(column.subject(bins), bins.roles == Role.FAR)
+def _far(counted: Iterable[tuple[Binned, Comparison]]) -> Iterator[Readings]:
+    for column, bins in counted:
+        yield from _shares(column, bins, bins.roles == Role.FAR)
 
 
 def _say_far(reading: Reading) -> str:
     edges = changes.edges_of(reading.comparison.axis_at(reading.row))
     assert edges
-    assert edges.far
-    low, high = (edges.edge_names()[edge] for edge in edges.far)
-    last_near_bin = edges.cuts.index((edges.far[1], False))
     sides = [
-        f"below {low}" if row.place <= last_near_bin else f"above {high}"
+        changes.bounds(edges, row.bins)
         for row in words.bin_rows(reading.comparison, reading.row)
         if row.role == Role.FAR and row.after > row.before
     ]
-    return words.share_of_values(reading, " or ".join(dict.fromkeys(sides)) or "far out")
-
-
-def _read_tiny(batch: Batch) -> Iterator[Readings]:
-    for column, bins in batch.binnings(TINY):
-        yield from _shares(column.subject(bins), bins.roles == Role.FAR)
+    return words.share_of_values(reading, " or ".join(sides) or "far out")
 
 
 def _say_tiny(reading: Reading) -> str:
-    edges = changes.edges_of(reading.comparison.axis_at(reading.row))
-    assert edges
-    return words.share_of_values(
-        reading, f"smaller than {words.in_units(reading, edges.edges[-1])}"
-    )
+    axis = reading.comparison.axis
+    assert isinstance(axis, Tiny)
+    return words.share_of_values(reading, f"smaller than {words.in_units(reading, axis.edges[-1])}")
 
 
-FAR = Signal("far", _read_far, _say_far, change=FAR_POINT)
-FAR_TOO_SMALL = Signal("far", _read_tiny, _say_tiny, "small", change=FAR_POINT)
+FAR = Signal(
+    "far", lambda batch: _far(batch.still + batch.binnings(ERA)), _say_far, change=FAR_POINT
+)
+FAR_TOO_SMALL = Signal(
+    "far", lambda batch: _far(batch.binnings(TINY)), _say_tiny, "small", change=FAR_POINT
+)
 
 
 def _read_unseen(batch: Batch) -> Iterator[Readings]:
-    for column in batch.binned:
-        bins, unseen, to_slices = column.bins, _is_unseen(column.bins.roles), None
-        if column.moves or not unseen.any():
+    for column, bins in batch.still:
+        unseen, to_slices = np.isin(bins.roles, NEW), None
+        if not unseen.any():
             continue
         if bins.past is not None:
             to_slices = unseen[bins.in_history[1]] | _new_to_each_slice(bins)
-        for found in _shares(column.subject(), unseen, past_part=to_slices):
+        for found in _shares(column, bins, unseen, past_part=to_slices):
             table, rows = found.table, found.table["row"]
             table["reference"] = np.minimum(table["reference"] + _seen_once(bins)[rows], 1)
             if batch.history and batch.history.is_young:
@@ -284,10 +270,8 @@ def _read_unseen(batch: Batch) -> Iterator[Readings]:
 
 def _say_unseen(reading: Reading) -> str:
     bins, group = reading.comparison, reading.row
-    rows = [x for x in words.shown_rows(bins, group) if x.role in (Role.UNSEEN, Role.RARE)]
-    what = changes.new_labels(bins, group, rows[0]) if rows else "new labels"
-    if isinstance(bins.axis_at(group), Support):
-        what = "impossible"
+    rows = [x for x in words.shown_rows(bins, group) if x.role in NEW]
+    what = changes.name_of(bins, group, rows[0]) if rows else "new labels"
     whose = "the reference would expect" if reading.expected else words.THE_REFERENCE_HAS
     return words.share_of_values(reading, what, whose)
 
@@ -297,10 +281,8 @@ UNSEEN = Signal("unseen", _read_unseen, _say_unseen, gross=2 * GROSS_SHARE)
 
 def _read_values(batch: Batch) -> Iterator[Readings]:
     """The share of each of a few codes, of a sentinel, and of a value that holds most rows."""
-    for column in batch.binned:
-        if not column.moves:
-            chosen = watched(column.bins.roles, column.bins.pair.reference)[0]
-            yield from _shares(column.subject(), chosen, each=True)
+    for column, bins in batch.still:
+        yield from _shares(column, bins, watched(bins.roles, bins.pair.reference)[0], each=True)
 
     # Of dozens of codes, those that are new or gone. A scale such as ages may move at its ends.
     for column, bins in batch.binnings(EACH_CODE):
@@ -315,7 +297,7 @@ def _read_values(batch: Batch) -> Iterator[Readings]:
             rows = bins.past.sum(axis=0)
             covered = ((bins.past > 0) * rows).sum(axis=2) / rows.sum(axis=1)
             chosen[~(median(np.where(covered, covered, np.nan))[bins.in_history[0]] > 0.5)] = False
-        for found in _shares(column.subject(bins), chosen, each=True):
+        for found in _shares(column, bins, chosen, each=True):
             found.table["tries"] = len(own)
             yield found
 
@@ -334,7 +316,7 @@ def _read_commonest(batch: Batch) -> Iterator[Readings]:
     mixes = {x.margin: x.with_nulls.pair for x in batch.binned if not x.reference}
     for column, bins in batch.binnings(COMMONEST):
         for found in _shares(
-            column.subject(bins), (bins.roles == Role.VALUE) & np.isfinite(bins.pair.n).all()
+            column, bins, (bins.roles == Role.VALUE) & np.isfinite(bins.pair.n).all()
         ):
             table, rows = found.table, found.table["row"]
             commonest, others = bins.pair.reference[rows, :2].T
@@ -386,7 +368,7 @@ def _read_uncompared(batch: Batch) -> Iterator[Readings]:
         places = batch.layout.places_in_margin(mix.margin, mix.bins.keys)
         alone = (sizes < 1.5).sum() / sizes.sum()  # as many of the reference's rows were new
         yield Readings.of(
-            [mix.subject()],
+            [mix.subject(mix.bins)],
             np.arange(len(n)),
             observed=np.bincount(places[theirs == 0], ours[theirs == 0], len(n)) / n,
             rows=n,
@@ -429,7 +411,7 @@ UNCOMPARED = Signal(
 SEGMENT = Signal(
     "segment",
     _read_segments,
-    lambda x: f"{words.brief_percent(x.observed)} of rows are in this segment, {words.usually(x)}",
+    lambda x: words.beside_usual(x, "of rows are in this segment"),
     way=BOTH,
     change=0,
 )

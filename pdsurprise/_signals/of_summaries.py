@@ -62,13 +62,16 @@ NEGATIVE = Signal(
 )
 
 
-def _zeros(of: Figures) -> Readings:
-    """Also among the few values of a column that moves on, since nothing else watches those."""
-    return _share(of, "zeros", of.is_measurement | (of.is_number & of.moves & ~of.had_zeros))
-
-
-ZERO = Signal(
-    "zero", _in_columns(_zeros), lambda x: share_of_values(x, "0"), way=BOTH, gross=2 * GROSS_SHARE
+ZERO = replace(
+    NEGATIVE,
+    name="zero",
+    # Also among the few values of a column that moves on, since nothing else watches those.
+    read=_in_columns(
+        lambda of: _share(
+            of, "zeros", of.is_measurement | (of.is_number & of.moves & ~of.had_zeros)
+        )
+    ),
+    says=lambda x: share_of_values(x, "0"),
 )
 
 
@@ -393,9 +396,7 @@ def _read_characters(batch: Batch) -> Iterator[Readings]:
 CHARACTERS_USED = Signal(
     "text",
     _read_characters,
-    lambda x: (
-        f"{words.brief_percent(x.observed)} of values have {CHARACTERS[x.bin]}, {words.usually(x)}"
-    ),
+    lambda x: words.beside_usual(x, f"of values have {CHARACTERS[x.bin]}"),
     lambda x: CHARACTERS[x.bin],
     way=BOTH,
     change=TEXT_CHANGE,
@@ -439,6 +440,6 @@ def _new_labels(of: Figures) -> Readings:
 NEW_LABELS = Signal(
     "unseen",
     _in_columns(_new_labels),
-    lambda x: f"about {x.observed:.0%} of its different labels are new, {words.usually(x)}",
+    lambda x: f"about {words.beside_usual(x, 'of its different labels are new')}",
     "different labels",
 )

@@ -1,7 +1,7 @@
 """What it takes to declare a signal, and what one reads."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -59,7 +59,7 @@ class Subject(NamedTuple):
     threshold: float | None = None
     """The user's, which is then the whole verdict."""
     partner: Hashable = None
-    notes: Sequence[str] = ()
+    notes: Mapping[int, str] = {}
     """What the sentence of each group needs, beyond its numbers."""
 
 

@@ -21,6 +21,7 @@ from .signal import Reading
 THE_REFERENCE_HAS = "the reference has"
 RARE_LABEL = "a rare label"
 _POOLS = {Role.POOL: "other labels", Role.RARE: "rare labels"}
+_ALL_OR_NONE = {0.0: "no", 1.0: "all"}
 _MOVERS = 3
 _LONGEST_NAME = 72
 _NAMED_LABELS = 3
@@ -42,14 +43,28 @@ class BinRow(NamedTuple):
     width: int = 1
     """The bins, from `place` on, that it stands for."""
 
+    @property
+    def bins(self) -> range:
+        return range(self.place, self.place + self.width)
+
+
+class Share(NamedTuple):
+    """What a sentence needs of one. A Reading has the same fields."""
+
+    observed: float
+    expected: float
+    least: float = math.nan
+    most: float = math.nan
+
 
 def bin_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
     """The bins that hold anything on either side, and all those that the user's edges make."""
     if comparison is None:
         return []
-    observed, reference, n, m = (side[row].tolist() for side in comparison.pair)
+    observed, reference, n, m, p, q, terms = (
+        each[row].tolist() for each in (*comparison.pair, *comparison.shares)
+    )
     totals, axis = (sum(reference), sum(observed)), comparison.axis_at(row)
-    p, q, terms = (shares[row].tolist() for shares in comparison.shares)
     given = isinstance(axis, Edges) and not axis.far
     return [
         BinRow(
@@ -73,20 +88,17 @@ def bin_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
 
 def shown_rows(comparison: Comparison | None, row: int) -> list[BinRow]:
     """The bins as a reader sees them: those of a hash pool, which mean nothing singly, are one."""
-    shown = []
-    for (role, _), run in groupby(
-        bin_rows(comparison, row), lambda x: (x.role, x.role in _POOLS or x.place)
-    ):
+    shown: list[BinRow] = []
+    for pool, run in groupby(bin_rows(comparison, row), lambda x: _POOLS.get(x.role)):
         rows = list(run)
-        shown.append(as_one(rows, _POOLS[role]) if role in _POOLS else rows[0])
+        shown += [as_one(rows, pool)] if pool else rows
     return shown
 
 
 def as_one(rows: list[BinRow], name: str) -> BinRow:
     """Neighbouring bins."""
     sums: dict[str, Any] = {x: sum(getattr(row, x) for row in rows) for x in BinRow._fields[1:8]}
-    width = rows[-1].place + rows[-1].width - rows[0].place
-    return rows[0]._replace(name=name, width=width, **sums)
+    return rows[0]._replace(name=name, width=rows[-1].bins.stop - rows[0].place, **sums)
 
 
 def movers(rows: list[BinRow]) -> list[BinRow]:
@@ -108,9 +120,11 @@ def may_quote(comparison: Comparison, rows: float) -> bool:
 def is_private(comparison: Comparison, group: int, place: int) -> bool:
     """Whether a bin is that of a label which a message must not name."""
     axis = comparison.axis_at(group)
-    if not isinstance(axis, Categories) or place >= axis.named:
-        return False
-    if scalars.is_public(axis.labels[place]):
+    if (
+        not isinstance(axis, Categories)
+        or place >= axis.named
+        or scalars.is_public(axis.labels[place])
+    ):
         return False
     observed, reference, n, m = (side[group] for side in comparison.pair)
     if math.inf in (n, m) and (observed if n == math.inf else reference)[place]:
@@ -165,8 +179,8 @@ def occupants(comparison: Comparison, group: int, row: BinRow) -> list[Any]:
     grew = comparison.shares[0][group] > (1 if row.width == 1 else 2) * comparison.shares[1][group]
     return [
         label
-        for (label, count), place in zip(top, bins, strict=True)
-        if 0 <= place - row.place < row.width
+        for (label, count), place in zip(top, bins.tolist(), strict=True)
+        if place in row.bins
         and (math.isnan(row.observed_count) or may_quote(comparison, count))
         and (row.role == Role.UNSEEN or (grew[place] and count >= counts[place] / 5))
     ][:_NAMED_LABELS]
@@ -233,35 +247,31 @@ def bins_that_moved(comparison: Comparison, group: int) -> list[str]:
     return moves
 
 
-def usual_share(least: float, most: float, observed: float) -> str:
-    """An end that would print as the observed share does gets more digits."""
-    if brief_percent(most) == "<0.1%":
+def usually(share: Share | Reading, whose: str = THE_REFERENCE_HAS) -> str:
+    """The end of a share's sentence: the reference's share or, in a history, the usual range."""
+    if math.isnan(share.most):
+        return f"where {whose} {brief_percent(share.expected) if share.expected else 'none'}"
+    if brief_percent(share.most) == "<0.1%":
         return "usually under 0.1%"
+    # An end that would print as the observed share does gets more digits.
     ends = [
         f"{end:.2%}"
-        if brief_percent(end) == brief_percent(observed) and end != observed
+        if brief_percent(end) == brief_percent(share.observed) and end != share.observed
         else brief_percent(end)
-        for end in (least, most)
+        for end in (share.least, share.most)
     ]
-    return f"usually {between(*ends) if most else 'none'}"
+    return f"usually {between(*ends) if share.most else 'none'}"
 
 
-def their_share(share: float, whose: str = THE_REFERENCE_HAS) -> str:
-    return f"where {whose} {brief_percent(share) if share else 'none'}"
-
-
-def usually(reading: Reading, whose: str = THE_REFERENCE_HAS) -> str:
-    """The end of a share's sentence: the reference's share or, in a history, the usual range."""
-    if math.isnan(reading.most):
-        return their_share(reading.expected, whose)
-    return usual_share(reading.least, reading.most, reading.observed)
+def beside_usual(share: Share | Reading, what: str) -> str:
+    """Such as "51% missing, usually 1% to 3%"."""
+    return f"{brief_percent(share.observed)} {what}, {usually(share)}"
 
 
 def values_are(share: float, what: str) -> str:
-    if share in (0, 1):
-        return f"all values are {what}" if share else f"no values are {what}"
-    return f"{brief_percent(share)} of values are {what}"
+    how_many = _ALL_OR_NONE.get(share, f"{brief_percent(share)} of")
+    return f"{how_many} values are {what}"
 
 
-def share_of_values(reading: Reading, what: str, whose: str = THE_REFERENCE_HAS) -> str:
-    return f"{values_are(reading.observed, what)}, {usually(reading, whose)}"
+def share_of_values(share: Share | Reading, what: str, whose: str = THE_REFERENCE_HAS) -> str:
+    return f"{values_are(share.observed, what)}, {usually(share, whose)}"
