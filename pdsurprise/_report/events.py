@@ -225,11 +225,19 @@ def _events(findings: Findings, series: Sequence[Statement]) -> list[_Event]:
         if len(segments) > 3:
             segments[3:] = [f"and {len(segments) - 3:,} more"]
         groups = ", ".join(filter(None, ("; ".join(segments), when)))
-        # Each group's factor is a little off, so the middle one is told.
-        scaled = sorted((said for said in some if said.factor), key=lambda said: said.factor)
-        typical = scaled[len(scaled) // 2] if scaled else telling(some)
-        events.append(_Event(typical, groups, len(some) > 1))
+        events.append(_Event(_typical(some, telling(some)), groups, len(some) > 1))
     return events
+
+
+def _typical(statements: Sequence[Statement], default: Statement) -> Statement:
+    """Of another unit, the first that has the middle factor, since each group's is a little off."""
+    factors = sorted(said.factor for said in statements if said.factor)
+    if not factors:
+        return default
+    middle = times_the_usual(default.finding, factors[len(factors) // 2])
+    return next(
+        x for x in statements if x.factor and times_the_usual(default.finding, x.factor) == middle
+    )
 
 
 def _share_a_line(events: list[_Event], other: _Event) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 import pytest
+from scipy import stats
 from shop import DAILY, guarded, learned, message, orders, refusal
 from support import rows
 
@@ -489,3 +490,10 @@ def test_two_factors_in_turn_are_two_events(rng, usual):
 def test_a_code_among_the_values_is_not_rounded(reference, today, code, count):
     batch = today.assign(kilos=today["kilos"].mask(today.index < count, code))
     assert re.search(f"{code:,}|{code}", lines(batch, reference)[0])
+
+
+def test_impossible_values_are_not_counted_among_the_high_ones():
+    waits = pd.Series(np.repeat([-1, 0.75, 1, 1.4, 2, 3], [100, 180, 180, 180, 180, 180])) + 0.00123
+    signals = waits.surprise.compare(stats.expon()).signals
+    (said,) = signals.query("signal == 'psi'")["message"]
+    assert said == "90% of values are above 0.6931, where the reference has 50%"
