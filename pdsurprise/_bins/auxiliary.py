@@ -12,7 +12,7 @@ import pandas as pd
 from .._constants import CLOCK_BINS, FAR_YEARS, HASH_BITS, LENGTH_CHANGE, POINT, POINTS
 from .._values import kernels, scalars
 from .._values.column import Column, Labels, spread, without_nulls
-from .._values.kernels import Array, bincount, compact
+from .._values.kernels import Array, bincount, compact, crosstab
 from .._values.order import OrderStatistics
 from .axes import MISSING, Axis, Categories, Edges, Key, Presence, Role, watched
 from .histogram import Grouping, Histogram, find, rekey, top_labels
@@ -208,9 +208,6 @@ class Commonest(Axis):
         bin_of[self.skipped], bin_of[self.values.missing] = 2, self.missing
         return bin_of.take(self.values.index(column))
 
-    def names(self) -> list[str]:
-        return ["the commonest value", "other values", "watched values", MISSING]
-
     def roles(self) -> Array:
         return np.array([Role.VALUE, Role.RANGE, Role.POOL, Role.MISSING])
 
@@ -233,8 +230,8 @@ class Hashed:
         if is_plain:
             totals = np.array([[np.count_nonzero(index == place) for place in range(len(axis))]])
         else:
-            cells = index if codes is None else codes * len(axis) + index
-            totals = bincount(cells, column.weights, len(keys) * len(axis)).reshape(-1, len(axis))
+            groups = 0 * index if codes is None else codes
+            totals = crosstab(groups, index, column.weights, (len(keys), len(axis)))
         if index.any():
             column, codes = column.take(index == 0), None if codes is None else codes[index == 0]
 

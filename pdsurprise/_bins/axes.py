@@ -64,8 +64,9 @@ class Axis:
     def index(self, column: Column) -> Array:
         """Each entry's bin, or a TypeError if the column is of another kind."""
 
-    @abstractmethod
-    def names(self) -> list[str]: ...
+    def names(self) -> list[str]:
+        """Bins that no report shows are only numbered."""
+        return [*map(str, range(len(self)))]
 
     def roles(self) -> Array:
         roles = np.zeros(len(self), dtype=np.int8)
@@ -83,20 +84,14 @@ class Axis:
 class Numbered(Axis):
     """Bins for a column that holds their numbers, having been worked out from other columns."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
+    def __init__(self, size: int) -> None:
+        self._size = size
 
     def __len__(self) -> int:
-        return len(self._names)
+        return self._size
 
     def index(self, column: Column) -> Array:
         return column.as_numbers().array
-
-    def names(self) -> list[str]:
-        return list(self._names)
-
-    def roles(self) -> Array:
-        return np.zeros(len(self), dtype=np.int8)
 
 
 class Presence(Axis):

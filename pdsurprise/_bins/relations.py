@@ -9,7 +9,7 @@ from .._constants import HALF_ROW, LEAST_INFORMATION, RELATION_BINS, RELATION_BL
 from .._values.column import Column, Numbers
 from .._values.kernels import Array, tables_of_pairs
 from .._values.scalars import NUMBER
-from .axes import MISSING, Axis, Categories, Numbered
+from .axes import Axis, Categories, Numbered
 from .histogram import Grouping, Histogram
 
 _ROUNDS = 30
@@ -48,9 +48,6 @@ class Coarse(Axis):
     def index(self, column: Column) -> Array:
         return self.bin_of.take(self.axis.index(column))
 
-    def names(self) -> list[str]:
-        return [*(f"group {at + 1}" for at in range(self.missing)), MISSING]
-
 
 class Relation(NamedTuple):
     """Two columns' table in a plain reference."""
@@ -65,7 +62,7 @@ def count_pair(
 ) -> Histogram:
     """The table of two columns' bins, row after row."""
     cells = Numbers(NUMBER, first * np.uint8(shape[1]) + second, weights=weights)
-    return Histogram.of(cells, Numbered([""] * (shape[0] * shape[1])), grouping)
+    return Histogram.of(cells, Numbered(shape[0] * shape[1]), grouping)
 
 
 def choose_pairs(bins: Array, weights: Array) -> list[tuple[int, int]]:
@@ -124,18 +121,12 @@ def pointwise_information(tables: Array) -> Array:
     return np.asarray(np.log((tables + HALF_ROW) / (expected_counts(tables) + HALF_ROW)))
 
 
-class RemainingStrength(NamedTuple):
-    left: Array
-    """1 for a relation as strong as in the reference, and 0 for none."""
-    variance: Array
-    """What sampling gives that."""
-
-
-def strength(tables: Array, joint: Array, apart: Array) -> RemainingStrength:
+def strength(tables: Array, joint: Array, apart: Array) -> tuple[Array, Array]:
     """How much is left in each table of the relation that `joint` has and `apart` lacks.
 
     Each row scores the log of their ratio in its cell. The mean score is placed between that of a
-    shuffled table and that of one with the same margins and the reference's odds.
+    shuffled table and that of one with the same margins and the reference's odds, as 0
+    to 1. The second result is the variance that sampling gives that.
     """
     ratios = np.broadcast_to((joint + HALF_ROW) / (apart + HALF_ROW), tables.shape)
     rows, columns = tables.sum(axis=-1, keepdims=True), tables.sum(axis=-2, keepdims=True)
@@ -150,7 +141,7 @@ def strength(tables: Array, joint: Array, apart: Array) -> RemainingStrength:
         residuals -= (fitted * residuals).sum(axis=-2, keepdims=True) / np.maximum(columns, 1e-300)
     found, full = (((x - unrelated) * scores).sum(axis=(-2, -1)) for x in (tables, fitted))
     full = np.where(full > LEAST_INFORMATION * tables.sum(axis=(-2, -1)), full, np.nan)
-    return RemainingStrength(found / full, (fitted * residuals**2).sum(axis=(-2, -1)) / full**2)
+    return found / full, (fitted * residuals**2).sum(axis=(-2, -1)) / full**2
 
 
 def pad(tables: Sequence[Array]) -> Array:

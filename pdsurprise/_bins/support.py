@@ -196,9 +196,6 @@ class Rounding(Axis):
                 index[abs(units - np.rint(units)) <= np.minimum(abs(units) * FLOAT32, 0.01)] = at
         return index
 
-    def names(self) -> list[str]:
-        return [*(f"multiples of {step:g}" for step in self.steps), "other values", MISSING]
-
 
 def _quantile_bins(distribution: Distribution, parts: int) -> Edges:
     # Some discrete families find a remote quantile only by summing all the way to it.

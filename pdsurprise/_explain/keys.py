@@ -53,7 +53,7 @@ def candidates(
     """The named keys, or else all that hold labels, whole numbers or times and don't name rows."""
     if names is not None:
         return [_read_key(frame, reference, name) for name in names]
-    counts = _counts(frame)
+    counts = frame.counts
     found: list[CandidateKey] = []
     for name in _possible_names(frame):
         if len(found) == MOST_KEYS:
@@ -64,10 +64,6 @@ def candidates(
                 if key.timed or not _identifies_rows(key, counts):
                     found.append(key)
     return found
-
-
-def _counts(frame: Columns) -> Array | None:
-    return frame.weights if frame.weighing and frame.weighing.counts else None
 
 
 def _possible_names(frame: Columns) -> list[Hashable]:
@@ -121,9 +117,7 @@ def _read_key(frame: Columns, reference: Columns | None, name: Hashable) -> Cand
         codes.append(theirs.spread(places, NULL))
         sides.append(reference)
 
-    rows = [
-        np.bincount(x, _counts(side), len(values)) for x, side in zip(codes, sides, strict=True)
-    ]
+    rows = [np.bincount(x, side.counts, len(values)) for x, side in zip(codes, sides, strict=True)]
     is_a_place = timed or not is_numeric(column) or bool(_CODE.search(str(name)))
     return CandidateKey(name, values, codes, np.max(rows, axis=0), timed, is_a_place)
 

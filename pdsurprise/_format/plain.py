@@ -181,7 +181,7 @@ def _read_binnings(
         else:
             binnings[binning] = Histogram(held, axis, Histogram(keys, axis, counts).at(held))
     if not column.shared and POOLED not in binnings:  # format 1 had none
-        binnings[POOLED] = column.presence()[1]
+        binnings[POOLED] = column.with_only_nulls().whole
     return binnings
 
 

@@ -19,7 +19,7 @@ from .._summaries.numbers import NumberSummary
 from .._summaries.sketch import Sketch
 from .._values import scalars
 from .._values.column import Column, Labels, Numbers, exact_array
-from .._values.kernels import Array, bincount
+from .._values.kernels import Array, bincount, crosstab
 from .figures import LARGEST, blank, of_sketch
 
 _POOLS = [ShortDigest.numbered(DIGESTS + pool) for pool in range(POOL_BINS)]
@@ -187,10 +187,8 @@ class Stack:
 
     @cached_property
     def nulls(self) -> Array:
-        if self.is_numbers:
-            return np.asarray(self._rows - self.sketch.rows(len(self._rows)))
-        present = bincount(self.shapes.segments, self.shapes.counts, len(self._rows))
-        return np.asarray(self._rows - present)
+        held = self.sketch if self.is_numbers else self.shapes
+        return np.asarray(self._rows - bincount(held.segments, held.counts, len(self._rows)))
 
     @property
     def entries(self) -> Entries:
@@ -232,9 +230,8 @@ class Stack:
         column, groups = entries or self.entries
         keys = self.groups.keys
         limit_cells(len(keys), len(axis))
-        bins = index(column, axis, Grouping(keys, groups)).astype(np.intp)
-        counts = bincount(groups * len(axis) + bins, column.weights, len(keys) * len(axis))
-        return counts.reshape(len(keys), len(axis))
+        bins = index(column, axis, Grouping(keys, groups))
+        return crosstab(groups, bins, column.weights, (len(keys), len(axis)))
 
     def histogram(self, axis: Axis | BySegment, *, with_labels: bool) -> Histogram:
         """In any view. `with_labels` remembers those that its bins don't name, for a message."""
@@ -259,8 +256,7 @@ class Stack:
         """Of each batch over all its segments."""
         keys, (column, groups) = self.groups.batch_keys, self.entries
         batches, bins = self.groups.batches[groups], axis.index(column)
-        counts = bincount(batches * len(axis) + bins, column.weights, len(keys) * len(axis))
-        counts = counts.reshape(len(keys), len(axis))
+        counts = crosstab(batches, bins, column.weights, (len(keys), len(axis)))
 
         # A bucket or a pool is no value. The commonest that those hide is known by its rows alone.
         if isinstance(column, Labels):
@@ -288,18 +284,18 @@ class Stack:
     def _shapes(self, axis: Shapes) -> Histogram:
         groups, shapes, rows = self.shapes
         lengths, characters = np.divmod(shapes, CLASSES)
-        cells = groups * len(axis) + axis.bins_of(characters, lengths)
-        counts = bincount(cells, rows, len(self._rows) * len(axis)).reshape(-1, len(axis))
+        bins = axis.bins_of(characters, lengths)
+        counts = crosstab(groups, bins, rows, (len(self._rows), len(axis)))
         counts[:, axis.missing] = self.nulls
         return Histogram(self.groups.keys, axis, counts)
 
     def _formats(self, axis: Categories) -> Histogram:
-        formats = [(at, *item) for at, x in self.labels.items() for item in x.formats().items()]
-        table = np.array([(at, rows) for at, _, rows in formats], dtype=np.int64).reshape(-1, 2)
-        names = list(dict.fromkeys(name for _, name, _ in formats))
-        codes = np.array([names.index(name) for _, name, _ in formats], dtype=np.intp)
-        column = Labels(scalars.TEXT, names, codes, table[:, 1])
-        return Histogram.of(column, axis, Grouping(self.groups.batch_keys, table[:, 0]))
+        counts = np.zeros((len(self.groups.batch_keys), len(axis)), np.int64)
+        for at, each in self.labels.items():
+            formats = each.formats()
+            rows = np.fromiter(formats.values(), np.int64)
+            counts[at] = axis.count(Labels(scalars.TEXT, [*formats], np.arange(len(rows)), rows))
+        return Histogram(self.groups.batch_keys, axis, counts)
 
     def _clock(self, axis: Clock) -> Histogram:
         counts = np.zeros((len(self.groups.batch_keys), len(axis)), np.int64)

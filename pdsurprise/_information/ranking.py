@@ -15,7 +15,7 @@ from .._sources.columns import Columns
 from .._sources.read import effort, refuse_tables
 from .._sources.recognise import as_source
 from .._values import errors
-from .._values.kernels import Array
+from .._values.kernels import Array, crosstab
 from .._values.threads import in_threads
 from . import scores
 from .binned import Target, bin_rows, find_target, read_target
@@ -79,17 +79,14 @@ def _describe(
 ) -> tuple[float, float, float, str]:
     column = frame.read(name, frame.values(name), per_row=True).take(target.known)
     binned = bin_rows(column, spec, most_labels=MOST_CELLS // len(target.names))
-    width = len(target.names)
-    cells = np.multiply(binned.bins, width, dtype=np.intp)
-    cells += target.classes
 
     def tabulate(weights: Array | None) -> Array:
         """A row for each bin and a column for each class."""
-        counts = np.bincount(cells, weights, len(binned.roles) * width)
-        return counts.reshape(-1, width).astype(np.float64)
+        shape = len(binned.roles), len(target.names)
+        return crosstab(binned.bins, target.classes, weights, shape).astype(np.float64)
 
     table = tabulate(column.weights)
-    weights = column.weights if frame.weighing and not frame.weighing.counts else None
+    weights = column.weights if frame.counts is None else None
     if weights is not None:
         table = scores.effective_table(table, tabulate(weights**2))
     held = table.any(axis=1)

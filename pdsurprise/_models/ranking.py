@@ -339,10 +339,8 @@ class _Total:
 
     def impossible(self) -> int:
         """Counts stand for rows, but weights don't."""
-        frame = self._frame
-        if frame.weighing and frame.weighing.counts and frame.weights is not None:
-            return int(frame.weights[self._is_impossible].sum())
-        return int(np.count_nonzero(self._is_impossible))
+        counts = self._frame.counts
+        return int(np.sum(self._is_impossible * (1 if counts is None else counts)))
 
     def worse_than(self) -> list[str]:
         """The baselines that it trails by more than two standard errors.

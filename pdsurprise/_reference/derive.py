@@ -51,7 +51,7 @@ def derive(history: History, settings: Expected) -> Expected:
     sizes = dict(zip(history.segments, history.rows.sum(axis=0).tolist(), strict=True))
     return replace(
         settings,
-        columns=LazyMapping(history.columns, partial(_column, history, old)),
+        columns=LazyMapping(history.columns, partial(derive_column, history, old=old)),
         by=history.by,
         sizes=sizes if history.by else {},
         known=list(history.columns),
@@ -59,13 +59,6 @@ def derive(history: History, settings: Expected) -> Expected:
         old_bins=old,
         relations=old.relations if old else (),
     )
-
-
-def _column(history: History, old: Expected | None, name: Hashable) -> ExpectedColumn:
-    reference = derive_column(history, name)
-    if old and name in old.columns:
-        return old_bins.while_they_serve(history, name, old.columns[name], reference)
-    return reference
 
 
 def family(values: ValueSummary) -> str:
@@ -121,7 +114,9 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
     return Stack(history.groups, columns, known, label_kind), are_codes
 
 
-def derive_column(history: History, name: Hashable, wanted: str | None = None) -> ExpectedColumn:
+def derive_column(
+    history: History, name: Hashable, wanted: str | None = None, old: Expected | None = None
+) -> ExpectedColumn:
     """From the batches in which it holds one family of values: by default the latest's."""
     stack, are_codes = _stack(history, name, wanted)
     spec = history.columns[name]
@@ -149,7 +144,7 @@ def derive_column(history: History, name: Hashable, wanted: str | None = None) -
         slices[POOLED] = history.by_batch_and_segment(whole.counts)
     for binning, each in _other_binnings(stack, whole, moves, spec).items():
         axes[binning], slices[binning] = each, _in_slices(stack, each, history.segments)
-    return replace(
+    column = replace(
         ExpectedColumn.of_slices(history.segments, axes, slices),
         spec=spec,
         densities=segments.densities,
@@ -158,6 +153,9 @@ def derive_column(history: History, name: Hashable, wanted: str | None = None) -
         stack=stack,
         fixed=[binning for binning in (VALUES, POOLED) if binning in axes and is_fixed],
     )
+    if old and name in old.columns:
+        return old_bins.while_they_serve(history, name, old.columns[name], column)
+    return column
 
 
 def _in_slices(stack: Stack, axis: Axis | BySegment, segments: Keys) -> Array:

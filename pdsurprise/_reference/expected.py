@@ -109,33 +109,31 @@ class ExpectedColumn:
         found = {key: self.histogram.of_group(key) for key in self.histogram.keys}
         return {key: part for key, part in found.items() if part}
 
-    def presence(self) -> tuple[Histogram, Histogram]:
-        """Only the nulls: with an axis for each segment, and with one for all."""
-        parts = {
-            key: (Presence(axis.kind), np.array([counts[:-1].sum(), counts[axis.missing]]))
-            for key, (axis, counts) in self.segments().items()
-        }
-        histogram = gather(parts)
-        return histogram, replace(histogram, axis=Presence(self.kind))
-
     def as_compared(self) -> "ExpectedColumn":
         """Dates that move on lose their bins. Those that are compared need no era and no clock."""
         if self.nulls_only:
-            return self._with_only_nulls()
+            return self.with_only_nulls()
         if ERA not in self.binnings or self.moves:
             return self
         return replace(
             self, binnings={k: x for k, x in self.binnings.items() if k not in (ERA, CLOCK)}
         )
 
-    def _with_only_nulls(self) -> "ExpectedColumn":
-        histogram, pooled = self.presence()
+    def with_only_nulls(self) -> "ExpectedColumn":
+        """Its bins tell only whether a value is there. Dates keep their era and their clock."""
+        segments = self.segments()
+        histogram = gather(
+            {
+                key: (Presence(axis.kind), np.array([counts[:-1].sum(), counts[-1]]))
+                for key, (axis, counts) in segments.items()
+            }
+        )
         binnings = {binning: x for binning, x in self.binnings.items() if binning in (ERA, CLOCK)}
         if not self.shared:
-            binnings[POOLED] = pooled
+            binnings[POOLED] = replace(histogram, axis=Presence(self.kind))
         slices = dict(self.slices)
         if slices:
-            ends = [axis.missing for axis, _ in self.segments().values()]
+            ends = [axis.missing for axis, _ in segments.values()]
             nulls = slices[VALUES][:, range(len(ends)), ends]
             present = slices[VALUES].sum(axis=2) - nulls
             slices[VALUES] = slices[POOLED] = np.stack([present, nulls], axis=2)

@@ -10,15 +10,15 @@ import numpy as np
 from .._align import ALL, Comparison
 from .._bins.axes import Categories, Key, Role
 from .._constants import CONFIDENCE
-from .._history.series import ordinary_range
 from .._signals import words
+from .._signals.changes import Shares
 from .._signals.words import BinRow
 from .._values import scalars
 from .._values.kernels import Array
 from .._verdict.findings import Finding, Findings
 from . import summary
 from .summary import Band
-from .tables import intervals_of
+from .tables import measures_of
 
 # They show on light and dark alike, and a colour-blind reader can tell them apart.
 GREY = "#888888aa"
@@ -51,7 +51,7 @@ def ceiling(values: Iterable[float]) -> float:
 
 def whiskers(findings: Sequence[Finding]) -> Array:
     """Each one's interval. It is NaN where there is no PSI, or no sample to be unsure of."""
-    ends = intervals_of(findings)
+    ends = measures_of(findings)[:, :2]
     ends[ends[:, 0] == ends[:, 1]] = np.nan
     return ends
 
@@ -116,7 +116,9 @@ class BinChart:
         self.rows = rows
         self.names = [words.bin_label(comparison, group, row, in_full=True) for row in rows]
         self.moved = words.movers(rows)
-        self.usual = _usual_shares(comparison.past_at(group), rows)
+        shares = Shares(comparison, group, with_nulls=True)
+        self.usual = {row.place: shares.of(row.bins)[2:] for row in rows if shares.past.any()}
+        """By a bin's place, its least and greatest share in a history's ordinary slices."""
         self._colour = COLOURS[summary.band(finding)]
         self.bars = [self._bar(row) for row in rows]
         self.longest = max(bar.end for bar in self.bars) or 1
@@ -140,18 +142,6 @@ class BinChart:
         used = {box.colour for bar in self.bars for box in bar.boxes}
         meanings.setdefault(self._colour, "moved most" if BLUE in used else observed)
         return {colour: name for colour, name in meanings.items() if colour in used}
-
-
-def _usual_shares(past: Array | None, rows: list[BinRow]) -> dict[int, tuple[float, float]]:
-    """By a bin's place, its least and greatest share in a history's ordinary slices."""
-    if past is None or not past.any():
-        return {}
-    past = past[past.any(axis=1)]
-    totals = past.sum(axis=1)
-    return {
-        row.place: ordinary_range(past[:, row.place : row.place + row.width].sum(axis=1), totals)
-        for row in rows
-    }
 
 
 def _is_ordered(comparison: Comparison, group: int) -> bool:

@@ -80,12 +80,10 @@ def _facts(column: ExpectedColumn, history: History | None) -> str:
 
 
 def _missing(column: ExpectedColumn, history: History | None) -> str:
+    column = column.with_only_nulls()
     if history and len(history.usable) >= LEAST_SLICES:
-        counts = column.slices[VALUES][history.usable]  # by slice, segment and bin
-        if counts.any():
-            # Each segment has its own axis, and so its own place for the bin of nulls.
-            null_bins = [axis.missing for axis, _ in column.segments().values()]
-            nulls = counts[:, np.arange(len(null_bins)), null_bins].sum(axis=1)
-            return f"usually {_usual_share(nulls, counts.sum(axis=(1, 2)))} missing"
-    present, nulls = column.presence()[1].counts.sum(axis=0)
+        present, nulls = column.slices[VALUES][history.usable].sum(axis=1).T
+        if (present + nulls).any():
+            return f"usually {_usual_share(nulls, present + nulls)} missing"
+    present, nulls = column.histogram.counts.sum(axis=0)
     return f"{nulls / (present + nulls):.1%} missing"

@@ -12,7 +12,7 @@ from .._align import ALL, make_index
 from .._align.indexes import needs_objects
 from .._bins.axes import Key
 from .._bins.interval import psi_interval
-from .._bins.measures import Pair
+from .._bins.measures import Pair, score
 from .._signals import words
 from .._signals.signal import Reading
 from .._values.kernels import Array
@@ -55,8 +55,8 @@ def _record(source: object, fields: Iterable[str], **others: Any) -> dict[str, A
     return {name: others[name] if name in others else getattr(source, name) for name in fields}
 
 
-def intervals_of(findings: Sequence[Finding]) -> Array:
-    """The two ends for each PSI. No verdict needs them, so they are found only to be shown."""
+def measures_of(findings: Sequence[Finding]) -> Array:
+    """The two ends of each PSI, the KL and the JS. No verdict needs them, so they wait till now."""
     # Those with as many bins are worked out together, since each call into numpy has a cost.
     by_width: defaultdict[int, dict[int, list[Array]]] = defaultdict(dict)
     for place, finding in enumerate(findings):
@@ -64,11 +64,11 @@ def intervals_of(findings: Sequence[Finding]) -> Array:
             pair = finding.comparison.pair
             by_width[pair.observed.shape[1]][place] = [part[finding.row] for part in pair]
 
-    ends = np.full((len(findings), 2), np.nan)
+    found = np.full((len(findings), 4), np.nan)
     for rows in by_width.values():
         stacked = Pair(*(np.array(part, np.float64) for part in zip(*rows.values(), strict=True)))
-        ends[list(rows)] = np.column_stack(psi_interval(stacked))
-    return ends
+        found[list(rows)] = np.column_stack([*psi_interval(stacked), *score([stacked], "kl", "js")])
+    return found
 
 
 def _results(findings: Findings) -> tuple[list[Key], list[dict[str, Any]]]:
@@ -80,10 +80,12 @@ def _results(findings: Findings) -> tuple[list[Key], list[dict[str, Any]]]:
             _RESULT_FIELDS,
             psi_low=low,
             psi_high=high,
+            kl=kl,
+            js=js,
             band=summary.band(finding).value,
             note=messages.note(findings, finding),
         )
-        for finding, (low, high) in zip(found, intervals_of(found).tolist(), strict=True)
+        for finding, (low, high, kl, js) in zip(found, measures_of(found).tolist(), strict=True)
     ]
     return _labelled(findings, [(*x.key, x.column) for x in found]), rows
 

@@ -17,7 +17,7 @@ from .words import BinRow, Share
 _GONE = 0.05  # the usual share of values whose absence is worth telling
 
 
-class _Shares:
+class Shares:
     """Those of one group's values, by bin. The nulls' bin has 0, unless `with_nulls`."""
 
     def __init__(self, comparison: Comparison, group: int, *, with_nulls: bool = False) -> None:
@@ -49,10 +49,10 @@ def says(reading: Reading) -> str:
         return "its values are spread as they should be"
     for row in moved:
         if row.role == Role.MISSING and (row is moved[0] or row.after == 1):
-            nulls = _Shares(comparison, group, with_nulls=True).of(row.bins)
+            nulls = Shares(comparison, group, with_nulls=True).of(row.bins)
             return words.beside_usual(nulls, "missing")
 
-    shares = _Shares(comparison, group)
+    shares = Shares(comparison, group)
     edges = edges_of(comparison.axis_at(group))
     if edges and edges.cuts and (bins := _end_that_moved(shares, edges, moved[0])):
         return words.share_of_values(shares.of(bins), bounds(edges, bins))
@@ -70,7 +70,7 @@ def says(reading: Reading) -> str:
     return words.share_of_values(shares.of(row.bins), what)
 
 
-def _end_that_moved(shares: _Shares, edges: Edges, first: BinRow) -> range | None:
+def _end_that_moved(shares: Shares, edges: Edges, first: BinRow) -> range | None:
     """The bins beyond the edge that most values crossed, unless the `first` changed as much.
 
     Then it is told by itself, unless it is an end too.
@@ -127,7 +127,7 @@ def what_is_gone(comparison: Comparison, group: int, missed: Sequence[int]) -> s
 
     `missed` are the bins that failed for being empty.
     """
-    shares, rows = _Shares(comparison, group), comparison.pair.n[group]
+    shares, rows = Shares(comparison, group), comparison.pair.n[group]
 
     def is_news(bins: range, least: float) -> bool:
         """It isn't if ordinary batches lack them too, unless they were due in this one."""
@@ -158,7 +158,7 @@ def what_is_gone(comparison: Comparison, group: int, missed: Sequence[int]) -> s
 
 def largest_gone(comparison: Comparison, group: int) -> float:
     """The usual share of the commonest label, or of the wider end of the numbers, that is gone."""
-    shares = _Shares(comparison, group)
+    shares = Shares(comparison, group)
     if not shares.observed.any():
         return 0
     if edges_of(comparison.axis_at(group)):

@@ -389,8 +389,8 @@ def _nearly_constant(batch: Batch) -> defaultdict[Hashable, list[int]]:
 
 
 def _read_relations(batch: Batch) -> Iterator[Readings]:
-    if history := batch.watches(RELATIONS):  # each batch has measured its own pairs
-        pairs, measured = history.pairs.related, MeasuredPairs(history.pairs.names, batch.summaries)
+    if (history := batch.watches(RELATIONS)) and (pairs := history.pairs.related):
+        measured = MeasuredPairs(history.pairs.names, batch.summaries)
         strengths = measured.strengths(measured.ends(pairs))
         limits = RELATION_LEFT * lately(strengths[: len(batch.earlier)])
         flat = _nearly_constant(batch)

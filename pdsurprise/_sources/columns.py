@@ -78,6 +78,11 @@ class Columns:
         self.kept: Array | None = None
         """Which rows of `index` are in `data`: those of no weight are not."""
 
+    @property
+    def counts(self) -> Array | None:
+        """The rows that each stands for. Under `weights=` a heavy row is still one."""
+        return self.weights if self.weighing and self.weighing.counts else None
+
     def __contains__(self, name: Hashable) -> bool:
         return name in self._places
 

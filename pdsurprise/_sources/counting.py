@@ -104,8 +104,7 @@ def _count_columns(
     counts.errors |= {name: error for name, error in failures.items() if name in plan.axes}
     if collector.names:
         slices = grouping.project(Levels(len(plan.by)))
-        repeats = frame.weights if frame.weighing and frame.weighing.counts else None
-        counts.joint |= collector.count(slices, repeats)
+        counts.joint |= collector.count(slices, frame.counts)
 
 
 def count_binnings(

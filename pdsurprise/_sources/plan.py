@@ -22,7 +22,7 @@ POOLED, ROUNDING = "pooled", "rounding"
 WEIGHED = (VALUES, POOLED, ROUNDING)
 """The binnings that weights apply to. The others look for faults, in which a row is a row."""
 WEIGHTS = "weights"
-_MOMENTS = Numbered(["the weights", "their squares"])
+_MOMENTS = Numbered(2)  # the weights, and their squares
 
 
 class Slicing(NamedTuple):

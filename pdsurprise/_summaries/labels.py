@@ -149,9 +149,6 @@ class LabelSummary:
         """The rows of each listed label."""
         return self.listed.totals(len(self.labels))
 
-    def rows(self, segments: int) -> Array:
-        return bincount(self.shapes.segments, self.shapes.counts, segments)
-
     def in_segments(self, places: Array, count: int) -> "LabelSummary":
         return replace(
             self,

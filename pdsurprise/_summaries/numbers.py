@@ -91,9 +91,6 @@ class NumberSummary:
         exact = self.sketch.highs[self.sketch.shifts == 0]
         return float(exact.max() if self.is_detailed else self.sketch.highs.max())
 
-    def rows(self) -> Array:
-        return self.sketch.rows(len(self.sums))
-
     def in_segments(self, places: Array, count: int) -> "NumberSummary":
         with np.errstate(invalid="ignore"):
             sums = np.bincount(places, self.sums, count)

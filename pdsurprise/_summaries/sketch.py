@@ -177,9 +177,6 @@ class Sketch:
         """Where each segment's buckets start, and where the last one's stop."""
         return self.segments.searchsorted(np.arange(segments + 1))
 
-    def rows(self, segments: int) -> Array:
-        return sums_between(self.counts, self.bounds(segments))
-
     def least_shifts(self, most: Array) -> Array:
         """For each segment, the least shift that leaves it at most so many buckets."""
         if len(most) == 1:

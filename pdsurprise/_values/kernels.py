@@ -132,6 +132,13 @@ def bincount(index: Array, weights: Array | None, size: int) -> Array:
     return counts if weights is None else counts.astype(weights.dtype, copy=False)
 
 
+def crosstab(rows: Array, columns: Array, weights: Array | None, shape: tuple[int, int]) -> Array:
+    """The weight in each cell of a table, from each entry's row and column."""
+    cells = np.multiply(rows, shape[1], dtype=np.intp)
+    cells += columns
+    return bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+
+
 def count_cells(blocks: Iterable[Array], size: int, dtype: type[np.integer] = np.int64) -> Array:
     """How often each cell is named. On long arrays this takes two thirds of `bincount`'s time."""
     counts = np.zeros(size, dtype)

@@ -53,8 +53,6 @@ class Finding(NamedTuple):
     reference_rows: float = math.nan
     psi: float = math.nan
     p_value: float = math.nan
-    kl: float = math.nan
-    js: float = math.nan
     comparison: Comparison | None = None
     """None if it has no bins to show: a side has no rows, or the column is at fault."""
     row: int = 0

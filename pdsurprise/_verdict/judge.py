@@ -11,7 +11,6 @@ import numpy as np
 
 from .._align import ALL, Layout
 from .._bins.axes import Key
-from .._bins.measures import score
 from .._constants import DILUTED, LEAST_SLICES, THRESHOLD
 from .._history.moving import DatePart, NewLabels, OneValue, Trend
 from .._reference.expected import CLOCK, COMMONEST, ERA
@@ -133,21 +132,14 @@ def _with_bins(
         return
     is_score = table.read.table["signal"] == SIGNALS.index(SCORE)
     read, limits = table.read.table[is_score], np.where(table.is_ignored, np.inf, table.shown)
-    measures = score([column.bins.pair for column in batch.binned], "kl", "js")
-    columns = (
-        table.is_chance[is_score],
-        limits[is_score],
-        read["observed"],
-        read["p_value"],
-        *measures,
-    )
+    columns = table.is_chance[is_score], limits[is_score], read["observed"], read["p_value"]
     scores = zip(*(column.tolist() for column in columns), strict=True)
 
     for column in batch.binned:
         bins, note = column.bins, _what_is_left_out(batch, column)
         sizes = np.array([*bins.pair[2:], np.minimum(*column.with_nulls.pair[2:])]).T.tolist()
         for row, (key, (n, m, least)) in enumerate(zip(bins.keys, sizes, strict=True)):
-            is_chance, limit, psi, p_value, kl, js = next(scores)
+            is_chance, limit, psi, p_value = next(scores)
             own = alarms.get((key, bins.column), []) if least else []
             finding = Finding(
                 key,
@@ -172,8 +164,6 @@ def _with_bins(
                     threshold=limit,
                     psi=psi,
                     p_value=p_value,
-                    kl=kl,
-                    js=js,
                     comparison=bins,
                     row=row,
                 )
