@@ -285,7 +285,7 @@ def segment_labels(keys: Sequence[Key], rows: Any) -> Labels:
 def _places(keys: Keys, change: Callable[[Key], Key], among: Keys) -> Array:
     """The place of each key, once changed, among others; -1 if it isn't there."""
     changed, codes = rekey(keys, change)
-    return np.asarray(find(changed, among)[codes])
+    return find(changed, among)[codes]
 
 
 def _segment_counts(reference: Histogram, keys: Keys) -> Array:
@@ -293,7 +293,7 @@ def _segment_counts(reference: Histogram, keys: Keys) -> Array:
     if reference.keys is keys:
         return reference.counts
     segments, codes = rekey(keys, Levels(0, len(reference.keys[0])))
-    return np.asarray(reference.at(segments)[codes])
+    return reference.at(segments)[codes]
 
 
 def _in_same_mix(reference: Histogram, observed: Histogram, margin: Margin, keys: Keys) -> Array:

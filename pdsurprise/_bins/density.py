@@ -120,7 +120,7 @@ def surprise(
             growth = present / (sum(density.counts) + sum(density.atom_counts))
             np.subtract(log_total - math.log(growth), logs, out=logs)
             return spread(logs, column.is_present(), by_bin[-1])
-    return np.asarray(by_bin.take(axis.index(column)))  # a value is known only by its bin
+    return by_bin.take(axis.index(column))  # a value is known only by its bin
 
 
 def label_rows(axis: Categories, counts: Array, pools: Pools, unseen_rows: float) -> Array:

@@ -24,7 +24,7 @@ def hash_column(name: Hashable, column: Column, *, null_is_zero: bool = True) ->
     offset = null if null_is_zero else np.uint64(0)
     if isinstance(column, Labels) and not scalars.has_order(column.kind):
         by_label = _mixed(np.append(column.hashes().view(np.uint64), _NULL), salt) - offset
-        return np.asarray(by_label.take(column.codes))
+        return by_label.take(column.codes)
     numbers = column.as_numbers()
     words = np.empty(len(numbers), np.uint64)
     for block, scratch, _ in with_scratch(len(numbers), np.uint64):

@@ -118,7 +118,7 @@ def expected_counts(tables: Array) -> Array:
 
 def pointwise_information(tables: Array) -> Array:
     """In each cell, the log of how much commoner it is than if the columns were independent."""
-    return np.asarray(np.log((tables + HALF_ROW) / (expected_counts(tables) + HALF_ROW)))
+    return np.log((tables + HALF_ROW) / (expected_counts(tables) + HALF_ROW))
 
 
 def strength(tables: Array, joint: Array, apart: Array) -> tuple[Array, Array]:

@@ -108,10 +108,10 @@ def _in_risen_bins(comparison: Comparison) -> Iterator[Marks]:
 
     def of(column: Column) -> Array:
         if not isinstance(axis, Formats):
-            return np.asarray(has_risen[axis.index(column)])
+            return has_risen[axis.index(column)]
         labels = column.as_labels()
         formats = [format_of(scalars.text(label)) for label in labels.labels]
-        return np.asarray(has_risen[axis.index(Labels(scalars.TEXT, formats, labels.codes))])
+        return has_risen[axis.index(Labels(scalars.TEXT, formats, labels.codes))]
 
     yield Marks(
         of,

@@ -212,7 +212,7 @@ class Forecast:
 
 
 def _is_better(fit: Errors, other: Errors) -> Array:
-    return np.asarray(fit.cost < BETTER * other.cost - 1e-18)
+    return fit.cost < BETTER * other.cost - 1e-18
 
 
 def _slope(past: Array, times: Array) -> Array:

@@ -10,7 +10,7 @@ from .._values.kernels import Array
 
 def at(table: Array, rows: Array) -> Array:
     """One row of each column."""
-    return np.asarray(table[np.maximum(rows, 0), np.arange(table.shape[1])])
+    return table[np.maximum(rows, 0), np.arange(table.shape[1])]
 
 
 def known(table: Array) -> Array:

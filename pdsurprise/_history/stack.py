@@ -213,7 +213,7 @@ class Stack:
         if self.kind == scalars.NUMBER:
             return np.floor(ends) if self.is_whole else ends
         if abs(ends).max(initial=0) < 2**63:
-            return np.asarray(np.floor(ends).astype(np.int64))
+            return np.floor(ends).astype(np.int64)
         return exact_array([int(end) for end in ends.tolist()])
 
     @cached_property

@@ -14,7 +14,7 @@ def cell_terms(table: Array) -> Array:
     """What each cell adds to the rows times the mutual information. None is below zero."""
     from scipy.special import kl_div
 
-    return np.asarray(kl_div(table, expected_counts(table)))
+    return kl_div(table, expected_counts(table))
 
 
 def dependence(table: Array) -> tuple[float, float]:
@@ -49,7 +49,7 @@ def _mean_of_chance(table: Array) -> float:
     from scipy.special import kl_div
 
     def term(rows: Array, in_row: Array, in_column: Array, total: Array) -> Array:
-        return np.asarray(kl_div(rows, in_row * in_column / total))
+        return kl_div(rows, in_row * in_column / total)
 
     # Cells with the same margins have the same mean, and thousands of labels share a few totals.
     total = table.sum()

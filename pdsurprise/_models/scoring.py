@@ -149,7 +149,7 @@ class ColumnScorer:
     def _excess(self, model: Table | Distribution) -> Array:
         """Each row's surprise, less its empirical one."""
         if isinstance(model, Distribution) and self._cells:
-            return np.asarray(self._cells.surprise(model) - self._empirical)
+            return self._cells.surprise(model) - self._empirical
         excess = self._on_bins(model, finest=True).excess(self._index)
         if isinstance(model, Distribution) and model.discrete:
             excess[model.surprise(as_floats(self._column)) == np.inf] = np.inf

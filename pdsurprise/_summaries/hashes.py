@@ -38,4 +38,4 @@ class Fingerprint(NamedTuple):
 
     def at(self, shift: int) -> Array:
         """Its hashes with more of their last bits dropped."""
-        return np.asarray(self.hashes >> (shift - self.shift))
+        return self.hashes >> (shift - self.shift)

@@ -60,7 +60,7 @@ def sums_between(counts: Array, bounds: Array) -> Array:
     upto = np.zeros(len(counts) + 1, np.int64)
     counts.cumsum(out=upto[1:])
     at_bounds = upto.take(bounds)
-    return np.asarray(at_bounds[1:] - at_bounds[:-1])
+    return at_bounds[1:] - at_bounds[:-1]
 
 
 @dataclass(eq=False)

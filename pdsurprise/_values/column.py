@@ -39,7 +39,7 @@ class Numbers:
 
     def is_present(self) -> Array:
         if self.array.dtype.kind == "f":
-            return np.asarray(~np.isnan(self.array))
+            return ~np.isnan(self.array)
         if self.valid is None:
             return np.ones(len(self.array), dtype=bool)
         return self.valid

@@ -62,7 +62,7 @@ class Read(NamedTuple):
     @property
     def by_series(self) -> Array:
         """A reading of each."""
-        return np.asarray(self.table[np.unique(self.table["series"], return_index=True)[1]])
+        return self.table[np.unique(self.table["series"], return_index=True)[1]]
 
 
 def on_even_scale(values: Array, of: Array) -> Array:

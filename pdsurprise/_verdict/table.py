@@ -44,7 +44,7 @@ class Table:
 
     @property
     def fails_or_warns(self) -> Array:
-        return np.asarray(self.failed | self.is_warning)
+        return self.failed | self.is_warning
 
     def readings(self, places: Array) -> Iterator[Reading]:
         read = self.read.table[places][["signal", "subject", "row", "bin", "observed"]].tolist()
