@@ -151,7 +151,7 @@ def read_auxiliary_axis(data: Any, whole: Axis | BySegment, spec: Spec) -> Axis:
     if binning == CLOCK and isinstance(whole, Edges) and scalars.is_date(whole.kind):
         return Clock(read_zone(data["zone"]))
     if binning == COMMONEST and isinstance(whole, Axis):
-        skipped = read_counts(data["skipped"])
+        skipped = read_counts(field(data, "skipped", list))
         require(all(at < whole.missing for at in skipped), '"skipped" names no bin')
         return Commonest(whole, skipped)
     if binning == SHAPES and isinstance(whole, Categories):

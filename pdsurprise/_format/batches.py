@@ -165,7 +165,7 @@ def read_batches(batches: Sequence[Any]) -> Iterator[BatchSummary]:
     for data, fingerprint, pairs in parts:
         columns = {}
         binned = {}
-        for item in data["columns"]:
+        for item in field(data, "columns", list):
             name = decode(item["name"])
             columns[name] = next(in_order) if "kind" in item else None
             if "binned" in item or "kind" not in item:
@@ -204,7 +204,8 @@ def require_to_fit(
     for name, binnings in batch.binned.items():
         with within("column", name):
             old = binnings.keys() - {GIVEN}  # all the binnings of format 2, or none
-            require(not old or old == axes[name].keys() - {GIVEN}, "it lacks some of its views")
+            has_all = binnings and (not old or old == axes[name].keys() - {GIVEN})
+            require(has_all, "it lacks some of its views")
             for binning, counts in binnings.items():
                 rows = batch.rows.sum(keepdims=True) if binning == COMMONEST else batch.rows
                 fits = counts.shape[1] == len(axes[name][binning])
@@ -249,6 +250,7 @@ def _read_columns(records: Sequence[Any]) -> Iterator[ColumnSummary]:
         values = next(numbers) if "sums" in data else next(labels)
         counts = [data["checksum"], data["hidden"], *data["repeats"]]
         checksum, values.commonest_hidden, *repeats = read_counts(counts)
+        require(data["hidden"] <= sum(data["rows"].tolist()), '"hidden" is more than its rows')
         yield ColumnSummary(values, checksum, Repeats(*repeats))
 
 

@@ -16,7 +16,7 @@ from .._reference.expected import REPEATS, Expected, wanted_of
 from .._reference.learn import fixed_axes, summary_of, text_measurements
 from .._reference.observe import observe
 from .._report import messages
-from .._resolve import without_ignored
+from .._resolve import Other, choose, without_ignored
 from .._sources.dates import as_date
 from .._sources.plan import Counts, Plan
 from .._summaries.batch import BatchSummary
@@ -159,12 +159,17 @@ class Check:
         history, held, is_series = self.history, self.summary.columns, self.source.is_series
         expected = self.feed.settings.expected(history, is_series=is_series)
         ignored = self.rule.ignore.whole_columns
-        names = without_ignored(history.columns, ignored)
+        names = list(history.columns)
+        if is_series and len(names) > 1:  # it must name one of them
+            other = Other.of(expected)
+            names, _ = choose(other, self.source, None, ())
+            other.require_columns(names)
+        names = without_ignored(names, ignored)
 
         # A column that can't be read is as good as lost, which may be usual by now.
-        lost = [name for name in history.columns if name not in held]
-        due = [name for name in lost if not history.may_lack(name)]
-        names = [x for x in names if x in held or (x in due and not is_series)] or names
+        due = [name for name in history.columns if name not in held and not history.may_lack(name)]
+        names = [name for name in names if name in held or name in due] or names
+        has_lost_columns = not self.counts.errors.keys() >= set(due)
 
         columns = {name: expected.columns[name] for name in names}
         if is_series:  # which names its column, so that dates too are compared by their values
@@ -173,7 +178,7 @@ class Check:
             expected,
             columns={name: column.as_compared() for name, column in columns.items()},
             # With fewer columns than the history's, more rows would seem to repeat.
-            watch=[name for name in expected.watch if name != REPEATS or not due],
+            watch=[name for name in expected.watch if name != REPEATS or not has_lost_columns],
             new_columns=[x for x in held if x not in history.columns and x not in ignored],
             ignored=ignored,
         )

@@ -53,6 +53,9 @@ def _key(key: Any) -> str:
 
 def _latest(log: Sequence[Verdict]) -> str:
     last = max(log, key=lambda verdict: verdict.written)
+    if last.verdict == ACCEPTED:  # which wrote it anew, though a later batch may have come since
+        checked = (verdict for verdict in log if verdict.verdict != ACCEPTED)
+        last = max(last, max(checked, key=lambda x: x.written, default=last), key=log.index)
     state = _state(last)
     outcome = {LEARNING: "was learned", ACCEPTED: "was accepted"}.get(state, state)
     headline = f"The latest batch, {_key(last.key)}, {outcome}"

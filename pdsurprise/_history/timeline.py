@@ -48,11 +48,20 @@ class Timeline(NamedTuple):
         seasons = [kinds(batches, part) for part, cycle in _CYCLES.items() if step < cycle <= span]
         if not steps or not any(x and x.date is not None for x in others):
             seasons.insert(0, _by_size(batches, len(slices)))
+
+        # A season must have come round: two kinds of slice at least, most of them twice.
+        kept = []
+        for season in seasons:
+            past = season[: len(slices)]
+            sizes = np.unique(past[past != UNKNOWN], return_counts=True)[1]
+            if len(sizes) > 1 and np.median(sizes) >= 2:
+                kept.append(season)
+
         slots = kinds(batches, HOUR if step < SHORT_DAY else WEEKDAY)
         return cls(
             slices,
             _times(batches, len(slices)),
-            [season for season in seasons if _comes_round(season[: len(slices)])],
+            kept,
             np.where(step < 2 * SHORT_DAY, slots, UNKNOWN),
         )
 
@@ -64,11 +73,6 @@ class Timeline(NamedTuple):
 
 def kinds(batches: Batches, part: CalendarPart) -> Array:
     return np.array([part(x.date) if x and x.date is not None else UNKNOWN for x in batches], int)
-
-
-def _comes_round(season: Array) -> bool:
-    sizes = np.unique(season[season != UNKNOWN], return_counts=True)[1]
-    return len(sizes) > 1 and bool(np.median(sizes) >= 2)
 
 
 def _by_size(batches: Batches, slices: int) -> Array:

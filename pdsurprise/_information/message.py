@@ -72,17 +72,13 @@ def _medians(present: Array, numbers: Numbers, target: Target) -> str:
 
 
 def _median(numbers: Numbers) -> float:
-    values = numbers.array.astype(np.float64)  # a copy, which may be reordered
+    values = numbers.array.astype(np.float64) / 2  # so that two add up without overflow
     if numbers.weights is None:
-        upper = len(values) // 2
-        values.partition(upper)
-        middle = [values[upper], values[: upper + len(values) % 2].max()]
-    else:
-        order = values.argsort()
-        upto = numbers.weights[order].cumsum()
-        half = upto[-1] / 2
-        middle = [values[order[upto.searchsorted(half, side)]] for side in ("left", "right")]
-    return sum(float(value) / 2 for value in middle) * numbers.scale
+        return 2 * float(np.median(values, overwrite_input=True)) * numbers.scale
+    order = values.argsort()
+    upto = numbers.weights[order].cumsum()
+    middle = [upto.searchsorted(upto[-1] / 2, side) for side in ("left", "right")]
+    return float(values[order[middle]].sum()) * numbers.scale
 
 
 def _in_units(medians: list[float], numbers: Numbers) -> list[str]:

@@ -297,7 +297,8 @@ def _before_each(batch: Batch) -> Iterator[tuple[int, BatchSummary, list[BatchSu
 
 
 def _read_overlap(batch: Batch) -> Iterator[Readings]:
-    if not batch.arrivals:
+    """Without one of their columns, different rows would seem to be the same."""
+    if not batch.arrivals or batch.layout.counts.errors:
         return
     found, notes = {}, {}
     for row, summary, others in _before_each(batch):

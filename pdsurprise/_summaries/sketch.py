@@ -103,19 +103,16 @@ class Sketch:
 
     def with_exact(self, exact: "Sketch") -> "Sketch":
         """`join` for buckets and a few exact values, which are put in place without sorting."""
-        places = self._as_complex().searchsorted(exact._as_complex())
+        # numpy orders complex numbers by their real part, and then by their imaginary one.
+        ours, theirs = self.segments.astype(complex), exact.segments.astype(complex)
+        ours.imag, theirs.imag = self.highs, exact.highs
+        places = ours.searchsorted(theirs)
         return Sketch(
             np.insert(self.segments, places, exact.segments),
             np.insert(self.tops, places, exact.tops),
             np.insert(self.shifts, places, exact.shifts),
             np.insert(self.counts, places, exact.counts),
         )
-
-    def _as_complex(self) -> Array:
-        """numpy orders complex numbers by their real part, and then by their imaginary one."""
-        numbers = self.segments.astype(complex)
-        numbers.imag = self.highs
-        return numbers
 
     @classmethod
     def exact(cls, values: Array, rows: Array) -> "Sketch":

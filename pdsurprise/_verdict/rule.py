@@ -62,14 +62,18 @@ class Selection:
     def whole_columns(self) -> list[Hashable]:
         return [name for name in self.columns if EVERY in self.signals[name]]
 
-    def require_known(self, parameter: str, known: Collection[Hashable]) -> None:
-        for name in self.columns:
-            if name in SIGNAL_NAMES and name not in known:
-                raise ValueError(
-                    f"{parameter} names the column {name!r}, and there is none. For that signal, "
-                    f'write {parameter}={{"*": "{name}"}}.'
-                )
-        require_known(parameter, self.columns, known)
+
+def _require_columns(
+    parameter: str, names: Collection[Hashable], known: Collection[Hashable]
+) -> None:
+    for name in names:
+        if name in SIGNAL_NAMES and name not in known:
+            muting = "ignore" if parameter == "threshold" else parameter
+            raise ValueError(
+                f"{parameter} names columns, and {name!r} is a signal. To mute it, write "
+                f'{muting}={{"*": "{name}"}}.'
+            )
+    require_known(parameter, names, known)
 
 
 def _read_signals(parameter: str, column: Hashable, given: Any) -> frozenset[str]:
@@ -145,17 +149,11 @@ class Rule:
 
     def require_known(self, expected: Expected, in_data: Collection[Hashable] = ()) -> None:
         known = [*expected.known, *expected.by]
-        for name in self.by_column:
-            if name in SIGNAL_NAMES and name not in known:
-                raise ValueError(
-                    f"threshold is a PSI for each column, and {name!r} is a signal, which takes "
-                    f'none. To mute it, use ignore={{"*": "{name}"}} or warn={{"*": "{name}"}}.'
-                )
-        require_known("threshold", self.by_column, [*known, *[expected.by] * bool(expected.by)])
+        _require_columns("threshold", self.by_column, [*known, *[expected.by] * bool(expected.by)])
         if history := expected.history:
             known += [history.over.name, *history.ignored]
-        self.ignore.require_known("ignore", [*known, *in_data])
-        self.warn.require_known("warn", [*known, *in_data])
+        _require_columns("ignore", self.ignore.columns, [*known, *in_data])
+        _require_columns("warn", self.warn.columns, [*known, *in_data])
 
     def leaves_out_nulls(self, column: Hashable) -> bool:
         """Of the PSI, which they would else fail in their own signal's place."""

@@ -128,8 +128,11 @@ def test_the_damage_is_placed_in_a_series_with_or_without_a_name(name, place):
         Profile.from_dict(data)
 
 
-@pytest.mark.parametrize("damage", [{"counts": None}, {"values": None}, {"buckets": ""}])
-def test_a_slice_that_lost_some_of_its_values_is_refused(damage):
+@pytest.mark.parametrize(
+    "damage",
+    [{"counts": None}, {"values": None}, {"buckets": ""}, {"hidden": 1001}, {"binned": {}}],
+)
+def test_a_slice_whose_counts_disagree_is_refused(damage):
     rows = pd.DataFrame({"x": [0, 0.1] * 500, "day": [1] * 1000})
     data = rows.assign(x=rows["x"] * rows.index).surprise.profile(over="day").to_dict()
     columns = data["history"]["slices"][0]["columns"]

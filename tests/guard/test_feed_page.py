@@ -54,3 +54,11 @@ def test_a_users_text_stays_text(tmp_path, rng):
 
 def test_a_new_feed_has_a_page_too(tmp_path):
     assert "No batch has been checked yet" in page_of(Guard(tmp_path / "new"), tmp_path)
+
+
+def test_accepting_an_earlier_batch_does_not_hide_the_latest_failure(tmp_path, rng):
+    guard = guarded(tmp_path / "orders", lambda day: orders(rng, day))
+    refusal(guard, orders(rng, 28, 400))
+    refusal(guard, orders(rng, 29).assign(pay=None))
+    guard.accept("2024-01-29")
+    assert "The latest batch, 2024-01-30, failed" in page_of(guard, tmp_path)

@@ -187,3 +187,20 @@ def test_a_messages_advice_gets_the_batch_through(tmp_path, day, make):
 def test_accept_is_not_advised_where_no_column_would_be_left(tmp_path, day):
     guard = guarded(tmp_path, day, cols=["price"])
     assert "accept(" not in refusal(guard, day(28).drop(columns="price"))
+
+
+def test_repeats_still_fail_beside_an_odd_column_that_only_warns(tmp_path, day):
+    guard = guarded(tmp_path, day, warn=["pay"])
+    batch = day(28).assign(pay=lambda x: x["pay"].map(lambda value: [value]))
+    assert "\nrepeats: 25% of rows" in refusal(guard, pd.concat([batch[:225], batch[:75]]))
+
+
+@pytest.mark.parametrize(
+    ("name", "error", "cause"),
+    [(None, ValueError, "no name to choose one by"), ("prise", KeyError, "Did you mean 'price'")],
+)
+def test_a_series_that_names_none_of_the_columns_is_not_recorded(tmp_path, day, name, error, cause):
+    guard = guarded(tmp_path, day, days=8)
+    with pytest.raises(error, match=cause):
+        guard.check(day(8)["price"].rename(name), key=date(8))
+    assert len(guard.log) == 8

@@ -146,3 +146,12 @@ def test_a_file_that_stays_the_same_on_sundays_must_change_on_other_days(days):
     usual = profile_of(days)
     assert failed(days[27].assign(date=TODAY), usual) == STALE
     assert failed(days[27].assign(date=pd.Timestamp("2024-02-04")), usual) == set()
+
+
+def test_slices_that_lost_the_column_which_told_their_rows_apart_are_not_stale(rng):
+    def batch(at):
+        return orders(rng, at).drop(columns="price").assign(size=rng.integers(300, size=1000))
+
+    usual = profile_of([batch(at) for at in range(28)])
+    lost = pd.concat([batch(28), batch(29)]).drop(columns="kilos")
+    assert {signal for _, signal in failed(lost, usual, over="date")} == {"schema"}
