@@ -156,7 +156,7 @@ def _on_common_buckets(sketch: Sketch, shift: int) -> Sketch:
     is_mixed = fine.shifts > 0
     exact = (~is_mixed & (abs(fine.tops) != INFINITY)).nonzero()[0]
     is_mixed[exact] = are_among(tops[exact], tops[is_mixed])
-    shifts = np.where(is_mixed, shift, 0).astype(np.int8)
+    shifts = is_mixed * np.int8(shift)
     fine = Sketch(fine.segments, np.where(is_mixed, tops, fine.tops), shifts, fine.counts)
     if len(fine) == len(sketch):
         return fine
@@ -183,7 +183,7 @@ def _with_ranges(axis: Edges, order: OrderStatistics, lows: Mapping[Number, Numb
     if not lows:
         return axis
     edges = {*axis.edges, *(lows[edge] for edge in axis.atoms if edge in lows)}
-    own = {edge for edge in axis.atoms if edge not in lows}
+    own = set(axis.atoms).difference(lows)
 
     # The tolerance of a value must not reach into the next bucket.
     ends = list(lows)

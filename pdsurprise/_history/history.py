@@ -84,12 +84,11 @@ class History:
     @cached_property
     def slices_needed(self) -> int:
         """To tell what is usual. An hourly feed must have seen a day, as a daily one a week."""
-        if not self.keyring.is_within_days:
+        dates = [batch.date for batch in self.slices if batch.date]
+        if not self.keyring.is_within_days or not dates or dates[-1] - dates[0] >= SHORT_DAY:
             return LEAST_SLICES
-        dates = [batch.date for batch in self.slices if batch.date is not None]
-        a_day = min(math.ceil(pd.Timedelta(days=1) / self.keyring.step), _HOURS, self.keep)
-        has_seen_a_day = dates[-1] - dates[0] >= SHORT_DAY if dates else True
-        return LEAST_SLICES if has_seen_a_day else max(a_day, LEAST_SLICES)
+        a_day = math.ceil(pd.Timedelta(days=1) / self.keyring.step)
+        return max(min(a_day, _HOURS, self.keep), LEAST_SLICES)
 
     @property
     def is_young(self) -> bool:
@@ -146,7 +145,7 @@ class History:
     def years(self) -> range:
         """A date outside these is a default such as 1970, and no date of this feed."""
         ends = (batch.times[:2] if batch.times else [batch.date] for batch in self.slices)
-        years = [date.year for dates in ends for date in dates if date is not None] or _ANY_YEARS
+        years = [date.year for dates in ends for date in dates if date] or _ANY_YEARS
         return range(min(years) - FAR_YEARS, max(years) + FAR_YEARS + 1)
 
     def place_before(self, batch: BatchSummary) -> int:

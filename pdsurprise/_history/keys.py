@@ -22,7 +22,7 @@ SHORT_DAY = pd.Timedelta(hours=23)  # when the clocks go forward
 
 def steps_between(dates: Iterable[pd.Timestamp | None]) -> list[pd.Timedelta]:
     """The times from each different date to the next."""
-    known = sorted({date for date in dates if date is not None})
+    known = sorted(set(filter(None, dates)))
     return [after - before for before, after in pairwise(known)]
 
 
@@ -117,9 +117,7 @@ class Keyring:
         last = max(dates)
         recent = [date for date in self._dates if date <= last][-KEPT_SLICES:]
         recent = recent if len(recent) >= LEAST_SLICES else self._dates
-        if len(recent) < LEAST_SLICES:
-            return []
-        if (max(dates) - min(dates)) / self.step > MOST_SEGMENTS:
+        if len(recent) < LEAST_SLICES or (last - min(dates)) / self.step > MOST_SEGMENTS:
             return []
         # Days and longer follow the wall clock.
         zone = (self.zone and "UTC") if self.is_within_days else None
@@ -130,12 +128,11 @@ class Keyring:
             return []
         due = pd.date_range(given.min(), given.max(), freq=freq)
         missing = due.difference(given).tolist() if given.isin(due).all() else []
-        return [date for each in missing if (date := as_date(each, self.zone)) is not None]
+        return [date for each in missing if (date := as_date(each, self.zone))]
 
     def date_of(self, key: Any, batch: BatchTally) -> pd.Timestamp | None:
         """That of its key or, under a key such as "run-28", that of its rows."""
-        date = as_date(key, self.zone)
-        return as_date(self.key_of(batch), self.zone) if date is None else date
+        return as_date(key, self.zone) or as_date(self.key_of(batch), self.zone)
 
     def unused_name(self) -> tuple[str, int]:
         numbers = []
@@ -150,7 +147,7 @@ class Keyring:
             return _label(calendar, date)
         # Slices such as "2W" count from the first row, so they go on from the history's own.
         single = copy.copy(calendar.grouper)
-        single.freq = calendar.grouper.freq.base
+        single.freq = single.freq.base
         anchor = as_date(self._stamps[-1], self.zone) or date
         return _on_grid(_label(Calendar(single), date), anchor, calendar.grouper)
 
@@ -167,13 +164,14 @@ def _on_grid(label: pd.Timestamp, anchor: pd.Timestamp, grouper: Any) -> pd.Time
         # Days and longer follow the wall clock.
         label, anchor = label.tz_localize(None), anchor.tz_localize(None)
     steps = round((label - anchor) / ((anchor + 12 * freq - anchor) / 12))
-    while anchor + steps * freq > label:
-        steps -= 1
-    while anchor + (steps + 1) * freq <= label:
-        steps += 1
-    if grouper.label == "right" and anchor + steps * freq < label:
-        steps += 1
-    found = as_date(anchor + steps * freq, zone)
+    start = anchor + steps * freq
+    while start > label:
+        start -= freq
+    while start + freq <= label:
+        start += freq
+    if grouper.label == "right" and start < label:
+        start += freq
+    found = as_date(start, zone)
     assert found is not None
     return found
 
@@ -207,8 +205,8 @@ def position(batch: BatchSummary) -> tuple[str, float] | None:
 
 def place_among(batch: BatchSummary, batches: Sequence[BatchSummary]) -> int:
     """A late date or number goes before the later ones. Anything else goes last."""
-    if (ours := position(batch)) is not None:
+    if ours := position(batch):
         for at, theirs in enumerate(map(position, batches)):
-            if theirs is not None and theirs[0] == ours[0] and theirs[1] > ours[1]:
+            if theirs and theirs[0] == ours[0] and theirs[1] > ours[1]:
                 return at
     return len(batches)

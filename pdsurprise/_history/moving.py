@@ -74,7 +74,7 @@ Movement = NewLabels | DatePart | Trend | OneValue
 
 def parts_of_days(batch: BatchSummary) -> dict[str, set[int]]:
     """Each part of the days of a batch's rows, as far as they are known."""
-    days = [] if batch.date is None else [batch.date]
+    days = [batch.date] if batch.date else []
     if batch.times:
         first, last = (end.tz_localize(None) for end in batch.times[:2])
         count = min((last - first).days + 1, _LONGEST_CYCLE)
@@ -121,10 +121,8 @@ def of_calendar(
 
 def of_one_value(counts: Array, distinct: Array) -> OneValue | None:
     """`counts` are by batch and bin, and `distinct` has each batch's number of values."""
-    if (distinct > 1).any():
-        return None
     held = counts[counts.any(axis=1)]
-    if len(held) < TREND_LEVELS or np.median(held.sum(axis=1)) < 2:
+    if (distinct > 1).any() or len(held) < TREND_LEVELS or np.median(held.sum(axis=1)) < 2:
         return None
     bins = held.argmax(axis=1)
     keeps_changing = (

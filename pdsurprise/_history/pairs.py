@@ -8,7 +8,7 @@ import numpy as np
 from .._bins.relations import strongest_tree
 from .._constants import LEAST_SLICES, LEAST_STRENGTH
 from .._summaries.batch import BatchSummary
-from .._summaries.labels import NO_CELLS, Cells
+from .._summaries.labels import Cells
 from .._summaries.pairs import STRONGEST
 from .._values.kernels import Array, are_among
 from .series import at, known
@@ -24,23 +24,21 @@ class MeasuredPairs:
 
     def __init__(self, names: Sequence[Hashable], batches: Sequence[BatchSummary]) -> None:
         self.names = names
-        self._place_of = dict(zip(names, range(len(names)), strict=True))
+        self._place_of = {name: place for place, name in enumerate(names)}
         pairs = [batch.pairs for batch in batches]
         self.rows = np.array([each.rows for each in pairs])[:, np.newaxis]
         """Of each batch's sample."""
 
-        # Each batch's own columns, end to end, by their places in `names` or -1.
-        sizes = [len(each.names) for each in pairs]
-        places = np.array([self._place_of.get(x, -1) for each in pairs for x in each.names], int)
-        self._has_column = np.zeros((len(pairs), len(names) + 1), dtype=bool)
-        self._has_column[np.arange(len(pairs)).repeat(sizes), places] = True
+        # Each batch's own columns, by their places in `names` or -1.
+        places = [np.array([self._place_of.get(x, -1) for x in each.names], int) for each in pairs]
+        self._has_column = np.array([are_among(np.arange(len(names)), own) for own in places])
 
         def joined(cells: Sequence[Cells]) -> Cells:
             """With the batches for segments, and the pairs' numbers for items."""
-            first, second, figures = map(np.concatenate, zip(NO_CELLS, *cells, strict=True))
+            ends = np.hstack([own.take(x[:2]) for own, x in zip(places, cells, strict=True)])
             batches = np.arange(len(cells)).repeat([len(each.counts) for each in cells])
-            ends = places[np.cumsum([0, *sizes])[batches] + [first, second]]
-            return Cells(batches, self._numbers(ends), figures).take((ends >= 0).all(axis=0))
+            figures = np.concatenate([each.counts for each in cells])
+            return Cells(batches, self._numbers(ends), figures).take(ends.min(axis=0) >= 0)
 
         self._strengths = joined([each.strengths for each in pairs])
         self._nulls = joined([each.nulls for each in pairs])

@@ -36,9 +36,9 @@ class Groups:
             for batch, key in zip(batches, keys, strict=True)
             for segment in batch.segments
         )
-        self.sizes = [len(batch.segments) for batch in batches]
-        self.starts = np.cumsum([0, *self.sizes])[:-1]
-        self.batches = np.arange(len(batches)).repeat(self.sizes)
+        sizes = [len(batch.segments) for batch in batches]
+        self.starts = np.cumsum([0, *sizes])[:-1]
+        self.batches = np.arange(len(batches)).repeat(sizes)
         self.rows = np.concatenate([batch.rows for batch in batches])
         self._segments = [segment for batch in batches for segment in batch.segments]
         self._places: dict[Keys, Array] = {}
@@ -81,12 +81,12 @@ class Stack:
         self.groups = groups
         self._rows = groups.rows if known is None else groups.rows * known[groups.batches]
         self._columns = columns
-        held = {at: each.values for at, each in enumerate(columns) if each is not None}
+        self.held = held = {at: each.values for at, each in enumerate(columns) if each is not None}
         self.numbers = {at: x for at, x in held.items() if isinstance(x, NumberSummary)}
         self.is_numbers = bool(held) and len(self.numbers) == len(held) and not label_kind
-        self.held = held
         self._sketches: tuple[Sketch, Sketch] | None = None
         self._places = np.array(list(held), np.intp)
+        self._starts = groups.starts[self._places]  # the first group of each
         self.kind = label_kind or scalars.common_kind({each.kind for each in held.values()})
         self.zone = next((each.zone for each in reversed(self.numbers.values())), None)
         self.is_whole = all(each.is_whole for each in self.numbers.values())
@@ -104,17 +104,12 @@ class Stack:
         if self._sketches:
             return self._sketches
         parts = [each.sketch for each in self.numbers.values()]
-        every = Sketch.end_to_end(parts)
-        groups = self._as_groups(every.segments, [len(part.tops) for part in parts])
-        stored = Sketch(groups, every.tops, every.shifts, every.counts)
+        stored = Sketch.end_to_end(parts)
+        stored.segments = stored.segments + self._starts.repeat([*map(len, parts)])
         sketches = stored, stored.with_whole_numbers() if self.is_whole else stored
         if len(self.groups.keys) == len(self.groups.batch_keys):  # segments make them too large
             self._sketches = sketches
         return sketches
-
-    def _as_groups(self, segments: Array, sizes: Sequence[int]) -> Array:
-        """From each batch's own segments, end to end. The batches that hold values have `sizes`."""
-        return np.asarray(segments + self.groups.starts[self._places].repeat(sizes))
 
     @property
     def sketch(self) -> Sketch:
@@ -159,7 +154,7 @@ class Stack:
     def _stacked(self, cells: Sequence[Cells]) -> Cells:
         """Those of each batch that holds values, with the groups for segments."""
         segments, items, counts = map(np.concatenate, zip(NO_CELLS, *cells, strict=True))
-        return Cells(self._as_groups(segments, [len(x.items) for x in cells]), items, counts)
+        return Cells(segments + self._starts.repeat([len(x.items) for x in cells]), items, counts)
 
     @cached_property
     def listing(self) -> tuple[list[Any], Array, Cells]:
@@ -167,15 +162,13 @@ class Stack:
         parts = self.labels.values()
         every = [label for each in parts for label in each.labels]
         digests = np.concatenate([np.zeros(0, np.int64), *(each.digests for each in parts)])
-        is_hidden = np.array([type(label) is ShortDigest for label in every], dtype=bool)
-        order = is_hidden.argsort(kind="stable")
+        order = np.argsort([type(label) is ShortDigest for label in every], kind="stable")
         distinct, firsts = np.unique(digests[order], return_index=True)
         # A cell's item is a place among its own batch's labels, and becomes one among `distinct`.
-        listed = self._stacked([each.listed for each in parts])
-        lengths = np.array([len(each.labels) for each in parts], np.intp)
-        starts = (lengths.cumsum() - lengths).repeat([len(each.listed.items) for each in parts])
-        items = distinct.searchsorted(digests)[starts + listed.items]
-        return [every[at] for at in order[firsts].tolist()], distinct, listed._replace(items=items)
+        cells = [
+            x.listed._replace(items=distinct.searchsorted(x.digests)[x.listed.items]) for x in parts
+        ]
+        return [every[at] for at in order[firsts].tolist()], distinct, self._stacked(cells)
 
     @cached_property
     def pooled(self) -> Cells:
@@ -260,10 +253,10 @@ class Stack:
 
         # A bucket or a pool is no value. The commonest that those hide is known by its rows alone.
         if isinstance(column, Labels):
-            chosen = ((column.codes < len(self.listing[0])) & (bins == 0)).nonzero()[0]
+            values, is_value = column.codes, column.codes < len(self.listing[0])
         else:
-            chosen = ((self.sketch.shifts == 0) & (bins[: len(self.sketch)] == 0)).nonzero()[0]
-        values = column.codes if isinstance(column, Labels) else column.as_numbers().array
+            values, is_value = column.as_numbers().array, self.sketch.shifts == 0
+        chosen = np.flatnonzero(is_value & (bins[: len(is_value)] == 0))
         _, firsts, codes = np.unique(values[chosen], return_index=True, return_inverse=True)
         assert column.weights is not None
         cells = Cells.of(batches[chosen], codes, column.weights[chosen])

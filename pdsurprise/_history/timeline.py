@@ -1,6 +1,6 @@
 """When a history's slices and a new batch were, and what the feed has a habit of."""
 
-from collections import Counter
+import statistics
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -91,15 +91,15 @@ def _by_size(batches: Batches, slices: int) -> Array:
 def _times(batches: Batches, slices: int) -> Array:
     """By their dates or numbers. A slice with only a name comes a step after the one before."""
     places = [batch and position(batch) for batch in batches]
-    units = Counter(place[0] for place in places[:slices] if place)
-    unit = max(units, key=units.__getitem__, default=None)
+    unit = statistics.mode([place[0] for place in places[:slices] if place] or [""])
     times = np.array([x[1] if x and x[0] == unit else np.nan for x in places], float)
-    gaps = np.diff(np.unique(times[:slices][np.isfinite(times[:slices])]))
-    times /= np.sort(gaps)[(len(gaps) - 1) // 2] if len(gaps) else np.nan
-    first = np.isfinite(times[:slices]).argmax()
-    for place in (~np.isfinite(times[:slices])).nonzero()[0]:
-        times[place] = times[place - 1] + 1 if place else np.nan_to_num(times[first]) - first
-    return np.asarray(times - times[slices - 1])
+    past = times[:slices]  # a view, which changes with them
+    gaps = np.diff(np.unique(past[np.isfinite(past)]))
+    times /= statistics.median_low(gaps.tolist() or [np.nan])
+    first = np.isfinite(past).argmax()
+    for place in np.flatnonzero(~np.isfinite(past)):
+        past[place] = past[place - 1] + 1 if place else np.nan_to_num(past[first]) - first
+    return np.asarray(times - past[-1])
 
 
 def is_usual(
@@ -114,18 +114,18 @@ def is_usual(
     `lasts_from`, it may also go on once it was accepted, or has gone on for so many slices.
     """
     latest = [*happened[::-1], False].index(False)  # the length of the present spell
-    was_accepted = any(x.is_accepted for x in slices[len(slices) - latest :])
-    if lasts_from and (latest >= lasts_from or was_accepted):
+    start = len(slices) - latest
+    if lasts_from and (latest >= lasts_from or any(x.is_accepted for x in slices[start:])):
         return True
 
-    earlier = np.array(happened[: len(slices) - latest], bool)
+    earlier = np.array(happened[:start], bool)
     if batch and batch.date is not None:
         timeline = Timeline.of(slices, [batch])
         alike = timeline.last_in_slot(-1).tolist()
         between = happened[slice(*[*alike, None, None][:2])]
         if alike and all(happened[place] for place in alike) and not all(between):
             return True
-        slots = timeline.slots[: len(earlier)] + 1
+        slots = timeline.slots[:start] + 1
         times, all_times = np.bincount(slots, earlier), np.bincount(slots)
         earlier &= ~((times > np.maximum(all_times / 2, 1))[slots] & (slots > 0))  # other habits
     spells = [len(list(spell)) for did, spell in groupby(earlier) if did]

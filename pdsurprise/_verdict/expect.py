@@ -17,21 +17,22 @@ from .._constants import (
     PRECEDENT_AGE,
     PSI_NOISE,
 )
-from .._history.forecast import Forecast, New
+from .._history.forecast import Forecast
 from .._history.series import filled, mean, median, shifted
 from .._history.timeline import DAY_OF_MONTH, UNKNOWN, Timeline, kinds
 from .._signals.batch import Batch
 from .._signals.catalogue import SETTINGS, SIGNALS
 from .._signals.of_batch import ROW_COUNT
-from .._signals.signal import AMOUNT, PSI, SHARE
+from .._signals.signal import AMOUNT, PSI, READINGS, SHARE
 from .._values.kernels import Array
 
 _CELLS = 50_000  # slices times series at a time, which bounds the memory
+_ROWS = SIGNALS.index(ROW_COUNT)
 
 EXPECTED = np.dtype(
     [
         ("expected", float),
-        ("least", float),  # the range of the ordinary slices
+        ("least", float),  # with the least and the greatest error of the ordinary slices
         ("most", float),
         ("low", float),  # the limits of the usual
         ("high", float),
@@ -52,17 +53,16 @@ class Read(NamedTuple):
     """The place of each one's batch among those observed; -1 if it is of several."""
     past: Array
     """`observed`, `rows` and `error` in the earlier batches: each by slice and series."""
+    by_series: Array = np.zeros(0, READINGS)
+    """Once some are taken, a reading of each series."""
 
     def take(self, chosen: Array) -> "Read":
         """Some that continue a series, with those series alone."""
         table = self.table[chosen]
-        used, table["series"] = np.unique(table["series"], return_inverse=True)
-        return Read(table, self.arrivals[chosen], self.past[..., used])
-
-    @property
-    def by_series(self) -> Array:
-        """A reading of each."""
-        return self.table[np.unique(self.table["series"], return_index=True)[1]]
+        used, firsts, table["series"] = np.unique(
+            table["series"], return_index=True, return_inverse=True
+        )
+        return Read(table, self.arrivals[chosen], self.past[..., used], table[firsts])
 
 
 def on_even_scale(values: Array, of: Array) -> Array:
@@ -101,10 +101,10 @@ def expect(batch: Batch, read: Read) -> Array:
     table = read.table
     usual = np.zeros(len(table), EXPECTED)
     usual[["low", "high", "steady", "since", "can_tell"]] = (np.nan, np.nan, np.nan, -1, True)
-    usual["expected"], usual["rows"] = table["reference"], table["reference_rows"]
-    usual["least"], usual["most"] = table["least"], table["most"]
+    usual[["expected", "rows"]] = table[["reference", "reference_rows"]]
+    usual[["least", "most"]] = table[["least", "most"]]
     if batch.history:
-        # The observed batches come last, so that -1 is the place of one that is unknown.
+        # A batch that is unknown comes last, so that its place is -1.
         timeline = Timeline.of(batch.window, [*batch.observed, None])
         blocks = table["series"] // (_CELLS // len(batch.window) + 1)
         for block in np.unique(blocks[blocks >= 0]):
@@ -115,32 +115,30 @@ def expect(batch: Batch, read: Read) -> Array:
 
 def _forecast(read: Read, timeline: Timeline) -> Array:
     table, series, size = read.table, read.table["series"], len(timeline.slices)
+    observed, settings = table["observed"], SETTINGS[table["signal"]]
     values, rows, _ = read.past[:, -size:]
     batches = np.where(read.arrivals < 0, -1, size + read.arrivals)
-    observed = on_even_scale(table["observed"], table)
-    noise = _noise(table["observed"], table["rows"], table["error"], mean(values)[series], table)
-    way = SETTINGS["way"][table["signal"]]
-    found = fit(read, timeline).usual(New(series, batches, observed, noise, way, table["chances"]))
+    noise = _noise(observed, table["rows"], table["error"], mean(values)[series], table)
+    forecast, scaled = fit(read, timeline), on_even_scale(observed, table)
+    found = forecast.usual(series, batches, scaled, noise, table["chances"], settings["way"])
 
     usual = np.zeros(len(table), EXPECTED)
-    for name in ("expected", "least", "most", "low", "high", "steady"):
-        usual[name] = in_own_units(getattr(found, name), table)
+    for name, amounts in found.items():
+        usual[name] = in_own_units(amounts, table)
     # Of a share, what the slices really had is plainer, where that is within the limits.
     seen = np.fmin.reduce(values)[series], np.fmax.reduce(values)[series]
-    was_seen = table["observed"] == table["observed"].clip(*seen).clip(usual["low"], usual["high"])
+    was_seen = observed == observed.clip(*seen).clip(usual["low"], usual["high"])
     for name, widen in (("least", np.fmin), ("most", np.fmax)):
-        plainer = widen(usual[name].clip(*seen), np.where(was_seen, table["observed"], np.nan))
-        usual[name] = np.where(SETTINGS["scale"][table["signal"]] == SHARE, plainer, usual[name])
-        usual[name] = np.where(np.isnan(table[name]), usual[name], table[name])
-    usual["since"], usual["can_tell"] = found.since, found.slices >= LEAST_SLICES
+        plainer = widen(usual[name].clip(*seen), np.where(was_seen, observed, np.nan))
+        ours = np.where(settings["scale"] == SHARE, plainer, usual[name])
+        usual[name] = np.where(np.isnan(table[name]), ours, table[name])
+    usual["since"] = forecast.since[series]
     usual["rows"] = np.where(values == values, rows, 0).sum(axis=0)[series]
 
-    usual["is_gross"], has_healed = _slow_change(read, timeline, batches, usual["expected"])
-    usual["can_tell"] &= ~has_healed
-    is_rows, least = table["signal"] == SIGNALS.index(ROW_COUNT), usual["least"]
-    usual["is_gross"] |= is_rows & (
-        table["observed"] <= np.minimum(least / GROSS_FALL, least - FEW_ROWS)
-    )
+    has_crept, has_healed = _slow_change(read, timeline, batches, usual["expected"])
+    has_fallen = observed <= np.minimum(usual["least"] / GROSS_FALL, usual["least"] - FEW_ROWS)
+    usual["is_gross"] = has_crept | (has_fallen & (table["signal"] == _ROWS))
+    usual["can_tell"] = (forecast.slices[series] >= LEAST_SLICES) & ~has_healed
     return usual
 
 
@@ -157,7 +155,7 @@ def _slow_change(
         settings = SETTINGS[of["signal"]]
         of_shares = np.where(settings["scale"] == SHARE, values / settings["gross"], 0)
         of_rows = -np.log(np.maximum(values, FEW_ROWS)) / np.log(GROSS_FALL)
-        return np.where(of["signal"] == SIGNALS.index(ROW_COUNT), of_rows, of_shares)
+        return np.where(of["signal"] == _ROWS, of_rows, of_shares)
 
     size, series = len(timeline.slices), read.table["series"]
     past = in_gross_changes(read.past[0, -size:], read.by_series)
@@ -225,9 +223,10 @@ def precedents(
     no precedent after a lasting change. It must be sound, by the `related` signals too.
     """
     table, earlier, size = failed.table, batch.earlier, len(batch.window)
-    timeline = Timeline.of(batch.window, [*earlier, *batch.observed, None])
+    others = [*earlier, *batch.observed, None]
+    timeline = Timeline.of(batch.window, others)
     forecast, series = fit(failed, timeline), table["series"]
-    places = size + np.arange(len(earlier))[:, np.newaxis]
+    places = size + np.c_[: len(earlier)]
     today = np.where(failed.arrivals < 0, -1, size + len(earlier) + failed.arrivals)
 
     past = on_even_scale(failed.past[0], failed.by_series)
@@ -255,9 +254,9 @@ def precedents(
     serves[:-PRECEDENT_AGE] = False
 
     # In a daily feed, what the last two months did on this day is its habit, whatever it is.
-    days = kinds([*batch.window, *earlier, *batch.observed, None], DAY_OF_MONTH)
+    days = kinds([*batch.window, *others], DAY_OF_MONTH)
     is_alike = (days[places] == days[today]) & (days[today] != UNKNOWN)
     is_alike &= is_alike[::-1].cumsum(axis=0)[::-1] <= 2
     if batch.history and batch.history.keyring.is_daily:
         serves |= is_alike & ((is_alike & went_as_far).sum(axis=0) == 2)
-    return np.where(serves.any(axis=0), len(earlier) - 1 - serves[::-1].argmax(axis=0), -1)
+    return np.asarray(np.where(serves, places - size, -1).max(axis=0))

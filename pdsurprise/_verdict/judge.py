@@ -37,7 +37,8 @@ _MOVES = {
 
 def judge(layout: Layout, rule: Rule, older: Sequence[BatchSummary] | None = None) -> Findings:
     batch = Batch(layout, rule, older)
-    table = table_of(batch, rule)
+    with np.errstate(all="ignore"):  # a group with nothing to tell has NaN, which is never large
+        table = table_of(batch, rule)
     findings = _findings(batch, table)
     if not table.is_warning.any():
         return findings
@@ -55,9 +56,10 @@ def _findings(batch: Batch, table: Table) -> Findings:
     layout, expected = batch.layout, batch.expected
     alarms: defaultdict[tuple[Key, Hashable], list[Reading]] = defaultdict(list)
     of_batch, absent = [], set()
-    for alarm in table.readings((table.is_alarm | table.is_amber).nonzero()[0]):
+    for alarm in table.readings(table.is_alarm | table.is_amber):
         if alarm.signal is SEGMENT:
-            absent |= set() if alarm.passed else {alarm.key}
+            if not alarm.passed:
+                absent.add(alarm.key)
         elif not alarm.signal.is_of_batch:
             alarms[alarm.key, alarm.column].append(alarm)
         elif alarm.is_amber or not alarm.passed:
@@ -98,17 +100,18 @@ def _badness(finding: Finding) -> tuple[bool, float]:
 def _slices(layout: Layout) -> list[Any]:
     """In order. A history may know of some that are missing."""
     slices = list(dict.fromkeys(key[-1] for key in layout.keys))
-    dates = {key[0]: x.summary.date for key, x in layout.observed.arrivals.items()}
-    if not (missing := dates.keys() - set(slices)):
+    dates = {
+        key[0]: date for key, x in layout.observed.arrivals.items() if (date := x.summary.date)
+    }
+    if dates.keys() <= set(slices):
         return slices
-    dated = sorted((x for x in [*slices, *missing] if dates.get(x)), key=lambda x: dates[x] or 0)
-    return dated + [part for part in slices if not dates.get(part)]
+    return sorted(dates, key=dates.__getitem__) + [part for part in slices if part not in dates]
 
 
 def _unmeasured(batch: Batch, table: Table) -> Iterator[Finding]:
     """The columns that couldn't be counted, and all of them if there are no rows."""
     ranks = SIGNALS.index(SCHEMA), SIGNALS.index(EMPTY_COLUMN)
-    for fact in table.readings(np.isin(table.read.table["signal"], ranks).nonzero()[0]):
+    for fact in table.readings(np.isin(table.read.table["signal"], ranks)):
         given = batch.rule.given(fact.column)
         threshold, rows = THRESHOLD if given is None else given, math.nan if fact.observed else 0
         alarms = [fact] if fact.is_amber else []
@@ -128,15 +131,13 @@ def _with_bins(
     batch: Batch, table: Table, alarms: dict[tuple[Key, Hashable], list[Reading]], absent: set[Key]
 ) -> Iterator[Finding]:
     """Each group of each column. `absent` are those that fail for being on one side only."""
-    if not batch.binned:
-        return
     is_score = table.read.table["signal"] == SIGNALS.index(SCORE)
     read, limits = table.read.table[is_score], np.where(table.is_ignored, np.inf, table.shown)
     columns = table.is_chance[is_score], limits[is_score], read["observed"], read["p_value"]
     scores = zip(*(column.tolist() for column in columns), strict=True)
 
     for column in batch.binned:
-        bins, note = column.bins, _what_is_left_out(batch, column)
+        bins, notes = column.bins, _what_is_left_out(batch, column)
         sizes = np.array([*bins.pair[2:], np.minimum(*column.with_nulls.pair[2:])]).T.tolist()
         for row, (key, (n, m, least)) in enumerate(zip(bins.keys, sizes, strict=True)):
             is_chance, limit, psi, p_value = next(scores)
@@ -157,10 +158,9 @@ def _with_bins(
             elif math.isnan(psi):
                 yield finding._replace(note="one side has only nulls, which are left out")
             else:
-                chance = _on_chance(own, p_value) if psi > limit and is_chance else ""
-                notes = "; ".join(filter(None, (note, chance)))
+                chance = _on_chance(own, p_value) if psi > limit and is_chance else []
                 yield finding._replace(
-                    note=notes,
+                    note="; ".join(notes + chance),
                     threshold=limit,
                     psi=psi,
                     p_value=p_value,
@@ -169,13 +169,13 @@ def _with_bins(
                 )
 
 
-def _on_chance(alarms: Sequence[Reading], p_value: float) -> str:
+def _on_chance(alarms: Sequence[Reading], p_value: float) -> list[str]:
     """What to say of a PSI that is above its threshold, but not beyond chance."""
     if any(alarm.signal is SCORE and not alarm.passed for alarm in alarms):
-        return f"this could be chance (p = {p_value:.2g})"
+        return [f"this could be chance (p = {p_value:.2g})"]
     if all(alarm.passed for alarm in alarms):
-        return f"above the threshold, but let through as chance (p = {p_value:.2g})"
-    return ""
+        return [f"above the threshold, but let through as chance (p = {p_value:.2g})"]
+    return []
 
 
 def _on_absence(batch: Batch, key: Key, rows: float) -> str:
@@ -194,10 +194,10 @@ def _on_absence(batch: Batch, key: Key, rows: float) -> str:
     return f"{note} about {due:,.{1 if due < 20 else 0}f}"
 
 
-def _what_is_left_out(batch: Batch, column: Binned) -> str:
+def _what_is_left_out(batch: Batch, column: Binned) -> list[str]:
     reference, expected, history = column.reference, batch.expected, batch.history
     if reference is None:
-        return "the mix of the segments"
+        return ["the mix of the segments"]
     notes = []
     if reference.nulls_only and scalars.is_date(reference.kind):
         left = (
@@ -225,7 +225,7 @@ def _what_is_left_out(batch: Batch, column: Binned) -> str:
         latest = history.batches[-1].values(column.bins.column)
         if isinstance(latest, LabelSummary) and latest.is_measurement and reference.spec is None:
             notes.append("its numbers are text, in which a shift can't be seen")
-    return "; ".join(notes)
+    return notes
 
 
 def _without_needless_pooled(findings: Sequence[Finding]) -> list[Finding]:

@@ -63,19 +63,6 @@ class Selection:
         return [name for name in self.columns if EVERY in self.signals[name]]
 
 
-def _require_columns(
-    parameter: str, names: Collection[Hashable], known: Collection[Hashable]
-) -> None:
-    for name in names:
-        if name in SIGNAL_NAMES and name not in known:
-            muting = "ignore" if parameter == "threshold" else parameter
-            raise ValueError(
-                f"{parameter} names columns, and {name!r} is a signal. To mute it, write "
-                f'{muting}={{"*": "{name}"}}.'
-            )
-    require_known(parameter, names, known)
-
-
 def _read_signals(parameter: str, column: Hashable, given: Any) -> frozenset[str]:
     names = list(given) if pd.api.types.is_list_like(given) else [given]
     for name in names:
@@ -148,12 +135,23 @@ class Rule:
         )
 
     def require_known(self, expected: Expected, in_data: Collection[Hashable] = ()) -> None:
-        known = [*expected.known, *expected.by]
-        _require_columns("threshold", self.by_column, [*known, *[expected.by] * bool(expected.by)])
-        if history := expected.history:
-            known += [history.over.name, *history.ignored]
-        _require_columns("ignore", self.ignore.columns, [*known, *in_data])
-        _require_columns("warn", self.warn.columns, [*known, *in_data])
+        measured = [*expected.known, *expected.by]
+        history = expected.history
+        others = [history.over.name, *history.ignored] if history else []
+        every = [*measured, *others, *in_data]
+        for parameter, names, known in (
+            ("threshold", list(self.by_column), measured + [expected.by] * bool(expected.by)),
+            ("ignore", self.ignore.columns, every),
+            ("warn", self.warn.columns, every),
+        ):
+            for name in names:
+                if name in SIGNAL_NAMES and name not in known:
+                    muting = "ignore" if parameter == "threshold" else parameter
+                    raise ValueError(
+                        f"{parameter} names columns, and {name!r} is a signal. To mute it, write "
+                        f'{muting}={{"*": "{name}"}}.'
+                    )
+            require_known(parameter, names, known)
 
     def leaves_out_nulls(self, column: Hashable) -> bool:
         """Of the PSI, which they would else fail in their own signal's place."""

@@ -5,7 +5,6 @@ A signal fails when its change is large, beyond chance and, in a history, withou
 
 from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from .._constants import ALPHA, AMBER, AMBER_REACH, ODDS
 from .._signals.batch import Batch
 from .._signals.catalogue import SETTINGS, SIGNALS
 from .._signals.of_bins import NULLS, SCORE
-from .._signals.signal import AMOUNT, FACT, PSI, READINGS, SHARE, Reading, Subject
+from .._signals.signal import PSI, READINGS, SHARE, Reading, Subject
 from .._values import scalars
 from .._values.kernels import Array
 from .expect import Read, expect, is_gross, precedents
@@ -40,27 +39,29 @@ class Table:
     is_gross: Array
     precedent: Array
     """The earlier batch by which it passes, or -1."""
-    remarks: dict[int, str]
+    remarks: Array
 
     @property
     def fails_or_warns(self) -> Array:
         return self.failed | self.is_warning
 
-    def readings(self, places: Array) -> Iterator[Reading]:
-        read = self.read.table[places][["signal", "subject", "row", "bin", "observed"]].tolist()
-        usual = self.usual[places][["least", "most", "low", "high"]].tolist()
-        rest = (x[places].tolist() for x in (self.shown, ~self.failed, self.is_amber))
-        for place, (rank, subject, *own), ends, (expected, *verdict) in zip(
-            places.tolist(), read, usual, zip(*rest, strict=True), strict=True
-        ):
-            fields: Any = *own, expected, *ends, *verdict, self.remarks.get(place, "")
+    def readings(self, chosen: Array) -> Iterator[Reading]:
+        """By a mask, or by their places."""
+        columns = [
+            *(self.read.table[name] for name in ("signal", "subject", "row", "bin", "observed")),
+            self.shown,
+            *(self.usual[name] for name in ("least", "most", "low", "high")),
+            ~self.failed,
+            self.is_amber,
+            self.remarks,
+        ]
+        for rank, subject, *fields in zip(*(x[chosen].tolist() for x in columns), strict=True):
             yield Reading(SIGNALS[rank], rank, self.subjects[subject], *fields)
 
     def of(self, signal: str, columns: Container[Hashable]) -> list[Reading]:
         """These columns' readings of one signal, whatever their verdict."""
-        ranks = [rank for rank, each in enumerate(SIGNALS) if each.name == signal]
-        places = np.isin(self.read.table["signal"], ranks).nonzero()[0]
-        return [reading for reading in self.readings(places) if reading.column in columns]
+        chosen = np.take([each.name == signal for each in SIGNALS], self.read.table["signal"])
+        return [reading for reading in self.readings(chosen) if reading.column in columns]
 
     def worst_first(self, *, only_moved: bool) -> Iterator[Reading]:
         """Every reading that has a value: red, amber and green, each column by column."""
@@ -73,13 +74,6 @@ class Table:
         """With the warnings for its failures."""
         warnings = self.is_warning
         return replace(self, is_alarm=warnings, failed=warnings, is_amber=self.is_amber & ~warnings)
-
-
-def table_of(batch: Batch, rule: Rule) -> Table:
-    # A group with nothing to tell has NaN, which is never large.
-    with np.errstate(all="ignore"):
-        subjects, read = _read(batch)
-        return _judge(batch, subjects, read, expect(batch, read), rule)
 
 
 def _read(batch: Batch) -> tuple[list[Subject], Read]:
@@ -163,27 +157,26 @@ def _options(subjects: Sequence[Subject], table: Array, rule: Rule) -> Array:
     return np.array(flags, bool).reshape(-1, 4).take(table["subject"], axis=0).T
 
 
-def _judge(
-    batch: Batch, subjects: Sequence[Subject], read: Read, usual: Array, rule: Rule
-) -> Table:
+def table_of(batch: Batch, rule: Rule) -> Table:
+    subjects, read = _read(batch)
+    usual = expect(batch, read)
     table, settings = read.table, SETTINGS[read.table["signal"]]
     observed, expected, has_past = table["observed"], usual["expected"], table["series"] >= 0
     has_threshold, is_waived, is_ignored, warns = _options(subjects, table, rule)
 
-    def is_beyond(reach: float) -> Array:
-        """So much of the way from the usual range to the limits. Always, without a history."""
-        low = np.fmax(usual["least"] * (1 - reach) + usual["low"] * reach, usual["low"])
-        high = np.fmin(usual["most"] * (1 - reach) + usual["high"] * reach, usual["high"])
-        way = settings["way"]
-        is_within: Array = ((low <= observed) | (way > 0)) & ((observed <= high) | (way < 0))
-        return ~is_within
+    # Whether it is within the limits, and within part of the way from the usual range to them.
+    # Without a history it is neither.
+    reach, way = np.c_[[1, AMBER_REACH]], settings["way"]
+    low = np.fmax(usual["least"] * (1 - reach) + usual["low"] * reach, usual["low"])
+    high = np.fmin(usual["most"] * (1 - reach) + usual["high"] * reach, usual["high"])
+    is_within, is_near = ((low <= observed) | (way > 0)) & ((observed <= high) | (way < 0))
 
     is_watched = ~table["excused"] & ~is_ignored
     can_tell = usual["can_tell"] & is_watched
     gross = is_gross(observed, table["rows"], usual["least"], usual["most"], table)
     gross = has_past & is_watched & (gross | (usual["is_gross"] & can_tell))
-    is_alarm = gross | (can_tell & is_beyond(1) & _is_large(table, expected))
-    is_amber = can_tell & is_beyond(AMBER_REACH) & _is_large(table, expected, AMBER)
+    is_alarm = gross | (can_tell & ~is_within & _is_large(table, expected))
+    is_amber = can_tell & ~is_near & _is_large(table, expected, AMBER)
 
     # The columns' PSIs share one alpha, and the other signals another. One that has a history has
     # had to pass the limits of the usual too, which allow for their number.
@@ -211,13 +204,14 @@ def _judge(
         is_alarm &= precedent < 0
 
     # What passes only by a precedent, or because the latest slices changed too, is amber.
-    has_changed = (usual["since"] >= 0) & ~is_alarm & ~is_ignored & (settings["scale"] != PSI)
+    is_psi = settings["scale"] == PSI
+    has_changed = (usual["since"] >= 0) & ~is_alarm & ~is_ignored & ~is_psi
     has_changed &= np.isnan(table["limit"]) & _is_large(table, usual["steady"])
-    remarks = {}
-    for place in has_changed.nonzero()[0].tolist():
+    remarks = np.full(len(table), "", object)
+    for place in np.flatnonzero(has_changed):
         key = batch.window[usual["since"][place]].key
         remarks[place] = f"; it has been so since {scalars.show(key)}"
-    for place in (precedent >= 0).nonzero()[0].tolist():
+    for place in np.flatnonzero(precedent >= 0):
         key = batch.earlier[precedent[place]].key
         remarks[place] = f"; it passes, as batch {scalars.show(key)} was like it"
 
@@ -225,10 +219,8 @@ def _judge(
     is_alarm &= ~is_warning
     is_amber |= is_warning | has_changed | (precedent >= 0)
     psi_limit = np.where(usual["can_tell"], np.fmax(table["limit"], usual["high"]), np.inf)
-    shows_limit = np.isin(settings["scale"], (AMOUNT, FACT)) & ~np.isnan(table["limit"])
-    shown = np.select(
-        [settings["scale"] == PSI, shows_limit], [psi_limit, table["limit"]], expected
-    )
+    shows_expected = (settings["scale"] == SHARE) | np.isnan(table["limit"])
+    shown = np.where(is_psi, psi_limit, np.where(shows_expected, expected, table["limit"]))
     failed = is_alarm & ~is_waived
     verdicts = is_alarm, failed, is_amber, is_warning, is_ignored, is_chance, gross
     return Table(subjects, read, usual, shown, *verdicts, precedent, remarks)
