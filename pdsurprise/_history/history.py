@@ -102,7 +102,7 @@ class History:
             return []
         places = np.arange(len(is_accepted))
         last = places[is_accepted][-1]
-        start = places[:last][~is_accepted[:last]].max(initial=-1) + 1
+        start = np.flatnonzero(~is_accepted[:last]).max(initial=-1) + 1
         eras = [places >= start, ~is_accepted]
         if last >= len(places) - LEAST_SLICES:
             eras.append(places < start)

@@ -143,37 +143,35 @@ class Keyring:
         return "batch", max(numbers, default=0) + 1
 
     def _slice_of(self, date: pd.Timestamp, calendar: Calendar) -> pd.Timestamp:
-        if calendar.grouper.freq.n == 1 or not self._stamps:
+        grouper = calendar.grouper
+        freq = grouper.freq
+        if freq.n == 1 or not self._stamps:
             return _label(calendar, date)
+
         # Slices such as "2W" count from the first row, so they go on from the history's own.
-        single = copy.copy(calendar.grouper)
-        single.freq = single.freq.base
-        anchor = as_date(self._stamps[-1], self.zone) or date
-        return _on_grid(_label(Calendar(single), date), anchor, calendar.grouper)
+        single = copy.copy(grouper)
+        single.freq = freq.base
+        label, anchor = _label(Calendar(single), date), as_date(self._stamps[-1], self.zone) or date
+        zone = scalars.zone_name(label.tz)
+        if not isinstance(freq, pd.offsets.Tick) or isinstance(freq, pd.offsets.Day):
+            # Days and longer follow the wall clock.
+            label, anchor = label.tz_localize(None), anchor.tz_localize(None)
+        steps = round((label - anchor) / ((anchor + 12 * freq - anchor) / 12))
+        start = anchor + steps * freq
+        while start > label:
+            start -= freq
+        while start + freq <= label:
+            start += freq
+        if grouper.label == "right" and start < label:
+            start += freq
+        found = as_date(start, zone)
+        assert found is not None
+        return found
 
 
 def _label(calendar: Calendar, date: pd.Timestamp) -> pd.Timestamp:
     label: pd.Timestamp = calendar.slices(pd.DatetimeIndex([date]))[0].labels[0]
     return label
-
-
-def _on_grid(label: pd.Timestamp, anchor: pd.Timestamp, grouper: Any) -> pd.Timestamp:
-    """The label of the long slice that holds a single one, given the label of any long one."""
-    freq, zone = grouper.freq, scalars.zone_name(label.tz)
-    if not isinstance(freq, pd.offsets.Tick) or isinstance(freq, pd.offsets.Day):
-        # Days and longer follow the wall clock.
-        label, anchor = label.tz_localize(None), anchor.tz_localize(None)
-    steps = round((label - anchor) / ((anchor + 12 * freq - anchor) / 12))
-    start = anchor + steps * freq
-    while start > label:
-        start -= freq
-    while start + freq <= label:
-        start += freq
-    if grouper.label == "right" and start < label:
-        start += freq
-    found = as_date(start, zone)
-    assert found is not None
-    return found
 
 
 def as_batch_key(key: Any) -> Any:

@@ -60,7 +60,7 @@ def new_labels(labels: Mapping[int, LabelSummary], slices: int, size: int) -> tu
     batches = np.repeat(list(prints), [len(x.hashes) for x in prints.values()])
     lows = np.concatenate([x.hashes << x.shift for x in prints.values()])
     highs = np.concatenate([(x.hashes + 1 << x.shift) - 1 for x in prints.values()])
-    batches, lows, highs = batches[lows <= end], lows[lows <= end], highs[lows <= end].clip(max=end)
+    batches, lows, highs = (x[lows <= end] for x in (batches, lows, highs.clip(max=end)))
     starts, stops = lows >> shift, (highs >> shift) + 1
     edges = np.zeros((size, (end >> shift) + 2), np.int32)
     np.add.at(edges, (batches, starts), 1)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -57,11 +57,8 @@ class Groups:
         return table[:, :-1]
 
 
-class Entries(NamedTuple):
-    """A table of counts, and the group of each of its entries."""
-
-    column: Column
-    groups: Array
+Entries = tuple[Column, Array]
+"""A table of counts, and the group of each of its entries."""
 
 
 class Stack:
@@ -193,13 +190,13 @@ class Stack:
         values, gaps = self.as_values(sketch.highs), self.nulls.nonzero()[0]
         numbers = Numbers(str(self.kind), values, None, 1, self.zone, sketch.counts)
         if not len(gaps):
-            return Entries(numbers, sketch.segments)
+            return numbers, sketch.segments
         is_float = values.dtype.kind == "f"
-        numbers.array = np.concatenate([values, np.full(len(gaps), np.nan if is_float else 0)])
-        numbers.weights = np.concatenate([sketch.counts, self.nulls[gaps]])
+        numbers.array = np.append(values, np.full(len(gaps), np.nan if is_float else 0))
+        numbers.weights = np.append(sketch.counts, self.nulls[gaps])
         if not is_float:
             numbers.valid = np.arange(len(numbers)) < len(sketch)
-        return Entries(numbers, np.concatenate([sketch.segments, gaps]))
+        return numbers, np.append(sketch.segments, gaps)
 
     def as_values(self, ends: Array) -> Array:
         """The ends of buckets as the greatest values up to there that the column can hold."""
@@ -216,7 +213,7 @@ class Stack:
         codes = np.concatenate([listed.items, len(labels) + pooled.items, np.full(len(gaps), -1)])
         weights = np.concatenate([listed.counts, pooled.counts, self.nulls[gaps]])
         column = Labels(self.kind, labels + _POOLS * bool(len(pooled.items)), codes, weights)
-        return Entries(column, np.concatenate([listed.segments, pooled.segments, gaps]))
+        return column, np.concatenate([listed.segments, pooled.segments, gaps])
 
     def counts(self, axis: Axis | BySegment, entries: Entries | None = None) -> Array:
         """By group and bin."""
@@ -302,4 +299,4 @@ class Stack:
 
 def column_of(batch: BatchSummary, name: Hashable) -> Column:
     """What one batch's summary holds of a column's values."""
-    return Stack(Groups([batch], [()]), [batch.columns[name]]).entries.column
+    return Stack(Groups([batch], [()]), [batch.columns[name]]).entries[0]

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._align import ALL, Layout
 from .._bins.axes import Key
+from .._bins.histogram import Keys
 from .._constants import DILUTED, LEAST_SLICES, THRESHOLD
 from .._history.moving import DatePart, NewLabels, OneValue, Trend
 from .._reference.expected import CLOCK, COMMONEST, ERA
@@ -73,9 +74,8 @@ def _findings(batch: Batch, table: Table) -> Findings:
         for x in expected.new_columns
     ]
 
-    keys = dict.fromkeys(key for column in batch.binned for key in column.bins.keys)
-    places = {key: place for place, key in enumerate(keys)}
-    listed.sort(key=lambda finding: (*_badness(finding), places.get(finding.key, 0)))
+    keys = Keys(dict.fromkeys(key for column in batch.binned for key in column.bins.keys))
+    listed.sort(key=lambda finding: (*_badness(finding), keys.places.get(finding.key, 0)))
     weighing, arrival = expected.weighing, layout.observed.arrivals.get(())
     key = arrival.summary.key if arrival else None
     return Findings(
@@ -113,16 +113,14 @@ def _unmeasured(batch: Batch, table: Table) -> Iterator[Finding]:
     ranks = SIGNALS.index(SCHEMA), SIGNALS.index(EMPTY_COLUMN)
     for fact in table.readings(np.isin(table.read.table["signal"], ranks)):
         given = batch.rule.given(fact.column)
-        threshold, rows = THRESHOLD if given is None else given, math.nan if fact.observed else 0
-        alarms = [fact] if fact.is_amber else []
         yield Finding(
             fact.key,
             fact.column,
             fact.passed,
             fact.sentence,
-            threshold,
-            rows,
-            alarms=alarms,
+            threshold=THRESHOLD if given is None else given,
+            rows=math.nan if fact.observed else 0,
+            alarms=[fact] if fact.is_amber else [],
             fault=fact.signal.name,
         )
 
@@ -131,10 +129,10 @@ def _with_bins(
     batch: Batch, table: Table, alarms: dict[tuple[Key, Hashable], list[Reading]], absent: set[Key]
 ) -> Iterator[Finding]:
     """Each group of each column. `absent` are those that fail for being on one side only."""
-    is_score = table.read.table["signal"] == SIGNALS.index(SCORE)
-    read, limits = table.read.table[is_score], np.where(table.is_ignored, np.inf, table.shown)
-    columns = table.is_chance[is_score], limits[is_score], read["observed"], read["p_value"]
-    scores = zip(*(column.tolist() for column in columns), strict=True)
+    read, limits = table.read.table, np.where(table.is_ignored, np.inf, table.shown)
+    is_score = read["signal"] == SIGNALS.index(SCORE)
+    columns = table.is_chance, limits, read["observed"], read["p_value"]
+    scores = zip(*(column[is_score].tolist() for column in columns), strict=True)
 
     for column in batch.binned:
         bins, notes = column.bins, _what_is_left_out(batch, column)

@@ -181,7 +181,7 @@ def table_of(batch: Batch, rule: Rule) -> Table:
     # The columns' PSIs share one alpha, and the other signals another. One that has a history has
     # had to pass the limits of the usual too, which allow for their number.
     is_score, is_read = table["signal"] == SIGNALS.index(SCORE), ~np.isnan(observed)
-    tests = np.where(is_score, (is_score & is_read).sum(), (~is_score & is_read).sum())
+    tests = np.where(is_score, is_read[is_score].sum(), is_read[~is_score].sum())
     tests[has_past] = 1
     alpha = (rule.alpha or ALPHA) / tests.clip(1)
     # What has crept is near its forecast, which is no sign of chance.
