@@ -25,8 +25,8 @@ from .._verdict.findings import Findings
 from .._verdict.judge import judge
 from .._verdict.rule import Rule
 from .entries import DIGEST_LENGTH, EMPTY, UNPLACED, Entry, arrival_text, key_text
-from .feed import Feed, Records
-from .folder import END
+from .feed import Feed
+from .folder import END, Folder, Records
 from .placing import identify, replaced_by
 from .records import FAILED, GROSSLY, LEARNING, PASSED, Verdict
 from .series import series_of
@@ -40,18 +40,19 @@ class Check:
 
     def __init__(self, feed: Feed, data: Any, key: Any, rule: Rule) -> None:
         """`rule` holds the options of this one call."""
-        self.feed = feed
-        self.folder = folder = feed.open()
-        self.rule = feed.settings.rule.with_options(rule)
+        self.name = feed.name
+        self.settings = settings = feed.settings
+        self.folder = folder = Folder(feed)
+        self.rule = settings.rule.with_options(rule)
         self.given_key = key = None if key is None else as_batch_key(key)
 
         # Which batch this is may show only in its rows, so they are read as the latest were.
         self.latest = latest = self._latest()
-        self.source = feed.settings.source(data, self.rule, latest)
-        self.counts = counts = self._count(feed.settings.history(latest))
+        self.source = settings.source(data, self.rule, latest)
+        self.counts = counts = self._count(settings.history(latest))
         tally = counts.tallies.get(())
         self.has_key_column = bool(tally and tally.has_key)
-        self.identity = identity = identify(feed.settings.over, key, tally, latest, folder)
+        self.identity = identity = identify(settings.over, key, tally, latest, folder)
 
         summary = summary_of(counts, ()) if tally else BatchSummary.empty(None, None)
         self.summary = replace(summary, key=identity.key, date=identity.date)
@@ -78,21 +79,21 @@ class Check:
         ]
 
         window = self._window()
-        self.history = feed.settings.history(window) or self._itself()
+        self.history = settings.history(window) or self._itself()
         self.layout = self._line_up()
         self.findings = self._judge(window)
 
     def _latest(self) -> Records:
         """Never a file that it replaces, which may be damaged."""
-        feed, folder, key = self.feed, self.folder, self.given_key
+        folder, key = self.folder, self.given_key
         if key is None:
-            return feed.window(folder, END)
+            return folder.window(END)
         near = folder.entry_of(key, as_date(key, None), None)
         own = folder.of_same_key(near)
-        return feed.window(folder, near, own) or feed.window(folder, END, own)
+        return folder.window(near, own) or folder.window(END, own)
 
     def _count(self, history: History | None) -> Counts:
-        source, settings = self.source, self.feed.settings
+        source, settings = self.source, self.settings
         names = settings.choose(dict.fromkeys(source.names or ()))
         if source.is_series and history and len(history.columns) == 1:
             names = list(history.columns)  # a Series answers to any name
@@ -118,12 +119,12 @@ class Check:
         replaced = set() if self.given_key is None else {*self.same_key} - {*self.accepted}
         is_in_doubt = self.entry.shelf == UNPLACED or self.identity.doubt
         place = END if is_in_doubt else self.entry
-        window = self.feed.window(self.folder, place, replaced)
+        window = self.folder.window(place, replaced)
 
         # With too few of those it meets the next ones too. A rerun is judged as it was before.
         if len(window) < LEAST_SLICES and not self.earlier_runs:
-            room = self.feed.settings.keep - len(window)
-            window |= self.feed.first_learned(self.folder, self.folder.after(place), room)
+            room = self.settings.keep - len(window)
+            window |= self.folder.first_learned(self.folder.after(place), room)
         return window
 
     def _itself(self) -> History:
@@ -132,7 +133,7 @@ class Check:
             raise ValueError("The Guard's first batch has no rows, so there is nothing to learn.")
         if not self.summary.columns:
             self.counts.require_all()
-        blank = self.feed.settings.blank_history(list(self.summary.columns))
+        blank = self.settings.blank_history(list(self.summary.columns))
         return replace(blank, slices=[replace(self.stored, fingerprint=None)])
 
     def _line_up(self) -> Layout:
@@ -157,7 +158,7 @@ class Check:
 
     def _expected(self) -> Expected:
         history, held, is_series = self.history, self.summary.columns, self.source.is_series
-        expected = self.feed.settings.expected(history, is_series=is_series)
+        expected = self.settings.expected(history, is_series=is_series)
         ignored = self.rule.ignore.whole_columns
         names = list(history.columns)
         if is_series and len(names) > 1:  # it must name one of them
@@ -171,12 +172,15 @@ class Check:
         names = [name for name in names if name in held or name in due] or names
         has_lost_columns = not self.counts.errors.keys() >= set(due)
 
-        columns = {name: expected.columns[name] for name in names}
-        if is_series:  # which names its column, so that dates too are compared by their values
-            columns = {name: replace(x, nulls_only=False) for name, x in columns.items()}
+        columns = {}
+        for name in names:
+            column = expected.columns[name]
+            if is_series:  # which names its column, so that dates too are compared by their values
+                column = replace(column, nulls_only=False)
+            columns[name] = column.as_compared()
         return replace(
             expected,
-            columns={name: column.as_compared() for name, column in columns.items()},
+            columns=columns,
             # With fewer columns than the history's, more rows would seem to repeat.
             watch=[name for name in expected.watch if name != REPEATS or not has_lost_columns],
             new_columns=[x for x in held if x not in history.columns and x not in ignored],
@@ -209,11 +213,11 @@ class Check:
         alarms = table.fails_or_warns.nonzero()[0]
         if not len(alarms) or table.read.table["series"][alarms].min() < 0:
             return findings
-        older = self.feed.older(self.folder, window, len(self.history.segments))
+        older = self.folder.older(window, len(self.history.segments))
         if not older:
             return findings
 
-        longer = self.feed.settings.history(older | window)
+        longer = self.settings.history(older | window)
         assert longer
         columns = dict(self.layout.expected.columns)
         names = {x.column for x in findings.failures} | {x.column for x in table.readings(alarms)}
@@ -227,7 +231,7 @@ class Check:
         """With their clues, which may take far longer than the verdict."""
         findings = explained(self.findings, self.layout, self.source)
         key = self.identity.key
-        title = f"{self.feed.name}, {'a batch without a key' if key is None else scalars.show(key)}"
+        title = f"{self.name}, {'a batch without a key' if key is None else scalars.show(key)}"
         warnings = findings.warnings and replace(findings.warnings, title=title)
         return replace(findings, title=title, warnings=warnings)
 
@@ -260,7 +264,7 @@ class Check:
         verdict = Verdict(
             summary.key, int(summary.rows.sum()), outcome if passed else FAILED, written
         )
-        record = self.feed.settings.record(verdict, summary, came_with_key=self.has_key_column)
+        record = self.settings.record(verdict, summary, came_with_key=self.has_key_column)
         if not passed:  # first without its words, in case the job dies on those
             unworded = replace(verdict, message=_UNWORDED)
             folder.write(entry, replace(record, verdict=unworded), replaced)

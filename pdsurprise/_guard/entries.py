@@ -2,14 +2,12 @@
 
 import hashlib
 import re
-import time
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from .._sources.dates import as_date, as_instant
-from .._summaries.sketch import to_keys
 from .._values import scalars
 
 BY_KEY = "keys"
@@ -39,26 +37,6 @@ class Entry(NamedTuple):
     digest: str = ""
     """Of its rows, unless `key=` named it. Other rows under its key are another file."""
     has_failed: bool = False
-
-    @classmethod
-    def parse(cls, shelf: str, file: str) -> "Entry | None":
-        """None for a file that isn't a Guard's."""
-        match = _FILE.fullmatch(file)
-        return match and cls(shelf, match[1], match[2] or "", match[3] or "", bool(match[4]))
-
-    @classmethod
-    def of(cls, key: Any, date: pd.Timestamp | None, zone: str | None) -> "Entry":
-        """Dates and numbers are in order of value, and names in that of arrival."""
-        name = key_text(key, zone)
-        if key is None:
-            return cls(UNPLACED, arrival_text(time.time_ns()), name)
-        if date is not None:
-            place = date_text(date)
-            return cls(place[:7], place, "" if name == place else name)
-        if scalars.has_order(scalars.kind_of(key)):
-            (ordered,) = to_keys(np.array([scalars.to_number(key)], float)).tolist()
-            return cls(BY_KEY, f"n{ordered + 2**63:016x}", name)
-        return cls(BY_KEY, arrival_text(time.time_ns()), name)
 
     def as_unplaced(self, written: int) -> "Entry":
         return self._replace(shelf=UNPLACED, place=arrival_text(written), name=self.key)
@@ -99,6 +77,13 @@ class Entry(NamedTuple):
         name = self.name and f"@{self.name}"
         digest = self.digest and f"+{self.digest}"
         return f"{self.shelf}/{self.place}{name}{digest}{'.failed' * self.has_failed}.json"
+
+
+def entries_of(shelf: str, files: Iterable[str]) -> Iterator[Entry]:
+    """Without any file that isn't a Guard's."""
+    for match in filter(None, map(_FILE.fullmatch, files)):
+        place, name, digest, failed = match.groups("")
+        yield Entry(shelf, place, name, digest, bool(failed))
 
 
 def arrival_text(nanoseconds: int) -> str:

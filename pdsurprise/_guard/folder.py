@@ -7,16 +7,18 @@ import json
 import posixpath
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 from fsspec.implementations.cached import CachingFileSystem
 
+from .._constants import LEAST_SLICES, MOST_GROUPS, PRECEDENT_AGE
 from .._format import files
-from .._format.files import StorageOptions
+from .._summaries.sketch import to_keys
 from .._values import scalars
 from .entries import (
     BY_KEY,
@@ -27,8 +29,11 @@ from .entries import (
     Entry,
     arrival_text,
     date_text,
+    entries_of,
     instant_text,
+    key_text,
 )
+from .feed import Feed
 from .records import NewerFormatError, Record, Verdict, dumps, read_records, read_verdicts
 
 Content = TypeVar("Content")
@@ -39,32 +44,23 @@ END = Entry(BY_KEY, "~")
 """After every batch that has a place."""
 
 
-@dataclass
-class ParsedRecords:
-    """Those that a Guard read last, so that a loop over batches parses each file only once."""
+Records = dict[Entry, Record]
+"""Oldest first."""
 
-    most: int
-    by_content: Mapping[bytes, Record] = field(default_factory=dict)
-    """So a file that anybody has replaced is parsed anew. Threads share it, and none changes it."""
-
-    def __reduce__(self) -> tuple[type["ParsedRecords"], tuple[int]]:
-        """A copy starts empty."""
-        return ParsedRecords, (self.most,)
+_REMEMBERED = PRECEDENT_AGE + LEAST_SLICES  # a precedent is measured against the week before it
 
 
 class Folder:
-    def __init__(
-        self, location: str, storage_options: StorageOptions, parsed: ParsedRecords
-    ) -> None:
-        self._system, self._root = files.locate(location, storage_options)
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
+        self._system, self._root = files.locate(feed.location, feed.storage_options)
         while isinstance(self._system, CachingFileSystem):  # which may serve a replaced file
             self._system = self._system.fs
-        self.location = files.without_password(location)
+        self.location = files.without_password(feed.location)
         self._shelves = [name for name in self._list_root() if SHELF.fullmatch(name)]
         self._files: dict[str, list[str]] = {}
         self._known: dict[Entry, Record] = {}
         """The records that this call has read."""
-        self._parsed = parsed
 
     @property
     def is_new(self) -> bool:
@@ -135,7 +131,7 @@ class Folder:
             names = [] if shelf > entry.shelf else self._on(shelf)
             if shelf == entry.shelf:
                 names = names[: _end_of(entry.place, names)]
-            yield from _entries(shelf, reversed(names))
+            yield from entries_of(shelf, reversed(names))
 
     def after(self, entry: Entry) -> Iterator[Entry]:
         """Those that have a later place, earliest first."""
@@ -143,28 +139,34 @@ class Folder:
             names = self._on(shelf) if entry.shelf <= shelf <= BY_KEY else []
             if shelf == entry.shelf:
                 names = names[_end_of(entry.place, names) :]
-            yield from _entries(shelf, names)
+            yield from entries_of(shelf, names)
 
     def unplaced(self) -> list[Entry]:
-        return list(_entries(UNPLACED, self._on(UNPLACED)))
+        return list(entries_of(UNPLACED, self._on(UNPLACED)))
 
     def everything(self) -> list[Entry]:
-        return [entry for shelf in self._shelves for entry in _entries(shelf, self._on(shelf))]
+        return [entry for shelf in self._shelves for entry in entries_of(shelf, self._on(shelf))]
 
     def entry_of(self, key: Any, date: pd.Timestamp | None, zone: str | None) -> Entry:
-        """The file of a batch. A name keeps the place at which it first came."""
-        entry = Entry.of(key, date, zone)
-        if entry.shelf != BY_KEY:
-            return entry
-        first = min((x for x in self.of_same_key(entry) if x.shelf == BY_KEY), default=None)
-        if first:
-            return entry._replace(place=first.place)
+        """The file of a batch. Dates and numbers are in order of value, and names of arrival."""
+        name, now = key_text(key, zone), time.time_ns()
+        if key is None:
+            return Entry(UNPLACED, arrival_text(now), name)
+        if date is not None:
+            place = date_text(date)
+            return Entry(place[:7], place, "" if name == place else name)
+
+        # A key keeps the place at which it first came.
+        same_key = self.of_same_key(Entry(BY_KEY, name))
+        if places := [x.place for x in same_key if x.shelf == BY_KEY]:
+            return Entry(BY_KEY, min(places), name)
+        if scalars.has_order(scalars.kind_of(key)):
+            (ordered,) = to_keys(np.array([scalars.to_number(key)], float)).tolist()
+            return Entry(BY_KEY, f"n{ordered + 2**63:016x}", name)
 
         # A new name comes after the last, though that was written by a clock that is ahead.
-        last = next(self.before(END), entry)
-        if entry.arrival and last.arrival >= entry.arrival:
-            return entry._replace(place=arrival_text(last.arrival + 1))
-        return entry
+        last = next(self.before(END), END)
+        return Entry(BY_KEY, arrival_text(max(now, last.arrival + 1)), name)
 
     def of_same_key(self, entry: Entry) -> list[Entry]:
         """Those of its key, which may have come without a date before, or in another zone."""
@@ -172,7 +174,7 @@ class Folder:
         found = self._of_same_date(entry) if is_a_date else []
         for shelf in dict.fromkeys([BY_KEY if is_a_date else entry.shelf, BY_KEY, UNPLACED]):
             names = (x for x in self._on(shelf) if entry.key in x or entry.place in x)
-            found += [other for other in _entries(shelf, names) if other.has_key_of(entry)]
+            found += [other for other in entries_of(shelf, names) if other.has_key_of(entry)]
         return found
 
     def _of_same_date(self, entry: Entry) -> list[Entry]:
@@ -185,7 +187,7 @@ class Folder:
         instants = {
             other: other.instant or (entry.instant and self._stored_instant(other))
             for shelf in dict.fromkeys(day[:7] for day in days)
-            for other in _entries(shelf, (x for x in self._on(shelf) if x.startswith(days)))
+            for other in entries_of(shelf, (x for x in self._on(shelf) if x.startswith(days)))
             if other.name == other.instant and other.clock in places
         }
         at_its_place = [
@@ -209,15 +211,60 @@ class Folder:
         written = (x.verdict.written + 1 for x in self.sound_records(entries).values())
         return max([time.time_ns(), *written])
 
+    def window(self, entry: Entry, left_out: Container[Entry] = ()) -> Records:
+        """The last `keep` batches that were learned up to this place.
+
+        It reaches further back if too few of them have rows.
+        """
+        keep = self._feed.settings.keep
+        entries = _learned(x for x in self.before(entry) if x not in left_out)
+        records: Records = {}
+        while sum(bool(x.verdict.rows) for x in records.values()) < min(keep, LEAST_SLICES):
+            if not (more := list(islice(entries, keep))):
+                break
+            records |= self.records(more)
+        return self._in_order(records)
+
+    def older(self, window: Records, segments: int) -> Records:
+        """Those before a window that may be precedents, as far as the limit on groups allows."""
+        if not window:
+            return {}
+        first = min(window)
+        earlier = (entry for entry in self.before(first) if entry.order < first.order)
+        room = min(_REMEMBERED, MOST_GROUPS // 2 // segments) - len(window)
+        return self.first_learned(earlier, room)
+
+    def first_learned(self, entries: Iterable[Entry], count: int) -> Records:
+        return self._in_order(self.records(list(islice(_learned(entries), max(count, 0)))))
+
+    def _in_order(self, records: Records) -> Records:
+        """They must have been counted as the feed now is."""
+        settings = self._feed.settings
+        for record in records.values():
+            options: dict[str, list[Any]] = {
+                "by": [list(x.by) or None for x in (record, settings)],
+                "counts": [x and x.name for x in (record.weighing, settings.weighing)],
+            }
+            for option, (theirs, ours) in options.items():
+                if theirs != ours:
+                    raise ValueError(
+                        f"The Guard's folder {files.without_password(self._feed.given)} was made with "
+                        f"{option}={theirs!r}; got {option}={ours!r}. Its batches can't be counted "
+                        f"anew without their rows. Use the same {option}=, or another folder, "
+                        "which learn() can fill from old rows."
+                    )
+        return dict(sorted(records.items(), key=lambda x: (x[0].order, x[1].verdict.written)))
+
     def records(self, entries: Sequence[Entry]) -> dict[Entry, Record]:
         contents = self._read([entry for entry in entries if entry not in self._known])
-        earlier = self._parsed.by_content
+        earlier = self._feed.parsed.by_content
         new = self._parse(read_records, {at: x for at, x in contents.items() if x not in earlier})
         self._known |= {at: new.get(at) or earlier[content] for at, content in contents.items()}
 
         used = {content: self._known[at] for at, content in contents.items()}
         unused = [item for item in earlier.items() if item[0] not in used]
-        self._parsed.by_content = dict([*used.items(), *unused][: self._parsed.most])
+        most = max(self._feed.settings.keep, _REMEMBERED) + 1  # and its own, on a rerun
+        self._feed.parsed.by_content = dict([*used.items(), *unused][:most])
         return {entry: self._known[entry] for entry in entries if entry in self._known}
 
     def sound_records(self, entries: Iterable[Entry]) -> dict[Entry, Record]:
@@ -229,7 +276,9 @@ class Folder:
         return found
 
     def verdicts(self, entries: Sequence[Entry]) -> dict[Entry, Verdict]:
-        return self._parse(read_verdicts, self._read(entries))
+        """In the order in which they were written."""
+        verdicts = self._parse(read_verdicts, self._read(entries))
+        return dict(sorted(verdicts.items(), key=lambda x: x[1].written))
 
     def _read(self, entries: Sequence[Entry]) -> dict[Entry, bytes]:
         """All at once where the store allows it. A file that was replaced just now is left out."""
@@ -271,8 +320,13 @@ class Folder:
                 self._unless_gone(path, self._system.rm_file)
 
 
-def _entries(shelf: str, names: Iterable[str]) -> Iterator[Entry]:
-    return filter(None, (Entry.parse(shelf, name) for name in names))
+def _learned(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Each batch once, though two jobs at once may have given one name two places."""
+    seen = set()
+    for entry in entries:
+        if not entry.has_failed and (entry.key, entry.digest) not in seen:
+            seen.add((entry.key, entry.digest))
+            yield entry
 
 
 def _end_of(place: str, names: Sequence[str]) -> int:

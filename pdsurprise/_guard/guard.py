@@ -36,7 +36,7 @@ from .._verdict.rule import Rule
 from . import ledger, page
 from .checking import Check
 from .feed import Feed
-from .folder import END
+from .folder import END, Folder
 from .settings import Settings
 
 Data = TypeVar("Data")
@@ -196,7 +196,7 @@ class Guard(KeepsProfile):
         >>> guard.log["verdict"].to_dict()
         {1: 'learning', 2: 'learning'}
         """
-        verdicts = [line.verdict for line in ledger.read_log(self._feed.open())]
+        verdicts = ledger.read_log(Folder(self._feed)).values()
         keys = [verdict.key for verdict in verdicts]
         if any(isinstance(key, pd.Timestamp) and key.tz is None for key in keys):
             keys = [key.tz_localize(None) if isinstance(key, pd.Timestamp) else key for key in keys]
@@ -217,7 +217,7 @@ class Guard(KeepsProfile):
         ['size']
         """
         feed = self._feed
-        history = feed.settings.history(feed.window(feed.open(), END))
+        history = feed.settings.history(Folder(feed).window(END))
         if history is None:
             raise ValueError(
                 f"The Guard at {files.without_password(feed.given)} has learned nothing yet. Check "
@@ -235,8 +235,8 @@ class Guard(KeepsProfile):
         --------
         >>> pdsurprise.Guard("state/orders").to_html("orders.html")
         """
-        verdicts = [line.verdict for line in ledger.read_log(self._feed.open())]
-        document = page.document(self._feed.name, verdicts, title and str(title))
+        verdicts = ledger.read_log(Folder(self._feed)).values()
+        document = page.document(self._feed.name, list(verdicts), title and str(title))
         files.write(path, document, storage_options)
 
     def __repr__(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from itertools import dropwhile, pairwise, takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,35 +23,28 @@ from .placing import replaced_by
 from .records import ACCEPTED, FAILED, GROSSLY, LEARNING, Verdict
 
 
-class LogEntry(NamedTuple):
-    """One key's latest file."""
-
-    entry: Entry
-    verdict: Verdict
-
-
-def read_log(folder: Folder) -> list[LogEntry]:
-    """In order of key, and then those without a place, in that of arrival."""
+def read_log(folder: Folder) -> dict[Entry, Verdict]:
+    """Each key's latest file: in order of key, and then those without a place, as they came."""
     verdicts = folder.verdicts(folder.everything())
     # 0.3 named a file only by its wall clock, and so does a key without a zone.
     instants = {x: x.instant or instant_text(y.key, None) for x, y in verdicts.items()}
-    at_place = {entry.place: instant for entry, instant in instants.items() if instant}
-    latest: dict[Any, LogEntry] = {}
-    for entry in sorted(verdicts, key=lambda entry: verdicts[entry].written):
-        verdict = verdicts[entry]
+    at_place = {entry.place: instant for entry, instant in sorted(instants.items()) if instant}
+    latest: dict[Any, Entry] = {}
+    for entry, verdict in verdicts.items():
         key = instants[entry] or at_place.get(entry.key, entry.key)
-        latest[entry.digest if verdict.key is None else (key,)] = LogEntry(entry, verdict)
-    return sorted(latest.values(), key=lambda line: (line.entry.order, line.verdict.written))
+        latest[entry.digest if verdict.key is None else (key,)] = entry
+    in_order = sorted(latest.values(), key=lambda entry: (entry.order, verdicts[entry].written))
+    return {entry: verdicts[entry] for entry in in_order}
 
 
 def learn(feed: Feed, rows: Any) -> None:
-    settings, folder = feed.settings, feed.open()
+    settings, folder = feed.settings, Folder(feed)
     if settings.over == NO_KEY:
         raise ValueError(
             "learn() tells the batches apart by the Guard's over=, and it has none. Give it that "
             "column, or check each old batch with its key=."
         )
-    latest = feed.window(folder, END)
+    latest = folder.window(END)
     source = settings.source(rows, settings.rule, latest)
     if not (names := settings.choose(dict.fromkeys(source.names or ()))):
         raise ValueError("There are no columns to learn, besides the keys and those ignored.")
@@ -111,15 +104,15 @@ def _without_keyless_rows(slices: list[BatchSummary]) -> list[BatchSummary]:
 
 
 def accept(feed: Feed, key: Any) -> list[Any]:
-    folder = feed.open()
+    folder = Folder(feed)
     if key is None:
-        entries = [line.entry for line in _latest_failures(read_log(folder))]
+        entries = _latest_failures(read_log(folder))
     else:
         verdicts = folder.verdicts(_files_of(feed, folder, key))
-        in_order = sorted(verdicts, key=lambda entry: verdicts[entry].written)
-        if verdicts[in_order[-1]].verdict == ACCEPTED:
-            return [verdicts[in_order[-1]].key]
-        if not (entries := [entry for entry in in_order if entry.has_failed][-1:]):
+        *_, latest = verdicts.values()
+        if latest.verdict == ACCEPTED:
+            return [latest.key]
+        if not (entries := [entry for entry in verdicts if entry.has_failed][-1:]):
             raise ValueError(f"The batch {scalars.show(key)} didn't fail, so needs no accepting.")
 
     records = folder.records(entries)
@@ -137,27 +130,29 @@ def accept(feed: Feed, key: Any) -> list[Any]:
     return [record.verdict.key for record in records.values()]
 
 
-def _latest_failures(log: list[LogEntry]) -> list[LogEntry]:
+def _latest_failures(log: dict[Entry, Verdict]) -> list[Entry]:
     """The last, and those just before it that failed in the same way.
 
     One without a place counts only if nothing was learned since.
     """
-    placed = [line for line in log if line.entry.shelf != UNPLACED]
-    last_learned = max((x.verdict.written for x in placed if not x.entry.has_failed), default=0)
-    lines = placed + [x for x in log[len(placed) :] if x.verdict.written > last_learned]
-    lines = [line for line in reversed(lines) if line.verdict.key is not None]
+    learned = (log[x].written for x in log if x.shelf != UNPLACED and not x.has_failed)
+    last_learned = max(learned, default=0)
+    entries = [
+        entry
+        for entry, verdict in reversed(log.items())
+        if verdict.key is not None and (entry.shelf != UNPLACED or verdict.written > last_learned)
+    ]
+    entries = list(dropwhile(lambda x: log[x].verdict not in (FAILED, ACCEPTED), entries))
 
-    lines = list(dropwhile(lambda x: x.verdict.verdict not in (FAILED, ACCEPTED), lines))
-
-    def is_alike(line: LogEntry) -> bool:
+    def is_alike(entry: Entry) -> bool:
         """It failed in no other column, no more grossly, and mostly in the same ways."""
-        its, latest = line.verdict.faults, lines[0].verdict.faults
+        its, latest = log[entry].faults, log[entries[0]].faults
         ours, theirs = ({(column, GROSSLY in way) for column, _, way in x} for x in (its, latest))
-        return line is lines[0] or (ours <= theirs and 2 * len(its & latest) > len(its))
+        return entry is entries[0] or (ours <= theirs and 2 * len(its & latest) > len(its))
 
-    if run := [line for line in takewhile(is_alike, lines) if line.entry.has_failed]:
+    if run := [entry for entry in takewhile(is_alike, entries) if entry.has_failed]:
         return run[::-1]
-    others = [line.verdict.key for line in log if line.entry.has_failed]
+    others = [log[entry].key for entry in log if entry.has_failed]
     if not others:
         raise ValueError("No batch is waiting to be accepted. See the Guard's log.")
     if others[-1] is None:
@@ -169,7 +164,7 @@ def _latest_failures(log: list[LogEntry]) -> list[LogEntry]:
 
 
 def forget(feed: Feed, key: Any) -> None:
-    folder = feed.open()
+    folder = Folder(feed)
     folder.remove(_files_of(feed, folder, key))
 
 

@@ -14,8 +14,7 @@ from .._sources.plan import NO_KEY, Slicing
 from .._summaries.batch import BatchSummary, BatchTally, as_stamp
 from .._values import scalars
 from .entries import EMPTY, UNPLACED, Entry
-from .feed import Records
-from .folder import END, Folder
+from .folder import END, Folder, Records
 
 _NO_OVER = (
     "The Guard has no over=, so nothing tells which batch this is. Name the column that does, as "

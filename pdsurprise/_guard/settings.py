@@ -135,25 +135,23 @@ class Settings:
             return None
         zone = scalars.zone_of(record.summary.date for record in records)
         watched = set(names)
-        slices = [self._as_now(record, watched, zone) for record in records]
+
+        # Each batch may have been summarised under other options.
+        slices = []
+        for record in records:
+            batch = record.summary
+            is_whole = len(self.choose(batch.columns)) == len(batch.columns)
+            batch = replace(
+                batch,
+                repeats=batch.repeats if is_whole else None,  # with fewer columns, more rows repeat
+                binned={x: y for x, y in batch.binned.items() if record.bins[x] == self.spec(x)},
+                date=as_date(batch.date, zone),
+            )
+            slices.append(batch.only(watched))
         history = replace(
             self.blank_history(names), slices=slices, keep=max(self.keep, len(slices))
         )
         return history.within_limits()
-
-    def _as_now(
-        self, record: Record, names: Collection[Hashable], zone: str | None
-    ) -> BatchSummary:
-        """A batch that may have been summarised under other options."""
-        summary = record.summary
-        if len(self.choose(summary.columns)) < len(summary.columns):
-            summary = replace(summary, repeats=None)  # with fewer columns, more rows repeat
-        binned = {x: y for x, y in summary.binned.items() if record.bins[x] == self.spec(x)}
-        if len(binned) < len(summary.binned):
-            summary = replace(summary, binned=binned)
-        if summary.date is not None and (summary.date.tz or zone):
-            summary = replace(summary, date=as_date(summary.date, zone))
-        return summary.only(names)
 
     def expected(self, history: History, *, is_series: bool = False) -> Expected:
         settings = Expected(

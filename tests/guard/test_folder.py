@@ -162,7 +162,7 @@ def test_a_guard_that_is_kept_parses_only_new_files_and_sees_changed_ones(tmp_pa
 
 
 def test_it_holds_no_more_files_than_it_may_need(tmp_path, monkeypatch):
-    monkeypatch.setattr("pdsurprise._guard.feed._REMEMBERED", 28)
+    monkeypatch.setattr("pdsurprise._guard.folder._REMEMBERED", 28)
     guard = guarded(tmp_path, day)
     for at in range(28, 33):
         guard.check(day(at))
