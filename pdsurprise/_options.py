@@ -64,24 +64,21 @@ def read_spec(bins: Any) -> Spec:
     items = list(islice(bins, MOST_BINS + 3))
     if any(isinstance(item, pd.Interval | Set) for item in items):
         return read_listing(items)
-    return _read_edges(items, bins)
 
-
-def _read_edges(items: Sequence[Any], given: Any) -> tuple[Any, ...]:
     edges = [scalars.canonical(edge) for edge in items]
     kind = scalars.common_kind(map(scalars.kind_of, edges))
     if not scalars.has_order(kind) or any(low >= high for low, high in pairwise(edges)):
-        raise refusal("bins", "edges of one kind in rising order, without nulls or repeats", given)
+        raise refusal("bins", "edges of one kind in rising order, without nulls or repeats", bins)
     finite = tuple(edge for edge in edges if edge not in _INFINITIES)  # the ends are open anyway
     if not 0 < len(finite) <= MOST_BINS:
-        raise refusal("bins", f"a list of 1 to {MOST_BINS:,} finite edges", given)
+        raise refusal("bins", f"a list of 1 to {MOST_BINS:,} finite edges", bins)
     return finite
 
 
 def read_listing(items: Sequence[Any]) -> Listing:
     """Bins that are given one by one: each is an interval, a value or a set of values."""
     listed = tuple(map(_read_listed_bin, items))
-    if not 0 < len(listed) <= MOST_BINS or not all(map(_is_sound_bin, listed)):
+    if not 0 < len(listed) <= MOST_BINS or () in listed:
         allowed = f"up to {MOST_BINS:,} intervals, finite values and sets of them, without nulls"
         raise refusal("bins", allowed, items)
     listing = Listing(listed)
@@ -90,38 +87,29 @@ def read_listing(items: Sequence[Any]) -> Listing:
 
 
 def _read_listed_bin(item: Any) -> Any:
-    """An interval, or else a tuple of values in order."""
+    """An interval, or else a tuple of values in order, which is empty if any isn't allowed."""
     if isinstance(item, pd.Interval):
         return item
-    values = item if isinstance(item, Set) else [item]
-    keys = in_order((scalars.canonical(value),) for value in values)
-    return tuple(value for (value,) in keys)
-
-
-def _is_sound_bin(item: Any) -> bool:
-    if isinstance(item, pd.Interval):
-        return True
-    return len(item) > 0 and not any(
-        value is None or value in _INFINITIES or isinstance(value, pd.Interval) for value in item
-    )
+    given = item if isinstance(item, Set) else [item]
+    values = tuple(value for (value,) in in_order((scalars.canonical(x),) for x in given))
+    if any(x is None or x in _INFINITIES or isinstance(x, pd.Interval) for x in values):
+        return ()
+    return values
 
 
 def read_weighing(counts: Any, weights: Any) -> Weighing | None:
-    if counts is None and weights is None:
+    if counts is not None and weights is not None:
+        raise ValueError(
+            "Give counts= or weights=, not both. To use both, multiply them as weights."
+        )
+    parameter, given = ("counts", counts) if weights is None else ("weights", weights)
+    if given is None:
         return None
-    if weights is None:
-        return Weighing(_read_amounts_name("counts", counts), counts=True)
-    if counts is None:
-        return Weighing(_read_amounts_name("weights", weights), counts=False)
-    raise ValueError("Give counts= or weights=, not both. To use both, multiply them as weights.")
-
-
-def _read_amounts_name(parameter: str, given: Any) -> Hashable:
     name = given.name if isinstance(given, pd.Series) else given
     if not isinstance(name, Hashable):
         allowed = "the name of a column or, for pandas data, a Series with its index or an array"
         raise refusal(parameter, allowed, given)
-    return name
+    return Weighing(name, counts=weights is None)
 
 
 def read_specs(

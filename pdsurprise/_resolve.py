@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from ._profile import KeepsProfile, Profile, contents
 from ._reference import predictions
 from ._reference.expected import RELATIONS, REPEATS, ROWS, WATCHES, Expected, ExpectedColumn
 from ._reference.fit import SCORES, FitOptions, fit
-from ._reference.learn import learn
+from ._reference.learn import columns_to_learn, learn
 from ._reference.predictions import Predictions
 from ._sources.counting import split
 from ._sources.frames import Table
@@ -83,25 +83,21 @@ class Other:
         if is_distribution(other):
             return cls(Distribution(other), [None], series=True)
         if isinstance(other, Mapping):
-            return cls._of_dict(other, side)
+            form = other.get("format")
+            if isinstance(form, str) and form == FORMAT:  # a Series would compare cell by cell
+                raise TypeError("This dict describes a Profile. Open it with Profile.from_dict.")
+            parts = {}
+            for name, part in other.items():
+                with errors.naming(name):
+                    refuse_tables(part)
+                    parts[name] = cls.of(part, side)
+            return cls(parts, list(parts), series=False)
         raise TypeError(
             "The reference must be a DataFrame, a Series, a Profile, a table {value: number}, a "
             f"scipy.stats distribution or a dict of these by column; got {type(other).__name__}. "
             "Wrap plain values in pd.Series and predicted probabilities in Predictions, and open a "
             "saved profile with Profile.load."
         )
-
-    @classmethod
-    def _of_dict(cls, by_column: Mapping[Any, Any], side: str) -> "Other":
-        form = by_column.get("format")
-        if isinstance(form, str) and form == FORMAT:  # a Series would compare cell by cell
-            raise TypeError("This dict describes a Profile. Open it with Profile.from_dict.")
-        parts = {}
-        for name, part in by_column.items():
-            with errors.naming(name):
-                refuse_tables(part)
-                parts[name] = cls.of(part, side)
-        return cls(parts, list(parts), series=False)
 
     def require_columns(self, names: Collection[Hashable]) -> None:
         if self.series:
@@ -129,9 +125,6 @@ class Other:
         return ()
 
 
-_NOTHING_STORED = Expected({})
-
-
 def resolve(
     reference: Any,
     observed: Source | None,
@@ -151,7 +144,7 @@ def resolve(
     Given `history`, the reference's rows are summarised in its slices.
     """
     other = Other.of(reference)
-    stored = other.content if isinstance(other.content, Expected) else _NOTHING_STORED
+    stored = other.content if isinstance(other.content, Expected) else Expected({})
 
     # A Profile's keys and weights hold, unless the call gives some.
     keys = read_by(by) or other.by
@@ -163,9 +156,11 @@ def resolve(
     reserved = [x.name for x in (over, history, weighing) if x and x.name is not None]
     names, are_named = choose(other, observed, cols, [*keys, *reserved])
     new_columns = []
-    if stored.history and observed is not None and not are_named:
-        names = _without_lost_columns(names, stored.history, observed)
-        new_columns = _new_columns(stored.history, observed, [*reserved, *ignored])
+    if (past := stored.history) and observed and observed.names is not None and not are_named:
+        # Where a history's batches come without a column, the next needn't have it either.
+        present = set(observed.names)
+        names = [name for name in names if name in present or not past.may_lack(name)] or names
+        new_columns = columns_to_learn(past, observed.names, [*past.unlisted, *reserved, *ignored])
     known = [*names, *other.names]
     if observed and observed.weighing and isinstance(other.content, Rows):
         refuse_renamed(other.content, observed.weighing, observed.names or (), ignored, "reference")
@@ -193,7 +188,7 @@ def resolve(
         fitted = learn(other.content, empty)
     else:
         fit_options = fit_options._replace(relations=RELATIONS in watched)
-        fitted = _fit_any(other, specs, keys, fit_options, _Caller(observed, over))
+        fitted = _fit_any(other, specs, keys, fit_options, observed, over)
 
     if observed is not None and not _can_tell_repeats(observed, other, fitted.history):
         watched = tuple(name for name in watched if name != REPEATS)
@@ -220,7 +215,14 @@ def choose(
     if observed is not None and observed.names and observed.is_series:
         if named is not None:
             raise errors.cols_of_series()
-        return _name_of_series(observed.names, other), True
+        if observed.names != [None]:
+            return observed.names, True
+        if len(other.names) > 1:
+            raise ValueError(
+                "The reference has several columns, and the data has no name to choose one by. "
+                "Name it with .rename, or pass one column of the reference."
+            )
+        return other.names, True  # a Series without a name takes that of the reference's column
     if named is not None:
         return named, True
 
@@ -232,39 +234,6 @@ def choose(
     if not names:
         raise ValueError("There are no columns to compare, besides any keys of by= and over=.")
     return names, other.series
-
-
-def _name_of_series(names: list[Hashable], other: Other) -> list[Hashable]:
-    """A Series without a name takes that of the reference's one column."""
-    if names != [None]:
-        return names
-    if len(other.names) > 1:
-        raise ValueError(
-            "The reference has several columns, and the data has no name to choose one by. "
-            "Name it with .rename, or pass one column of the reference."
-        )
-    return other.names
-
-
-def _without_lost_columns(
-    names: list[Hashable], history: History, observed: Source
-) -> list[Hashable]:
-    """Where a history's batches come without a column, the next needn't have it either."""
-    if observed.names is None:
-        return names
-    present = set(observed.names)
-    return [name for name in names if name in present or not history.may_lack(name)] or names
-
-
-def _new_columns(
-    history: History, observed: Source, left_out: Collection[Hashable]
-) -> list[Hashable]:
-    """Those of the data that the history would learn."""
-    if not history.takes_new_columns:
-        return []
-    known = {*history.columns, *history.unlisted, *history.ignored, *left_out}
-    known |= {*history.by, history.over.name}
-    return [name for name in dict.fromkeys(observed.names or ()) if name not in known]
 
 
 def without_ignored(names: Iterable[Hashable], ignored: Collection[Hashable]) -> list[Hashable]:
@@ -306,21 +275,12 @@ def _with_dates_as_named(
     columns: Mapping[Hashable, ExpectedColumn], named: Collection[Hashable], other: Other
 ) -> dict[Hashable, ExpectedColumn]:
     """Dates move on, so their values are compared only if they are named."""
-    found = dict(columns)
+    found = {}
     for name, column in columns.items():
-        if name in named:
-            if column.nulls_only:
-                found[name] = replace(column, nulls_only=False)
-        elif isinstance(other.content, Rows) and scalars.is_date(column.kind):
-            found[name] = replace(column, nulls_only=True)
+        is_date = isinstance(other.content, Rows) and scalars.is_date(column.kind)
+        nulls_only = name not in named and (column.nulls_only or is_date)
+        found[name] = replace(column, nulls_only=nulls_only)
     return found
-
-
-class _Caller(NamedTuple):
-    """The observed data and its slices, which only predictions need."""
-
-    source: Source | None
-    over: Slicing | None
 
 
 def _fit_any(
@@ -328,21 +288,38 @@ def _fit_any(
     specs: Mapping[Hashable, Spec],
     by: tuple[Hashable, ...],
     fit_options: FitOptions,
-    caller: _Caller,
+    observed: Source | None,
+    over: Slicing | None,
 ) -> Expected:
-    """`specs` has the columns to fit, each with its `bins`."""
+    """`specs` has the columns to fit, each with its `bins`. Only predictions need `observed`."""
     content = other.content
-    if isinstance(content, Table):  # which has no keys, and serves every segment
-        return fit(content, specs, (), fit_options)
-    if isinstance(content, Rows):
-        return fit(content, specs, by, fit_options)
+    if isinstance(content, Rows):  # of which a table has no keys, and serves every segment
+        return fit(content, specs, () if isinstance(content, Table) else by, fit_options)
     if isinstance(content, Expected):
         return _of_profile(content, specs, by)
-    if isinstance(content, Distribution):
-        return Expected(_of_distribution(content, specs), by)
-    if isinstance(content, Predictions):
-        return Expected({name: _of_predictions(content, name, by, caller) for name in specs}, by)
-    return _of_dict(content, specs, by, fit_options, caller)
+
+    columns = {}
+    sizes: Mapping[Key, float] = {}
+    weighed = False
+    for name, spec in specs.items():
+        if isinstance(content, Distribution):
+            with errors.naming(name):
+                columns[name] = ExpectedColumn.of_distribution(content, spec)
+        elif isinstance(content, Predictions):
+            columns[name] = _of_predictions(content, name, observed, Plan({}, by, (), over))
+        else:  # a reference for each column, of which the first with segments tells their sizes
+            content[name].require_columns([name])
+            part = _fit_any(content[name], {name: spec}, by, fit_options, observed, over)
+            if part.history:
+                raise TypeError(
+                    f"The Profile of {scalars.quote(name)} has a history, which is that of a whole "
+                    "batch. Pass it as the reference itself, not in a dict by column."
+                )
+            # The dict names the column, so dates too are compared by their values.
+            columns[name] = replace(part.columns[name], nulls_only=False)
+            sizes = sizes or part.sizes
+            weighed |= part.weighed
+    return Expected(columns, by, sizes, weighed=weighed)
 
 
 def _of_profile(
@@ -354,11 +331,14 @@ def _of_profile(
             f"got by={list(by)}. Make it again from the rows, with the keys that you want."
         )
     if stored.history and stored.series and list(specs) != list(stored.columns):
-        stored = _with_history_renamed(stored, stored.history, list(specs))
+        # The history of a Series serves columns with other names.
+        if old_bins := stored.old_bins:
+            (column,) = old_bins.columns.values()
+            old_bins = replace(old_bins, columns=dict.fromkeys(specs, column))
+        stored = replace(stored, history=stored.history.serving(list(specs)), old_bins=old_bins)
     columns = {}
     for name, spec in specs.items():
-        stored_name = next(iter(stored.columns)) if stored.series else name
-        column = stored.columns[stored_name]
+        column = stored.columns[next(iter(stored.columns)) if stored.series else name]
         if spec is not None and spec != column.spec:
             raise ValueError(
                 f"A Profile's bins are fixed: {scalars.quote(name)} was made with "
@@ -369,30 +349,11 @@ def _of_profile(
     return replace(stored, columns=columns)
 
 
-def _with_history_renamed(stored: Expected, history: History, names: list[Hashable]) -> Expected:
-    """The history of a Series, as that of columns with other names."""
-    old_bins = stored.old_bins
-    if old_bins:
-        (column,) = old_bins.columns.values()
-        old_bins = replace(old_bins, columns=dict.fromkeys(names, column))
-    return replace(stored, history=history.serving(names), old_bins=old_bins)
-
-
-def _of_distribution(
-    distribution: Distribution, specs: Mapping[Hashable, Spec]
-) -> dict[Hashable, ExpectedColumn]:
-    columns = {}
-    for name, spec in specs.items():
-        with errors.naming(name):
-            columns[name] = ExpectedColumn.of_distribution(distribution, spec)
-    return columns
-
-
 def _of_predictions(
-    model: Predictions, name: Hashable, by: tuple[Hashable, ...], caller: _Caller
+    model: Predictions, name: Hashable, observed: Source | None, groups: Plan
 ) -> ExpectedColumn:
-    """The mean prediction in each of the caller's groups."""
-    frame = None if caller.source is None else caller.source.in_memory()
+    """The mean prediction in each of the observed groups."""
+    frame = None if observed is None else observed.in_memory()
     if frame is None:
         raise TypeError(
             "Predictions belong to the rows of one frame in memory, so they can't be kept in a "
@@ -401,31 +362,5 @@ def _of_predictions(
     series = frame.series(name)
     with errors.naming(name):
         axis, proba = predictions.align(model, frame, frame.read(name, series, per_row=False))
-    grouping, _ = split(frame, Plan({}, by, (), caller.over))
+    grouping, _ = split(frame, groups)
     return predictions.means(axis, proba, frame.weights, grouping)
-
-
-def _of_dict(
-    parts: Mapping[Hashable, Other],
-    specs: Mapping[Hashable, Spec],
-    by: tuple[Hashable, ...],
-    fit_options: FitOptions,
-    caller: _Caller,
-) -> Expected:
-    """A reference for each column. The first that has segments tells their sizes."""
-    columns = {}
-    sizes: Mapping[Key, float] = {}
-    weighed = False
-    for name, spec in specs.items():
-        parts[name].require_columns([name])
-        part = _fit_any(parts[name], {name: spec}, by, fit_options, caller)
-        if part.history:
-            raise TypeError(
-                f"The Profile of {scalars.quote(name)} has a history, which is that of a whole "
-                "batch. Pass it as the reference itself, not in a dict by column."
-            )
-        # The dict names the column, so dates too are compared by their values.
-        columns[name] = replace(part.columns[name], nulls_only=False)
-        sizes = sizes or part.sizes
-        weighed |= part.weighed
-    return Expected(columns, by, sizes, weighed=weighed)

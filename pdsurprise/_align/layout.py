@@ -27,7 +27,7 @@ from .._reference.expected import Expected
 from .._reference.fit import effective_sizes, fit_column, in_effective_rows
 from .._reference.observe import Observed
 from .._sources import groups
-from .._sources.plan import POOLED, ROUNDING, VALUES, WEIGHTS, Counts, Slicing
+from .._sources.plan import POOLED, ROUNDING, VALUES, WEIGHED, WEIGHTS, Counts, Slicing
 from .._values import scalars
 from .._values.column import Labels
 from .._values.kernels import Array, bincount
@@ -60,6 +60,7 @@ class Layout:
         """The names of the keys: those of `by`, and then that of `over`."""
         if over:
             self.levels.append(over.name)
+        self._slices = self._list_slices(over) if over else [()]
         self.keys = self._list_keys() if self.levels else WHOLE
         self.everything: Key = (ALL,) * len(self.levels)
         """The key of all the groups together."""
@@ -67,8 +68,7 @@ class Layout:
 
     def _list_keys(self) -> Keys:
         """A segment of the reference is listed in every slice, and a new one where it has rows."""
-        slices = self._list_slices()
-        depth = len(self.expected.by)
+        slices, depth = self._slices, len(self.expected.by)
         if not depth:
             return Keys(slices)
         rows = self.counts.rows
@@ -84,14 +84,12 @@ class Layout:
             if segment in always_listed or segment + part in rows
         )
 
-    def _list_slices(self) -> list[Key]:
+    def _list_slices(self, over: Slicing) -> list[Key]:
         """With a calendar, also those without rows that lie between the others."""
-        if self.over is None:
-            return [()]
-        slices = {key[-1:] for key in self.counts.rows}
-        if self.over.calendar and self.counts.spans:
-            slices |= {(start,) for start in self.over.calendar.all_slices(self.counts.spans)}
-        return groups.in_order(slices, [self.counts.orders.get(self.over.name, [])])
+        slices = set(self.slice_rows)
+        if over.calendar and self.counts.spans:
+            slices |= {(start,) for start in over.calendar.all_slices(self.counts.spans)}
+        return groups.in_order(slices, [self.counts.orders.get(over.name, [])])
 
     def compare(
         self,
@@ -102,53 +100,59 @@ class Layout:
     ) -> Comparison:
         """A column in each listed group, or in the `keys` that a `margin` makes of those."""
         column, keys = self.expected.columns[name], keys or self.keys
-        if margin and (binning != VALUES or not column.shared):
-            # If each segment has other bins, their counts can't be added.
-            return self._pooled(name, POOLED if binning == VALUES else binning, margin, keys)
+        if margin and binning == VALUES and not column.shared:
+            binning = POOLED  # each segment has other bins, so their counts can't be added
         reference = column.binnings.get(binning, column.histogram)
         axis, binnings = reference.axis, self.counts.columns.get(name, {})
-        if binning not in binnings:  # it couldn't be counted
+        if binning in binnings:
+            observed = self._observed(name, binning, margin)
+        else:  # it couldn't be counted
             observed = Histogram(WHOLE, axis, np.zeros((1, len(axis)), np.int64))
-        elif binning == VALUES:
-            observed = self._in_effective_rows(binnings[VALUES], margin)
-        else:
-            observed = binnings[binning]
 
         if isinstance(axis, Support):  # a distribution, whose bins depend on the data
-            rounding = None
-            if ROUNDING in binnings:
-                rounding = self._in_effective_rows(binnings[ROUNDING], margin)
+            rounding = self._observed(name, ROUNDING, margin) if ROUNDING in binnings else None
             axis, pair, tested = axis.compare(observed, rounding, keys, exact=self.counts.exact)
             return Comparison(name, keys, axis, pair, tested=tested)
 
-        if margin and reference.keys[0]:  # predictions differ by group, and add up as the data does
-            reference = reference.project(margin)
-        exact = self.counts.exact, column.exact
-        pair = Pair.of(observed.at(keys), _segment_counts(reference, keys), exact)
         past = self.past(column.slices[binning]) if column.slices else None
-        segments = None
-        if past is not None and not column.shared:
-            segments = _places(keys, Levels(0, len(reference.keys[0])), reference.keys)
+        is_weighted = self._moments is not None
+        whole = segments = None
+        if margin and binning != VALUES:  # against the same mix of the reference's segments
+            whole = reference.counts.sum(axis=0)
+            if len(reference.keys) > 1:
+                expected = _in_same_mix(reference, binnings[binning], margin, keys)
+            else:
+                expected = whole[np.newaxis].repeat(len(keys), axis=0)
+            past = None if past is None else past.sum(axis=1, keepdims=True)
+            is_weighted &= binning == POOLED
+        else:
+            if margin and reference.keys[0]:  # predictions differ by group, and add up as rows do
+                reference = reference.project(margin)
+            expected = _segment_counts(reference, keys)
+            if past is not None and not column.shared:
+                segments = _places(keys, Levels(0, len(reference.keys[0])), reference.keys)
+        pair = Pair.of(observed.at(keys), expected, (self.counts.exact, column.exact))
         return Comparison(
             name,
             keys,
             axis,
             pair,
             observed.top,
+            whole=whole,
             past=past,
             segments=segments,
-            is_weighted=self._moments is not None,
+            is_weighted=is_weighted,
         )
 
-    def _in_effective_rows(self, histogram: Histogram, margin: Margin | None) -> Histogram:
+    def _observed(self, name: Hashable, binning: str, margin: Margin | None) -> Histogram:
         """The groups, or a margin of them. Weights are scaled to Kish's effective sample size."""
-        margin = margin if self.levels else None
-        if margin:
-            histogram = histogram.project(margin)
-        if self._moments is None:
-            return histogram
-        moments = self._moments.project(margin) if margin else self._moments
-        return in_effective_rows(histogram, moments)
+        counted: Histogram | Hashed = self.counts.columns[name][binning]
+        moments = self._moments if binning in WEIGHED else None
+        if margin and self.levels:
+            counted, moments = counted.project(margin), moments and moments.project(margin)
+        if isinstance(counted, Hashed):
+            return counted.histogram()
+        return in_effective_rows(counted, moments) if moments else counted
 
     def past(self, by_batch: Array) -> Array:
         """The batches of a history that tell what is usual. Rows without a key are no batch."""
@@ -169,43 +173,11 @@ class Layout:
         margins = {}
         if self.over:
             by_slice = Margin(len(self.levels), keeps_slices=True)
-            slices = [key for key, rows in self.slice_rows.items() if rows]
-            in_order = groups.in_order(slices, [self.counts.orders.get(self.over.name, [])])
-            margins[by_slice] = Keys(map(by_slice, in_order)) if self.expected.by else self.keys
+            with_rows = (by_slice(key) for key in self._slices if self.slice_rows[key])
+            margins[by_slice] = Keys(with_rows) if self.expected.by else self.keys
         whole = Margin(len(self.levels), keeps_slices=False)
         margins[whole] = Keys([self.everything]) if self.levels else WHOLE
         return margins
-
-    def _pooled(self, name: Hashable, binning: str, margin: Margin, keys: Keys) -> Comparison:
-        """A binning of a column over all its segments, against the same mix of the reference's."""
-        column = self.expected.columns[name]
-        by_group = self.counts.columns[name][binning]
-        if binning == POOLED:  # weights don't apply to the others
-            observed = self._in_effective_rows(by_group, margin)
-        else:
-            observed = by_group.project(margin) if self.levels else by_group
-        if isinstance(observed, Hashed):
-            observed = observed.histogram()
-
-        reference = column.binnings[binning]
-        whole = reference.counts.sum(axis=0)
-        if len(reference.keys) > 1:
-            expected = _in_same_mix(reference, by_group, margin, keys)
-        else:
-            expected = whole[np.newaxis].repeat(len(keys), axis=0)
-
-        return Comparison(
-            name,
-            keys,
-            reference.axis,
-            Pair.of(observed.at(keys), expected, (self.counts.exact, False)),
-            observed.top,
-            whole=whole,
-            past=self.past(column.slices[binning]).sum(axis=1, keepdims=True)
-            if column.slices
-            else None,
-            is_weighted=binning == POOLED and self._moments is not None,
-        )
 
     @cached_property
     def sizes(self) -> tuple[Array, Array]:
@@ -250,7 +222,7 @@ class Layout:
         past = None
         if history := self.expected.history:
             bins = axis.index(reference)
-            slices = history.rows[history.usable]
+            slices = self.past(history.rows)
             past = np.array([[bincount(bins, in_slice, len(axis))] for in_slice in slices])
         name = by[0] if len(by) == 1 else by
         return Comparison(name, keys, axis, pair, observed.top, past=past)

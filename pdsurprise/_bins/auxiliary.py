@@ -120,10 +120,7 @@ class Era(Edges):
 
 
 class Tiny(Edges):
-    """Whether a number other than 0 is no larger than `size`, whatever its sign."""
-
-    def __init__(self, size: float) -> None:
-        super().__init__(scalars.NUMBER, [-size, 0, size], atoms=[0])
+    """Whether a number other than 0 is tiny. Its edges are 0 and one on either side."""
 
     def roles(self) -> Array:
         roles = super().roles()

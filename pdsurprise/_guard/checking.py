@@ -40,7 +40,6 @@ class Check:
 
     def __init__(self, feed: Feed, data: Any, key: Any, rule: Rule) -> None:
         """`rule` holds the options of this one call."""
-        self.name = feed.name
         self.settings = settings = feed.settings
         self.folder = folder = Folder(feed)
         self.rule = settings.rule.with_options(rule)
@@ -108,7 +107,7 @@ class Check:
             as_labels=wanted_of(blank).as_labels,
             takes_misfits=history is not None,
         )
-        segments = list(history.segments) if history and history.by else []
+        segments = history.segments if history else ()
         counts = source.count(Plan(fixed_axes(blank, None), settings.by, segments, summary=wanted))
         if counts.rows.total() and not counts.tallies:
             counts.require_all()
@@ -231,7 +230,8 @@ class Check:
         """With their clues, which may take far longer than the verdict."""
         findings = explained(self.findings, self.layout, self.source)
         key = self.identity.key
-        title = f"{self.name}, {'a batch without a key' if key is None else scalars.show(key)}"
+        batch = "a batch without a key" if key is None else scalars.show(key)
+        title = f"{self.folder.feed.name}, {batch}"
         warnings = findings.warnings and replace(findings.warnings, title=title)
         return replace(findings, title=title, warnings=warnings)
 
@@ -251,7 +251,7 @@ class Check:
         # The date of an empty batch is a guess.
         if not passed and (entry.shelf == UNPLACED or self.identity.doubt or entry.digest == EMPTY):
             written = max([written, *(x.verdict.written + 1 for x in self.latest.values())])
-            entry = entry.as_unplaced(written)
+            entry = entry._replace(shelf=UNPLACED, place=arrival_text(written), name=entry.key)
         entry = entry._replace(has_failed=not passed)
         replaced = replaced_by(entry, self.same_key)
 

@@ -38,9 +38,6 @@ class Entry(NamedTuple):
     """Of its rows, unless `key=` named it. Other rows under its key are another file."""
     has_failed: bool = False
 
-    def as_unplaced(self, written: int) -> "Entry":
-        return self._replace(shelf=UNPLACED, place=arrival_text(written), name=self.key)
-
     def has_key_of(self, other: "Entry") -> bool:
         """Without a place, a date that has a zone may be named by its wall clock too."""
         return self.key == other.key or (self.shelf == UNPLACED and self.name == other.place)

@@ -52,7 +52,7 @@ _REMEMBERED = PRECEDENT_AGE + LEAST_SLICES  # a precedent is measured against th
 
 class Folder:
     def __init__(self, feed: Feed) -> None:
-        self._feed = feed
+        self.feed = feed
         self._system, self._root = files.locate(feed.location, feed.storage_options)
         while isinstance(self._system, CachingFileSystem):  # which may serve a replaced file
             self._system = self._system.fs
@@ -216,7 +216,7 @@ class Folder:
 
         It reaches further back if too few of them have rows.
         """
-        keep = self._feed.settings.keep
+        keep = self.feed.settings.keep
         entries = _learned(x for x in self.before(entry) if x not in left_out)
         records: Records = {}
         while sum(bool(x.verdict.rows) for x in records.values()) < min(keep, LEAST_SLICES):
@@ -239,7 +239,7 @@ class Folder:
 
     def _in_order(self, records: Records) -> Records:
         """They must have been counted as the feed now is."""
-        settings = self._feed.settings
+        settings = self.feed.settings
         for record in records.values():
             options: dict[str, list[Any]] = {
                 "by": [list(x.by) or None for x in (record, settings)],
@@ -248,23 +248,23 @@ class Folder:
             for option, (theirs, ours) in options.items():
                 if theirs != ours:
                     raise ValueError(
-                        f"The Guard's folder {files.without_password(self._feed.given)} was made with "
-                        f"{option}={theirs!r}; got {option}={ours!r}. Its batches can't be counted "
-                        f"anew without their rows. Use the same {option}=, or another folder, "
-                        "which learn() can fill from old rows."
+                        f"The Guard's folder {files.without_password(self.feed.given)} was made "
+                        f"with {option}={theirs!r}; got {option}={ours!r}. Its batches can't be "
+                        f"counted anew without their rows. Use the same {option}=, or another "
+                        "folder, which learn() can fill from old rows."
                     )
         return dict(sorted(records.items(), key=lambda x: (x[0].order, x[1].verdict.written)))
 
     def records(self, entries: Sequence[Entry]) -> dict[Entry, Record]:
         contents = self._read([entry for entry in entries if entry not in self._known])
-        earlier = self._feed.parsed.by_content
+        earlier = self.feed.parsed.by_content
         new = self._parse(read_records, {at: x for at, x in contents.items() if x not in earlier})
         self._known |= {at: new.get(at) or earlier[content] for at, content in contents.items()}
 
         used = {content: self._known[at] for at, content in contents.items()}
         unused = [item for item in earlier.items() if item[0] not in used]
-        most = max(self._feed.settings.keep, _REMEMBERED) + 1  # and its own, on a rerun
-        self._feed.parsed.by_content = dict([*used.items(), *unused][:most])
+        most = max(self.feed.settings.keep, _REMEMBERED) + 1  # and its own, on a rerun
+        self.feed.parsed.by_content = dict([*used.items(), *unused][:most])
         return {entry: self._known[entry] for entry in entries if entry in self._known}
 
     def sound_records(self, entries: Iterable[Entry]) -> dict[Entry, Record]:

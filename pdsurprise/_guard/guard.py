@@ -146,7 +146,7 @@ class Guard(KeepsProfile):
         >>> guard.profile.keys
         [1, 2]
         """
-        ledger.learn(self._feed, rows)
+        ledger.learn(Folder(self._feed), rows)
 
     @explains(
         key="The batch that failed. By default the latest, and those just before it that failed "
@@ -167,7 +167,7 @@ class Guard(KeepsProfile):
         ...     print(guard.accept())
         [2]
         """
-        return ledger.accept(self._feed, key)
+        return ledger.accept(Folder(self._feed), key)
 
     @explains(key="As the log has it. None is that of the batches without one.")
     def forget(self, key: Hashable) -> None:
@@ -181,7 +181,8 @@ class Guard(KeepsProfile):
         >>> guard.profile.keys
         [2]
         """
-        ledger.forget(self._feed, key)
+        folder = Folder(self._feed)
+        folder.remove(ledger.files_of(folder, key))
 
     @property
     def log(self) -> pd.DataFrame:

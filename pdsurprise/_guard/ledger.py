@@ -1,4 +1,4 @@
-"""A feed's record as a whole: its log, and what `learn`, `accept` and `forget` do to it."""
+"""A feed's record as a whole: its log, and what `learn` and `accept` do to it."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -17,7 +17,6 @@ from .._sources.plan import NO_KEY, Slicing
 from .._summaries.batch import BatchSummary
 from .._values import scalars
 from .entries import BY_KEY, UNPLACED, Entry, instant_text
-from .feed import Feed
 from .folder import END, Folder
 from .placing import replaced_by
 from .records import ACCEPTED, FAILED, GROSSLY, LEARNING, Verdict
@@ -37,8 +36,8 @@ def read_log(folder: Folder) -> dict[Entry, Verdict]:
     return {entry: verdicts[entry] for entry in in_order}
 
 
-def learn(feed: Feed, rows: Any) -> None:
-    settings, folder = feed.settings, Folder(feed)
+def learn(folder: Folder, rows: Any) -> None:
+    settings = folder.feed.settings
     if settings.over == NO_KEY:
         raise ValueError(
             "learn() tells the batches apart by the Guard's over=, and it has none. Give it that "
@@ -103,12 +102,11 @@ def _without_keyless_rows(slices: list[BatchSummary]) -> list[BatchSummary]:
     ]
 
 
-def accept(feed: Feed, key: Any) -> list[Any]:
-    folder = Folder(feed)
+def accept(folder: Folder, key: Any) -> list[Any]:
     if key is None:
         entries = _latest_failures(read_log(folder))
     else:
-        verdicts = folder.verdicts(_files_of(feed, folder, key))
+        verdicts = folder.verdicts(files_of(folder, key))
         *_, latest = verdicts.values()
         if latest.verdict == ACCEPTED:
             return [latest.key]
@@ -163,12 +161,7 @@ def _latest_failures(log: dict[Entry, Verdict]) -> list[Entry]:
     )
 
 
-def forget(feed: Feed, key: Any) -> None:
-    folder = Folder(feed)
-    folder.remove(_files_of(feed, folder, key))
-
-
-def _files_of(feed: Feed, folder: Folder, key: Any) -> list[Entry]:
+def files_of(folder: Folder, key: Any) -> list[Entry]:
     """By their names if those tell, so that a damaged file can be forgotten."""
     key = None if scalars.canonical(key) is None else as_batch_key(key)
     everything = folder.everything()
@@ -182,7 +175,7 @@ def _files_of(feed: Feed, folder: Folder, key: Any) -> list[Entry]:
     if found := files(key, None):
         return found
     latest = folder.sound_records([x for x in everything if x.shelf < BY_KEY][-KEPT_SLICES:])
-    keyring = Keyring(feed.settings.over, [record.summary for record in latest.values()])
+    keyring = Keyring(folder.feed.settings.over, [record.summary for record in latest.values()])
     if found := files(keyring.as_key(key), keyring.zone):
         return found
     # A period or a tuple, as a message shows it.

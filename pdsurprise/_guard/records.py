@@ -83,6 +83,10 @@ class Record:
 
 def dumps(record: Record) -> str:
     verdict = record.verdict
+    series = [each._asdict() for each in verdict.series]
+    for each in series:
+        for name in _LINES:
+            each[name] = [x if math.isfinite(x) else None for x in each[name]]
     data = {
         "format": FORMAT,
         "version": VERSION,
@@ -96,18 +100,11 @@ def dumps(record: Record) -> str:
         "named": [*map(encode, record.named)],
         "came_with_key": record.came_with_key,
         "against": [*map(encode, verdict.against)],
-        "series": [_write_series(series) for series in verdict.series],
+        "series": series,
         "faults": sorted(verdict.faults),
         "batch": write_batch(record.summary, record.bins),
     }
     return dumps_tightly(data) + "\n"
-
-
-def _write_series(series: Series) -> dict[str, Any]:
-    lines = {
-        name: [x if math.isfinite(x) else None for x in getattr(series, name)] for name in _LINES
-    }
-    return {"title": series.title, "unit": series.unit, **lines}
 
 
 class NewerFormatError(ValueError):

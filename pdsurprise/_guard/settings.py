@@ -47,10 +47,10 @@ class Settings:
         return {
             **self.rule.to_dict(),
             "over": writer.write_over(self.over),
-            "cols": self.cols and [encode(name) for name in self.cols],
+            "cols": self.cols and [*map(encode, self.cols)],
             "bins": writer.write_spec(self.bins),
             "bins_by_column": by_column,
-            "by": [encode(name) for name in self.by],
+            "by": [*map(encode, self.by)],
             "watch": list(self.watch),
             "counts": self.weighing and [encode(self.weighing.name)],
             "keep": self.keep,

@@ -1,6 +1,6 @@
 """Derive a reference from a history's summaries: each column's bins, and its counts on them."""
 
-from collections import Counter
+import statistics
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -66,13 +66,13 @@ def family(values: ValueSummary) -> str:
     return _SAME_FAMILY.get(values.kind, values.kind)
 
 
-def families(history: History, name: Hashable) -> list[str]:
-    """What the next batch may hold: what the latest did, or what most do."""
+def usual_family(history: History, name: Hashable) -> str | None:
+    """What most batches hold, if the latest held something else. The next may hold either."""
     held = [values for values in history.values(name) if values]
-    if _are_codes(held):
-        return [scalars.TEXT]
-    found = [*map(family, held)]
-    return [found[-1], Counter(found).most_common(1)[0][0]] if found else []
+    if not held or _are_codes(held):
+        return None
+    usual = statistics.mode(map(family, held))
+    return None if usual == family(held[-1]) else usual
 
 
 def _are_codes(held: Sequence[ValueSummary]) -> bool:
@@ -94,16 +94,14 @@ def _stack(history: History, name: Hashable, wanted: str | None) -> tuple[Stack,
     latest_has_labels = bool(alike) and isinstance(alike[-1], LabelSummary)
     as_labels = are_codes or latest_has_labels or 2 * len(labels) > len(alike)
 
-    def fits(values: ValueSummary) -> bool:
+    columns = []
+    for batch, values in zip(history.batches, every, strict=True):
+        fits = values and family(values) == wanted
         if isinstance(values, LabelSummary):
-            return as_labels and family(values) == wanted
-        is_code = are_codes and values.kind == scalars.NUMBER and values.is_whole
-        return is_code or family(values) == wanted
-
-    columns = [
-        batch.columns[name] if values and fits(values) else None
-        for batch, values in zip(history.batches, every, strict=True)
-    ]
+            fits = fits and as_labels
+        elif values and are_codes:
+            fits = fits or (values.kind == scalars.NUMBER and values.is_whole)
+        columns.append(batch.columns[name] if fits else None)
     label_kind = scalars.common_kind({x.kind for x in labels}) if as_labels else None
 
     # In these batches, the rows without a chosen value are known to be nulls.
@@ -128,20 +126,19 @@ def derive_column(
 
     whole = fit(WHOLE)
     moves = _movement(history, stack, whole)
-    is_fixed = fixed_axis(spec) is not None and stack.kind is not None
-    if is_fixed and (given := _on_given_bins(history, name, stack)):
+    if given := _on_given_bins(history, name, stack):
         whole = segments = given
     else:
-        is_fixed = False
         segments = fit(history.segments) if history.by else whole
 
     axis = whole.axes[()]
     axes: dict[str, Axis | BySegment] = {VALUES: axis}
     slices = {VALUES: history.by_batch_and_segment(segments.counts)}
     if history.by:
-        own = dict.fromkeys(history.segments, axis) if is_fixed else segments.axes
+        own = dict.fromkeys(history.segments, axis) if given else segments.axes
         axes = {VALUES: BySegment(own), POOLED: axis}
         slices[POOLED] = history.by_batch_and_segment(whole.counts)
+    fixed = list(axes) if given else []
     for binning, each in _other_binnings(stack, whole, moves, spec).items():
         axes[binning], slices[binning] = each, _in_slices(stack, each, history.segments)
     column = replace(
@@ -151,7 +148,7 @@ def derive_column(
         nulls_only=scalars.is_date(stack.kind) and name not in history.named,
         moves=moves,
         stack=stack,
-        fixed=[binning for binning in (VALUES, POOLED) if binning in axes and is_fixed],
+        fixed=fixed,
     )
     if old and name in old.columns:
         return old_bins.while_they_serve(history, name, old.columns[name], column)
@@ -195,9 +192,10 @@ def fixed_axis(spec: Spec, zone: str | None = None, *, whole: bool = False) -> A
 
 
 def _on_given_bins(history: History, name: Hashable, stack: Stack) -> Bins | None:
-    """None if the column no longer fits them."""
+    """None if the user gave none, or the column no longer fits them."""
     axis = fixed_axis(history.columns[name], stack.zone, whole=stack.has_integers)
-    assert axis
+    if axis is None or stack.kind is None:
+        return None
     parts = []
     for at, batch in enumerate(history.batches):
         counts = np.zeros((len(batch.segments), len(axis)), np.int64)
@@ -245,7 +243,7 @@ def _other_binnings(
             binnings[EACH_CODE] = whole.codes
         smallest = median(stack.figures["smallest"][:, np.newaxis]).item() / GROSS_FACTOR
         if kind == scalars.NUMBER and smallest > 0 and not moves:
-            binnings[TINY] = Tiny(smallest)
+            binnings[TINY] = Tiny(kind, [-smallest, 0, smallest], atoms=[0])
         if scalars.is_date(kind):
             order = tabulate(stack.as_values(stack.sketch.highs), stack.sketch.counts)
             binnings[ERA] = Era.fit(order, kind, stack.zone)

@@ -106,8 +106,8 @@ class ExpectedColumn:
         return axis.kind
 
     def segments(self) -> dict[Key, tuple[Axis, Array]]:
-        found = {key: self.histogram.of_group(key) for key in self.histogram.keys}
-        return {key: part for key, part in found.items() if part}
+        histogram = self.histogram
+        return {key: part for key in histogram.keys if (part := histogram.of_group(key))}
 
     def as_compared(self) -> "ExpectedColumn":
         """Dates that move on lose their bins. Those that are compared need no era and no clock."""
@@ -145,11 +145,9 @@ class ExpectedColumn:
         axes = {VALUES: axis}
         if isinstance(axis, Support) and axis.rounding:
             axes[ROUNDING] = axis.rounding
-        return (
-            axes | {binning: x.axis for binning, x in self.binnings.items()}
-            if for_verdict
-            else axes
-        )
+        if for_verdict:
+            axes |= {binning: x.axis for binning, x in self.binnings.items()}
+        return axes
 
 
 def gather(parts: Mapping[Key, tuple[Axis, Array]], keys: Keys | None = None) -> Histogram:
@@ -210,28 +208,23 @@ class Expected:
 
     def plan(self, over: Slicing | None, *, for_verdict: bool = False) -> Plan:
         """What to count in observed data: for the scores, or for the verdict too."""
-        axes = {
-            name: reference.axes(for_verdict=for_verdict)
-            for name, reference in self.columns.items()
-        }
-        plan = Plan(axes, self.by, list(self.sizes), over)
-        if for_verdict and self.history:
-            return self._plan_summary(plan, self.history)
-        return plan._replace(joint=self.joint()) if for_verdict and self.relations else plan
-
-    def _plan_summary(self, plan: Plan, history: History) -> Plan:
-        axes = {
-            name: {
-                binning: axis
-                for binning, axis in plan.axes[name].items()
-                if binning in reference.fixed
+        axes = {name: column.axes(for_verdict=for_verdict) for name, column in self.columns.items()}
+        joint = wanted = None
+        if for_verdict and (history := self.history):
+            # All but the fixed binnings are counted later, on a summary.
+            axes = {
+                name: {binning: x for binning, x in axes[name].items() if binning in column.fixed}
+                for name, column in self.columns.items()
+                if column.fixed
             }
-            for name, reference in self.columns.items()
-            if reference.fixed
-        }
-        hashed = [*history.columns, *history.unlisted]
-        wanted = wanted_of(history)._replace(columns=list(self.columns), hashed=hashed)
-        return plan._replace(axes=axes, summary=wanted)
+            hashed = [*history.columns, *history.unlisted]
+            wanted = wanted_of(history)._replace(columns=list(self.columns), hashed=hashed)
+        elif for_verdict and self.relations:
+            paired = {
+                k: axis for x in self.relations for k, axis in zip(x.names, x.axes, strict=True)
+            }
+            joint = JointPlan(paired, [relation.names for relation in self.relations])
+        return Plan(axes, self.by, list(self.sizes), over, joint, wanted)
 
     def only_its_columns(self) -> "Expected":
         """Without what its history holds of other columns, which a check must not keep."""
@@ -243,9 +236,3 @@ class Expected:
             relations = [x for x in old.relations if set(x.names) <= set(columns)]
             old = replace(old, columns=columns, relations=relations, series=False)
         return replace(self, history=self.history.only(list(self.columns)), old_bins=old)
-
-    def joint(self) -> JointPlan:
-        axes = {
-            name: axis for x in self.relations for name, axis in zip(x.names, x.axes, strict=True)
-        }
-        return JointPlan(axes, [relation.names for relation in self.relations])

@@ -88,8 +88,11 @@ def _with_counts(
     relations: bool,
 ) -> Expected:
     """A second pass over the rows, for the counts on these axes and for a sample of pairs."""
-    every = {name: each.get(COMMONEST) for name, each in axes.items() if relations}
-    sampled = {name: axis.values for name, axis in every.items() if isinstance(axis, Commonest)}
+    sampled = {
+        name: axis.values
+        for name, each in axes.items()
+        if relations and isinstance(axis := each.get(COMMONEST), Commonest)
+    }
     found = rows.count(
         Plan(axes, expected.by, list(expected.sizes), joint=JointPlan(sampled, None))
     )

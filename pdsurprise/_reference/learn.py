@@ -2,7 +2,7 @@
 
 import numbers
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -122,10 +122,12 @@ def _in_order(batches: list[BatchSummary], rows: Source, over: Slicing) -> list[
     keyed = [batch for batch in batches if batch.key is not None]
     places = [place for batch in keyed if (place := position(batch))]
     if len(places) == len(keyed) and len({kind for kind, _ in places}) == 1:
-        return keyless + sorted(keyed, key=lambda batch: position(batch) or ())
-    if over.name in (rows.names or ()) and not rows.is_series and (order := rows.order(over.name)):
-        ranks = dict(zip(order, range(len(order)), strict=True))
-        return keyless + sorted(keyed, key=lambda batch: ranks.get(batch.key, len(ranks)))
+        keyed.sort(key=lambda batch: position(batch) or ())
+    elif (
+        over.name in (rows.names or ()) and not rows.is_series and (order := rows.order(over.name))
+    ):
+        ranks = {key: rank for rank, key in enumerate(order)}
+        keyed.sort(key=lambda batch: ranks.get(batch.key, len(ranks)))
     return keyless + keyed
 
 
@@ -187,17 +189,22 @@ def _plan_update(expected: Expected, history: History, batch: Source) -> Plan:
     """Those of the history's columns that the batch has, and any new ones."""
     names, new = list(history.columns), []
     if not batch.is_series and batch.names is not None:
-        present = dict.fromkeys(batch.names)
+        present, weighing = set(batch.names), expected.weighing
         names = [name for name in names if name in present]
         if present and not names:
             raise errors.missing_column(next(iter(history.columns)), batch.names, "batch")
-        if history.takes_new_columns:
-            taken = {*history.columns, *history.by, history.over.name, *history.ignored}
-            taken |= {expected.weighing.name} if expected.weighing else set()
-            new = [name for name in present if name not in taken]
+        new = columns_to_learn(history, batch.names, [weighing.name] if weighing else [])
     axes = {name: x for name, x in fixed_axes(history, expected.old_bins).items() if name in names}
     wanted = wanted_of(history)._replace(columns=[*names, *new], optional=new, takes_misfits=True)
     return Plan(axes, history.by, list(expected.sizes), summary=wanted)
+
+
+def columns_to_learn(
+    history: History, names: Iterable[Hashable], left_out: Iterable[Hashable]
+) -> list[Hashable]:
+    """Those of a batch that would be new to the history."""
+    known = {*history.columns, *history.by, history.over.name, *history.ignored, *left_out}
+    return [x for x in dict.fromkeys(names) if history.takes_new_columns and x not in known]
 
 
 def fixed_axes(history: History, old: Expected | None) -> dict[Hashable, Axes]:

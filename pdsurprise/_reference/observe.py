@@ -17,7 +17,7 @@ from .._summaries.batch import BatchSummary
 from .._summaries.labels import LabelSummary, refuse_measurements
 from .._summaries.numbers import NumberSummary
 from .._values import errors
-from .derive import derive_column, families, family
+from .derive import derive_column, family, usual_family
 from .expected import GIVEN, Expected, ExpectedColumn
 
 
@@ -102,9 +102,9 @@ def _reference_for(
 
     is_like_latest = not held or (latest is not None and family(held[0]) == family(latest))
     if not is_like_latest and not reference.fixed:
-        allowed = families(history, name)
-        if len(set(allowed)) > 1 and family(held[0]) == allowed[1]:
-            return derive_column(history, name, allowed[1]).as_compared()
+        usual = usual_family(history, name)
+        if family(held[0]) == usual:
+            return derive_column(history, name, usual).as_compared()
     return reference
 
 
