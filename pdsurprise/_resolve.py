@@ -275,11 +275,12 @@ def _with_dates_as_named(
     columns: Mapping[Hashable, ExpectedColumn], named: Collection[Hashable], other: Other
 ) -> dict[Hashable, ExpectedColumn]:
     """Dates move on, so their values are compared only if they are named."""
-    found = {}
+    found = dict(columns)
     for name, column in columns.items():
         is_date = isinstance(other.content, Rows) and scalars.is_date(column.kind)
         nulls_only = name not in named and (column.nulls_only or is_date)
-        found[name] = replace(column, nulls_only=nulls_only)
+        if nulls_only != column.nulls_only:
+            found[name] = replace(column, nulls_only=nulls_only)
     return found
 
 
