@@ -193,8 +193,8 @@ def _labels(raw: list[Any], codes: Array, per_row: bool, weights: Array | None =
     if not per_row:
         column = column.as_table()
     is_used = column.counts()[1:] > 0
-    if set(map(type, raw)) == {str} and is_used.all():  # which needs no work
-        return column
+    if set(map(type, raw)) == {str} and is_used.all() and len(set(raw)) == len(raw):
+        return column  # which needs no work
 
     values = [
         scalars.canonical(value) if used else None

@@ -171,6 +171,17 @@ def test_equal_cells_are_one_label_whether_or_not_they_are_one_object():
     )
 
 
+@pytest.mark.parametrize("times", [1, 1001])
+def test_equal_text_is_one_label_in_a_column_without_nulls(times):
+    column = pd.Series(["ab", "".join(["a", "b"]), "c", "d"] * times, dtype=object)
+    assert column.surprise.rows().tolist() == pytest.approx(-np.log([0.5, 0.5, 0.25, 0.25] * times))
+    assert column.surprise.entropy() == pytest.approx(1.5 * np.log(2))
+    table = {"ab": 0.4, "c": 0.3, "d": 0.3}
+    assert column.surprise.psi(table) == pytest.approx(
+        psi_by_hand([0.5, 0.25, 0.25], [0.4, 0.3, 0.3])
+    )
+
+
 def test_an_object_column_of_text_and_numbers_is_labels():
     mixed = pd.Series(["a", 1, 2.5, 1.0, Decimal(1)])
     counts = mixed.surprise.compare(mixed).bins()["observed_count"]
