@@ -65,8 +65,10 @@ def says(reading: Reading) -> str:
         more = labels and f", with more of {labels}"
         return f"the mix of its rarer labels has changed{more}"
     what = name_of(comparison, group, row)
-    if edges and row.role == Role.RANGE and not (edges.whole and row.before):
-        what = f"in {what}"  # whole numbers have names such as "3" and "3 to 5"
+    # Whole numbers have names such as "3" and "3 to 5".
+    is_interval = not (edges.whole and row.before) if edges else what.startswith(("(", "["))
+    if row.role == Role.RANGE and is_interval:
+        what = f"in {what}"
     return words.share_of_values(shares.of(row.bins), what)
 
 

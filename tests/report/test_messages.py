@@ -183,6 +183,13 @@ def test_no_label_of_fewer_than_twenty_rows_is_quoted():
     assert "('score')" in message(rows({"a": 50, "b": 50, "score": 20, "Bo Wu": 19}), before)
 
 
+def test_values_are_said_to_be_in_a_given_interval():
+    bins = [pd.Interval(0, 2), pd.Interval(2, 4), pd.Interval(4, 6)]
+    before = pd.Series(np.linspace(0.01, 5.99, 900))
+    after = pd.Series(np.append(before[::3], np.linspace(2.01, 3.99, 700)))
+    assert "80% of values are in (2, 4]" in message(after, before, bins=bins)
+
+
 def test_a_threshold_for_a_signal_says_what_to_use(usual, today):
     with pytest.raises(ValueError, match=r"""'rows' is a signal.*ignore=\{"\*": "rows"}"""):
         today.surprise.check(usual, threshold={"rows": 3})
