@@ -209,8 +209,8 @@ class Check:
         """Older batches are read only if a signal is about to fail, as they may be precedents."""
         findings = judge(self.layout, self.rule, older=[])
         table = findings.table
-        alarms = table.fails_or_warns.nonzero()[0]
-        if not len(alarms) or table.read.table["series"][alarms].min() < 0:
+        alarms = table.fails_or_warns
+        if not alarms.any() or table.read.table["series"][alarms].min() < 0:
             return findings
         older = self.folder.older(window, len(self.history.segments))
         if not older:
@@ -283,7 +283,7 @@ class Check:
         faults = frozenset(
             (scalars.text(x.column), x.signal.name, ("rose" if x.change > 0 else "fell") + how)
             for chosen, how in ((table.failed, ""), (table.failed & table.is_gross, GROSSLY))
-            for x in table.readings(chosen.nonzero()[0])
+            for x in table.readings(chosen)
         )
         message = "\n".join(messages.all_lines(findings))
         return replace(verdict, message=message, against=against, series=series, faults=faults)
